@@ -1,0 +1,46 @@
+package devices
+
+import (
+	"context"
+	"time"
+)
+
+// Driver asks one device for its status.
+type Driver interface {
+	// Probe connects, asks and closes. It returns by ctx's deadline, and every failure is itself a reading.
+	// One driver's probes never overlap.
+	Probe(ctx context.Context) Reading
+}
+
+// Target is the device that a driver is opened for.
+type Target struct {
+	Scheme string
+	// Address is what follows "://". It is not always a host and port.
+	Address string
+	// Options holds only keys that the protocol declares, with defaults filled in.
+	Options map[string]string
+}
+
+// Option is one of a protocol's own settings.
+type Option struct {
+	Name     string `json:"name"`
+	Help     string `json:"help"`
+	Default  string `json:"default,omitempty"`
+	Required bool   `json:"required,omitempty"`
+	// Secret values are never printed, logged or traced.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// Protocol is one row of the table of drivers.
+type Protocol struct {
+	Scheme string
+	// Usage is the URL's form, such as "escpos://HOST[:9100]".
+	Usage   string
+	Summary string
+	Kind    Kind
+	// Interval is the default time between probes.
+	Interval time.Duration
+	Options  []Option
+	// Open checks the target and does no I/O, so that a config can be checked anywhere.
+	Open func(Target) (Driver, error)
+}

@@ -1,0 +1,69 @@
+// Package event defines the entries of the gateway's log, as they are stored and sent.
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// The types of event. A new type gets a new entity prefix, so that an old client loses nothing.
+const (
+	DeviceStatus  = "device.status"
+	DeviceRemoved = "device.removed"
+	NoteSaved     = "note.saved"
+)
+
+// Prefixes of entity names: a device's id or a room follows.
+const (
+	DevicePrefix = "device/"
+	NotePrefix   = "note/"
+)
+
+// Event is one change of one entity.
+type Event struct {
+	ID string `json:"id"`
+	// Seq counts all events from 1, without holes. It is the only order there is.
+	Seq int64 `json:"seq"`
+	// At is Unix milliseconds by the gateway's wall clock, which may step.
+	At     int64  `json:"at"`
+	Type   string `json:"type"`
+	Entity string `json:"entity"`
+	// Version counts one entity's events from 1, through removal and return.
+	Version int64 `json:"version"`
+	// Data is the entity's whole state, never a patch: a Device or a Note.
+	Data    json.RawMessage `json:"data"`
+	Command string          `json:"command,omitempty"`
+	Actor   string          `json:"actor,omitempty"`
+}
+
+// Record is an event encoded once, for every follower to share. Nobody changes its bytes.
+type Record struct {
+	Seq  int64
+	At   int64
+	JSON []byte
+}
+
+// MarshalJSON gives the encoded event.
+func (r Record) MarshalJSON() ([]byte, error) { return r.JSON, nil }
+
+// Decode gives the event back.
+func (r Record) Decode() (Event, error) {
+	var e Event
+	err := json.Unmarshal(r.JSON, &e)
+	return e, err
+}
+
+// Cursor is a position in the log. Seq alone is not enough: a restored database reuses numbers.
+type Cursor struct {
+	Epoch string `json:"epoch"`
+	Seq   int64  `json:"seq"`
+}
+
+// Marshal is json.Marshal without HTML escaping, which would let "<" take six bytes of a message's limit.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}

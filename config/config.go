@@ -1,0 +1,218 @@
+// Package config turns flags, SITERELAY_* variables and TOML files into one validated value.
+package config
+
+import (
+	"log/slog"
+	"time"
+
+	"siterelay/devices"
+)
+
+// The tags below are the whole description of a key:
+//
+//	key       its name, then any of: required, path (relative to its file), live (a reload applies it)
+//	default   its default, as it would be typed
+//	min, max  its bounds
+//	oneof     the words that it takes, in any letter case
+//	form      the rule in forms.go that checks and tidies its text
+
+// Config is every setting of a gateway or hub, with defaults filled in.
+type Config struct {
+	// Files lists the files that were read, the main one first. It is empty when there is none.
+	Files []string
+
+	Site              string        `key:"site" form:"site"`
+	DataDir           string        `key:"data_dir,path"`
+	Listen            string        `key:"listen" default:"127.0.0.1:7480" form:"listen"`
+	ICEListen         string        `key:"ice_listen" default:":7481" form:"listen"`
+	PublicURL         string        `key:"public_url" form:"base_url"`
+	AllowedOrigins    []string      `key:"allowed_origins" form:"origin"`
+	LogLevel          string        `key:"log_level,live" default:"info" oneof:"debug info warn error"`
+	LogFormat         string        `key:"log_format" default:"text" oneof:"text json"`
+	HeartbeatURL      Secret        `key:"heartbeat_url,live" form:"http_url"`
+	HeartbeatInterval time.Duration `key:"heartbeat_interval,live" default:"1m" min:"1s" max:"24h"`
+
+	TLS    TLS    `key:"tls"`
+	WebRTC WebRTC `key:"webrtc"`
+	Status Status `key:"status"`
+	Typing Typing `key:"typing,live"`
+	Limits Limits `key:"limits"`
+	Uplink Uplink `key:"uplink"`
+	Hub    Hub    `key:"hub"`
+
+	Hours    Hours     `key:"hours,live"`
+	Groups   []Group   `key:"group,live"`
+	Devices  []Device  `key:"device,live"`
+	Tokens   []Token   `key:"token,live"`
+	Webhooks []Webhook `key:"webhook,live"`
+	Alerts   []Alert   `key:"alert,live"`
+}
+
+// Level is LogLevel for log/slog.
+func (c *Config) Level() slog.Level {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.LogLevel)) // Load admits only names that slog knows.
+	return level
+}
+
+// TLS is for a listener that is not loopback. With no files, the gateway signs its own certificate.
+type TLS struct {
+	CertFile  string `key:"cert_file,path"`
+	KeyFile   string `key:"key_file,path"`
+	PlainHTTP bool   `key:"plain_http"`
+}
+
+// WebRTC tunes the path to dashboards.
+type WebRTC struct {
+	// Advertise holds IP or IP:port.
+	Advertise   []string      `key:"advertise" form:"advertise"`
+	RTOMax      time.Duration `key:"rto_max" default:"300ms" min:"50ms" max:"1m"`
+	MinCwnd     int           `key:"min_cwnd" default:"32000" min:"0" max:"10000000"`
+	FollowUps   bool          `key:"follow_ups" default:"true"`
+	STUNServers []string      `key:"stun_servers" form:"stun"`
+	TURNServers []string      `key:"turn_servers" form:"turn"`
+	TURNSecret  Secret        `key:"turn_secret"`
+	TURNTTL     time.Duration `key:"turn_ttl" default:"12h" min:"1m" max:"168h"`
+}
+
+// Status bounds the event log and its followers.
+type Status struct {
+	KeepEvents   int           `key:"keep_events" default:"500000" min:"1"`
+	KeepFor      time.Duration `key:"keep_for" default:"2160h" min:"1ms"`
+	MaxLag       int           `key:"max_lag" default:"10000" min:"1"`
+	StallTimeout time.Duration `key:"stall_timeout" default:"30s" min:"1ms"`
+	DedupeWindow time.Duration `key:"dedupe_window" default:"10m" min:"1ms"`
+	MaxDevices   int           `key:"max_devices" default:"10000" min:"1"`
+	// MaxSize covers the database and its WAL.
+	MaxSize Size `key:"max_size" default:"1GB" min:"1MB"`
+}
+
+// Typing is for the hints that show who is writing a note.
+type Typing struct {
+	Enabled    bool          `key:"enabled" default:"true"`
+	Lease      time.Duration `key:"lease" default:"3s" min:"1ms" max:"10m"`
+	SampleRate float64       `key:"sample_rate" default:"1" min:"0" max:"1"`
+}
+
+// Limits bounds what clients may take.
+type Limits struct {
+	Peers             int `key:"peers" default:"1000" min:"1"`
+	PeersPerToken     int `key:"peers_per_token" default:"200" min:"1"`
+	Handshakes        int `key:"handshakes" default:"500" min:"1"`
+	MessagesPerSecond int `key:"messages_per_second" default:"500" min:"1"`
+	ReportsPerSecond  int `key:"reports_per_second" default:"200000" min:"1"`
+}
+
+// NATSAccess is what an uplink and a hub both need to use a NATS server.
+type NATSAccess struct {
+	CredentialsFile string `key:"credentials_file,path"`
+	CAFile          string `key:"ca_file,path"`
+	CertFile        string `key:"cert_file,path"`
+	KeyFile         string `key:"key_file,path"`
+	User            string `key:"user"`
+	Password        Secret `key:"password"`
+	Stream          string `key:"stream" default:"SITERELAY" form:"stream"`
+}
+
+// Uplink sends a gateway's events to a hub. An empty URL means none.
+type Uplink struct {
+	// URL is one server, or several with commas between.
+	URL     string `key:"url" form:"nats_url"`
+	MaxRole string `key:"max_role" default:"viewer" oneof:"viewer operator admin"`
+	NATSAccess
+}
+
+// Hub is read only by the hub command.
+type Hub struct {
+	NATS string `key:"nats" form:"nats_url"`
+	NATSAccess
+	Replicas    int           `key:"replicas" default:"1" min:"1" max:"5"`
+	SiteSilence time.Duration `key:"site_silence" default:"15s" min:"100ms"`
+	MaxAge      time.Duration `key:"max_age" default:"168h" min:"1s"`
+}
+
+// Device is one configured device.
+type Device struct {
+	// File is the file that declares it.
+	File string
+
+	ID   string `key:"id,required" form:"device_id"`
+	URL  string `key:"url,required"`
+	Name string `key:"name" form:"label"`
+	// Kind and Interval default to the driver's. Both stay empty for a pushed device, which names its own kind.
+	Kind     devices.Kind  `key:"kind" oneof:"terminal printer scanner other"`
+	Group    string        `key:"group" form:"label"`
+	Interval time.Duration `key:"interval" min:"10ms" max:"24h"`
+	// Timeout bounds one probe. Zero leaves it to the poller.
+	Timeout  time.Duration `key:"timeout" min:"10ms" max:"5m"`
+	Failures int           `key:"failures" default:"3" min:"1" max:"100"`
+	// Silence is for pushed devices. Zero means that one may be silent for ever.
+	Silence   time.Duration `key:"silence" min:"10ms"`
+	DependsOn string        `key:"depends_on"`
+	// MAC is in lower case, with colons.
+	MAC string `key:"mac" form:"mac"`
+	// Options holds the driver's settings, with KEY_file and KEY_env already read. Some are secret.
+	Options map[string]string `key:"options"`
+}
+
+// Pushed reports whether the device sends its own reports, and so has no driver.
+func (d Device) Pushed() bool { return d.URL == "push:" }
+
+// Group gives the devices that name it opening hours of their own.
+type Group struct {
+	Name  string `key:"name,required" form:"label"`
+	Hours Hours  `key:"hours"`
+}
+
+// Token is a token that the admin declares by its hash.
+type Token struct {
+	Name string `key:"name,required" form:"label"`
+	Role string `key:"role,required" oneof:"viewer operator admin device"`
+	// Hash is "sha256:" and 64 hex digits in lower case.
+	Hash string `key:"hash,required" form:"hash"`
+	// Devices is a glob of the ids that it may report. Empty means all.
+	Devices string `key:"devices" form:"glob"`
+	// Sites limits it on a hub. Empty means all.
+	Sites []string `key:"sites" form:"site"`
+	// Expires is zero for never.
+	Expires time.Time `key:"expires"`
+}
+
+// Webhook is a program that gets every change of state.
+type Webhook struct {
+	// Name lets it keep its place in the log when URL changes.
+	Name   string `key:"name" form:"label"`
+	URL    Secret `key:"url,required" form:"http_url"`
+	Secret Secret `key:"secret" form:"signing_secret"`
+}
+
+// Alert is a channel that tells people about trouble.
+type Alert struct {
+	// Name defaults to Type.
+	Name   string          `key:"name" form:"label"`
+	Type   string          `key:"type,required" oneof:"slack ntfy email"`
+	URL    Secret          `key:"url,required"`
+	States []devices.State `key:"states" default:"offline,degraded,unknown" oneof:"offline degraded unknown maintenance"`
+	// Groups is empty for all devices.
+	Groups []string      `key:"groups" form:"label"`
+	Hold   time.Duration `key:"hold" default:"1m" min:"0s" max:"24h"`
+	// Token is a bearer token for ntfy.
+	Token    Secret   `key:"token"`
+	User     string   `key:"user"`
+	Password Secret   `key:"password"`
+	From     string   `key:"from" form:"email"`
+	To       []string `key:"to" form:"email"`
+}
+
+// Size is a number of bytes.
+type Size int64
+
+// Secret is text that prints as a placeholder. Convert it to a string to use it.
+type Secret string
+
+const hidden = "(hidden)"
+
+func (Secret) String() string { return hidden }
+
+// MarshalText keeps the secret out of JSON and structured logs.
+func (Secret) MarshalText() ([]byte, error) { return []byte(hidden), nil }

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // A bare gateway may have no zone files.
+)
+
+const minutesPerDay = 24 * 60
+
+// Hours says when devices are expected to work. The zero value is never closed.
+// The site's Hours answers for every group too.
+type Hours struct {
+	zone  *time.Location
+	grace time.Duration
+	// week is nil when no day is named, which means open round the clock.
+	week *[7][]opening
+	// special holds the hours of single dates, by "2006-01-02".
+	special map[string][]opening
+	closed  []dateRange
+	// groups is keyed by lower-case name.
+	groups map[string]*Hours
+	// written is the table as it was typed.
+	written map[string]any
+}
+
+// opening counts minutes on the wall clock from midnight. Its end may lie in the next day.
+type opening struct{ from, to int }
+
+// dateRange includes both ends. They are "2006-01-02", or "01-02" for every year.
+type dateRange struct{ first, last string }
+
+func (r dateRange) contains(date string) bool {
+	date = date[len(date)-len(r.first):]
+	if r.first > r.last { // over the new year
+		return date >= r.first || date <= r.last
+	}
+	return date >= r.first && date <= r.last
+}
+
+// Zone is the site's time zone: the machine's own, unless the config names one.
+func (h Hours) Zone() *time.Location {
+	if h.zone == nil {
+		return time.Local
+	}
+	return h.zone
+}
+
+// Closed reports whether a group's devices may be off at t: outside opening hours, or within the
+// grace period after opening or before closing. A group with no hours of its own has the site's.
+func (h Hours) Closed(group string, t time.Time) bool {
+	return len(h.ClosedSpans(group, t, t.Add(time.Nanosecond))) > 0
+}
+
+// ClosedSpans lists, in order, each start and end of the time from from to to in which Closed is true.
+func (h Hours) ClosedSpans(group string, from, to time.Time) [][2]time.Time {
+	if own, ok := h.groups[strings.ToLower(group)]; ok {
+		h = *own
+	}
+	if h.week == nil && len(h.special) == 0 && len(h.closed) == 0 {
+		return nil
+	}
+	var closed [][2]time.Time
+	for _, open := range h.openAround(from, to) {
+		start, end := open[0].Add(h.grace), open[1].Add(-h.grace)
+		if !start.Before(end) || !end.After(from) || !start.Before(to) {
+			continue
+		}
+		if start.After(from) {
+			closed = append(closed, [2]time.Time{from, start})
+		}
+		from = end
+	}
+	if from.Before(to) {
+		closed = append(closed, [2]time.Time{from, to})
+	}
+	return closed
+}
+
+// openAround lists opening times from two days before from to two days after to. Those that touch are
+// joined, so that no grace period falls at midnight in a shop that never shuts.
+func (h Hours) openAround(from, to time.Time) [][2]time.Time {
+	var spans [][2]time.Time
+	last := h.dateOf(to).AddDate(0, 0, 2)
+	for date := h.dateOf(from).AddDate(0, 0, -2); !date.After(last); date = date.AddDate(0, 0, 1) {
+		for _, o := range h.openingsOn(date) {
+			start, end := h.clockTime(date, o.from), h.clockTime(date, o.to)
+			if n := len(spans) - 1; n < 0 || start.After(spans[n][1]) {
+				spans = append(spans, [2]time.Time{start, end})
+			} else if end.After(spans[n][1]) {
+				spans[n][1] = end
+			}
+		}
+	}
+	return spans
+}
+
+// dateOf gives t's local date as midnight in UTC, where every day has 24 hours.
+func (h Hours) dateOf(t time.Time) time.Time {
+	year, month, day := t.In(h.Zone()).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+}
+
+func (h Hours) clockTime(date time.Time, minute int) time.Time {
+	t := time.Date(date.Year(), date.Month(), date.Day(), 0, minute, 0, 0, h.Zone())
+	// A time that the clocks skip in spring becomes the moment of the change.
+	_, offset := t.Zone()
+	shown := t.Add(time.Duration(offset) * time.Second)
+	zoneStart, zoneEnd := t.ZoneBounds()
+	switch shown.Compare(date.Add(time.Duration(minute) * time.Minute)) {
+	case 1:
+		return zoneStart
+	case -1:
+		return zoneEnd
+	}
+	return t
+}
+
+func (h Hours) openingsOn(date time.Time) []opening {
+	text := date.Format(time.DateOnly)
+	if special, ok := h.special[text]; ok {
+		return special
+	}
+	if slices.ContainsFunc(h.closed, func(r dateRange) bool { return r.contains(text) }) {
+		return nil
+	}
+	if h.week == nil {
+		return []opening{{0, minutesPerDay}}
+	}
+	return h.week[date.Weekday()]
+}

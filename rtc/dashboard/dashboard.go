@@ -1,0 +1,99 @@
+// Package dashboard serves the browser dashboard and its protocol client, embedded in the binary.
+package dashboard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io/fs"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+//go:embed web
+var web embed.FS
+
+// policy admits only the gateway's own files. Trusted Types, with no policy allowed, makes the browser
+// refuse any attempt to parse a string as markup. Images may be data: for an invitation's QR code.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
+
+type file struct {
+	content   []byte
+	mediaType string
+	hash      string
+}
+
+// Handler serves the pages / and /wall, their assets, and under /client/ the module that any origin may import.
+// The files hold no secret and need no token.
+func Handler() http.Handler {
+	files := load()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f, found := files[r.URL.Path]
+		if !found {
+			http.NotFound(w, r)
+			return
+		}
+		header := w.Header()
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			header.Set("Allow", "GET, HEAD")
+			http.Error(w, "method not allowed", http.StatusMethodNotAllowed)
+			return
+		}
+		header.Set("Content-Type", f.mediaType)
+		header.Set("Content-Security-Policy", policy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "no-referrer")
+		// Always revalidated, so that a reload after an upgrade never mixes old and new modules.
+		header.Set("Cache-Control", "no-cache")
+		header.Set("ETag", `"`+f.hash+`"`)
+		if strings.HasPrefix(r.URL.Path, "/client/") {
+			header.Set("Access-Control-Allow-Origin", "*")
+		}
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.content))
+	})
+}
+
+// Build identifies the embedded files: it changes whenever one of them does.
+func Build() string {
+	files := load()
+	var listing []byte
+	for _, route := range slices.Sorted(maps.Keys(files)) {
+		listing = append(listing, route+" "+files[route].hash+"\n"...)
+	}
+	return digest(listing)
+}
+
+// load gives every file by its route. A page's route is its name without ".html".
+func load() map[string]file {
+	// The system's table of media types varies by machine, and browsers refuse a module of the wrong type.
+	mediaTypes := map[string]string{
+		".html": "text/html; charset=utf-8",
+		".css":  "text/css; charset=utf-8",
+		".js":   "text/javascript; charset=utf-8",
+		".ts":   "text/plain; charset=utf-8",
+		".svg":  "image/svg+xml",
+	}
+	files := map[string]file{}
+	// Reading what is embedded cannot fail.
+	_ = fs.WalkDir(web, "web", func(name string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			content, _ := web.ReadFile(name)
+			route := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(name, "web"), "index.html"), ".html")
+			files[route] = file{content, mediaTypes[path.Ext(name)], digest(content)}
+		}
+		return nil
+	})
+	return files
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:8])
+}

@@ -44,3 +44,9 @@ type Protocol struct {
 	// Open checks the target and does no I/O, so that a config can be checked anywhere.
 	Open func(Target) (Driver, error)
 }
+
+// Paced is a Driver whose device or vendor must not be asked again at once after a failed probe.
+type Paced interface {
+	// RetryAfter is the least wait before a quick retry. It never lengthens the configured interval.
+	RetryAfter() time.Duration
+}

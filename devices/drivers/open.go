@@ -1,0 +1,129 @@
+package drivers
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"siterelay/devices"
+)
+
+const maxURL = 2048
+
+// plainWord is what an error may repeat of a scheme or an option's name. Anything else may be a misplaced secret.
+var plainWord = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,23}$`)
+
+// IsPush reports whether url names a device that sends its own reports, and so has no driver.
+func IsPush(url string) bool {
+	url = strings.ToLower(strings.TrimSpace(url))
+	return url == "push:" || url == "push://"
+}
+
+// Open checks a device's URL and options and returns its driver. It does no I/O. The URL's query parameters
+// count as options. No error repeats the address or an option's secret value.
+func Open(url string, options map[string]string) (devices.Driver, devices.Protocol, error) {
+	protocol, target, err := parse(url, options)
+	if err != nil {
+		return nil, protocol, err
+	}
+	driver, err := protocol.Open(target)
+	if err != nil {
+		return nil, protocol, fmt.Errorf("%s: %s", protocol.Usage, hideSecrets(err.Error(), protocol, target))
+	}
+	return driver, protocol, nil
+}
+
+// parse does not use url.Parse, which refuses the colon in square://device:ABC and in usb://05e0:12ab.
+func parse(rawURL string, options map[string]string) (devices.Protocol, devices.Target, error) {
+	scheme, rest, found := strings.Cut(strings.TrimSpace(rawURL), "://")
+	protocol, known := Lookup(scheme)
+	var err error
+	switch {
+	case len(rawURL) > maxURL:
+		err = fmt.Errorf("the URL is longer than %d bytes", maxURL)
+	case IsPush(rawURL):
+		err = errors.New("a push: device sends its own reports and cannot be probed")
+	case !found || !plainWord.MatchString(scheme):
+		err = errors.New("the URL must start with a driver, as in escpos://HOST, or be push:; the drivers are " + schemes())
+	case !known:
+		err = fmt.Errorf("unknown driver %q; the drivers are %s", scheme, schemes())
+	}
+	if err != nil {
+		return protocol, devices.Target{}, err
+	}
+	address, query, _ := strings.Cut(rest, "?")
+	if host, _, _ := strings.Cut(address, "/"); strings.Contains(host, "@") {
+		return protocol, devices.Target{}, errors.New("the URL takes no user name or password; give secrets as options")
+	}
+	merged, err := mergeOptions(protocol, query, options)
+	return protocol, devices.Target{Scheme: protocol.Scheme, Address: address, Options: merged}, err
+}
+
+func mergeOptions(protocol devices.Protocol, query string, options map[string]string) (map[string]string, error) {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, errors.New(`what follows "?" in the URL must be KEY=VALUE, joined by "&"`)
+	}
+	for name, value := range options {
+		values.Add(name, value)
+	}
+	merged := map[string]string{}
+	var names []string
+	for _, option := range protocol.Options {
+		names = append(names, option.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(names, name) {
+			return nil, unknownOption(protocol.Scheme, name, names)
+		}
+		if len(values[name]) > 1 {
+			return nil, fmt.Errorf("option %s is given twice", name)
+		}
+		merged[name] = values.Get(name)
+	}
+	for _, option := range protocol.Options {
+		if merged[option.Name] != "" {
+			continue
+		}
+		if option.Required {
+			return nil, fmt.Errorf("%s needs option %s: %s", protocol.Scheme, option.Name, option.Help)
+		}
+		if option.Default != "" {
+			merged[option.Name] = option.Default
+		}
+	}
+	return merged, nil
+}
+
+func unknownOption(scheme, name string, names []string) error {
+	if !plainWord.MatchString(name) {
+		name = "(hidden)"
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("unknown option %q: %s takes none", name, scheme)
+	}
+	return fmt.Errorf("unknown option %q: %s takes %s", name, scheme, strings.Join(names, ", "))
+}
+
+func schemes() string {
+	var names []string
+	for _, protocol := range All() {
+		names = append(names, protocol.Scheme)
+	}
+	return strings.Join(names, ", ")
+}
+
+// hideSecrets is the second line of defence: drivers leave secrets out themselves. A value shorter than
+// four characters would also match ordinary words and bytes.
+func hideSecrets(text string, protocol devices.Protocol, target devices.Target) string {
+	for _, option := range protocol.Options {
+		if value := target.Options[option.Name]; option.Secret && len(value) >= 4 && value != option.Default {
+			text = strings.ReplaceAll(text, value, "(hidden)")
+		}
+	}
+	return text
+}

@@ -1,0 +1,53 @@
+// Package probe holds what every driver needs: addresses, readings for failures, and transcript lines.
+package probe
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9._-]{0,252})$`)
+
+// HostPort turns "HOST[:PORT]" into an address to dial. With defaultPort 0 the port is required.
+// Its errors do not repeat the address, which may have been typed with a password in it.
+func HostPort(address string, defaultPort int) (string, error) {
+	address = strings.TrimSuffix(address, "/")
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = address, strconv.Itoa(defaultPort)
+	}
+	host, hostErr := Host(host)
+	if hostErr != nil {
+		return "", hostErr
+	}
+	if err != nil && defaultPort == 0 {
+		return "", errors.New("the port is missing")
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return "", errors.New("the port must be a number from 1 to 65535, with nothing after it")
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+// Host checks a host name or IP address that has no port, and strips an IPv6 address's brackets.
+func Host(address string) (string, error) {
+	host := strings.TrimSuffix(address, "/")
+	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
+		host = host[1 : len(host)-1]
+	}
+	if host == "" {
+		return "", errors.New("the host is missing")
+	}
+	if _, err := netip.ParseAddr(host); err == nil {
+		return host, nil
+	}
+	// Digits and dots alone are a mistyped IP address, not a name.
+	if !hostName.MatchString(host) || strings.Trim(host, "0123456789.") == "" {
+		return "", errors.New("the host must be a name or an IP address")
+	}
+	return host, nil
+}

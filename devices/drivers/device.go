@@ -1,0 +1,38 @@
+package drivers
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"siterelay/devices"
+)
+
+// Device is a polled device as a config describes it. Zero values mean the defaults.
+type Device struct {
+	ID      string
+	URL     string
+	Options map[string]string
+	// MAC, if set, must be the hardware address behind the URL's host.
+	MAC      string
+	Interval time.Duration
+	Timeout  time.Duration
+	Failures int
+}
+
+// Polled opens the device's driver for the poller. It does no I/O.
+func (d Device) Polled() (devices.Polled, devices.Protocol, error) {
+	driver, protocol, err := Open(d.URL, d.Options)
+	if err != nil {
+		return devices.Polled{}, protocol, err
+	}
+	if d.Interval == 0 {
+		d.Interval = protocol.Interval
+	}
+	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", d.URL, d.Options, d.MAC))
+	return devices.Polled{
+		ID: d.ID, Driver: driver, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
+		Fingerprint: hex.EncodeToString(fingerprint[:]),
+	}, protocol, nil
+}

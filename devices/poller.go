@@ -1,0 +1,157 @@
+package devices
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// Defaults for the zero values of Polled.
+const (
+	DefaultInterval = 30 * time.Second
+	DefaultTimeout  = 5 * time.Second
+	DefaultFailures = 3
+)
+
+// Polled is one device and its schedule.
+type Polled struct {
+	ID     string
+	Driver Driver
+	// Interval is the pause between probes. Up to a tenth is added at random, so that devices drift apart.
+	Interval time.Duration
+	Timeout  time.Duration
+	// Failures is how many probes in a row must go unanswered before that is delivered.
+	Failures int
+	// Fingerprint stands for everything that Driver was opened with. Empty never matches.
+	Fingerprint string
+}
+
+// PollerOptions says where readings go. Sink and Seen are called from many goroutines, in order for one
+// device. They must not block, nor call Set.
+type PollerOptions struct {
+	// Sink gets every reading that passes the damping, changed or not.
+	Sink func(id string, reading Reading)
+	// Seen, if set, is called whenever the device itself gave a sign of life.
+	Seen func(id string)
+	// MaxConcurrent bounds the probes in flight; 0 means 512. Half of it is kept for devices that answered
+	// last time, so that any number of dead ones cannot crowd them out.
+	MaxConcurrent int
+	// Log gets a driver's panic, and nothing else. Nil discards.
+	Log *slog.Logger
+}
+
+// Poller probes each device on its own schedule.
+type Poller struct {
+	options            PollerOptions
+	answering, failing chan struct{} // slots for probes in flight
+	created            time.Time
+	running            sync.WaitGroup
+
+	mu      sync.Mutex
+	ctx     context.Context // Run's; nil before it
+	workers map[string]*worker
+}
+
+// NewPoller returns a poller with no devices.
+func NewPoller(options PollerOptions) *Poller {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	slots := max(cmp.Or(options.MaxConcurrent, 512)/2, 1)
+	return &Poller{
+		options:   options,
+		answering: make(chan struct{}, slots),
+		failing:   make(chan struct{}, slots),
+		created:   time.Now(),
+		workers:   map[string]*worker{},
+	}
+}
+
+// Set replaces the list of devices, before or during Run. An unchanged device keeps its driver and schedule;
+// a new or changed one is probed at once. When Set returns, nothing more is delivered from what it replaced.
+func (p *Poller) Set(list []Polled) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old := p.workers
+	p.workers = make(map[string]*worker, len(list))
+	for _, device := range list {
+		if p.workers[device.ID] != nil {
+			continue
+		}
+		device.Interval = cmp.Or(max(device.Interval, 0), DefaultInterval)
+		device.Timeout = cmp.Or(max(device.Timeout, 0), DefaultTimeout)
+		device.Failures = cmp.Or(max(device.Failures, 0), DefaultFailures)
+		previous := old[device.ID]
+		if previous != nil && previous.sameAs(device) {
+			p.workers[device.ID] = previous
+			delete(old, device.ID)
+			continue
+		}
+		p.workers[device.ID] = newWorker(p, device, previous)
+	}
+	for _, w := range old {
+		w.retire()
+	}
+	p.startWorkers()
+}
+
+// CheckNow asks for an early probe, and reports whether id is polled. Requests in a rush share one probe.
+func (p *Poller) CheckNow(id string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := p.workers[id]
+	if w != nil {
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	}
+	return w != nil
+}
+
+// Run probes every device at once, then on schedule. It returns when ctx has ended and the probes with it.
+// A poller runs only once.
+func (p *Poller) Run(ctx context.Context) {
+	p.mu.Lock()
+	p.ctx = ctx
+	p.startWorkers()
+	p.mu.Unlock()
+	<-ctx.Done()
+	// The lock waits out a Set that saw ctx alive and is still starting workers.
+	p.mu.Lock()
+	p.workers = nil
+	p.mu.Unlock()
+	p.running.Wait()
+}
+
+// Progress is for a watchdog: nil while every device's loop keeps its schedule. Dead devices, and
+// drivers that hang, are readings and no lack of progress.
+func (p *Poller) Progress() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx != nil && p.ctx.Err() != nil {
+		return errors.New("the poller has stopped")
+	}
+	now := time.Since(p.created)
+	for id, w := range p.workers {
+		if due := time.Duration(w.due.Load()); due != 0 && now > due+overdue {
+			return fmt.Errorf("polling of %s is %s overdue", id, (now - due).Round(time.Second))
+		}
+	}
+	return nil
+}
+
+func (p *Poller) startWorkers() {
+	if p.ctx == nil || p.ctx.Err() != nil {
+		return
+	}
+	for _, w := range p.workers {
+		if w.cancel == nil {
+			ctx, cancel := context.WithCancel(p.ctx)
+			w.cancel = cancel
+			p.running.Go(func() { w.run(ctx) })
+		}
+	}
+}

@@ -22,8 +22,8 @@ type Device struct {
 }
 
 // Polled opens the device's driver for the poller. It does no I/O.
-func (d Device) Polled() (devices.Polled, devices.Protocol, error) {
-	driver, protocol, err := Open(d.URL, d.Options)
+func (t *Table) Polled(d Device) (devices.Polled, devices.Protocol, error) {
+	driver, protocol, err := t.Open(d.URL, d.Options)
 	if err != nil {
 		return devices.Polled{}, protocol, err
 	}

@@ -23,10 +23,15 @@ func IsPush(url string) bool {
 	return url == "push:" || url == "push://"
 }
 
+// Open is Table.Open for a device that stands alone.
+func Open(url string, options map[string]string) (devices.Driver, devices.Protocol, error) {
+	return NewTable().Open(url, options)
+}
+
 // Open checks a device's URL and options and returns its driver. It does no I/O. The URL's query parameters
 // count as options. No error repeats the address or an option's secret value.
-func Open(url string, options map[string]string) (devices.Driver, devices.Protocol, error) {
-	protocol, target, err := parse(url, options)
+func (t *Table) Open(url string, options map[string]string) (devices.Driver, devices.Protocol, error) {
+	protocol, target, err := t.parse(url, options)
 	if err != nil {
 		return nil, protocol, err
 	}
@@ -38,9 +43,9 @@ func Open(url string, options map[string]string) (devices.Driver, devices.Protoc
 }
 
 // parse does not use url.Parse, which refuses the colon in square://device:ABC and in usb://05e0:12ab.
-func parse(rawURL string, options map[string]string) (devices.Protocol, devices.Target, error) {
+func (t *Table) parse(rawURL string, options map[string]string) (devices.Protocol, devices.Target, error) {
 	scheme, rest, found := strings.Cut(strings.TrimSpace(rawURL), "://")
-	protocol, known := Lookup(scheme)
+	protocol, known := t.lookup(scheme)
 	var err error
 	switch {
 	case len(rawURL) > maxURL:

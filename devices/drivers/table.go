@@ -15,9 +15,18 @@ func All() []devices.Protocol {
 	}
 }
 
+// Table is one set of protocols. The drivers opened from it share what their protocol shares, such as one
+// cloud account's requests, so a process keeps a single Table across reloads.
+type Table struct{ protocols []devices.Protocol }
+
+// NewTable returns a table of every protocol.
+func NewTable() *Table { return &Table{protocols: All()} }
+
 // Lookup finds a protocol by its URL scheme, in any letter case.
-func Lookup(scheme string) (devices.Protocol, bool) {
-	for _, protocol := range All() {
+func Lookup(scheme string) (devices.Protocol, bool) { return NewTable().lookup(scheme) }
+
+func (t *Table) lookup(scheme string) (devices.Protocol, bool) {
+	for _, protocol := range t.protocols {
 		if strings.EqualFold(protocol.Scheme, scheme) {
 			return protocol, true
 		}

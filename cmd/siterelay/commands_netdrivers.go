@@ -1,0 +1,7 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func netdriversCommands(app *app) []*cobra.Command {
+	return []*cobra.Command{}
+}

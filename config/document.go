@@ -1,0 +1,115 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes   = 16 << 20
+	maxSecretBytes = 64 << 10
+)
+
+// document is one parsed file.
+type document struct {
+	path  string
+	text  []byte
+	table map[string]any
+	// lines is filled only when a mistake needs it.
+	lines map[string]int
+}
+
+// readDocuments reads the main file, then conf.d/*.toml beside it in the order of their names.
+func (l *loader) readDocuments() []*document {
+	named := cmp.Or(l.File, l.getenv("SITERELAY_CONFIG"))
+	main := cmp.Or(named, DefaultFile)
+	var paths []string
+	if _, err := os.Stat(main); named != "" || !errors.Is(err, fs.ErrNotExist) {
+		paths = append(paths, main)
+	}
+	folder := filepath.Join(filepath.Dir(main), "conf.d")
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		l.fail(place{source: folder}, "cannot read the folder: %v", withoutPath(err))
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".toml") && !strings.HasPrefix(name, ".") {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	var documents []*document
+	for _, path := range paths {
+		doc := &document{path: path}
+		if doc.text, err = readText(path, maxFileBytes); err != nil {
+			l.fail(place{source: path}, "%v", err)
+		} else if err := toml.Unmarshal(doc.text, &doc.table); err != nil {
+			l.failSyntax(doc, err)
+		} else {
+			documents = append(documents, doc)
+		}
+	}
+	return documents
+}
+
+// readText reads UTF-8, or whatever a byte order mark says. Its errors leave the path out.
+func readText(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file: %w", withoutPath(err))
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the file: %w", withoutPath(err))
+	}
+	if len(text) > limit {
+		return nil, fmt.Errorf("the file is larger than %d KiB", limit>>10)
+	}
+	return text, nil
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+var (
+	leadingKey = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
+	// quotedInput matches the part of a parser's message that repeats the file, which may be a secret.
+	quotedInput = regexp.MustCompile(`:? ?(strconv\.|U\+|").*`)
+)
+
+func (l *loader) failSyntax(doc *document, err error) {
+	at := place{source: doc.path}
+	message := quotedInput.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")
+	if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
+		row, _ := failure.Position()
+		at.source = fmt.Sprintf("%s:%d", doc.path, row)
+		lines := bytes.SplitN(doc.text, []byte("\n"), row+1)
+		line := string(lines[min(row, len(lines))-1])
+		if match := leadingKey.FindStringSubmatch(line); match != nil {
+			at.path = match[1]
+			if !strings.ContainsAny(match[2], `"'[{`) && !strings.Contains(message, "already") {
+				message = `put text in straight quotes, as in key = "text"`
+			}
+		}
+	}
+	if bytes.IndexByte(doc.text, 0) >= 0 || strings.Contains(message, "UTF-8") {
+		message = "save the file as UTF-8"
+	}
+	l.fail(at, "not valid TOML: %s", message)
+}

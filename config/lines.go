@@ -1,0 +1,92 @@
+package config
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// line finds a path such as "device[2].url". A key that is not in the file gets the line of its table.
+func (d *document) line(path string) int {
+	if d.lines == nil {
+		d.lines = indexLines(d.text)
+	}
+	path = strings.ToLower(path)
+	for d.lines[path] == 0 && path != "" {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
+	}
+	return max(1, d.lines[path])
+}
+
+// lineIndex exists because the TOML decoder keeps no positions.
+type lineIndex struct {
+	newlines []int
+	lines    map[string]int
+	// counts says how many of each [[table]] have passed.
+	counts map[string]int
+}
+
+func indexLines(text []byte) map[string]int {
+	index := lineIndex{lines: map[string]int{}, counts: map[string]int{}}
+	offset := 0
+	for line := range bytes.Lines(text) {
+		offset += len(line)
+		index.newlines = append(index.newlines, offset-1)
+	}
+	var parser unstable.Parser
+	parser.Reset(text)
+	table := ""
+	for parser.NextExpression() {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			index.addValue(index.addKey(table, node), node.Value())
+		} else {
+			table = index.addKey("", node)
+		}
+	}
+	return index.lines
+}
+
+func (x lineIndex) addKey(path string, node *unstable.Node) string {
+	for parts := node.Key(); parts.Next(); {
+		path = joinKey(path, strings.ToLower(string(parts.Node().Data)))
+		x.mark(path, parts.Node())
+		if node.Kind == unstable.ArrayTable && parts.IsLast() {
+			x.counts[path]++
+		}
+		if count := x.counts[path]; count > 0 {
+			path = joinIndex(path, count-1)
+			x.mark(path, parts.Node())
+		}
+	}
+	return path
+}
+
+func (x lineIndex) addValue(path string, value *unstable.Node) {
+	for i, children := 0, value.Children(); children.Next(); i++ {
+		if child := children.Node(); child.Kind == unstable.KeyValue {
+			x.addValue(x.addKey(path, child), child.Value())
+		} else {
+			x.mark(joinIndex(path, i), child)
+			x.addValue(joinIndex(path, i), child)
+		}
+	}
+}
+
+func (x lineIndex) mark(path string, node *unstable.Node) {
+	if x.lines[path] == 0 && node.Raw.Length > 0 {
+		before, _ := slices.BinarySearch(x.newlines, int(node.Raw.Offset))
+		x.lines[path] = before + 1
+	}
+}
+
+func joinKey(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+func joinIndex(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }

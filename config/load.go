@@ -1,0 +1,169 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// DefaultFile is read, if it exists, when nothing names another file.
+const DefaultFile = "/etc/siterelay/siterelay.toml"
+
+const systemDataDir = "/var/lib/siterelay"
+
+// Sources says where settings come from. A flag beats a variable, which beats a file.
+type Sources struct {
+	// File is the main file. Empty means SITERELAY_CONFIG, or else DefaultFile.
+	File string
+	// Flags holds values by dotted key, such as "listen" or "hub.nats". An empty one is not set.
+	Flags map[string]string
+	// Env looks up a variable. Nil means os.LookupEnv.
+	Env func(string) (string, bool)
+}
+
+func (s Sources) getenv(name string) string {
+	if s.Env == nil {
+		return os.Getenv(name)
+	}
+	value, _ := s.Env(name)
+	return value
+}
+
+// loader gathers settings, and every mistake in them.
+type loader struct {
+	Sources
+	mistakes
+	schemas map[reflect.Type][]field
+	// setAt says where each single key was last set, and entries where each [[table]] stands.
+	setAt   map[string]place
+	entries map[string][]place
+}
+
+func newLoader(src Sources) (*loader, *Config) {
+	l := &loader{Sources: src, schemas: map[reflect.Type][]field{}, setAt: map[string]place{}, entries: map[string][]place{}}
+	c := &Config{Site: siteFromHost(), DataDir: defaultDataDir(src)}
+	l.setDefaults(reflect.ValueOf(c).Elem())
+	return l, c
+}
+
+// Default is the config of a gateway that has no file, variable or flag.
+func Default() *Config {
+	_, c := newLoader(Sources{})
+	return c
+}
+
+// Load reads and checks every setting. Its error lists all mistakes, one a line, and holds no secret.
+func Load(src Sources) (*Config, error) {
+	l, c := newLoader(src)
+	root := reflect.ValueOf(c).Elem()
+	documents := l.readDocuments()
+	if err := l.err(); err != nil {
+		return nil, err // With a file unread, whatever refers to it would look wrong too.
+	}
+	for _, doc := range documents {
+		c.Files = append(c.Files, doc.path)
+		l.bindTable(root, doc.table, place{doc: doc})
+	}
+	l.override(root, "")
+	for _, key := range slices.Sorted(maps.Keys(src.Flags)) {
+		if _, used := l.setAt[key]; !used && src.Flags[key] != "" {
+			l.fail(place{source: "command line", path: key}, "unknown key")
+		}
+	}
+	l.check(c)
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// DataDir gives the data folder alone. It reads no secret and overlooks mistakes in other keys, so
+// that a running gateway can be asked for its status while someone edits its config.
+func DataDir(src Sources) (string, error) {
+	const key = "data_dir"
+	if dir := cmp.Or(src.Flags[key], src.getenv(variableFor(key))); dir != "" {
+		return dir, nil
+	}
+	l, c := newLoader(src)
+	for _, doc := range l.readDocuments() {
+		maps.DeleteFunc(doc.table, func(name string, _ any) bool { return !strings.EqualFold(name, key) })
+		l.bindTable(reflect.ValueOf(c).Elem(), doc.table, place{doc: doc})
+	}
+	return c.DataDir, l.err()
+}
+
+func variableFor(key string) string {
+	return "SITERELAY_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
+
+// override applies variables and flags to every key that is not in a [[table]] or in [hours].
+func (l *loader) override(table reflect.Value, prefix string) {
+	for _, f := range l.fields(table.Type()) {
+		key, target := prefix+f.name, table.FieldByIndex(f.index)
+		switch f.shape {
+		case section:
+			l.override(target, key+".")
+		case secret:
+			l.overrideKey(target, f, key+fileSuffix, fileSuffix)
+			l.overrideKey(target, f, key, "")
+		case single, list:
+			l.overrideKey(target, f, key, "")
+		}
+	}
+}
+
+func (l *loader) overrideKey(target reflect.Value, f field, key, suffix string) {
+	text, at := l.Flags[key], place{source: "command line", path: key}
+	if text == "" {
+		at.source = variableFor(key)
+		text = l.getenv(at.source)
+	}
+	if text != "" {
+		l.setAt[strings.TrimSuffix(key, suffix)] = at
+		l.bindValue(target, f, suffix, f.fromText(text), at)
+	}
+}
+
+var notInSiteName = regexp.MustCompile(`[^a-z0-9_-]+`)
+
+func siteFromHost() string {
+	host, _ := os.Hostname() // With none, the name below serves.
+	return siteName(host)
+}
+
+func siteName(host string) string {
+	name, _, _ := strings.Cut(strings.ToLower(host), ".")
+	name = strings.Trim(notInSiteName.ReplaceAllString(name, "-"), "-_")
+	if name = name[:min(len(name), 64)]; !validSite(name) {
+		return "gateway"
+	}
+	return name
+}
+
+func defaultDataDir(src Sources) string {
+	if os.Geteuid() == 0 || ownedByUs(systemDataDir) {
+		return systemDataDir
+	}
+	if state := src.getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "siterelay")
+	}
+	if home := src.getenv("HOME"); home != "" {
+		return filepath.Join(home, ".local", "state", "siterelay")
+	}
+	return systemDataDir
+}
+
+func ownedByUs(dir string) bool {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Geteuid()
+}

@@ -1,0 +1,140 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// asText gives a file's value as a flag would hold it, so that both are read by the same rules.
+func asText(value any) (string, error) {
+	switch v := value.(type) {
+	case []any, map[string]any:
+		return "", errors.New("takes one value, not a list or table")
+	case time.Time:
+		return v.Format(time.RFC3339), nil
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64), nil
+	}
+	return strings.TrimSpace(fmt.Sprint(value)), nil
+}
+
+// set parses text, checks it against the field's tags and stores it.
+func (f field) set(target reflect.Value, text string) error {
+	if target.Kind() == reflect.String {
+		text, err := f.checkText(text)
+		target.SetString(text)
+		return err
+	}
+	value, err := parse(target.Type(), text)
+	if err != nil {
+		return err
+	}
+	if f.least != "" && magnitude(value) < bound(target.Type(), f.least) {
+		return fmt.Errorf("%s is too small; the least is %s", text, f.least)
+	}
+	if f.most != "" && magnitude(value) > bound(target.Type(), f.most) {
+		return fmt.Errorf("%s is too large; the most is %s", text, f.most)
+	}
+	target.Set(reflect.ValueOf(value))
+	return nil
+}
+
+func (f field) checkText(text string) (string, error) {
+	switch {
+	case text == "" && (f.required || f.initial != ""):
+		return "", errors.New("must not be empty")
+	case text == "":
+		return "", nil
+	case len(f.words) > 0:
+		if word := strings.ToLower(text); slices.Contains(f.words, word) {
+			return word, nil
+		}
+		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(f.words, ", "))
+	}
+	return checkForm(f.form, text)
+}
+
+func magnitude(number any) float64 {
+	return reflect.ValueOf(number).Convert(reflect.TypeFor[float64]()).Float()
+}
+
+func bound(t reflect.Type, tag string) float64 {
+	value, _ := parse(t, tag) // A test reads every tag.
+	return magnitude(value)
+}
+
+func parse(t reflect.Type, text string) (any, error) {
+	switch reflect.Zero(t).Interface().(type) {
+	case time.Duration:
+		return ParseDuration(text)
+	case Size:
+		return parseSize(text)
+	case time.Time:
+		return parseTime(text)
+	case bool:
+		return parseBool(text)
+	case float64:
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(number) {
+			return nil, fmt.Errorf("%.40q is not a number such as 0.5", text)
+		}
+		return number, nil
+	}
+	number, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return nil, fmt.Errorf("%.40q is not a whole number up to %d", text, math.MaxInt32)
+	}
+	return int(number), nil
+}
+
+var leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
+
+// ParseDuration is time.ParseDuration with days of 24 hours, as in "90d" or "1d12h".
+func ParseDuration(text string) (time.Duration, error) {
+	inHours := leadingDays.ReplaceAllStringFunc(strings.ReplaceAll(text, " ", ""), func(days string) string {
+		count, _ := strconv.Atoi(strings.TrimSuffix(days, "d"))
+		return strconv.Itoa(count*24) + "h"
+	})
+	d, err := time.ParseDuration(inHours)
+	if err != nil {
+		return 0, fmt.Errorf(`%.40q is not a duration such as "500ms", "30s", "5m", "12h" or "90d"`, text)
+	}
+	return d, nil
+}
+
+func parseSize(text string) (Size, error) {
+	size, err := humanize.ParseBytes(text)
+	// The library drops commas, which would make "1,5GB" ten times too large.
+	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") {
+		return 0, fmt.Errorf(`%.40q is not a size such as "500MB" or "1.5GB"`, text)
+	}
+	return Size(size), nil
+}
+
+func parseTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.40q is not a date such as 2030-01-31 or 2030-01-31T18:00:00Z", text)
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.40q is not true or false", text)
+}

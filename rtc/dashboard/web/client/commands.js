@@ -1,0 +1,62 @@
+// Commands that await their result. Sending one again is safe, because the gateway knows it by its id.
+
+import { MAX_MESSAGE } from './inbox.js';
+
+/** @import { Result } from './siterelay.d.ts' */
+/** @import { Message } from './shapes.js' */
+
+// Well inside the gateway's dedupe window, and soon enough that the sender still expects the effect.
+const GIVE_UP_MS = 120000;
+const MAX_WAITING = 256;
+
+export class Commands {
+  #transmit;
+  #closed = false;
+  /** @type {Map<string, {message: Message, finish: (result: Result) => void}>} */
+  #waiting = new Map();
+
+  /** @param {(message: Message) => void} transmit */
+  constructor(transmit) { this.#transmit = transmit; }
+
+  /** @param {string} name @param {object} args @returns {Promise<Result>} */
+  async send(name, args) {
+    // crypto.randomUUID is missing on a plain-HTTP page.
+    const id = crypto.getRandomValues(new BigUint64Array(2)).reduce((text, n) => text + n.toString(36), '');
+    const message = { type: 'command', id, name, args };
+    if (this.#closed) return failure(id, 'closed', 'The connection is closed.');
+    if (this.#waiting.size >= MAX_WAITING) return failure(id, 'busy', 'Too many commands are waiting for the gateway.');
+    if (new Blob([JSON.stringify(message)]).size > MAX_MESSAGE) return failure(id, 'invalid', 'The command is over 64 KiB.');
+    return new Promise((resolve) => {
+      const finish = (/** @type {Result} */ result) => {
+        clearTimeout(timer);
+        this.#waiting.delete(id);
+        resolve(result);
+      };
+      const timer = setTimeout(finish, GIVE_UP_MS, failure(id, 'timeout', 'The gateway did not answer.'));
+      this.#waiting.set(id, { message, finish });
+      this.#transmit(message);
+    });
+  }
+
+  /** @param {Message} result */
+  settle({ id, ok, seq, error }) {
+    const outcome = ok === true
+      ? { id, ok, seq }
+      : failure(id, String(error?.code ?? 'invalid'), String(error?.message ?? 'The gateway refused.'));
+    this.#waiting.get(id)?.finish(outcome);
+  }
+
+  resend() {
+    for (const { message } of this.#waiting.values()) this.#transmit(message);
+  }
+
+  abandon() {
+    this.#closed = true;
+    for (const [id, { finish }] of this.#waiting) finish(failure(id, 'closed', 'The connection is closed.'));
+  }
+}
+
+/** @param {string} id @param {string} code @param {string} message @returns {Result} */
+function failure(id, code, message) {
+  return { id, ok: false, error: { code, message } };
+}

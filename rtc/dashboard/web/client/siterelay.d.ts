@@ -1,0 +1,136 @@
+// Types of the siterelay client. Times are Unix milliseconds by the gateway's clock.
+
+/** Connects, and keeps reconnecting until `close`. */
+export function connect(options: Options): Client;
+
+export interface Options {
+  /** A token, or a function that is asked for one before every connection and request. */
+  token: string | (() => string | Promise<string>);
+  /** The gateway's address. Default: where this module came from. */
+  url?: string;
+  /** Default `/v1/connect`. Through a hub: `/v1/sites/SITE/connect`. */
+  connectPath?: string;
+  /** Default `/v1/socket`, or none when `connectPath` is set. `null` turns the fallback off. */
+  socketPath?: string | null;
+  /** STUN and TURN servers, or a function that is asked before every connection. Default: none. */
+  iceServers?: RTCIceServer[] | (() => Promise<RTCIceServer[]>);
+  /** Whether to ask for compressed messages. Default true. */
+  compress?: boolean;
+}
+
+/** Only `live` state may be shown as current. `refused` and `closed` are final. */
+export type Status = 'connecting' | 'catching-up' | 'live' | 'stale' | 'refused' | 'closed';
+export type Transport = 'webrtc' | 'websocket';
+
+export interface Client {
+  readonly status: Status;
+  /** Null between connections. */
+  readonly transport: Transport | null;
+  /** Why the last connection or attempt ended. */
+  readonly problem: string;
+  /** The latest welcome; null before the first. */
+  readonly welcome: Welcome | null;
+  readonly notices: Notice[];
+  /** When state was last known to be current; 0 if never. */
+  readonly currentAt: number;
+  /** The latest event of every entity that exists, by entity name. */
+  readonly entities: ReadonlyMap<string, RelayEvent>;
+  readonly cursor: Cursor;
+  readonly counts: Counts;
+  devices(): Device[];
+  /** The gateway's wall clock, which this machine's may not match. */
+  now(): number;
+  /** Calls `listener` on every such occasion, until the function that it returns is called. */
+  on<Name extends keyof Occasions>(name: Name, listener: (detail: Occasions[Name]) => void): () => void;
+  /** Retried under one id across reconnects. Never rejects: the code is `timeout`, `busy` or `closed` when no answer came. */
+  command(name: string, args: object): Promise<Result>;
+  /** Call on every keystroke, and with false when done. */
+  typing(room: string, active?: boolean): void;
+  /** Who else is typing in a room. */
+  typists(room: string): string[];
+  /** `fetch` from the gateway, with the token. */
+  fetch(path: string, init?: RequestInit): Promise<Response>;
+  close(): void;
+}
+
+export interface Occasions {
+  change: { changes: Change[]; source: Source };
+  /** The status, transport, welcome or notices changed. */
+  status: Status;
+  /** Someone started or stopped typing. */
+  typing: null;
+  recovered: Recovery;
+  /** A message or event was not applied. */
+  skipped: Skip;
+}
+
+export type Source = 'live' | 'replay' | 'snapshot';
+
+/** `before` is missing for a new entity, `after` for a removed one, and `event` for a removal by snapshot. */
+export interface Change { entity: string; before?: RelayEvent; after?: RelayEvent; event?: RelayEvent }
+
+export type Recovery =
+  | { by: 'replay'; count: number; from: number; to: number }
+  | { by: 'snapshot'; count: number; reason: string };
+
+export interface Skip { why: keyof Counts; what: string }
+export interface Counts { duplicates: number; late: number; gaps: number; malformed: number }
+/** The epoch is empty before the first snapshot. */
+export interface Cursor { epoch: string; seq: number }
+export interface Notice { code: string; message: string; stale?: boolean }
+
+export interface Welcome {
+  site: string;
+  epoch: string;
+  seq: number;
+  actor: string;
+  role: 'viewer' | 'operator' | 'admin';
+  build?: string;
+}
+
+export type Result =
+  | { id: string; ok: true; seq?: number }
+  | { id: string; ok: false; error: { code: string; message: string } };
+
+/** `data` is a Device for an entity `device/ID`, and a Note for `note/ROOM`. */
+export interface RelayEvent<Data = any> {
+  id: string;
+  seq: number;
+  at: number;
+  type: string;
+  entity: string;
+  version: number;
+  data: Data;
+  command?: string;
+  actor?: string;
+}
+
+export type State = 'online' | 'degraded' | 'offline' | 'maintenance' | 'unknown';
+
+export interface Device {
+  id: string;
+  state: State;
+  kind?: string;
+  name?: string;
+  group?: string;
+  /** Set by a hub. */
+  site?: string;
+  reasons?: string[];
+  detail?: string;
+  /** When the state last changed. */
+  since?: number;
+  info?: Record<string, string>;
+  /** Percentages. */
+  levels?: Record<string, number>;
+  /** The reading proves a network answer and nothing more. */
+  reachable_only?: boolean;
+  /** The id of the offline device that this one depends on. */
+  cause?: string;
+  /** Not online, but outside its opening hours. */
+  expected?: boolean;
+  incident?: { since: number; acks?: { by: string; at: number }[] };
+  /** `state` and `reasons` are the reading that goes on underneath. */
+  maintenance?: { by: string; reason?: string; until?: number; state: State; reasons?: string[] };
+}
+
+export interface Note { room: string; text?: string; by?: string }

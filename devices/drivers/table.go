@@ -5,12 +5,17 @@ import (
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/devices/ipp"
+	"siterelay/devices/snmp"
 	"siterelay/devices/tcp"
 )
 
 // All lists every protocol: printers, terminals, scanners, then the rest.
 func All() []devices.Protocol {
 	return []devices.Protocol{
+		ipp.Protocol(),
+		ipp.SecureProtocol(),
+		snmp.Protocol(),
 		tcp.Protocol(),
 	}
 }

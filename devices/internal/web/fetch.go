@@ -1,0 +1,160 @@
+// Package web is HTTP as drivers need it: one bounded exchange on one connection, and a server for simulators.
+package web
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+)
+
+const (
+	maxHeaders = 64 << 10
+	// MaxBody is ten times the longest reply seen from a printer.
+	MaxBody = 1 << 20
+)
+
+// Request is a GET, or a POST when it has a Body.
+type Request struct {
+	URL    url.URL
+	Header http.Header
+	Body   []byte
+	// TLS replaces the system's rules for trusting an https server.
+	TLS *tls.Config
+	// Internet lets HTTPS_PROXY apply. A device on the shop's network is always asked directly.
+	Internet bool
+}
+
+// Reply is a whole HTTP reply, of any status.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Failure says how far an exchange got.
+type Failure struct {
+	Err       error
+	Connected bool
+	// Answered is set when bytes came that were not a TLS handshake's.
+	Answered bool
+}
+
+// Reading is what the failure says about a device on the shop's network.
+func (f *Failure) Reading(ctx context.Context) devices.Reading {
+	var untrusted Untrusted
+	switch {
+	case !f.Connected:
+		return probe.Unreachable(ctx, f.Err)
+	case errors.As(f.Err, &untrusted):
+		return probe.One(devices.Unknown, "certificate_rejected", string(untrusted))
+	}
+	return probe.NoReply(ctx, f.Err, f.Answered)
+}
+
+// Unexpected is the reading for an HTTP status that carries no device status.
+func (r Reply) Unexpected() devices.Reading {
+	if r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden {
+		return probe.One(devices.Unknown, "credentials_rejected", fmt.Sprintf("Access is refused (HTTP %d).", r.Status))
+	}
+	return probe.One(devices.Unknown, devices.ReasonBadReply, fmt.Sprintf("The answer is HTTP %d, not a status.", r.Status))
+}
+
+// Fetch connects, asks and closes. A redirect is a reply like any other and is never followed, so neither
+// a key nor a probe can be sent elsewhere. Bodies and headers stay out of the transcript.
+func Fetch(ctx context.Context, r Request) (Reply, *Failure) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	var progress progress
+	transport := &http.Transport{
+		// The transport's own context for dialling outlives the request.
+		DialContext:            func(_ context.Context, _, address string) (net.Conn, error) { return progress.dial(ctx, address) },
+		TLSClientConfig:        r.TLS,
+		DisableKeepAlives:      true,
+		MaxResponseHeaderBytes: maxHeaders,
+	}
+	if r.Internet {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
+	reply, err := exchange(httptrace.WithClientTrace(ctx, progress.trace()), transport, r)
+	if err != nil {
+		// net/http's errors quote the bytes that they are about.
+		cause, _, _ := strings.Cut(err.Error(), `"`)
+		devices.Tracef(ctx, "no whole reply: %s", cause)
+		return Reply{}, &Failure{Err: err, Connected: progress.connected.Load(), Answered: progress.answered()}
+	}
+	devices.Tracef(ctx, "received HTTP %d, %d bytes", reply.Status, len(reply.Body))
+	return reply, nil
+}
+
+func exchange(ctx context.Context, transport *http.Transport, r Request) (Reply, error) {
+	method := http.MethodGet
+	if r.Body != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), bytes.NewReader(r.Body))
+	if err != nil {
+		return Reply{}, err
+	}
+	request.Header.Set("User-Agent", "siterelay")
+	maps.Copy(request.Header, r.Header)
+	devices.Tracef(ctx, "sent %s %s", method, request.URL)
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, MaxBody))
+	return Reply{Status: response.StatusCode, Header: response.Header, Body: body}, err
+}
+
+// progress tells a device that is absent from one that is silent and one that talks nonsense.
+type progress struct {
+	connected, received, secured, replying atomic.Bool
+}
+
+func (p *progress) answered() bool {
+	return p.replying.Load() || (p.received.Load() && !p.secured.Load())
+}
+
+func (p *progress) dial(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	p.connected.Store(true)
+	return watchedConn{conn, &p.received}, nil
+}
+
+func (p *progress) trace() *httptrace.ClientTrace {
+	return &httptrace.ClientTrace{
+		TLSHandshakeDone:     func(_ tls.ConnectionState, err error) { p.secured.Store(err == nil) },
+		GotFirstResponseByte: func() { p.replying.Store(true) },
+	}
+}
+
+type watchedConn struct {
+	net.Conn
+	received *atomic.Bool
+}
+
+func (c watchedConn) Read(buffer []byte) (int, error) {
+	n, err := c.Conn.Read(buffer)
+	if n > 0 {
+		c.received.Store(true)
+	}
+	return n, err
+}

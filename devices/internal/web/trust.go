@@ -1,0 +1,44 @@
+package web
+
+import (
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"siterelay/devices"
+)
+
+// Untrusted is the refusal of a device's certificate, worded for a reading's detail.
+type Untrusted string
+
+func (u Untrusted) Error() string { return string(u) }
+
+// FingerprintOption pins a device's certificate.
+func FingerprintOption() devices.Option {
+	return devices.Option{Name: "fingerprint", Help: "SHA-256 of the only certificate to accept, in hex"}
+}
+
+// Fingerprint names a certificate, given in DER.
+func Fingerprint(certificate []byte) string {
+	sum := sha256.Sum256(certificate)
+	return hex.EncodeToString(sum[:])
+}
+
+// ParseFingerprint takes hex as browsers and openssl print it. No fingerprint gives "".
+func ParseFingerprint(typed string) (string, error) {
+	plain := strings.NewReplacer("sha256", "", "fingerprint=", "", ":", "", " ", "").Replace(strings.ToLower(strings.TrimSpace(typed)))
+	if sum, err := hex.DecodeString(plain); typed != "" && (err != nil || len(sum) != sha256.Size) {
+		return "", errors.New("option fingerprint must be a SHA-256: 64 hex digits")
+	}
+	return plain, nil
+}
+
+// CheckPin accepts only the certificate with this fingerprint.
+func CheckPin(state tls.ConnectionState, fingerprint string) error {
+	if shown := Fingerprint(state.PeerCertificates[0].Raw); shown != fingerprint {
+		return Untrusted("The certificate is not the pinned one. Its fingerprint is " + shown + ".")
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package webtest plays HTTP replies to a driver and records what it asked.
+package webtest
+
+import (
+	"crypto/tls"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/web"
+)
+
+// Seen is a request that arrived.
+type Seen struct {
+	// Line is the method and the request URI.
+	Line   string
+	Host   string
+	Header http.Header
+	Body   string
+}
+
+// Peer is a scripted HTTP server on loopback.
+type Peer struct {
+	Addr string
+
+	mu   sync.Mutex
+	seen []Seen
+}
+
+// Serve runs handle until the test ends, inside TLS if there is a certificate.
+func Serve(t testing.TB, certificate *tls.Certificate, handle web.Handler) *Peer {
+	t.Helper()
+	peer := &Peer{}
+	server, err := web.Simulate(certificate, func(request *http.Request, body []byte) web.Reply {
+		peer.mu.Lock()
+		peer.seen = append(peer.seen, Seen{request.Method + " " + request.RequestURI, request.Host, request.Header, string(body)})
+		peer.mu.Unlock()
+		return handle(request, body)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Close() })
+	peer.Addr = server.Addr()
+	return peer
+}
+
+// Always gives every request the same reply.
+func Always(t testing.TB, status int, body string) *Peer {
+	t.Helper()
+	return Serve(t, nil, func(*http.Request, []byte) web.Reply { return web.Reply{Status: status, Body: []byte(body)} })
+}
+
+// Seen lists the requests so far.
+func (p *Peer) Seen() []Seen {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.seen)
+}
+
+// WantLines fails the test unless exactly these requests came.
+func (p *Peer) WantLines(t testing.TB, want ...string) {
+	t.Helper()
+	var got []string
+	for _, request := range p.Seen() {
+		got = append(got, request.Line)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("requests %q, want %q", got, want)
+	}
+}
+
+// Open opens a driver with the protocol's defaults and these options.
+func Open(t testing.TB, protocol devices.Protocol, address string, options map[string]string) devices.Driver {
+	t.Helper()
+	filled := map[string]string{}
+	for _, option := range protocol.Options {
+		filled[option.Name] = option.Default
+	}
+	maps.Copy(filled, options)
+	driver, err := protocol.Open(devices.Target{Scheme: protocol.Scheme, Address: address, Options: filled})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return driver
+}
+
+// Want probes once and fails the test unless the reading is want: a state and its reasons, between spaces.
+func Want(t testing.TB, driver devices.Driver, want string) devices.Reading {
+	t.Helper()
+	got := drivertest.Probe(t, driver, 20*time.Second)
+	words := strings.Fields(want)
+	drivertest.Want(t, got, devices.State(words[0]), words[1:]...)
+	return got
+}
+
+// Certificate is a self-signed one.
+func Certificate(t testing.TB) *tls.Certificate {
+	t.Helper()
+	certificate, err := web.SelfSigned("device")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return certificate
+}
+
+// WellFormed fails the test if a reading could not be stored or shown.
+func WellFormed(t testing.TB, got devices.Reading) {
+	t.Helper()
+	ok := slices.Contains(devices.States(), got.State) && (got.State == devices.Online) == (len(got.Reasons) == 0) &&
+		len(got.Reasons) <= devices.MaxReasons && slices.IsSorted(got.Reasons)
+	for _, reason := range got.Reasons {
+		ok = ok && devices.ValidReason(reason)
+	}
+	for key, level := range got.Levels {
+		ok = ok && devices.ValidReason(key) && level >= 0 && level <= 100
+	}
+	if !ok {
+		t.Errorf("malformed reading %+v", got)
+	}
+}

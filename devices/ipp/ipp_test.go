@@ -1,0 +1,143 @@
+package ipp
+
+import (
+	"bufio"
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/OpenPrinting/goipp"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/web"
+	"siterelay/devices/internal/webtest"
+)
+
+func TestCommonSuite(t *testing.T) {
+	for _, protocol := range []devices.Protocol{Protocol(), SecureProtocol()} {
+		suite := drivertest.Suite{HTTP: true, Open: func(t *testing.T, address string) devices.Driver {
+			return webtest.Open(t, protocol, address+"/ipp/print", nil)
+		}}
+		if protocol.Scheme == "ipps" {
+			suite.Certificate = webtest.Certificate(t)
+		}
+		suite.Healthy = webtest.Serve(t, suite.Certificate, new(Simulator).answer).Addr
+		t.Run(protocol.Scheme, suite.Run)
+	}
+}
+
+func TestSimulator(t *testing.T) {
+	printer, err := Simulate()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer printer.Close()
+	driver := webtest.Open(t, Protocol(), strings.TrimPrefix(printer.URL(), "ipp://"), nil)
+	printer.SetReasons("toner-low-warning")
+	printer.SetToner(4)
+	if got := webtest.Want(t, driver, "degraded supply_low"); got.Levels["black_toner"] != 4 || got.Info["model"] != "Simulated Laser" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestSendsOnlyGetPrinterAttributes(t *testing.T) {
+	peer := webtest.Serve(t, nil, new(Simulator).answer)
+	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr+"/printers/Back Office", nil), "online")
+	peer.WantLines(t, "POST /printers/Back%20Office")
+
+	field := func(tag byte, name, value string) string {
+		return string([]byte{tag, 0, byte(len(name))}) + name + string([]byte{0, byte(len(value))}) + value
+	}
+	want := "\x02\x00\x00\x0b\x00\x00\x00\x01\x01" +
+		field(0x47, "attributes-charset", "utf-8") + field(0x48, "attributes-natural-language", "en") +
+		field(0x45, "printer-uri", "ipp://"+peer.Addr+"/printers/Back%20Office") + field(0x44, "requested-attributes", "printer-state")
+	for _, name := range wantedAttributes()[1:] {
+		want += field(0x44, "", name)
+	}
+	sent := peer.Seen()[0]
+	if sent.Body != want+"\x03" || sent.Header.Get("Content-Type") != "application/ipp" || sent.Header.Get("Content-Length") == "" {
+		t.Errorf("sent %q", sent)
+	}
+}
+
+func TestPaths(t *testing.T) {
+	peer := webtest.Serve(t, nil, new(Simulator).answer)
+	for _, path := range []string{"", "/", "/ipp", "/a%2Fb"} {
+		webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr+path, nil), "online")
+	}
+	peer.WantLines(t, "POST /ipp/print", "POST /", "POST /ipp", "POST /a%2Fb")
+	for _, address := range []string{"", "/ipp", "printer:0/ipp", "printer/%zz", "printer/a\r\nb"} {
+		if _, err := Protocol().Open(devices.Target{Address: address}); err == nil {
+			t.Errorf("%q was accepted", address)
+		}
+	}
+}
+
+func TestOlderVersionIsTriedAndRemembered(t *testing.T) {
+	peer := webtest.Serve(t, nil, func(request *http.Request, body []byte) web.Reply {
+		if body[0] == 1 {
+			return new(Simulator).answer(request, body)
+		}
+		refusal, _ := newMessage(goipp.MakeVersion(1, 1), goipp.Code(goipp.StatusErrorVersionNotSupported), 1).EncodeBytes()
+		return web.OK(goipp.ContentType, refusal)
+	})
+	driver := webtest.Open(t, Protocol(), peer.Addr, nil)
+	webtest.Want(t, driver, "online")
+	webtest.Want(t, driver, "online")
+	var versions []string
+	for _, request := range peer.Seen() {
+		versions = append(versions, request.Body[:2])
+	}
+	if want := []string{"\x02\x00", "\x01\x01", "\x01\x01"}; !slices.Equal(versions, want) {
+		t.Errorf("versions %q, want %q", versions, want)
+	}
+}
+
+type peeked struct {
+	net.Conn
+	*bufio.Reader
+}
+
+func (p peeked) Read(buffer []byte) (int, error) { return p.Reader.Read(buffer) }
+
+func TestUpgradeRequiredIsAnsweredWithTLSOnTheSamePort(t *testing.T) {
+	certificate := webtest.Certificate(t)
+	address := drivertest.Serve(t, func(c net.Conn) {
+		conn := peeked{c, bufio.NewReader(c)}
+		if first, _ := conn.Peek(1); string(first) == "P" {
+			request, _ := http.ReadRequest(conn.Reader)
+			_, _ = io.Copy(io.Discard, request.Body)
+			_, _ = io.WriteString(c, "HTTP/1.1 426 Upgrade Required\r\nContent-Length: 0\r\n\r\n")
+			return
+		}
+		secure := tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{*certificate}})
+		request, _ := http.ReadRequest(bufio.NewReader(secure))
+		body, _ := io.ReadAll(request.Body)
+		_, _ = secure.Write(append([]byte("HTTP/1.0 200 OK\r\n\r\n"), new(Simulator).answer(request, body).Body...))
+		secure.Close()
+	})
+	webtest.Want(t, webtest.Open(t, Protocol(), address, nil), "online")
+}
+
+func TestPinnedCertificate(t *testing.T) {
+	certificate := webtest.Certificate(t)
+	peer := webtest.Serve(t, certificate, new(Simulator).answer)
+	right := web.Fingerprint(certificate.Certificate[0])
+	got := webtest.Want(t, webtest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": web.Fingerprint(nil)}), "unknown certificate_rejected")
+	if !strings.Contains(got.Detail, right) {
+		t.Errorf("detail %q does not give the fingerprint", got.Detail)
+	}
+	peer.WantLines(t)
+	webtest.Want(t, webtest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": right}), "online")
+}
+
+func TestHTTPErrors(t *testing.T) {
+	for status, want := range map[int]string{401: "credentials_rejected", 403: "credentials_rejected", 404: "bad_reply", 500: "bad_reply"} {
+		webtest.Want(t, webtest.Open(t, Protocol(), webtest.Always(t, status, "").Addr, nil), "unknown "+want)
+	}
+}

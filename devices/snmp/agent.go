@@ -1,0 +1,157 @@
+package snmp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gosnmp/gosnmp"
+
+	"siterelay/devices"
+)
+
+var (
+	errCredentials = errors.New("credentials refused")
+	errRefused     = errors.New("the agent answers with an error")
+	errFellSilent  = errors.New("the agent stopped answering")
+	errNonsense    = errors.New("the reply does not answer the request")
+)
+
+// agent is one conversation. It sends only GET and GETNEXT, which every version has.
+type agent struct {
+	client *gosnmp.GoSNMP
+	close  func()
+	// heard is set by any datagram, understood by a valid response.
+	heard, understood bool
+}
+
+func dial(ctx context.Context, client *gosnmp.GoSNMP) (*agent, error) {
+	if err := client.Connect(); err != nil {
+		return nil, err
+	}
+	// gosnmp looks at its context only between attempts.
+	conn := client.Conn
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return &agent{client: client, close: func() { stop(); _ = conn.Close() }}, nil
+}
+
+// get returns the values that the agent has, by OID.
+func (a *agent) get(oids ...string) (map[string]any, error) {
+	values := map[string]any{}
+	for len(oids) > 0 {
+		reply, err := a.exchange("GET", a.client.Get, oids)
+		if err != nil {
+			return nil, err
+		}
+		if reply.Error == gosnmp.NoError {
+			for _, variable := range reply.Variables {
+				if variable.Value != nil {
+					values[variable.Name] = variable.Value
+				}
+			}
+			break
+		}
+		// In version 1 a missing object fails the whole request.
+		missing := int(reply.ErrorIndex) - 1
+		if missing < 0 || missing >= len(oids) {
+			return a.getEach(oids)
+		}
+		oids = slices.Concat(oids[:missing], oids[missing+1:])
+	}
+	return values, nil
+}
+
+// getEach serves an agent that does not say which object it lacks.
+func (a *agent) getEach(oids []string) (map[string]any, error) {
+	values := map[string]any{}
+	for i := 0; len(oids) > 1 && i < len(oids); i++ {
+		one, err := a.get(oids[i])
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(values, one)
+	}
+	return values, nil
+}
+
+// cell is a value in a table's column. Its index starts with a dot.
+type cell struct {
+	index string
+	value any
+}
+
+// walk reads a column's first cells, limit at most.
+func (a *agent) walk(column string, limit int) (cells []cell, err error) {
+	for oid := column; len(cells) < limit; {
+		reply, err := a.exchange("GETNEXT", a.client.GetNext, []string{oid})
+		if err != nil {
+			return nil, err
+		}
+		if reply.Error != gosnmp.NoError {
+			break
+		}
+		next := reply.Variables[0]
+		if !strings.HasPrefix(next.Name, column+".") || next.Name == oid || next.Type == gosnmp.EndOfMibView {
+			break
+		}
+		oid = next.Name
+		cells = append(cells, cell{oid[len(column):], next.Value})
+	}
+	return cells, nil
+}
+
+// exchange returns a response whose status is noError or noSuchName. The transcript gets the decoded
+// objects only, because the bytes hold the community.
+func (a *agent) exchange(verb string, send func([]string) (*gosnmp.SnmpPacket, error), oids []string) (*gosnmp.SnmpPacket, error) {
+	ctx := a.client.Context
+	answered := false
+	a.client.OnRecv = func(*gosnmp.GoSNMP) { a.heard, answered = true, true }
+	devices.Tracef(ctx, "sent v%s %s %s", a.client.Version, verb, strings.Join(oids, " "))
+	reply, err := send(oids)
+	if err != nil || reply.PDUType != gosnmp.GetResponse {
+		devices.Tracef(ctx, "no valid response")
+		return nil, a.explain(err, answered)
+	}
+	a.understood = true
+	switch reply.Error {
+	case gosnmp.NoError:
+		for _, variable := range reply.Variables {
+			devices.Tracef(ctx, "received %s", describe(variable))
+		}
+		return reply, nil
+	case gosnmp.NoSuchName:
+		devices.Tracef(ctx, "received %s for object %d", reply.Error, reply.ErrorIndex)
+		return reply, nil
+	}
+	devices.Tracef(ctx, "received %s", reply.Error)
+	if reply.Error == gosnmp.AuthorizationError || reply.Error == gosnmp.NoAccess {
+		return nil, errCredentials
+	}
+	return nil, errRefused
+}
+
+func (a *agent) explain(err error, answered bool) error {
+	security, _ := a.client.SecurityParameters.(*gosnmp.UsmSecurityParameters)
+	switch {
+	case a.understood && !answered:
+		return errFellSilent
+	case !a.understood && security != nil && security.AuthoritativeEngineID != "":
+		// The agent introduced itself, then took offence or fell silent, as some do at a wrong password.
+		return errCredentials
+	}
+	return cmp.Or(err, errNonsense)
+}
+
+func describe(variable gosnmp.SnmpPDU) string {
+	switch value := variable.Value.(type) {
+	case nil:
+		return fmt.Sprintf("%s: %s", variable.Name, variable.Type)
+	case []byte:
+		return fmt.Sprintf("%s = %.128q (% .8x)", variable.Name, value, value)
+	}
+	return fmt.Sprintf("%s = %v", variable.Name, variable.Value)
+}

@@ -25,6 +25,8 @@ const (
 	maxRefusal = 16 << 10
 )
 
+var errUntrusted = errors.New("to trust a gateway's own certificate, give its fingerprint")
+
 // Gateway makes HTTP requests to one gateway or hub. It is safe for concurrent use.
 type Gateway struct {
 	base  *url.URL
@@ -144,7 +146,7 @@ func unreachable(err error) error {
 		err = wrapped.Err
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return fmt.Errorf("%w; to trust a gateway's own certificate, give its fingerprint", err)
+		return fmt.Errorf("%w; %w", err, errUntrusted)
 	}
 	return fmt.Errorf("reach the gateway: %w", err)
 }

@@ -1,0 +1,253 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"siterelay/relay/event"
+	"siterelay/rtc/wire"
+)
+
+const (
+	tickEvery      = 200 * time.Millisecond
+	connectTimeout = 8 * time.Second
+	minBackoff     = 250 * time.Millisecond
+	maxBackoff     = 10 * time.Second
+	// steadyAfter is how long a connection must last for the back-off to start over.
+	steadyAfter = 10 * time.Second
+)
+
+var errSilent = fmt.Errorf("the gateway has said nothing for %s", StaleAfter)
+
+// Transport is a way to reach the gateway.
+type Transport string
+
+// The transports. Auto tries WebRTC on every connect, and takes a WebSocket when WebRTC does not get through.
+const (
+	Auto      Transport = ""
+	WebRTC    Transport = "webrtc"
+	WebSocket Transport = "websocket"
+)
+
+// Options adjust a Client. The zero value works.
+type Options struct {
+	Transport Transport
+	// ConnectPath replaces /v1/connect, as with a hub's /v1/sites/SITE/connect. It implies WebRTC.
+	ConnectPath string
+	Compress    bool
+	// OnUpdate is called from Run's goroutine after each change. While it runs, nothing is acknowledged.
+	// It may call any method of the Client but Command.
+	OnUpdate func(Update)
+}
+
+// Update is a change of state, of status, of notices or of who is typing.
+type Update struct {
+	Status Status
+	// Err is why the last connection ended or failed. It is nil while connected.
+	Err       error
+	Transport Transport
+	// Welcome is set once for each connection.
+	Welcome *wire.Welcome
+	Notices []wire.Notice
+	Leases  []wire.Lease
+	// Applied, Snapshot and Replayed are those of a Step.
+	Applied  []event.Event
+	Snapshot string
+	Replayed *Replay
+}
+
+// ClosingError is a connection's end with the gateway's reason.
+type ClosingError struct{ wire.Closing }
+
+func (e *ClosingError) Error() string {
+	if e.Message != "" {
+		return fmt.Sprintf("the gateway closed the connection (%s): %s", e.Reason, e.Message)
+	}
+	return fmt.Sprintf("the gateway closed the connection (%s)", e.Reason)
+}
+
+// Client keeps a copy of a gateway's state. Its methods are safe for concurrent use.
+type Client struct {
+	options Options
+	dial    func(context.Context) (*Conn, Transport, error)
+	started time.Time
+	// stopped ends when Run returns, with its error as the cause.
+	stopped context.Context
+	stop    context.CancelCauseFunc
+	last    Update
+
+	mu       sync.Mutex
+	core     Core
+	conn     *Conn // nil unless welcomed
+	commands []*command
+}
+
+// New makes a Client. Nothing happens until Run.
+func New(gateway *Gateway, options Options) *Client {
+	c := &Client{options: options, started: time.Now(), core: Core{Compress: options.Compress}}
+	c.stopped, c.stop = context.WithCancelCause(context.Background())
+	c.dial = func(ctx context.Context) (*Conn, Transport, error) { return dial(ctx, gateway, options) }
+	return c
+}
+
+func dial(ctx context.Context, gateway *Gateway, options Options) (*Conn, Transport, error) {
+	if options.Transport != WebSocket || options.ConnectPath != "" {
+		attempt, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		conn, err := gateway.DialWebRTC(attempt, options.ConnectPath)
+		if !errors.Is(err, ErrNoPeerRoute) || options.Transport == WebRTC || options.ConnectPath != "" {
+			return conn, WebRTC, err
+		}
+	}
+	attempt, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	conn, err := gateway.DialWebSocket(attempt)
+	return conn, WebSocket, err
+}
+
+// Run connects, and reconnects with jittered back-off. Call it once. It returns nil when ctx ends,
+// and an error when trying again cannot help: a refused or revoked token, or the wrong certificate.
+func (c *Client) Run(ctx context.Context) (err error) {
+	defer func() { c.stop(errors.Join(ErrClosed, err)) }()
+	backoff := minBackoff
+	for number := 1; ; number++ {
+		conn, transport, err := c.dial(ctx)
+		if err == nil {
+			began := time.Now()
+			err = c.follow(ctx, number, conn, transport)
+			if time.Since(began) >= steadyAfter {
+				backoff = minBackoff
+			}
+		}
+		if ctx.Err() == nil {
+			c.publish(Step{}, transport, err) // before closing, which can take a while on a dead link
+		}
+		if conn != nil {
+			conn.Close()
+		}
+		if final(err) {
+			return err
+		}
+		wait := backoff/2 + rand.N(backoff/2)
+		if refused, ok := errors.AsType[*HTTPError](err); ok {
+			wait += min(refused.RetryAfter, time.Minute)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil
+		}
+		backoff = min(2*backoff, maxBackoff)
+	}
+}
+
+func final(err error) bool {
+	if closing, ok := errors.AsType[*ClosingError](err); ok {
+		return !closing.Retry
+	}
+	if refused, ok := errors.AsType[*HTTPError](err); ok {
+		return !refused.Temporary()
+	}
+	return errors.Is(err, ErrWrongCertificate) || errors.Is(err, errUntrusted)
+}
+
+// follow serves one connection until it ends.
+func (c *Client) follow(ctx context.Context, number int, conn *Conn, transport Transport) error {
+	defer func() {
+		c.mu.Lock()
+		c.core.Closed(number)
+		c.conn = nil
+		c.mu.Unlock()
+	}()
+	ticker := time.NewTicker(tickEvery)
+	defer ticker.Stop()
+	welcomeBy := c.now() + StaleAfter
+	for {
+		var frame Frame
+		var err error
+		select {
+		case frame = <-conn.inbox:
+		case <-conn.ended.Done():
+			frame, err = conn.Receive(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-ticker.C:
+			if len(conn.inbox) == 0 && c.now() >= welcomeBy && c.silent() {
+				err = errSilent
+			}
+		}
+		if err != nil {
+			return err
+		}
+		step := c.take(number, conn, frame)
+		if step.Closing != nil {
+			return &ClosingError{*step.Closing}
+		}
+		for _, message := range step.Send {
+			if err := conn.Send(message); err != nil {
+				conn.end(err) // a "closing" may still be waiting in the inbox
+			}
+		}
+		c.publish(step, transport, nil)
+	}
+}
+
+// take gives the core a frame, or a tick if the frame is empty.
+func (c *Client) take(number int, conn *Conn, frame Frame) Step {
+	message, err := frame.JSON()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil || message == nil {
+		return c.core.Tick(c.now())
+	}
+	step := c.core.Receive(number, message, c.now())
+	if step.Welcome != nil {
+		c.conn = conn
+		for _, waiting := range c.commands {
+			step.Send = append(step.Send, waiting.message)
+		}
+	}
+	if step.Result != nil {
+		c.settle(*step.Result)
+	}
+	return step
+}
+
+func (c *Client) publish(step Step, transport Transport, err error) {
+	if c.options.OnUpdate == nil {
+		return
+	}
+	c.mu.Lock()
+	now := c.now()
+	update := Update{
+		Status: c.core.Status(now), Err: err, Transport: transport, Welcome: step.Welcome,
+		Notices: c.core.Notices(), Leases: c.core.Leases(now),
+		Applied: step.Applied, Snapshot: step.Snapshot, Replayed: step.Replayed,
+	}
+	c.mu.Unlock()
+	news := err != nil || step.Welcome != nil || len(step.Applied) > 0 || step.Snapshot != "" || step.Replayed != nil
+	if news || update.Status != c.last.Status || !slices.Equal(update.Notices, c.last.Notices) || !slices.Equal(update.Leases, c.last.Leases) {
+		c.last = Update{Status: update.Status, Notices: update.Notices, Leases: update.Leases}
+		c.options.OnUpdate(update)
+	}
+}
+
+func (c *Client) now() time.Duration { return time.Since(c.started) }
+
+func (c *Client) silent() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.core.Silent(c.now())
+}
+
+// State gives the latest event of each entity, the cursor that they reflect, and how far to trust them.
+func (c *Client) State() ([]event.Event, event.Cursor, Status) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.core.State(), c.core.Cursor(), c.core.Status(c.now())
+}

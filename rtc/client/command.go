@@ -1,0 +1,94 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"siterelay/relay/event"
+	"siterelay/rtc/wire"
+)
+
+// maxCommands bounds the commands that wait for a result. One more is refused.
+const maxCommands = 64
+
+type command struct {
+	id      string
+	message []byte
+	result  chan wire.Result
+}
+
+// Command sends a command and gives the seq of the event that it caused. It waits through
+// reconnects, repeating the command under one id, so it takes effect once. A refusal is a *wire.Error.
+func (c *Client) Command(ctx context.Context, name string, args any) (seq int64, err error) {
+	rawArgs, err := event.Marshal(args)
+	if err != nil {
+		return 0, fmt.Errorf("encode arguments: %w", err)
+	}
+	waiting := &command{id: rand.Text(), result: make(chan wire.Result, 1)}
+	waiting.message = encode(wire.Command{Type: wire.TypeCommand, ID: waiting.id, Name: name, Args: rawArgs})
+	if len(waiting.message) > wire.MaxMessage {
+		return 0, errors.New("the command is over 64 KiB")
+	}
+	conn, err := c.enqueue(waiting)
+	if err != nil {
+		return 0, err
+	}
+	defer c.forget(waiting)
+	if conn != nil {
+		if err := conn.Send(waiting.message); err != nil {
+			conn.end(err) // the next connection repeats it
+		}
+	}
+	select {
+	case result := <-waiting.result:
+		if result.OK {
+			return result.Seq, nil
+		}
+		if result.Error == nil {
+			return 0, &wire.Error{Message: "the gateway refused the command"}
+		}
+		return 0, result.Error
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	case <-c.stopped.Done():
+		return 0, context.Cause(c.stopped)
+	}
+}
+
+func (c *Client) enqueue(waiting *command) (*Conn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.commands) >= maxCommands {
+		return nil, fmt.Errorf("%d commands are already waiting", maxCommands)
+	}
+	c.commands = append(c.commands, waiting)
+	return c.conn, nil
+}
+
+func (c *Client) forget(done *command) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.commands = slices.DeleteFunc(c.commands, func(waiting *command) bool { return waiting == done })
+}
+
+// settle hands a result to its command. The caller holds mu.
+func (c *Client) settle(result wire.Result) {
+	if i := slices.IndexFunc(c.commands, func(waiting *command) bool { return waiting.id == result.ID }); i >= 0 {
+		c.commands[i].result <- result
+		c.commands = slices.Delete(c.commands, i, i+1)
+	}
+}
+
+// Typing starts or stops this actor's hint in a room. Repeat it about once a second while typing.
+// It is best effort: with no connection, or with typing turned off, nothing is sent.
+func (c *Client) Typing(room string, active bool) {
+	c.mu.Lock()
+	conn, message := c.conn, c.core.Typing(room, active)
+	c.mu.Unlock()
+	if conn != nil && message != nil {
+		_ = conn.SendTyping(message)
+	}
+}

@@ -1,0 +1,148 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/pion/ice/v4"
+	"github.com/pion/interceptor"
+	"github.com/pion/logging"
+	"github.com/pion/webrtc/v4"
+
+	"siterelay/rtc/wire"
+)
+
+// ErrNoPeerRoute means that the gateway answered over HTTP, but no WebRTC connection followed.
+var ErrNoPeerRoute = errors.New("the gateway answers, but WebRTC does not get through to its ICE port")
+
+// maxBuffered bounds what waits to be sent on the status channel. Past it the link is as good as dead.
+const maxBuffered = 1 << 20
+
+type peerLink struct {
+	peer           *webrtc.PeerConnection
+	status, typing *webrtc.DataChannel
+}
+
+// DialWebRTC signals through path, or /v1/connect if that is empty, and waits for both channels to open.
+// The context bounds only the handshake. No STUN or TURN server is asked.
+func (g *Gateway) DialWebRTC(ctx context.Context, path string) (*Conn, error) {
+	peer, err := peerAPI().NewPeerConnection(webrtc.Configuration{})
+	if err != nil {
+		return nil, fmt.Errorf("create peer: %w", err)
+	}
+	conn, link := newConn(), &peerLink{peer: peer}
+	conn.link = link
+	opened, err := link.createChannels(conn)
+	if err == nil {
+		err = g.signal(ctx, cmp.Or(path, "/v1/connect"), peer)
+	}
+	for range cap(opened) {
+		if err != nil {
+			break
+		}
+		select {
+		case <-opened:
+		case <-conn.ended.Done():
+			if len(conn.inbox) > 0 {
+				return conn, nil // it opened, and the gateway has already said why it closed
+			}
+			err = ErrNoPeerRoute
+		case <-ctx.Done():
+			err = fmt.Errorf("%w: %w", ErrNoPeerRoute, ctx.Err())
+		}
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func peerAPI() *webrtc.API {
+	settings := webrtc.SettingEngine{LoggerFactory: &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}}
+	settings.SetIncludeLoopbackCandidate(true)
+	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
+	settings.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4, webrtc.NetworkTypeUDP6})
+	settings.SetPrflxAcceptanceMinWait(0)
+	settings.SetSrflxAcceptanceMinWait(0)
+	settings.SetDTLSInsecureSkipHelloVerify(true) // ICE has already proved the address
+	settings.SetSCTPMaxMessageSize(wire.MaxMessage)
+	settings.SetSCTPRTOMax(time.Second) // a lost ack must not wait out a back-off of a minute
+	settings.EnableSCTPZeroChecksum(true)
+	// No codecs and no interceptors: there is no media.
+	return webrtc.NewAPI(webrtc.WithSettingEngine(settings),
+		webrtc.WithMediaEngine(&webrtc.MediaEngine{}), webrtc.WithInterceptorRegistry(&interceptor.Registry{}))
+}
+
+func (l *peerLink) createChannels(conn *Conn) (opened chan struct{}, err error) {
+	l.status, err = l.peer.CreateDataChannel(wire.StatusLabel, &webrtc.DataChannelInit{
+		Negotiated: new(true), ID: new(uint16(wire.StatusID)),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create status channel: %w", err)
+	}
+	l.typing, err = l.peer.CreateDataChannel(wire.TypingLabel, &webrtc.DataChannelInit{
+		Negotiated: new(true), ID: new(uint16(wire.TypingID)), Ordered: new(false), MaxRetransmits: new(uint16(0)),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create typing channel: %w", err)
+	}
+	opened = make(chan struct{}, 2)
+	for _, channel := range []*webrtc.DataChannel{l.status, l.typing} {
+		channel.OnOpen(func() { opened <- struct{}{} })
+		channel.OnMessage(func(m webrtc.DataChannelMessage) { conn.deliver(Frame{Data: m.Data, Compressed: !m.IsString}) })
+	}
+	// The channel closes after its last message, so a "closing" is never cut off.
+	l.status.OnClose(func() { conn.end(ErrClosed) })
+	l.peer.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
+		if state == webrtc.PeerConnectionStateFailed {
+			conn.end(errors.New("the WebRTC connection failed"))
+		}
+	})
+	return opened, nil
+}
+
+func (g *Gateway) signal(ctx context.Context, path string, peer *webrtc.PeerConnection) error {
+	offer, err := peer.CreateOffer(nil)
+	if err != nil {
+		return fmt.Errorf("create offer: %w", err)
+	}
+	gathered := webrtc.GatheringCompletePromise(peer)
+	if err := peer.SetLocalDescription(offer); err != nil {
+		return fmt.Errorf("set offer: %w", err)
+	}
+	select {
+	case <-gathered:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var answer wire.Description
+	if err := g.Do(ctx, http.MethodPost, path, wire.Description{Type: "offer", SDP: peer.LocalDescription().SDP}, &answer); err != nil {
+		return err
+	}
+	if err := peer.SetRemoteDescription(webrtc.SessionDescription{Type: webrtc.SDPTypeAnswer, SDP: answer.SDP}); err != nil {
+		return fmt.Errorf("read the gateway's answer: %w", err)
+	}
+	return nil
+}
+
+func (l *peerLink) send(message []byte) error {
+	if l.status.BufferedAmount() > maxBuffered {
+		return errors.New("the gateway has stopped reading")
+	}
+	return l.status.SendText(string(message))
+}
+
+// sendTyping drops the hint while status waits, since SCTP would let it overtake.
+func (l *peerLink) sendTyping(message []byte) error {
+	if l.status.BufferedAmount()+l.typing.BufferedAmount() > wire.MaxMessage {
+		return nil
+	}
+	return l.typing.SendText(string(message))
+}
+
+func (l *peerLink) close() { _ = l.peer.GracefulClose() }

@@ -2,10 +2,12 @@
 package probe
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -50,4 +52,16 @@ func Host(address string) (string, error) {
 		return "", errors.New("the host must be a name or an IP address")
 	}
 	return host, nil
+}
+
+// Resolve finds a host's address. It prefers IPv4, which is what shop devices have.
+func Resolve(ctx context.Context, host string) (netip.Addr, error) {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.Unmap(), nil
+	}
+	all, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	return all[max(slices.IndexFunc(all, func(a netip.Addr) bool { return a.Unmap().Is4() }), 0)].Unmap(), nil
 }

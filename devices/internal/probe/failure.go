@@ -54,14 +54,36 @@ func OwnFailure(ctx context.Context, err error) (reading devices.Reading, ours b
 	}
 	for _, errno := range []syscall.Errno{
 		syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.ENOBUFS, syscall.EADDRNOTAVAIL, syscall.EADDRINUSE,
-		syscall.EACCES, syscall.EPERM, syscall.EAFNOSUPPORT, syscall.ENETDOWN, syscall.ENETUNREACH,
+		syscall.EACCES, syscall.EPERM, syscall.EAFNOSUPPORT, syscall.ENETDOWN,
 	} {
 		if errors.Is(err, errno) {
 			devices.Tracef(ctx, "our own failure: %v", err)
 			return GatewayError(errno.Error()), true
 		}
 	}
+	if (errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EHOSTUNREACH)) && ownLinkIsDown() {
+		return GatewayError("this machine's own network link is down"), true
+	}
 	return devices.Reading{}, false
+}
+
+// ownLinkIsDown reports whether this machine has network cards, and none with both a carrier and an address.
+func ownLinkIsDown() bool {
+	cards, _ := net.Interfaces()
+	down := false
+	for _, card := range cards {
+		if len(card.HardwareAddr) != 6 {
+			continue
+		}
+		addresses, _ := card.Addrs()
+		for _, address := range addresses {
+			if ip, ok := address.(*net.IPNet); ok && ip.IP.IsGlobalUnicast() && card.Flags&net.FlagRunning != 0 {
+				return false
+			}
+		}
+		down = true
+	}
+	return down
 }
 
 // GatewayError is the reading for our own failure, which says nothing about the device.

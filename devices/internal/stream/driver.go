@@ -1,0 +1,95 @@
+// Package stream connects the drivers that speak over a TCP connection or a serial port.
+package stream
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+)
+
+// Ask holds one protocol's exchange on an open connection.
+type Ask func(*Conn) devices.Reading
+
+// SerialOptions are the options of a protocol that also takes a serial port.
+func SerialOptions() []devices.Option {
+	return []devices.Option{{Name: "baud", Default: "9600", Help: "speed of a serial port, which is set to 8N1"}}
+}
+
+// Driver connects, asks and closes.
+type Driver struct {
+	address  string // HOST:PORT, or a serial port's path
+	baud     int    // 0 for TCP
+	ask      Ask
+	answered bool
+}
+
+// Open checks the target's address. A path names a serial port, if the protocol has SerialOptions.
+// defaultPort 0 makes the port required.
+func Open(target devices.Target, defaultPort int, ask Ask) (*Driver, error) {
+	if !strings.HasPrefix(target.Address, "/") {
+		address, err := probe.HostPort(target.Address, defaultPort)
+		return &Driver{address: address, ask: ask}, err
+	}
+	speed, takesSerial := target.Options["baud"]
+	baud, err := strconv.Atoi(speed)
+	switch {
+	case !takesSerial:
+		return nil, errors.New("this driver takes no serial port")
+	case err != nil || baud < 50 || baud > 4_000_000:
+		return nil, errors.New("option baud must be a number from 50 to 4000000, such as 9600")
+	case forbidden(target.Address):
+		return nil, errors.New("that is no serial port, and opening it could take a scan or a print job from the till; use usb://")
+	}
+	return &Driver{address: target.Address, baud: baud, ask: ask}, nil
+}
+
+// Probe implements devices.Driver.
+func (d *Driver) Probe(ctx context.Context) devices.Reading {
+	reading := d.exchange(ctx)
+	if cancelled, ours := probe.OwnFailure(ctx, nil); ours {
+		return cancelled
+	}
+	return reading
+}
+
+func (d *Driver) exchange(ctx context.Context) devices.Reading {
+	firstContact := !d.answered
+	d.answered = false
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		deadline = time.Now().Add(devices.DefaultTimeout)
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	line, failure := d.connect(ctx)
+	if line == nil {
+		return failure
+	}
+	defer line.Close()
+	defer context.AfterFunc(ctx, func() { _ = line.SetDeadline(time.Now()) })()
+	devices.Tracef(ctx, "connected to %s", d.address)
+	conn := &Conn{ctx: ctx, line: line, deadline: deadline, Timeout: time.Until(deadline), FirstContact: firstContact, Serial: d.baud != 0}
+	if !conn.Serial {
+		_, conn.Port, _ = net.SplitHostPort(d.address)
+	}
+	reading := d.ask(conn)
+	d.answered = reading.State != devices.Unknown
+	return reading
+}
+
+func (d *Driver) connect(ctx context.Context) (line, devices.Reading) {
+	if d.baud != 0 {
+		return openSerial(ctx, d.address, d.baud)
+	}
+	conn, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", d.address)
+	if err != nil {
+		return nil, probe.Unreachable(ctx, err)
+	}
+	return conn, devices.Reading{}
+}

@@ -1,0 +1,54 @@
+package usb
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const devicesFolder = "bus/usb/devices"
+
+type attached struct {
+	port, vendor, product, serial, maker, model string
+	// number is new at every replug, also one too quick for a poll to see.
+	number string
+}
+
+func (d attached) plug() string { return d.port + "/" + d.number }
+
+// ofVendor reads only what the kernel has cached, so no device is woken.
+func ofVendor(sysfs, vendor string) ([]attached, error) {
+	folder := filepath.Join(sysfs, devicesFolder)
+	entries, err := os.ReadDir(folder)
+	var found []attached
+	for _, entry := range entries {
+		read := func(name string) string {
+			text, readErr := os.ReadFile(filepath.Join(folder, entry.Name(), name))
+			// A file may be optional, or vanish with its device. Any other failure must not pass for absence.
+			if !errors.Is(readErr, fs.ErrNotExist) && !errors.Is(readErr, syscall.ENODEV) && !errors.Is(readErr, syscall.ENOTDIR) {
+				err = errors.Join(err, readErr)
+			}
+			return strings.TrimSpace(string(text))
+		}
+		if isInterface := strings.Contains(entry.Name(), ":"); isInterface || !strings.EqualFold(read("idVendor"), vendor) {
+			continue
+		}
+		found = append(found, attached{
+			port: entry.Name(), vendor: vendor, product: strings.ToLower(read("idProduct")), number: read("devnum"),
+			serial: serialNumber(read("serial")), maker: read("manufacturer"), model: read("product"),
+		})
+	}
+	return found, err
+}
+
+// serialNumber drops the firmware revision from Symbol's "S/N:… Rev:…", which changes at an update.
+func serialNumber(text string) string {
+	text = strings.TrimSpace(text)
+	if rest, symbol := strings.CutPrefix(text, "S/N:"); symbol {
+		text, _, _ = strings.Cut(rest, "Rev:")
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,110 @@
+// Package usb tells from sysfs whether a USB device is plugged in. It never opens the device.
+package usb
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+)
+
+// Protocol is the row for usb://VID:PID.
+func Protocol() devices.Protocol {
+	return devices.Protocol{
+		Scheme:   "usb",
+		Usage:    "usb://VID:PID",
+		Summary:  "Any USB device on this Linux machine: plugged in or not, loose cable",
+		Kind:     devices.Scanner,
+		Interval: 2 * time.Second,
+		Options: []devices.Option{
+			{Name: "serial", Help: "serial number, to tell identical devices apart"},
+			{Name: "port", Help: "the socket it is plugged into, such as 1-2.3, for a device with no serial number of its own"},
+			{Name: "sysfs", Default: "/sys", Help: "where sysfs is mounted"},
+		},
+		Open: open,
+	}
+}
+
+const (
+	flappingReplugs = 4
+	flappingWindow  = 5 * time.Minute
+)
+
+var (
+	idsPattern  = regexp.MustCompile(`^(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})/?$`)
+	portPattern = regexp.MustCompile(`^\d+-\d+(\.\d+)*$`)
+)
+
+type watcher struct {
+	sysfs string
+	want  attached
+
+	seen    bool
+	plug    string // the last plug of the device; empty while it is absent
+	replugs []time.Time
+}
+
+func open(target devices.Target) (devices.Driver, error) {
+	ids := idsPattern.FindStringSubmatch(strings.ToLower(target.Address))
+	if ids == nil {
+		return nil, errors.New("the ids are four hexadecimal digits each, as lsusb prints them: usb://05e0:1200")
+	}
+	port := target.Options["port"]
+	if port != "" && !portPattern.MatchString(port) {
+		return nil, errors.New("option port must look like 1-2 or 1-2.3")
+	}
+	want := attached{vendor: ids[1], product: ids[2], serial: serialNumber(target.Options["serial"]), port: port}
+	return &watcher{sysfs: target.Options["sysfs"], want: want}, nil
+}
+
+func (w *watcher) Probe(ctx context.Context) devices.Reading {
+	all, err := ofVendor(w.sysfs, w.want.vendor)
+	if err != nil {
+		devices.Tracef(ctx, "%v", err)
+		return probe.GatewayError("the list of USB devices in sysfs cannot be read")
+	}
+	for _, d := range all {
+		devices.Tracef(ctx, "port %s has %s:%s %q, serial %q", d.port, d.vendor, d.product, d.model, d.serial)
+	}
+	found, present := w.choose(all)
+	if !present {
+		w.plug = ""
+		return probe.One(devices.Offline, "not_present", "Not plugged in.")
+	}
+	reading := devices.Reading{State: devices.Online}
+	if w.flapping(found.plug()) {
+		reading = probe.One(devices.Degraded, "flapping", "It keeps reconnecting; check the cable.")
+	}
+	reading.Info = probe.Info(map[string]string{"maker": found.maker, "model": found.model, "serial": found.serial, "port": found.port})
+	return reading
+}
+
+// choose stays with one of several identical devices, so that its twins' replugs are not counted.
+func (w *watcher) choose(all []attached) (attached, bool) {
+	all = slices.DeleteFunc(all, func(d attached) bool { return !w.matches(d) })
+	if len(all) == 0 {
+		return attached{}, false
+	}
+	return all[max(slices.IndexFunc(all, func(d attached) bool { return d.plug() == w.plug }), 0)], true
+}
+
+func (w *watcher) matches(d attached) bool {
+	// A scanner's product id changes with its interface mode, so a serial number overrules it.
+	if w.want.serial != "" && (d.serial != "" || w.want.port == "") {
+		return strings.EqualFold(d.serial, w.want.serial)
+	}
+	return d.product == w.want.product && (w.want.port == "" || d.port == w.want.port)
+}
+
+func (w *watcher) flapping(plug string) bool {
+	if w.seen && plug != w.plug {
+		w.replugs = append(w.replugs[max(len(w.replugs)-flappingReplugs+1, 0):], time.Now())
+	}
+	w.seen, w.plug = true, plug
+	return len(w.replugs) == flappingReplugs && time.Since(w.replugs[0]) < flappingWindow
+}

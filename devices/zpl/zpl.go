@@ -1,0 +1,109 @@
+// Package zpl asks a Zebra label printer, or one that speaks its language.
+package zpl
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/internal/stream"
+)
+
+// Protocol is the row for zpl://HOST[:9100].
+func Protocol() devices.Protocol {
+	return devices.Protocol{
+		Scheme:   "zpl",
+		Usage:    "zpl://HOST[:9100]",
+		Summary:  "Zebra label printers: labels, ribbon, head, pause; port 9200 is the status channel",
+		Kind:     devices.Printer,
+		Interval: 30 * time.Second,
+		Options:  stream.SerialOptions(),
+		Open: func(target devices.Target) (devices.Driver, error) {
+			return stream.Open(target, 9100, new(printer).ask)
+		},
+	}
+}
+
+const (
+	statusPort    = "9200"
+	jsonQuery     = `{}{"zpl.system_status":null}`
+	errorQuery    = "~HQES"
+	hostQuery     = "~HS"
+	identityQuery = "~HI"
+)
+
+type printer struct {
+	identified bool
+	info       map[string]string
+	wasFull    bool
+}
+
+func (p *printer) ask(conn *stream.Conn) devices.Reading {
+	if conn.Port == statusPort {
+		return askStatusPort(conn)
+	}
+	// Either query may go unanswered, and a late answer still counts, since each is known by its shape.
+	reply := query(conn, nil, errorQuery, func(b []byte) bool { return parse(b).hasErrors })
+	status := parse(query(conn, reply, hostQuery, func(b []byte) bool { return parse(b).hasHost }))
+	if !status.hasErrors && !status.hasHost {
+		return conn.NoReply()
+	}
+	// A long job fills the buffer for a moment. Only two probes in a row make it a fault.
+	full := status.bufferFull
+	status.bufferFull, p.wasFull = full && p.wasFull, full
+	reading := status.reading()
+	p.identified = p.identified && !conn.FirstContact
+	if !p.identified && reading.State == devices.Online {
+		conn.Send(identityQuery)
+		reply := conn.Gather(nil, 300*time.Millisecond, func(b []byte) bool { return identity(b) != nil })
+		trace(conn, reply)
+		p.identified, p.info = true, identity(reply)
+	}
+	reading.Info = p.info
+	return reading
+}
+
+func query(conn *stream.Conn, earlier []byte, command string, enough func([]byte) bool) []byte {
+	conn.Send(command)
+	reply := conn.Gather(earlier, conn.Patience(3), enough)
+	trace(conn, reply[len(earlier):])
+	return reply
+}
+
+// trace hides whatever could be a part of the last host status string, which holds the printer's password.
+func trace(conn *stream.Conn, reply []byte) {
+	lines := strings.FieldsFunc(string(reply), func(r rune) bool { return r < ' ' })
+	for _, line := range lines[:min(len(lines), 16)] {
+		commas := strings.Count(line, ",")
+		if len(line) < 200 && (commas >= 3 && commas <= 11 || commas == 0 && len(strings.Fields(line)) > 1) {
+			devices.Tracef(conn.Context(), "received %q", line)
+		} else {
+			devices.Tracef(conn.Context(), "received %d bytes (hidden)", len(line))
+		}
+	}
+}
+
+func askStatusPort(conn *stream.Conn) devices.Reading {
+	var object struct {
+		Status *string `json:"zpl.system_status"`
+	}
+	decodes := func(b []byte) bool {
+		return bytes.HasPrefix(bytes.TrimSpace(b), []byte("{")) && json.NewDecoder(bytes.NewReader(b)).Decode(&object) == nil
+	}
+	conn.Send(jsonQuery)
+	if !decodes(conn.Gather(nil, conn.Patience(1), decodes)) {
+		return conn.NoReply()
+	}
+	if object.Status == nil || *object.Status == "" || *object.Status == "?" {
+		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The printer has no status on this port; try port 9100.")
+	}
+	devices.Tracef(conn.Context(), "received zpl.system_status %.80q", *object.Status)
+	status, ok := parseSystemStatus(*object.Status)
+	if !ok {
+		return probe.BadReply()
+	}
+	return status.reading()
+}

@@ -5,17 +5,35 @@ import (
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/devices/escpos"
+	"siterelay/devices/honeywell"
 	"siterelay/devices/ipp"
+	"siterelay/devices/ping"
 	"siterelay/devices/snmp"
+	"siterelay/devices/ssi"
+	"siterelay/devices/star"
 	"siterelay/devices/tcp"
+	"siterelay/devices/tspl"
+	"siterelay/devices/usb"
+	"siterelay/devices/zpl"
+	"siterelay/devices/zvt"
 )
 
 // All lists every protocol: printers, terminals, scanners, then the rest.
 func All() []devices.Protocol {
 	return []devices.Protocol{
+		escpos.Protocol(),
+		zpl.Protocol(),
+		star.Protocol(),
+		tspl.Protocol(),
 		ipp.Protocol(),
 		ipp.SecureProtocol(),
 		snmp.Protocol(),
+		zvt.Protocol(),
+		usb.Protocol(),
+		ssi.Protocol(),
+		honeywell.Protocol(),
+		ping.Protocol(),
 		tcp.Protocol(),
 	}
 }

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"siterelay/devices"
+	"siterelay/devices/drivers"
+)
+
+func newDriversCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:               "drivers [NAME]",
+		Short:             "List each driver with its options",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDrivers(""),
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		list := append(drivers.All(), devices.Protocol{
+			Scheme: "push", Usage: "push:", Kind: devices.Other,
+			Summary: "Anything that sends its own reports to POST /v1/reports; never probed",
+		})
+		for _, name := range args {
+			i := slices.IndexFunc(list, func(p devices.Protocol) bool { return strings.EqualFold(p.Scheme, name) })
+			if i < 0 {
+				return usagef("no driver is called %q", name)
+			}
+			list = list[i : i+1]
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), describeDrivers(list))
+		}
+		return printDrivers(cmd.OutOrStdout(), list)
+	}
+	return command
+}
+
+type driverDescription struct {
+	Scheme     string           `json:"scheme"`
+	Usage      string           `json:"usage"`
+	Summary    string           `json:"summary"`
+	Kind       devices.Kind     `json:"kind"`
+	IntervalMS int64            `json:"interval_ms"`
+	Options    []devices.Option `json:"options"`
+}
+
+func describeDrivers(list []devices.Protocol) []driverDescription {
+	described := make([]driverDescription, len(list))
+	for i, p := range list {
+		described[i] = driverDescription{p.Scheme, p.Usage, p.Summary, p.Kind, p.Interval.Milliseconds(), append([]devices.Option{}, p.Options...)}
+	}
+	return described
+}
+
+func printDrivers(w io.Writer, list []devices.Protocol) error {
+	var text strings.Builder
+	for _, p := range list {
+		text.WriteString(p.Usage)
+		if p.Interval > 0 {
+			fmt.Fprintf(&text, "  (%s, every %s)", p.Kind, strings.Replace(p.Interval.String(), "m0s", "m", 1))
+		}
+		fmt.Fprintf(&text, "\n    %s\n", p.Summary)
+		for _, option := range p.Options {
+			fmt.Fprintf(&text, "    %-18s %s%s\n", option.Name, option.Help, optionNotes(option))
+		}
+		text.WriteString("\n")
+	}
+	text.WriteString("Any option KEY may be given as KEY_file or KEY_env.\n")
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func optionNotes(option devices.Option) string {
+	var notes []string
+	if option.Required {
+		notes = append(notes, "required")
+	}
+	if option.Secret {
+		notes = append(notes, "secret")
+	}
+	if option.Default != "" {
+		notes = append(notes, "default "+option.Default)
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(notes, ", ") + ")"
+}
+
+func completeDrivers(suffix string) cobra.CompletionFunc {
+	var choices []cobra.Completion
+	for _, p := range drivers.All() {
+		choices = append(choices, cobra.CompletionWithDesc(p.Scheme+suffix, p.Summary))
+	}
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
+}

@@ -24,6 +24,9 @@ type Device struct {
 // Polled opens the device's driver for the poller. It does no I/O.
 func (t *Table) Polled(d Device) (devices.Polled, devices.Protocol, error) {
 	driver, protocol, err := t.Open(d.URL, d.Options)
+	if err == nil && d.MAC != "" {
+		driver, err = t.guard(d, driver)
+	}
 	if err != nil {
 		return devices.Polled{}, protocol, err
 	}

@@ -1,0 +1,157 @@
+// Package agent polls the devices on a till and reports them to a gateway.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/rtc/client"
+)
+
+// Device is a polled device, and what the gateway is told about it.
+type Device struct {
+	devices.Polled
+	Name, Group string
+	Kind        devices.Kind
+}
+
+// Gateway is the part of client.Gateway that an agent needs.
+type Gateway interface {
+	Do(ctx context.Context, method, path string, body, reply any) error
+}
+
+// Options are all required.
+type Options struct {
+	Gateway Gateway
+	// Heartbeat is the time between repeats of unchanged readings.
+	Heartbeat time.Duration
+	Log       *slog.Logger
+}
+
+const (
+	// missedHeartbeats is how many the gateway waits for before it calls the devices silent.
+	missedHeartbeats = 3
+	requestTimeout   = 10 * time.Second
+	firstRetry       = 250 * time.Millisecond
+)
+
+// Agent joins a poller to a gateway. Probes never wait for the gateway.
+type Agent struct {
+	Options
+	poller *devices.Poller
+	outbox *outbox
+
+	// These belong to Run.
+	accepted bool   // the gateway has taken a request
+	trouble  string // the last failure logged
+}
+
+// New returns an agent with no devices.
+func New(options Options) *Agent {
+	box := newOutbox(options.Heartbeat*missedHeartbeats+options.Heartbeat/2, options.Log)
+	return &Agent{Options: options, outbox: box, poller: devices.NewPoller(devices.PollerOptions{Sink: box.add, Log: options.Log})}
+}
+
+// Set replaces the list of devices, before or during Run.
+func (a *Agent) Set(list []Device) {
+	polled := make([]devices.Polled, len(list))
+	for i, d := range list {
+		polled[i] = d.Polled
+	}
+	a.outbox.set(list)
+	a.poller.Set(polled)
+}
+
+// Progress is for a watchdog. A gateway that is away is no reason to restart the agent.
+func (a *Agent) Progress() error { return a.poller.Progress() }
+
+// Run reports until ctx ends. It gives up only on a mistake in the set-up: a refusal before any success.
+func (a *Agent) Run(ctx context.Context) error {
+	var polling sync.WaitGroup
+	defer polling.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	polling.Go(func() { a.poller.Run(ctx) })
+	heartbeat := time.NewTicker(a.Heartbeat)
+	defer heartbeat.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-a.outbox.filled:
+		case <-heartbeat.C:
+			// Vouching for old readings would hide a stuck poller; silence shows it.
+			if a.Progress() == nil {
+				a.outbox.beat()
+			}
+		}
+		if err := a.flush(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *Agent) flush(ctx context.Context) error {
+	for wait := firstRetry; ctx.Err() == nil; {
+		batch := a.outbox.next()
+		if len(batch) == 0 {
+			break
+		}
+		err := a.send(ctx, batch)
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+		refusal, refused := errors.AsType[*client.HTTPError](err)
+		if !a.accepted && (refused && !refusal.Temporary() || errors.Is(err, client.ErrWrongCertificate)) {
+			return fmt.Errorf("report to the gateway: %w", err)
+		}
+		a.logTrouble(err, refused)
+		wait = min(wait*2, a.Heartbeat)
+		pause := wait/2 + rand.N(wait/2+1)
+		if refused {
+			pause = max(pause, min(refusal.RetryAfter, time.Minute))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+	return nil
+}
+
+// logTrouble logs an outage once, and again only when its kind changes. Network errors differ by port number every time.
+func (a *Agent) logTrouble(err error, refused bool) {
+	kind := "network"
+	if refused || errors.Is(err, client.ErrWrongCertificate) {
+		kind = err.Error()
+	}
+	if kind != a.trouble {
+		a.Log.Warn("cannot report; retrying", "error", err)
+	}
+	a.trouble = kind
+}
+
+func (a *Agent) send(ctx context.Context, batch []report) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var reply struct{ Results []result }
+	if err := a.Gateway.Do(ctx, http.MethodPost, "/v1/reports", batch, &reply); err != nil {
+		return err
+	}
+	if len(reply.Results) != len(batch) {
+		return errors.New("the reply is not a gateway's")
+	}
+	if !a.accepted || a.trouble != "" {
+		a.Log.Info("reporting to the gateway")
+	}
+	a.accepted, a.trouble = true, ""
+	a.outbox.settle(batch, reply.Results)
+	return nil
+}

@@ -1,0 +1,44 @@
+package neighbour
+
+import (
+	"encoding/binary"
+	"net"
+	"net/netip"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func readTable() (table, error) {
+	dump, err := syscall.NetlinkRIB(unix.RTM_GETNEIGH, unix.AF_UNSPEC)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseNetlinkMessage(dump)
+	found := table{}
+	for _, message := range messages {
+		if message.Header.Type != unix.RTM_NEWNEIGH || len(message.Data) < unix.SizeofNdMsg {
+			continue
+		}
+		const useless = unix.NUD_INCOMPLETE | unix.NUD_FAILED | unix.NUD_NOARP
+		state := binary.NativeEndian.Uint16(message.Data[8:])
+		fields := attributes(message.Data[unix.SizeofNdMsg:])
+		if address, ok := netip.AddrFromSlice(fields[unix.NDA_DST]); ok && state&useless == 0 && len(fields[unix.NDA_LLADDR]) > 0 {
+			found[address] = net.HardwareAddr(fields[unix.NDA_LLADDR]).String()
+		}
+	}
+	return found, err
+}
+
+func attributes(data []byte) map[uint16][]byte {
+	fields := map[uint16][]byte{}
+	for len(data) >= unix.SizeofRtAttr {
+		size := int(binary.NativeEndian.Uint16(data))
+		if size < unix.SizeofRtAttr || size > len(data) {
+			break
+		}
+		fields[binary.NativeEndian.Uint16(data[2:])] = data[unix.SizeofRtAttr:size]
+		data = data[min((size+3)&^3, len(data)):]
+	}
+	return fields
+}

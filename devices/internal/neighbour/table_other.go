@@ -1,0 +1,7 @@
+//go:build !linux
+
+package neighbour
+
+import "errors"
+
+func readTable() (table, error) { return nil, errors.New("it is read only on Linux") }

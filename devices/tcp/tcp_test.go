@@ -1,0 +1,36 @@
+package tcp
+
+import (
+	"io"
+	"net"
+	"syscall"
+	"testing"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
+)
+
+func TestConnectsAndSendsNothing(t *testing.T) {
+	heard := make(chan []byte, 1)
+	address := drivertest.Serve(t, func(c net.Conn) { sent, _ := io.ReadAll(c); heard <- sent })
+	got := drivertest.Probe(t, drivertest.Open(t, Protocol(), address), time.Minute)
+	if sent := <-heard; got.State != devices.Online || !got.ReachableOnly || len(sent) > 0 {
+		t.Errorf("read %+v, and sent %q", got, sent)
+	}
+	got = drivertest.Probe(t, drivertest.Open(t, Protocol(), drivertest.ClosedPort(t)), time.Minute)
+	drivertest.Want(t, got, devices.Offline, "unreachable")
+}
+
+func TestTooManyOpenFilesIsNotOffline(t *testing.T) {
+	driver := drivertest.Open(t, Protocol(), drivertest.ClosedPort(t))
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
+	drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Unknown, "gateway_error")
+}

@@ -1,0 +1,72 @@
+package usb
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestIdenticalScannersAreToldApart(t *testing.T) {
+	sysfs := t.TempDir()
+	for port, serial := range map[string]string{"1-1": "AA", "1-2.3": "BB", "1-4": "CC", "1-5:1.0": "DD"} {
+		_, err := Simulate(sysfs, port, serial)
+		must(t, err)
+	}
+	must(t, os.Remove(filepath.Join(sysfs, "devices/1-4/serial")))
+	for _, c := range []struct{ ids, serial, port, found string }{
+		{"05E0:1200", "", "", "1-1"},
+		{"05e0:1900", "", "", ""},
+		{"0c2e:1200", "", "", ""},
+		{"05e0:1200", "bb", "", "1-2.3"},
+		{"05e0:1900", "S/N:BB Rev:older", "", "1-2.3"},
+		{"05e0:1200", "B", "", ""},
+		{"05e0:1200", "DD", "", ""},
+		{"05e0:1200", "", "1-2.3", "1-2.3"},
+		{"05e0:1200", "", "1-2", ""},
+		{"05e0:1200", "CC", "1-4", "1-4"},
+		{"05e0:1200", "CC", "1-1", ""},
+	} {
+		got := drivertest.Open(t, Protocol(), c.ids, "sysfs", sysfs, "serial", c.serial, "port", c.port).Probe(t.Context())
+		if got.Info["port"] != c.found || (got.State == devices.Offline) != (c.found == "") {
+			t.Errorf("%+v reads %+v", c, got)
+		}
+	}
+}
+
+func TestUnreadableSysfsIsNotAbsence(t *testing.T) {
+	sysfs := t.TempDir()
+	driver := drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs)
+	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
+	must(t, os.MkdirAll(filepath.Join(sysfs, devicesFolder, "1-1/idVendor"), 0o755))
+	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
+}
+
+func TestLooseCableIsFlapping(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sysfs := t.TempDir()
+		scanner, err := Simulate(sysfs, "1-1", "AA")
+		must(t, err)
+		driver := drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs)
+		for range flappingReplugs {
+			drivertest.Want(t, driver.Probe(t.Context()), devices.Online)
+			must(t, scanner.SetPower(true))
+		}
+		drivertest.Want(t, driver.Probe(t.Context()), devices.Degraded, "flapping")
+		time.Sleep(flappingWindow)
+		drivertest.Want(t, driver.Probe(t.Context()), devices.Online)
+		must(t, scanner.SetPower(false))
+		drivertest.Want(t, driver.Probe(t.Context()), devices.Offline, "not_present")
+	})
+}

@@ -26,6 +26,8 @@ func TestRoutes(t *testing.T) {
 		origins      string
 	}{
 		{"GET", "/", 200, "text/html", ""},
+		{"GET", "/wall", 200, "text/html", ""},
+		{"GET", "/style/base.css", 200, "text/css", ""},
 		{"GET", "/client/siterelay.js", 200, "text/javascript", "*"},
 		{"HEAD", "/client/siterelay.d.ts", 200, "text/plain", "*"},
 		{"GET", "/client/", 404, "text/plain", ""},

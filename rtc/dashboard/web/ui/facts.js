@@ -1,0 +1,82 @@
+// The lower part of a device's panel: levels, model, last seen and the strips. Some of it must be fetched.
+
+import { read } from './actions.js';
+import { definitions, fill, find, make, onceAfter, show } from './dom.js';
+import { strip } from './strip.js';
+import { DAY, duration, exactly, HOUR } from './time.js';
+import { capital, spaced } from './words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+
+const REFRESH_MS = 15000;
+const LOW_PERCENT = 15;
+
+export class Facts {
+  #client;
+  #repaint;
+  #id = '';
+  #lastSeen = 0;
+  /** Whether the gateway asks this device, and so can be told to check it now. */
+  polled = false;
+
+  /** @param {Client} client @param {() => void} repaint */
+  constructor(client, repaint) {
+    this.#client = client;
+    this.#repaint = repaint;
+    const soon = onceAfter(1000, () => this.refresh());
+    client.on('change', ({ changes }) => changes.some(({ entity }) => entity === `device/${this.#id}`) && soon());
+    setInterval(() => document.hidden || this.#loadLastSeen(), REFRESH_MS);
+  }
+
+  /** @param {string} id empty for none */
+  open(id) {
+    this.#id = id;
+    this.#lastSeen = 0;
+    this.polled = false;
+    find('#strips').replaceChildren();
+    this.refresh();
+  }
+
+  refresh() { return Promise.all([this.#loadLastSeen(), this.#loadStrips()]); }
+
+  /** @param {Device} device */
+  paint(device) {
+    const levels = Object.entries(device.levels ?? {}).map(([name, value]) => {
+      const label = capital(spaced(name));
+      const meter = Object.assign(make('meter', ''), { max: 100, low: LOW_PERCENT + 0.5, optimum: 100, value });
+      meter.setAttribute('aria-label', label);
+      return make('li', '', make('span', '', label), meter, make('span', '', `${value}%`));
+    });
+    fill(find('#levels'), levels);
+    const ago = this.#client.now() - this.#lastSeen;
+    const lastSeen = ago < HOUR ? exactly(this.#lastSeen) : `${duration(ago)} ago`;
+    fill(find('#info'), definitions([
+      ['Last seen', this.#lastSeen ? lastSeen : ''],
+      ...Object.entries(device.info ?? {}).map(([name, value]) => [capital(spaced(name)), value]),
+      ['Id', device.id],
+    ]));
+    show(find('#strips'), find('#strips').childElementCount);
+  }
+
+  /** Gives null if the gateway cannot say, or another device has been opened since. @param {string} route @param {Record<string, number>} [query] */
+  async #read(route, query) {
+    const id = this.#id;
+    if (!this.#client.entities.has(`device/${id}`)) return null;
+    const reply = await read(this.#client, `/v1/devices/${encodeURIComponent(id)}${route}`, query).catch(() => null);
+    this.#repaint();
+    return id === this.#id ? reply : null;
+  }
+
+  async #loadLastSeen() {
+    const reply = await this.#read('');
+    if (!reply) return;
+    this.#lastSeen = reply.last_seen;
+    this.polled = reply.polled;
+  }
+
+  async #loadStrips() {
+    const to = Math.round(this.#client.now());
+    const [day, month] = await Promise.all([DAY, 30 * DAY].map((length) => this.#read('/spans', { from: Math.max(0, to - length), to })));
+    if (day && month) fill(find('#strips'), [strip('Last 24 hours', day), strip('Last 30 days', month)]);
+  }
+}

@@ -1,0 +1,57 @@
+// The top of the dashboard: the site, the connection, who is signed in, and the one banner.
+
+import { isAdmin } from './actions.js';
+import { find, say, setAttribute, setText, show } from './dom.js';
+import { onUpgrade, STATUS_LABELS, transportOf, troubleOf, warningOf } from './health.js';
+import { signOut } from './signin.js';
+
+/** @import { Client } from '../client/siterelay.d.ts' */
+
+export class Header {
+  #client;
+  #upgraded = false;
+
+  /** @param {Client} client */
+  constructor(client) {
+    this.#client = client;
+    onUpgrade(client, () => { this.#upgraded = true; });
+    find('#reload').addEventListener('click', () => location.reload());
+    find('#sign-out').addEventListener('click', signOut);
+
+    const menu = find('#menu', HTMLDetailsElement);
+    addEventListener('click', ({ target }) => {
+      if (target instanceof Element && !target.closest('#menu summary') && menu.open) {
+        menu.open = false;
+        // A dialog hands the focus back to where it was, which must still be on the page.
+        if (menu.contains(target)) find('#menu summary').focus();
+      }
+    }, { capture: true });
+    menu.addEventListener('keydown', (event) => {
+      if (event.key !== 'Escape' || !menu.open) return;
+      event.stopPropagation();
+      menu.open = false;
+      find('#menu summary').focus();
+    });
+  }
+
+  paint() {
+    const client = this.#client;
+    const { status, welcome } = client;
+    setAttribute(document.body, 'data-status', status);
+    setAttribute(document.body, 'data-transport', client.transport ?? '');
+    setText(find('#site'), welcome?.site || 'siterelay');
+    setText(find('#status'), STATUS_LABELS[status]);
+    say(find('#transport'), transportOf(client));
+    setText(find('#actor'), welcome?.actor ?? 'Menu');
+    say(find('#role'), welcome ? `Signed in as ${welcome.actor}, ${welcome.role}` : '');
+    show(find('#open-invite'), isAdmin(client));
+
+    const warning = warningOf(client);
+    const text = warning || [troubleOf(client), this.#upgraded ? 'The gateway has been upgraded.' : ''].join(' ').trim();
+    say(find('#banner-title'), warning && 'Not live.');
+    setText(find('#banner-text'), text);
+    show(find('#reload'), this.#upgraded || status === 'closed');
+    show(find('#banner'), text);
+    find('#banner').classList.toggle('grave', Boolean(warning));
+  }
+}

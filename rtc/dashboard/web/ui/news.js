@@ -1,0 +1,51 @@
+// Gathers changes of condition, so that one is told once and a burst as one. No DOM.
+
+import { conditionOf, count, headline, isProblem, nameOf, standingOf, tally } from './words.js';
+
+/** @import { Change, Client, Device } from '../client/siterelay.d.ts' */
+
+const QUIET_MS = 700;
+const LONGEST_MS = 5000;
+
+/** @typedef {{before?: Device, after?: Device}} Turn */
+
+/** @param {Device | undefined} device */
+const gist = (device) => (device ? `${standingOf(device)} ${device.reasons ?? ''}` : '');
+/** @param {Device | undefined} device */
+export const troubled = (device) => Boolean(device && isProblem(standingOf(device)));
+
+/**
+ * Calls `tell` with each burst's devices that ended up otherwise than they began. The first snapshot is no news.
+ * @param {Client} client @param {(turns: Turn[]) => void} tell
+ */
+export function onNews(client, tell) {
+  /** @type {Map<string, Turn>} */
+  const turns = new Map();
+  let began = 0;
+  let started = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
+
+  const flush = () => {
+    const news = [...turns.values()].filter(({ before, after }) => gist(before) !== gist(after));
+    turns.clear();
+    if (news.length > 0) tell(news);
+  };
+  /** @param {Change} change */
+  const take = ({ entity, before, after }) => {
+    if (!entity.startsWith('device/') || gist(before?.data) === gist(after?.data)) return;
+    if (turns.size === 0) began = performance.now();
+    turns.set(entity, { before: (turns.get(entity) ?? { before: before?.data }).before, after: after?.data });
+    clearTimeout(timer);
+    timer = setTimeout(flush, Math.min(QUIET_MS, began + LONGEST_MS - performance.now()));
+  };
+  client.on('recovered', () => { started = true; });
+  client.on('change', ({ changes }) => started && changes.forEach(take));
+}
+
+/** @param {Turn[]} turns @param {Client} client */
+export function announcement(turns, client) {
+  if (turns.length > 1) return `${count(turns.length, 'device')} changed. ${headline(tally(client.devices()))}.`;
+  const [{ before, after }] = turns;
+  return after ? `${nameOf(after)}: ${conditionOf(after)}.` : `${before && nameOf(before)} was removed.`;
+}

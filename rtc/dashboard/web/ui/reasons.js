@@ -1,0 +1,87 @@
+// What each reason keyword means to an operator, and what to do about it. The more pressing come first:
+// of a device's reasons, the first one found here leads.
+
+const CALL_PROVIDER = 'Call your payment provider.';
+const TELL_TECHNICIAN = 'Tell your technician.';
+const RESTART = 'Switch it off and on. If that does not help, call for service.';
+
+/** @type {ReadonlyMap<string, [words: string, advice: string]>} */
+export const REASONS = new Map([
+  ['tamper_suspected', ['may have been tampered with', 'Stop using it and call your payment provider.']],
+  ['security_fault', ['security fault', 'Stop using it and call your payment provider.']],
+
+  ['site_unreachable', ['site not reachable', 'Check the site’s internet connection and its gateway.']],
+  ['unreachable', ['not reachable', 'Check its power and its network cable or Wi-Fi.']],
+  ['silent', ['stopped reporting', 'Check that it is switched on and connected.']],
+  ['not_present', ['unplugged', 'Plug its USB cable back in.']],
+  ['cloud_reports_offline', ['offline, says its provider', 'Check its power and its internet connection.']],
+  ['out_of_order', ['out of order', RESTART]],
+  ['hardware_error', ['hardware fault', RESTART]],
+
+  ['paper_jam', ['paper jam', 'Open it and clear the paper path.']],
+  ['paper_out', ['out of paper', 'Load a roll.']],
+  ['cover_open', ['cover open', 'Close it until it clicks.']],
+  ['cutter_error', ['cutter stuck', 'Open the cover and clear the cutter.']],
+  ['ribbon_out', ['out of ribbon', 'Load a new ribbon.']],
+  ['overheat', ['too hot', 'Let it cool down, and keep its vents clear.']],
+  ['paused', ['paused', 'Press its pause or resume button.']],
+  ['shutdown', ['shut down', 'Switch it on.']],
+  ['not_accepting_jobs', ['refusing print jobs', 'Look at its display, or switch it off and on.']],
+  ['spooler_stopped', ['print queue stopped', 'Switch it off and on.']],
+  ['printer_error', ['printer error', 'Look at its lights, then switch it off and on.']],
+  ['printer_offline', ['not ready to print', 'Check its paper and its cover.']],
+  ['supply_empty', ['out of ink or toner', 'Replace the cartridge.']],
+  ['tray_missing', ['tray missing', 'Push the tray back in.']],
+  ['output_full', ['output tray full', 'Take the pages out.']],
+
+  ['card_reader_fault', ['card reader fault', 'Switch it off and on. If that does not help, call your payment provider.']],
+  ['pinpad_fault', ['PIN pad fault', 'Check the PIN pad’s cable, then switch it off and on.']],
+  ['host_unreachable', ['cannot reach the payment provider', 'Check the internet connection.']],
+  ['communication_fault', ['connection fault', 'Check its network cable or Wi-Fi.']],
+  ['printer_fault', ['receipt printer fault', 'Check its roll, then switch it off and on.']],
+  ['printer_not_ready', ['receipt printer not ready', 'Check its roll and its cover.']],
+  ['end_of_day_required', ['end of day is due', 'Run end of day on the terminal.']],
+  ['memory_full', ['memory full', 'Run end of day on the terminal.']],
+  ['journal_full', ['journal full', 'Run end of day on the terminal.']],
+  ['init_required', ['needs initialising', 'Run the initialisation from its menu.']],
+  ['diagnosis_required', ['needs a diagnosis', 'Run the diagnosis from its menu.']],
+  ['activation_required', ['needs activating', CALL_PROVIDER]],
+  ['personalisation_required', ['needs setting up', CALL_PROVIDER]],
+  ['merchant_card_locked', ['merchant card locked', CALL_PROVIDER]],
+  ['card_profile_invalid', ['card settings not valid', CALL_PROVIDER]],
+  ['card_lock_fault', ['card lock fault', 'Look for a stuck card.']],
+  ['shutter_closed', ['card slot shut', 'Check that nothing blocks the slot.']],
+  ['offline_payments_pending', ['payments waiting to be sent', 'Keep it switched on and connected until they are.']],
+  ['clock_wrong', ['clock is wrong', 'Set its date and time.']],
+
+  ['scanner_disconnected', ['scanner disconnected', 'Put it on its cradle, or pair it again.']],
+  ['scanner_stopped', ['scanner stopped', 'Look at its display.']],
+  ['feeder_fault', ['feeder fault', 'Take the pages out and load them again.']],
+  ['flapping', ['keeps disconnecting', 'Try another cable or port.']],
+
+  ['battery_low', ['battery low', 'Put it on its charger.']],
+  ['power_low', ['power too low', 'Check its power supply.']],
+  ['paper_low', ['paper low', 'Have a roll ready.']],
+  ['supply_low', ['ink or toner low', 'Have a cartridge ready.']],
+  ['output_near_full', ['output tray nearly full', 'Take the pages out.']],
+  ['replace_head', ['print head worn', 'Have the print head replaced.']],
+  ['clean_head', ['print head dirty', 'Clean the print head.']],
+  ['calibrate', ['needs calibrating', 'Run its label calibration.']],
+  ['too_cold', ['too cold', 'Let it warm up.']],
+  ['buffer_full', ['print queue full', 'Wait a moment. If it stays, switch it off and on.']],
+  ['auto_recoverable_error', ['taking a break', 'It should recover by itself. It may be hot.']],
+  ['service_needed', ['needs service', 'Book a service.']],
+  ['needs_attention', ['needs attention, says its provider', 'Look at its screen.']],
+  ['unknown_status', ['reports an unfamiliar status', 'Look at its screen.']],
+  ['device_maintenance', ['updating or being serviced', 'Leave it switched on.']],
+  ['remote_maintenance', ['being updated by its provider', 'Leave it switched on.']],
+
+  ['status_refused', ['refuses to give its status', `It may still work. ${TELL_TECHNICIAN}`]],
+  ['no_status_reply', ['connected, but gives no status', 'Check that it works. If not, switch it off and on.']],
+  ['bad_reply', ['its answer cannot be read', `Its address or driver may be wrong. ${TELL_TECHNICIAN}`]],
+  ['status_unavailable', ['no status available', 'Check it in person.']],
+  ['cloud_unreachable', ['its provider cannot be reached', 'It may still work. Check the internet connection.']],
+  ['credentials_rejected', ['the gateway’s key was refused', `It may still work. ${TELL_TECHNICIAN}`]],
+  ['certificate_rejected', ['its certificate is not trusted', `It may still work. ${TELL_TECHNICIAN}`]],
+  ['gateway_error', ['the gateway could not check it', `It may still work. ${TELL_TECHNICIAN}`]],
+]);

@@ -1,0 +1,47 @@
+// Reads a room's events as a story: what each one changed, and who did it. No DOM.
+
+import { capital, conditionOf, nameOf, standingOf } from './words.js';
+
+/** @import { Device, RelayEvent } from '../client/siterelay.d.ts' */
+/** @import { Standing } from './words.js' */
+
+/** @typedef {{text: string, quote?: string, standing?: Standing}} Line */
+
+/**
+ * @param {RelayEvent} event
+ * @param {RelayEvent | undefined} previous the same entity's event before it, if known
+ * @returns {Line[]} nothing for a change that only moved a level or the like
+ */
+export function tell(event, previous) {
+  const { type, data, actor } = event;
+  if (type === 'note.saved') return [{ text: `${data.by} ${data.text ? 'saved' : 'cleared'} the note`, quote: data.text }];
+  if (type === 'device.removed') return [{ text: actor ? `${actor} removed the device` : 'Removed' }];
+  if (type !== 'device.status') return [];
+  return tellDevice(data, previous?.type === type ? previous.data : undefined, actor);
+}
+
+/** @param {Device} after @param {Device | undefined} before @param {string | undefined} actor @returns {Line[]} */
+function tellDevice(after, before, actor) {
+  /** @type {Line[]} */
+  const lines = [];
+  const standing = standingOf(after);
+  const { maintenance } = after;
+  const plan = (/** @type {Device | undefined} */ device) => `${device?.maintenance?.by} ${device?.maintenance?.reason} ${device?.maintenance?.until}`;
+  const condition = (/** @type {Device} */ device) => conditionOf(device.maintenance ?? device);
+
+  if (maintenance && plan(after) !== plan(before)) {
+    lines.push({ text: `${maintenance.by} started maintenance`, quote: maintenance.reason, standing });
+  } else if (!maintenance && before?.maintenance) {
+    lines.push({ text: `${actor ? `${actor} ended maintenance` : 'Maintenance ended'}: ${condition(after)}`, standing });
+  } else if (!before || condition(after) !== condition(before) || standing !== standingOf(before)) {
+    const text = standing === 'unknown' && !after.reasons?.length ? 'No status yet' : capital(condition(after));
+    const aside = maintenance ? ', during maintenance' : standing === 'expected' ? ', after hours' : '';
+    lines.push({ text: text + aside, standing });
+  }
+  for (const { by } of after.incident?.acks ?? []) {
+    const fresh = before ? !before.incident?.acks?.some((ack) => ack.by === by) : by === actor;
+    if (fresh) lines.push({ text: `${by} is on it` });
+  }
+  if (before && nameOf(before) !== nameOf(after)) lines.push({ text: `Renamed from ${nameOf(before)}` });
+  return lines;
+}

@@ -1,0 +1,85 @@
+// The headline, the counts and the filters. Every number is counted afresh from the state.
+
+import { find, make, setAttribute, setText, show } from './dom.js';
+import { FACETS, FILTERS, matcher, parameter, setParameters } from './filter.js';
+import { icon } from './icons.js';
+import { capital, headline, LABELS, STANDINGS, tally } from './words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+
+const NAMES = new Intl.Collator(undefined, { numeric: true });
+
+export class Summary {
+  #client;
+  #search = find('#search', HTMLInputElement);
+  #chips;
+
+  /** @param {Client} client @param {() => void} filtered called when the operator has changed a filter */
+  constructor(client, filtered) {
+    this.#client = client;
+    const set = (/** @type {Record<string, string>} */ values) => {
+      setParameters(values);
+      filtered();
+    };
+    this.#chips = STANDINGS.map((standing) => {
+      const number = make('strong', '');
+      const button = make('button', 'chip', icon(standing), number, ' ', LABELS[standing]);
+      button.dataset.standing = standing;
+      button.addEventListener('click', () => set({ state: parameter('state') === standing ? '' : standing }));
+      find('#counts').append(button);
+      return { standing, button, number };
+    });
+    this.#search.addEventListener('input', () => set({ q: this.#search.value }));
+    for (const facet of FACETS) selectOf(facet).addEventListener('change', () => set({ [facet]: selectOf(facet).value }));
+    find('#clear').addEventListener('click', () => {
+      set(Object.fromEntries(FILTERS.map((name) => [name, ''])));
+      this.restore();
+      this.#search.focus();
+    });
+  }
+
+  /** Puts the URL's search into its field. */
+  restore() { this.#search.value = parameter('q'); }
+
+  paint() {
+    const devices = this.#client.devices();
+    const known = this.#client.cursor.epoch !== '';
+    const all = tally(devices);
+    const prefix = this.#client.status === 'live' || this.#client.status === 'catching-up' ? '' : 'Last known: ';
+    setText(find('#headline'), known ? prefix + headline(all) : 'Connecting…');
+    show(find('#empty'), known && all.all === 0);
+    show(find('#controls'), all.all > 0);
+
+    // A chip's number is what pressing it would list.
+    const query = new URLSearchParams(location.search);
+    query.delete('state');
+    const counts = tally(devices.filter(matcher(query)));
+    for (const { standing, button, number } of this.#chips) {
+      const pressed = parameter('state') === standing;
+      setText(number, counts[standing].toLocaleString('en'));
+      setAttribute(button, 'aria-pressed', pressed);
+      button.classList.toggle('none', counts[standing] === 0);
+      show(button, standing !== 'expected' || all.expected > 0 || pressed);
+    }
+    for (const facet of FACETS) paintFacet(facet, devices);
+  }
+}
+
+/** @param {string} facet */
+const selectOf = (facet) => find(`select[name=${facet}]`, HTMLSelectElement);
+
+/** @param {(typeof FACETS)[number]} facet @param {Device[]} devices */
+function paintFacet(facet, devices) {
+  const select = selectOf(facet);
+  const chosen = parameter(facet);
+  const values = new Set(devices.map((device) => device[facet] ?? '')).add(chosen).add('');
+  const options = [...select.options];
+  const same = options.length === values.size && options.every(({ value }) => values.has(value));
+  // New options would close a menu that is open.
+  if (!same && document.activeElement !== select) {
+    const named = [...values].filter(Boolean).sort(NAMES.compare);
+    select.replaceChildren(options[0], ...named.map((value) => new Option(facet === 'kind' ? capital(value) : value, value)));
+  }
+  if (select.value !== chosen) select.value = chosen;
+  show(select, values.size > 1);
+}

@@ -5,13 +5,19 @@ import (
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/devices/adyen"
+	"siterelay/devices/epos"
+	"siterelay/devices/escl"
 	"siterelay/devices/escpos"
 	"siterelay/devices/honeywell"
 	"siterelay/devices/ipp"
 	"siterelay/devices/ping"
 	"siterelay/devices/snmp"
+	"siterelay/devices/square"
 	"siterelay/devices/ssi"
 	"siterelay/devices/star"
+	"siterelay/devices/stripe"
+	"siterelay/devices/sumup"
 	"siterelay/devices/tcp"
 	"siterelay/devices/tspl"
 	"siterelay/devices/usb"
@@ -26,13 +32,19 @@ func All() []devices.Protocol {
 		zpl.Protocol(),
 		star.Protocol(),
 		tspl.Protocol(),
+		epos.Protocol(),
 		ipp.Protocol(),
 		ipp.SecureProtocol(),
 		snmp.Protocol(),
 		zvt.Protocol(),
+		adyen.Protocol(),
+		stripe.Protocol(),
+		square.Protocol(),
+		sumup.Protocol(),
 		usb.Protocol(),
 		ssi.Protocol(),
 		honeywell.Protocol(),
+		escl.Protocol(),
 		ping.Protocol(),
 		tcp.Protocol(),
 	}

@@ -3,7 +3,6 @@ package ipp
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net/http"
 	"net/url"
@@ -23,8 +22,7 @@ func Protocol() devices.Protocol {
 	return protocol("ipp", "Office printers and print queues: state, faults and supply levels")
 }
 
-// SecureProtocol is the ipps:// driver. Printers sign their own certificates and the query holds no secret,
-// so it accepts any certificate unless one is pinned.
+// SecureProtocol is the ipps:// driver. It accepts any certificate unless one is pinned.
 func SecureProtocol() devices.Protocol {
 	p := protocol("ipps", "As ipp, inside TLS")
 	p.Options = []devices.Option{web.FingerprintOption()}
@@ -130,17 +128,5 @@ func (d *driver) request(secure bool) web.Request {
 	message.Operation.Add(texts("printer-uri", goipp.TagURI, printer.String()))
 	message.Operation.Add(texts("requested-attributes", goipp.TagKeyword, wantedAttributes()...))
 	body, _ := message.EncodeBytes() // fails only for a value far longer than any URL
-	return web.Request{URL: endpoint, Header: http.Header{"Content-Type": {goipp.ContentType}}, Body: body, TLS: d.trust()}
-}
-
-// trust also admits the old TLS of printers that will never be updated.
-func (d *driver) trust() *tls.Config {
-	config := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10}
-	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
-		config.CipherSuites = append(config.CipherSuites, suite.ID)
-	}
-	if d.fingerprint != "" {
-		config.VerifyConnection = func(state tls.ConnectionState) error { return web.CheckPin(state, d.fingerprint) }
-	}
-	return config
+	return web.Request{URL: endpoint, Header: http.Header{"Content-Type": {goipp.ContentType}}, Body: body, TLS: web.AnyOrPinned(d.fingerprint)}
 }

@@ -32,11 +32,7 @@ func TestCommonSuite(t *testing.T) {
 }
 
 func TestSimulator(t *testing.T) {
-	printer, err := Simulate()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer printer.Close()
+	printer := webtest.Start(t, Simulate)
 	driver := webtest.Open(t, Protocol(), strings.TrimPrefix(printer.URL(), "ipp://"), nil)
 	printer.SetReasons("toner-low-warning")
 	printer.SetToner(4)

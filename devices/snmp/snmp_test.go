@@ -20,11 +20,7 @@ type interceptor = func(request *gosnmp.SnmpPacket, reply []byte) []byte
 // printer starts a simulator, with these objects in place of its own unless they are nil.
 func printer(t *testing.T, objects map[string]any, intercept interceptor) *Simulator {
 	t.Helper()
-	s, err := Simulate()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = s.Close() })
+	s := webtest.Start(t, Simulate)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.intercept = intercept; objects != nil {

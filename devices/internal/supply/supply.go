@@ -1,4 +1,4 @@
-// Package supply turns a printer's table of toners, inks and parts into levels.
+// Package supply turns toners, inks, parts and batteries into levels.
 package supply
 
 import (
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 )
 
@@ -50,4 +51,16 @@ func Keyword(text string, limit int) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	joined := strings.Join(words, "_")
 	return strings.TrimRight(joined[:min(len(joined), limit)], "_")
+}
+
+// lowBattery is the percentage at and below which a terminal needs charging.
+const lowBattery = 15
+
+// Battery notes a low battery and gives its level. A charge that is absent or no percentage gives nil.
+func Battery(percent *float64, found *probe.Findings) map[string]int {
+	if percent == nil || !(*percent >= 0 && *percent <= 100) {
+		return nil
+	}
+	found.AddIf(*percent <= lowBattery, devices.Degraded, "battery_low")
+	return map[string]int{"battery": int(*percent + 0.5)}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strings"
 
 	"siterelay/devices"
@@ -41,4 +42,17 @@ func CheckPin(state tls.ConnectionState, fingerprint string) error {
 		return Untrusted("The certificate is not the pinned one. Its fingerprint is " + shown + ".")
 	}
 	return nil
+}
+
+// AnyOrPinned is for queries that hold no secret. Printers and scanners sign their own certificates and are
+// seldom updated, so it admits old TLS, and any certificate unless there is a fingerprint.
+func AnyOrPinned(fingerprint string) *tls.Config {
+	config := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10}
+	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
+		config.CipherSuites = append(config.CipherSuites, suite.ID)
+	}
+	if fingerprint != "" {
+		config.VerifyConnection = func(state tls.ConnectionState) error { return CheckPin(state, fingerprint) }
+	}
+	return config
 }

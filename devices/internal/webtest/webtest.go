@@ -3,6 +3,7 @@ package webtest
 
 import (
 	"crypto/tls"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -123,5 +124,38 @@ func WellFormed(t testing.TB, got devices.Reading) {
 	}
 	if !ok {
 		t.Errorf("malformed reading %+v", got)
+	}
+}
+
+// Start starts a simulator, and closes it when the test ends.
+func Start[S io.Closer](t testing.TB, simulate func() (S, error)) S {
+	t.Helper()
+	simulator, err := simulate()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = simulator.Close() })
+	return simulator
+}
+
+// CloudOptions point a cloud driver at a loopback address.
+func CloudOptions(address string) map[string]string {
+	return map[string]string{"api_url": "http://" + address, "api_key": "simulated-key"}
+}
+
+// CloudSuite runs the common suite on a cloud driver for a terminal that is online in the simulator at healthy.
+func CloudSuite(t *testing.T, protocol func() devices.Protocol, terminal, healthy string) {
+	drivertest.Suite{HTTP: true, Cloud: true, Healthy: healthy, Open: func(t *testing.T, address string) devices.Driver {
+		return Open(t, protocol(), terminal, CloudOptions(address))
+	}}.Run(t)
+}
+
+// PlayCloud answers a cloud driver with each body in turn, and wants the reading that the body maps to.
+func PlayCloud(t *testing.T, protocol devices.Protocol, terminal string, wants map[string]string) {
+	for body, want := range wants {
+		t.Run(want, func(t *testing.T) {
+			t.Log(body)
+			Want(t, Open(t, protocol, terminal, CloudOptions(Always(t, http.StatusOK, body).Addr)), want)
+		})
 	}
 }

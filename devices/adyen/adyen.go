@@ -1,0 +1,114 @@
+// Package adyen asks an Adyen terminal on the shop's network for a Diagnosis, encrypted and inside TLS.
+// The key that it holds could also start a payment. This package builds no other request.
+package adyen
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/internal/web"
+)
+
+var poiIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{1,30}-[A-Za-z0-9]{1,32}$`)
+
+// Protocol is the adyen:// driver.
+func Protocol() devices.Protocol {
+	return devices.Protocol{
+		Scheme: "adyen", Usage: "adyen://HOST[:8443]", Summary: "Adyen terminals: state, printer, battery and unsent payments",
+		Kind: devices.Terminal, Interval: time.Minute, Open: open,
+		Options: []devices.Option{
+			{Name: "poi_id", Help: "the terminal's MODEL-SERIAL, such as V400m-123456789", Required: true},
+			{Name: "key_identifier", Help: "the local encryption key's identifier", Required: true},
+			{Name: "key_version", Help: "the key's version", Default: "1"},
+			{Name: "passphrase", Help: "the key's passphrase, which can also take payments", Required: true, Secret: true},
+			{Name: "ca", Help: "Adyen's terminal root certificate in PEM, usually given as ca_file"},
+			web.FingerprintOption(),
+			{Name: "sale_id", Help: "the gateway's name in requests; never a till's", Default: "siterelay"},
+		},
+	}
+}
+
+type driver struct {
+	endpoint      url.URL
+	trust         *tls.Config
+	key           key
+	poiID, saleID string
+	// last is the previous probe's reading, if the terminal gave one.
+	last *devices.Reading
+}
+
+func open(target devices.Target) (devices.Driver, error) {
+	options := target.Options
+	address, err := probe.HostPort(target.Address, 8443)
+	if err != nil {
+		return nil, err
+	}
+	if !poiIDPattern.MatchString(options["poi_id"]) {
+		return nil, errors.New("option poi_id must be MODEL-SERIAL, such as V400m-123456789")
+	}
+	version, err := strconv.ParseUint(cmp.Or(options["key_version"], "1"), 10, 31)
+	if err != nil {
+		return nil, errors.New("option key_version must be a whole number")
+	}
+	d := &driver{endpoint: url.URL{Scheme: "https", Host: address, Path: "/nexo/"}, poiID: options["poi_id"], saleID: cmp.Or(options["sale_id"], "siterelay")}
+	if d.trust, err = trust(options); err != nil {
+		return nil, err
+	}
+	if d.key, err = deriveKey(options["key_identifier"], int(version), options["passphrase"]); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// RetryAfter keeps quick retries from pressing a terminal that may be in a sale.
+func (*driver) RetryAfter() time.Duration { return 10 * time.Second }
+
+func (d *driver) Probe(ctx context.Context) devices.Reading {
+	last := d.last
+	d.last = nil
+	// Adyen advises testing the link to its host only while payments wait to be sent.
+	testHost := last != nil && slices.Contains(last.Reasons, paymentsPending)
+	answer, failed := d.ask(ctx, testHost)
+	if answer == nil {
+		return failed
+	}
+	devices.Tracef(ctx, "received Result=%.20q ErrorCondition=%.30q GlobalStatus=%.20q PrinterStatus=%.20q",
+		answer.Response.Result, answer.Response.ErrorCondition, answer.POIStatus.GlobalStatus, answer.POIStatus.PrinterStatus)
+	reading := answer.reading()
+	if answer.saysOnlyBusy() && last != nil && last.State == devices.Degraded {
+		// A sale does not charge a battery, and must cause no event.
+		reading = devices.Reading{State: last.State, Reasons: last.Reasons, Detail: last.Detail}
+	}
+	d.last = &devices.Reading{State: reading.State, Reasons: slices.Clone(reading.Reasons), Detail: reading.Detail}
+	model, serial := splitPOIID(d.poiID)
+	reading.Info = map[string]string{"model": model, "serial": serial}
+	return reading
+}
+
+// ask gives the terminal's diagnosis, or nil and the reading for its lack.
+func (d *driver) ask(ctx context.Context, testHost bool) (*diagnosis, devices.Reading) {
+	// A terminal refuses a ServiceID that it has seen in the last 48 hours.
+	head := header{
+		ProtocolVersion: "3.0", MessageClass: "Service", MessageCategory: "Diagnosis", MessageType: "Request",
+		ServiceID: rand.Text()[:10], SaleID: d.saleID, POIID: d.poiID,
+	}
+	plaintext, _ := json.Marshal(envelope{Request: &message{Header: head, Query: &query{testHost}}}) // plain structs always encode
+	body, _ := json.Marshal(envelope{Request: d.key.seal(head, plaintext, newNonce())})
+	reply, failure := web.Fetch(ctx, web.Request{URL: d.endpoint, Header: http.Header{"Content-Type": {"application/json"}}, Body: body, TLS: d.trust})
+	if failure != nil {
+		return nil, failure.Reading(ctx)
+	}
+	return d.key.readReply(reply, head.ServiceID)
+}

@@ -1,0 +1,70 @@
+package adyen
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"regexp"
+	"strings"
+
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/internal/web"
+)
+
+var terminalName = regexp.MustCompile(`^([A-Za-z0-9_-]+)\.(?:test|live)\.terminal\.adyen\.com$`)
+
+// legacyName is on old terminals' certificates, which do not say which terminal they are.
+const legacyName = "legacy-terminal-certificate"
+
+// trust makes its own checks: the gateway dials an IP address, and Go does not look at a common name.
+func trust(options map[string]string) (*tls.Config, error) {
+	fingerprint, err := web.ParseFingerprint(options["fingerprint"])
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{InsecureSkipVerify: true}
+	roots := x509.NewCertPool()
+	switch ca := options["ca"]; {
+	case (ca == "") == (fingerprint == ""):
+		return nil, errors.New("give one of the options ca_file (Adyen's root certificate) and fingerprint (the terminal's own)")
+	case fingerprint != "":
+		config.VerifyConnection = func(state tls.ConnectionState) error { return web.CheckPin(state, fingerprint) }
+	case roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(ca, "\ufeff"))):
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			return checkChain(state.PeerCertificates, roots, options["poi_id"])
+		}
+	default:
+		return nil, errors.New("option ca holds no certificate in PEM; to name a file, use ca_file")
+	}
+	return config, nil
+}
+
+func checkChain(chain []*x509.Certificate, roots *x509.CertPool, poiID string) error {
+	intermediates := x509.NewCertPool()
+	for _, certificate := range chain[1:] {
+		intermediates.AddCert(certificate)
+	}
+	_, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
+	var invalid x509.CertificateInvalidError
+	if errors.As(err, &invalid) && invalid.Reason == x509.Expired {
+		return web.Untrusted("The certificate is not valid at this time. Check the gateway's clock.")
+	}
+	if err != nil {
+		return web.Untrusted("The certificate does not come from the root in option ca. Its fingerprint is " + web.Fingerprint(chain[0].Raw) + ".")
+	}
+	name := terminalName.FindStringSubmatch(chain[0].Subject.CommonName)
+	if name == nil {
+		return web.Untrusted("The certificate is not a terminal's.")
+	}
+	// Only the serial is compared, since model names vary in spelling.
+	_, shown := splitPOIID(name[1])
+	if _, wanted := splitPOIID(poiID); name[1] != legacyName && !strings.EqualFold(shown, wanted) {
+		return web.Untrusted("The certificate belongs to another terminal, " + probe.Text(name[1]) + ".")
+	}
+	return nil
+}
+
+func splitPOIID(id string) (model, serial string) {
+	dash := strings.LastIndex(id, "-")
+	return id[:max(dash, 0)], id[dash+1:]
+}

@@ -1,0 +1,53 @@
+package cloud
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"syscall"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/internal/web"
+)
+
+const (
+	outageDetail = "The vendor's cloud does not answer. The terminal may well be working."
+	pauseDetail  = "The vendor's cloud asks for fewer requests. The terminal may well be working."
+)
+
+func outage(detail string) devices.Reading {
+	return probe.One(devices.Unknown, "cloud_unreachable", detail)
+}
+
+func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
+	// With no route to the internet the cloud is out of reach, whoever's fault that is.
+	if reading, ours := probe.OwnFailure(ctx, failure.Err); ours && !errors.Is(failure.Err, syscall.ENETUNREACH) {
+		return reading
+	}
+	var untrusted *tls.CertificateVerificationError
+	switch {
+	case errors.As(failure.Err, &untrusted):
+		return outage("The cloud's certificate is not trusted. Check the gateway's clock, and for a sign-in page on the network.")
+	case failure.Answered && ctx.Err() == nil:
+		return probe.BadReply()
+	}
+	return outage(outageDetail)
+}
+
+func notListed() devices.Reading {
+	return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The account has no terminal with this id.")
+}
+
+// ReportedOffline is the reading for a terminal that the cloud has lost. Whatever else the cloud says of it is old.
+func ReportedOffline() devices.Reading {
+	return probe.One(devices.Offline, "cloud_reports_offline", "")
+}
+
+// Unrecognised is the reading for a status that is absent, or a word that the driver does not know.
+func Unrecognised(status string) devices.Reading {
+	if status == "" {
+		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The vendor's cloud gives no status for this terminal.")
+	}
+	return probe.BadReply()
+}

@@ -4,6 +4,7 @@ package event
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // The types of event. A new type gets a new entity prefix, so that an old client loses nothing.
@@ -66,4 +67,13 @@ func Marshal(v any) ([]byte, error) {
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(v)
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// Removes reports whether an event of this type ends its entity, which then leaves the snapshot.
+func Removes(eventType string) bool { return strings.HasSuffix(eventType, ".removed") }
+
+// Encode gives the event's record. Its Data must be valid JSON.
+func Encode(e Event) Record {
+	encoded, _ := Marshal(e) // only invalid Data could fail
+	return Record{Seq: e.Seq, At: e.At, JSON: encoded}
 }

@@ -1,0 +1,134 @@
+package relay
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+// A level makes an event only when it has moved this far from the published one.
+const levelStep = 5
+
+// draft is a device with its true reading in State and Reasons, also under maintenance.
+// Its maps, slices and pointers are shared with the committed device: replace them, never change them.
+type draft struct {
+	event.Device
+	maintenanceEnds int64
+}
+
+func (t *txn) draft(id string) draft {
+	e := t.device(id)
+	if e == nil {
+		return draft{Device: event.Device{ID: id, Kind: devices.Other, State: devices.Unknown}}
+	}
+	d := draft{Device: *e.device, maintenanceEnds: e.maintenanceEnds}
+	d.State, d.Reasons = readingOf(e.device)
+	return d
+}
+
+func readingOf(d *event.Device) (devices.State, []string) {
+	if d.Maintenance != nil {
+		return d.Maintenance.State, d.Maintenance.Reasons
+	}
+	return d.State, d.Reasons
+}
+
+func (d *draft) read(reading devices.Reading) {
+	d.State, d.Reasons, d.Detail, d.ReachableOnly = reading.State, reading.Reasons, reading.Detail, reading.ReachableOnly
+	if reading.Info != nil {
+		d.Info = reading.Info
+	}
+	if reading.Levels != nil {
+		d.Levels = reading.Levels
+	}
+}
+
+// settle derives the rest of a device from its reading, and says whether the result is worth an event.
+func (t *txn) settle(d draft) (next *event.Device, changed bool) {
+	next = &d.Device
+	working := next.State == devices.Online
+	next.Cause = t.causeOf(next)
+	next.Expected = !working && t.r.writer.site.closed(next.Group, t.now)
+	if working {
+		next.Incident = nil
+	} else if next.Incident == nil {
+		next.Incident = &event.Incident{Since: t.now.wall}
+	}
+	if next.Maintenance != nil {
+		overlay := *next.Maintenance
+		overlay.State, overlay.Reasons = next.State, next.Reasons
+		next.Maintenance, next.State, next.Reasons = &overlay, devices.Maintenance, nil
+	}
+	old := t.device(next.ID)
+	if old == nil || old.device.State != next.State {
+		next.Since = t.now.wall
+		return next, true
+	}
+	return next, !sameDevice(old.device, next)
+}
+
+func sameDevice(a, b *event.Device) bool {
+	return a.State == b.State && a.Detail == b.Detail && slices.Equal(a.Reasons, b.Reasons) &&
+		a.Kind == b.Kind && a.Name == b.Name && a.Group == b.Group &&
+		a.ReachableOnly == b.ReachableOnly && a.Cause == b.Cause && a.Expected == b.Expected &&
+		maps.Equal(a.Info, b.Info) &&
+		maps.EqualFunc(a.Levels, b.Levels, func(x, y int) bool { return max(x-y, y-x) < levelStep }) &&
+		reflect.DeepEqual(a.Incident, b.Incident) && reflect.DeepEqual(a.Maintenance, b.Maintenance)
+}
+
+// causeOf blames an offline parent, unless the device answered with a fault of its own.
+func (t *txn) causeOf(d *event.Device) string {
+	parent := t.r.writer.site.devices[d.ID].DependsOn
+	if parent == "" || !isOffline(t.device(parent)) {
+		return ""
+	}
+	noAnswer := len(d.Reasons) == 0 || slices.ContainsFunc(d.Reasons, func(reason string) bool {
+		return reason == devices.ReasonUnreachable || reason == devices.ReasonSilent
+	})
+	if d.State == devices.Unknown || d.State == devices.Offline && noAnswer {
+		return parent
+	}
+	return ""
+}
+
+func isOffline(e *entity) bool {
+	if e == nil {
+		return false
+	}
+	state, _ := readingOf(e.device)
+	return state == devices.Offline
+}
+
+// update emits the draft if it changes anything.
+func (t *txn) update(d draft, by cause) {
+	if next, changed := t.settle(d); changed {
+		t.emitDevice(next, encode(next), d.maintenanceEnds, by)
+	}
+}
+
+func (t *txn) emitDevice(d *event.Device, data []byte, maintenanceEnds int64, by cause) {
+	old := t.device(d.ID)
+	if old == nil {
+		t.deviceCount++
+	}
+	e := t.emit(event.DeviceStatus, event.DevicePrefix+d.ID, data, by)
+	e.device, e.maintenanceEnds = d, maintenanceEnds
+	if isOffline(old) == isOffline(e) {
+		return
+	}
+	for _, child := range t.r.writer.site.children[d.ID] {
+		if t.device(child) != nil {
+			t.update(t.draft(child), cause{})
+		}
+	}
+}
+
+func (t *txn) remove(id string, by cause) {
+	data := encode(event.Device{ID: id, Name: t.device(id).device.Name})
+	t.emit(event.DeviceRemoved, event.DevicePrefix+id, data, by).private = private{}
+	t.deviceCount--
+	t.r.contacts.forget(id)
+}

@@ -1,0 +1,70 @@
+package relay
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"siterelay/relay/event"
+	"siterelay/relay/internal/store"
+)
+
+// entity is a device or a note as of its latest event. It is replaced, never changed, so readers may keep one.
+type entity struct {
+	record  event.Record
+	version int64
+	// removed entities stay on record, so that their versions go on if they return.
+	removed bool
+	// device is nil for anything but a device that exists.
+	device  *event.Device
+	private private
+	// maintenanceEnds is on the monotonic clock. Zero is never.
+	maintenanceEnds int64
+}
+
+// private is what the gateway knows of a device and does not publish.
+type private struct {
+	// Configured devices leave when they leave the config.
+	Configured bool `json:"configured,omitempty"`
+	// Counter is the highest version that the sender has given in its current boot.
+	Counter *int64 `json:"counter,omitempty"`
+	// Boots holds digests of the sender's last boots, the current one last.
+	Boots []uint64 `json:"boots,omitempty"`
+	// Silence is the sender's own limit, in milliseconds, for a device that is not configured with one.
+	Silence int64 `json:"silence,omitempty"`
+}
+
+func (e *entity) row(name string) store.Entity {
+	row := store.Entity{Name: name}
+	if e == nil {
+		return row
+	}
+	row.Body = e.record.JSON
+	if p := e.private; p.Configured || p.Counter != nil || p.Boots != nil || p.Silence != 0 {
+		row.Private, _ = json.Marshal(p) // plain numbers always encode
+	}
+	return row
+}
+
+func loadEntity(row store.Entity, now moment) (*entity, error) {
+	var latest event.Event
+	err := json.Unmarshal(row.Body, &latest)
+	e := &entity{
+		record:  event.Record{Seq: latest.Seq, At: latest.At, JSON: row.Body},
+		version: latest.Version,
+		removed: event.Removes(latest.Type),
+	}
+	if err == nil && row.Private != nil {
+		err = json.Unmarshal(row.Private, &e.private)
+	}
+	if err == nil && latest.Type == event.DeviceStatus {
+		e.device = &event.Device{}
+		err = json.Unmarshal(latest.Data, e.device)
+		if m := e.device.Maintenance; m != nil && m.Until != 0 {
+			e.maintenanceEnds = max(1, now.mono+m.Until-now.wall)
+		}
+	}
+	if err != nil || latest.Entity != row.Name {
+		return nil, fmt.Errorf("%w: %s is unreadable", store.ErrCorrupt, row.Name)
+	}
+	return e, nil
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"siterelay/relay/datafile"
+)
+
+// Copy writes a checked, consistent copy of the database at from, which may be in use.
+// The file at to appears whole or not at all.
+func Copy(from, to string) error {
+	if _, err := os.Stat(from); err != nil {
+		return err
+	}
+	source, err := connect(from, "ro")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	partial, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+".partial-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	defer partial.Close()
+	// Absolute, since SQLite reads a name that starts with "file:" as a URI.
+	target, err := filepath.Abs(partial.Name())
+	if err != nil {
+		return err
+	}
+	if err := verify(from); err != nil {
+		return fmt.Errorf("%s: %w", from, err)
+	}
+	if _, err := source.Exec(`VACUUM INTO ?`, target); err != nil {
+		return fmt.Errorf("copy database: %w", err)
+	}
+	if err := partial.Sync(); err != nil {
+		return err
+	}
+	return Move(target, to)
+}
+
+func verify(path string) error {
+	db, err := connect(path, "ro")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var verdict string
+	err = db.QueryRow(`PRAGMA quick_check(1)`).Scan(&verdict)
+	if IsCorrupt(err) || err == nil && verdict != "ok" {
+		return errors.New("not a siterelay database, or a damaged one")
+	}
+	if err != nil {
+		return err
+	}
+	conn, err := db.Conn(context.Background())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	version, err := schemaVersion(conn, len(migrations()))
+	if err == nil && version == 0 {
+		return errors.New("not a siterelay database: it is empty")
+	}
+	return err
+}
+
+// Move renames a closed database with its WAL. Another's WAL left under the new name would damage it, so that goes.
+func Move(from, to string) error {
+	for _, suffix := range []string{"-wal", "-shm", ""} {
+		err := os.Rename(from+suffix, to+suffix)
+		if suffix != "" && errors.Is(err, fs.ErrNotExist) {
+			err = os.Remove(to + suffix)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return datafile.SyncDir(filepath.Dir(to))
+}
+
+// IsOurs reports whether a file's header is that of a siterelay database, whole or not.
+func IsOurs(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var id [4]byte
+	_, err = file.ReadAt(id[:], applicationIDOffset)
+	return err == nil && binary.BigEndian.Uint32(id[:]) == applicationID
+}
+
+const applicationIDOffset = 68

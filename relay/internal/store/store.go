@@ -1,0 +1,182 @@
+// Package store keeps the relay's log and current state in one SQLite file.
+// One goroutine writes; any may read.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrCorrupt marks stored data that cannot be what was written.
+var ErrCorrupt = errors.New("the database is damaged")
+
+// IsCorrupt reports whether err means a damaged file, as opposed to a disk that refuses.
+func IsCorrupt(err error) bool {
+	return errors.Is(err, ErrCorrupt) || hasCode(err, sqlite3.SQLITE_CORRUPT) || hasCode(err, sqlite3.SQLITE_NOTADB)
+}
+
+// IsFull reports whether err means that the disk, or the size limit, has no room.
+func IsFull(err error) bool { return hasCode(err, sqlite3.SQLITE_FULL) }
+
+func hasCode(err error, primary int) bool {
+	var refusal *sqlite.Error
+	return errors.As(err, &refusal) && refusal.Code()&0xff == primary
+}
+
+// Store is an open database.
+type Store struct {
+	path   string
+	budget budget
+
+	writeDB    *sql.DB
+	writer     *sql.Conn
+	statements map[string]*sql.Stmt
+
+	// readMu lets Reopen replace the readers under those who use them.
+	readMu  sync.RWMutex
+	readers *sql.DB
+}
+
+// Open opens or creates the database at path. With its WAL it stays under maxSize bytes.
+func Open(path string, maxSize int64) (*Store, error) {
+	s := &Store{path: path, budget: newBudget(maxSize)}
+	if err := s.open(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) open() (err error) {
+	// SQLite would create the file readable by all, and gives its WAL the same mode.
+	if file, err := os.OpenFile(s.path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	}
+	s.statements = map[string]*sql.Stmt{}
+	if s.writeDB, err = connect(s.path, "rw", "synchronous(FULL)", "cache_size(-2048)"); err != nil {
+		return err
+	}
+	if s.writer, err = s.writeDB.Conn(context.Background()); err != nil {
+		return fmt.Errorf("open database: %w", err)
+	}
+	if err := migrate(s.writer, migrations()); err != nil {
+		return err
+	}
+	if _, err := s.writer.ExecContext(context.Background(), s.budget.pragmas()); err != nil {
+		return fmt.Errorf("limit database: %w", err)
+	}
+	if s.readers, err = connect(s.path, "ro", "cache_size(-512)"); err != nil {
+		return err
+	}
+	s.readers.SetMaxOpenConns(4)
+	return nil
+}
+
+func connect(path, mode string, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	query := url.Values{"mode": {mode}, "_pragma": append(pragmas, "busy_timeout(2000)", "temp_store(MEMORY)")}
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+}
+
+// Reopen closes the file, calls between, and opens whatever is then at the path.
+// A handle that met a read-only disk stays read-only, so recovery needs a new one.
+func (s *Store) Reopen(between func() error) error {
+	s.readMu.Lock()
+	defer s.readMu.Unlock()
+	s.close()
+	if err := between(); err != nil {
+		return err
+	}
+	err := s.open()
+	if err != nil {
+		s.close()
+	}
+	return err
+}
+
+// Close closes the database.
+func (s *Store) Close() {
+	s.readMu.Lock()
+	defer s.readMu.Unlock()
+	s.close()
+}
+
+// close needs no error: every commit is already on disk.
+func (s *Store) close() {
+	if s.readers != nil {
+		s.readers.Close()
+	}
+	for _, statement := range s.statements {
+		statement.Close()
+	}
+	if s.writer != nil {
+		s.writer.Close()
+	}
+	if s.writeDB != nil {
+		s.writeDB.Close()
+	}
+	s.readers, s.statements, s.writer, s.writeDB = nil, nil, nil, nil
+}
+
+var errClosed = errors.New("the database is not open")
+
+// exec runs a statement on the write connection, preparing it once.
+func (s *Store) exec(query string, args ...any) error {
+	if s.writer == nil {
+		return errClosed
+	}
+	statement := s.statements[query]
+	if statement == nil {
+		var err error
+		if statement, err = s.writer.PrepareContext(context.Background(), query); err != nil {
+			return err
+		}
+		s.statements[query] = statement
+	}
+	_, err := statement.Exec(args...)
+	return err
+}
+
+// each scans every row of a query into fields, and calls visit until it returns false.
+func (s *Store) each(query string, args, fields []any, visit func() bool) error {
+	s.readMu.RLock()
+	defer s.readMu.RUnlock()
+	if s.readers == nil {
+		return errClosed
+	}
+	rows, err := s.readers.Query(query, args...)
+	if err != nil {
+		return fmt.Errorf("read database: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return fmt.Errorf("%w: %w", ErrCorrupt, err)
+		}
+		if !visit() {
+			break
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return fmt.Errorf("read database: %w", err)
+	}
+	return nil
+}
+
+// one scans a query's first row into fields, and reports whether there was one.
+func (s *Store) one(query string, args []any, fields ...any) (found bool, err error) {
+	err = s.each(query, args, fields, func() bool { found = true; return false })
+	return found, err
+}

@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"siterelay/relay/internal/store"
+)
+
+// Notice is trouble at the gateway itself, worded for an operator.
+type Notice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Stale means that state is no longer kept current, and must not be shown as live.
+	Stale bool `json:"stale,omitempty"`
+}
+
+const (
+	noticeStore   = "store"
+	noticeDamaged = "database_corrupt"
+	noticeClock   = "clock"
+
+	// stuckAfter is how long, in milliseconds, the writer may go without finishing a round.
+	stuckAfter = 5000
+	// A gateway without a real-time clock starts long before this year.
+	firstPlausibleYear = 2025
+)
+
+type notices struct {
+	mu     sync.Mutex
+	byCode map[string]expiringNotice
+	// setAside is whether a damaged database may still lie in the data folder.
+	setAside atomic.Bool
+}
+
+type expiringNotice struct {
+	Notice
+	until int64
+}
+
+func (n *notices) setUntil(notice Notice, until int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.byCode == nil {
+		n.byCode = map[string]expiringNotice{}
+	}
+	n.byCode[notice.Code] = expiringNotice{notice, until}
+}
+
+// SetNotice shows a notice on every dashboard, in place of any with its code. An empty Message clears it.
+func (r *Relay) SetNotice(notice Notice) {
+	notice.Message = cut(notice.Message, 1000)
+	r.notices.setUntil(notice, math.MaxInt64)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.announce()
+}
+
+// Health is nil while the gateway can store, and otherwise the cause.
+func (r *Relay) Health() error {
+	if err := r.Progress(); err != nil {
+		return err
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.trouble
+}
+
+// Progress is nil unless the writer is stuck. A full disk is trouble, but a restart would not mend it.
+func (r *Relay) Progress() error {
+	if r.clock.mono()-r.progress.Load() > stuckAfter {
+		return fmt.Errorf("%w: its disk does not answer", ErrUnavailable)
+	}
+	return nil
+}
+
+// Notices lists the present trouble, stale ones first.
+func (r *Relay) Notices() []Notice {
+	var list []Notice
+	if err := r.Health(); err != nil {
+		cause := "cannot write to its disk"
+		if store.IsFull(err) {
+			cause = "has no disk space left"
+		}
+		list = append(list, Notice{Code: noticeStore, Stale: true,
+			Message: "The gateway " + cause + ", so device states are not current. Tell whoever looks after it."})
+	}
+	if r.notices.setAside.Load() {
+		file := r.setAsideFile()
+		if r.notices.setAside.Store(file != ""); file != "" {
+			list = append(list, Notice{Code: noticeDamaged, Message: "The gateway's database was corrupt and was set aside, " +
+				"so earlier history is missing. To clear this, move " + file + " out of its data folder."})
+		}
+	}
+	if r.Now().Year() < firstPlausibleYear {
+		list = append(list, Notice{Code: noticeClock + "_unset",
+			Message: "The gateway's clock is not set. Device states are current, but times and opening hours are wrong."})
+	}
+	r.notices.mu.Lock()
+	defer r.notices.mu.Unlock()
+	for _, n := range r.notices.byCode {
+		if n.Message != "" && r.clock.mono() < n.until {
+			list = append(list, n.Notice)
+		}
+	}
+	slices.SortFunc(list, func(a, b Notice) int {
+		if a.Stale != b.Stale {
+			return map[bool]int{true: -1, false: 1}[a.Stale]
+		}
+		return cmp.Compare(a.Code, b.Code)
+	})
+	return list
+}

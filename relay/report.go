@@ -1,0 +1,153 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+// What became of a report.
+const (
+	Applied   = "applied"
+	Unchanged = "unchanged"
+	Duplicate = "duplicate"
+	Stale     = "stale"
+	Rejected  = "rejected"
+)
+
+// Outcome answers one report. Version and Seq are those of the device's latest event.
+type Outcome struct {
+	Result  string `json:"result"`
+	Version int64  `json:"version"`
+	Seq     int64  `json:"seq"`
+	Error   string `json:"error,omitempty"`
+}
+
+const (
+	rememberedBoots = 8
+	// maxDeviceBytes keeps an event, with any acknowledgements and maintenance added later, inside one message.
+	maxDeviceBytes = 48 << 10
+)
+
+// Report applies reports in order, and returns once their outcomes would survive a power cut.
+func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(reports))
+	readings := make([]devices.Reading, len(reports))
+	for i := range reports {
+		err := reports[i].Refused
+		if err == nil {
+			readings[i], err = reports[i].reading()
+		}
+		if err != nil {
+			outcomes[i] = Outcome{Result: Rejected, Error: err.Error()}
+		}
+	}
+	err := r.do(ctx, func(t *txn) {
+		for i := range reports {
+			if outcomes[i].Result == "" {
+				outcomes[i] = t.report(&reports[i], readings[i])
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+func (t *txn) report(p *Report, reading devices.Reading) Outcome {
+	result, err := t.applyReport(p, reading)
+	outcome := Outcome{Result: result}
+	if err != nil {
+		outcome = Outcome{Result: Rejected, Error: err.Error()}
+	}
+	if e := t.entity(event.DevicePrefix + p.Device); e != nil {
+		outcome.Version, outcome.Seq = e.version, e.record.Seq
+	}
+	return outcome
+}
+
+func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
+	configured := t.r.writer.site.devices[p.Device]
+	var known private
+	switch e := t.device(p.Device); {
+	case configured.Polled:
+		return "", errors.New("the gateway polls this device itself")
+	case e != nil:
+		known = e.private
+	case t.deviceCount >= t.r.options.MaxDevices:
+		return "", fmt.Errorf("the gateway already has its limit of %d devices (status.max_devices)", t.r.options.MaxDevices)
+	}
+	var key uint64
+	if p.ID != "" {
+		key = digest(p.Device, p.ID)
+		if _, repeated := t.r.writer.dedupe.find(reportIDs, key); repeated {
+			return Duplicate, nil
+		}
+	}
+	learnt, fresh := known.after(p)
+	if !fresh {
+		return Stale, nil
+	}
+	result, err := t.applyReading(p, configured, reading)
+	if err != nil {
+		return "", err
+	}
+	if p.ID != "" {
+		t.r.writer.dedupe.stage(reportIDs, key, 0)
+	}
+	if learnt.Counter != known.Counter || learnt.Silence != known.Silence || !slices.Equal(learnt.Boots, known.Boots) {
+		t.setPrivate(event.DevicePrefix+p.Device, learnt)
+	}
+	t.r.contacts.heard(p.Device, t.now)
+	if silence := t.silence(p.Device, learnt); silence > 0 {
+		t.sweepAt(t.now.mono + silence)
+	}
+	return result, nil
+}
+
+func (t *txn) applyReading(p *Report, configured Device, reading devices.Reading) (string, error) {
+	d := t.draft(p.Device)
+	d.read(reading)
+	d.describe(cmp.Or(configured.Name, p.Name), cmp.Or(configured.Group, p.Group), cmp.Or(configured.Kind, p.Kind))
+	next, changed := t.settle(d)
+	if !changed {
+		return Unchanged, nil
+	}
+	data := encode(next)
+	if len(data) > maxDeviceBytes {
+		return "", errors.New("the device's text would be over 48 KiB in all")
+	}
+	t.emitDevice(next, data, d.maintenanceEnds, cause{})
+	return Applied, nil
+}
+
+// after gives what is known of a sender once its report is taken, unless that report is stale.
+func (known private) after(p *Report) (next private, fresh bool) {
+	next = known
+	if p.Boot != nil {
+		boot := digest("", *p.Boot)
+		switch i := slices.Index(known.Boots, boot); {
+		case i < 0:
+			next.Boots = append(slices.Clone(known.Boots[max(0, len(known.Boots)-rememberedBoots+1):]), boot)
+			next.Counter = nil
+		case i < len(known.Boots)-1:
+			return known, false
+		}
+	}
+	if p.Version != nil {
+		if next.Counter != nil && *p.Version <= *next.Counter {
+			return known, false
+		}
+		next.Counter = new(*p.Version)
+	}
+	if p.SilenceMS != nil {
+		next.Silence = *p.SilenceMS
+	}
+	return next, true
+}

@@ -1,0 +1,119 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+// Site is what the config says about the shop.
+type Site struct {
+	Devices []Device
+	// Closed reports whether a group is outside its opening hours. Nil means never.
+	Closed func(group string, at time.Time) bool
+}
+
+// Device is a configured device. It is registered as unknown, and removed when it leaves the Site.
+type Device struct {
+	ID   string
+	Name string
+	// Kind may be empty for a device that reports its own.
+	Kind  devices.Kind
+	Group string
+	// Polled devices get their readings through Observe, and reports for them are rejected.
+	Polled bool
+	// Silence is how long a device may go without a report before it is offline. Zero is for ever.
+	Silence   time.Duration
+	DependsOn string
+}
+
+// Configure replaces the Site. If it fails, the Site still takes effect once the store can be written.
+func (r *Relay) Configure(ctx context.Context, site Site) error {
+	r.pending.setSite(site)
+	return r.do(ctx, func(t *txn) {
+		// The round may have begun before the Site was set.
+		if site := r.pending.takeSite(); site != nil {
+			t.configure(*site)
+		}
+	})
+}
+
+type siteIndex struct {
+	Site
+	devices  map[string]Device
+	children map[string][]string
+}
+
+func (s *siteIndex) closed(group string, now moment) bool {
+	return s.Closed != nil && s.Closed(group, time.UnixMilli(now.wall))
+}
+
+func (t *txn) configure(site Site) {
+	old := t.r.writer.site.devices
+	index := siteIndex{Site: site, devices: make(map[string]Device, len(site.Devices)), children: map[string][]string{}}
+	for _, d := range site.Devices {
+		index.devices[d.ID] = d
+		if d.DependsOn != "" {
+			index.children[d.DependsOn] = append(index.children[d.DependsOn], d.ID)
+		}
+	}
+	t.r.writer.site = index
+	t.r.writer.nextSweep = 0
+	for _, id := range t.deviceIDs(func(e *entity) bool { return e.private.Configured }) {
+		if _, stays := index.devices[id]; !stays {
+			t.remove(id, cause{})
+		}
+	}
+	for _, configured := range site.Devices {
+		if before := old[configured.ID]; before.Silence != configured.Silence || before.Polled != configured.Polled {
+			t.r.contacts.restartSilence(configured.ID, t.now)
+		}
+		t.register(configured, old[configured.ID])
+	}
+}
+
+func (t *txn) register(configured, before Device) {
+	d := t.draft(configured.ID)
+	// A name or group that the config no longer gives goes; one that a report gave stays.
+	if configured.Polled || before.Name != "" {
+		d.Name = ""
+	}
+	if configured.Polled || before.Group != "" {
+		d.Group = ""
+	}
+	d.describe(configured.Name, configured.Group, configured.Kind)
+	t.update(d, cause{})
+	if p := t.device(configured.ID).private; !p.Configured {
+		p.Configured = true
+		t.setPrivate(event.DevicePrefix+configured.ID, p)
+	}
+}
+
+// describe sets what is given, and keeps the rest.
+func (d *draft) describe(name, group string, kind devices.Kind) {
+	d.Name, d.Group, d.Kind = cmp.Or(name, d.Name), cmp.Or(group, d.Group), cmp.Or(kind, d.Kind)
+}
+
+// deviceIDs lists the devices that match, sorted so that events come in a stable order.
+func (t *txn) deviceIDs(match func(*entity) bool) []string {
+	var ids []string
+	visit := func(e *entity) {
+		if e.device != nil && match(e) {
+			ids = append(ids, e.device.ID)
+		}
+	}
+	for name, e := range t.r.entities {
+		if t.entities[name] == nil {
+			visit(e)
+		}
+	}
+	for _, e := range t.entities {
+		visit(e)
+	}
+	slices.Sort(ids)
+	return ids
+}

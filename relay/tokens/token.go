@@ -1,0 +1,105 @@
+// Package tokens keeps who may do what. Tokens are stored hashed, in a file beside the database,
+// so that restoring a backup never revives one.
+package tokens
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Role is what a token may do.
+type Role string
+
+// A viewer reads, an operator also types and sends commands, an admin does all. A device only reports.
+const (
+	Viewer   Role = "viewer"
+	Operator Role = "operator"
+	Admin    Role = "admin"
+	Device   Role = "device"
+)
+
+// Roles lists every role.
+func Roles() []Role { return []Role{Viewer, Operator, Admin, Device} }
+
+// Includes reports whether r may do all that other may.
+func (r Role) Includes(other Role) bool {
+	return r == other || r == Admin || r == Operator && other == Viewer
+}
+
+// Token is one credential, without its secret. Its name is the actor that others see.
+type Token struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+	// Hash is "sha256:" and the secret's digest in hex.
+	Hash string `json:"hash,omitempty"`
+	// Devices holds globs of the ids that it may report. None means all.
+	Devices []string `json:"devices,omitempty"`
+	// Sites holds globs of the sites that it may see on a hub. None means all.
+	Sites   []string  `json:"sites,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Declared tokens come from the config, and only the config ends them.
+	Declared bool `json:"declared,omitempty"`
+}
+
+// MayReport reports whether the token may speak for a device.
+func (t Token) MayReport(device string) bool { return matches(t.Devices, device) }
+
+// MaySee reports whether the token may see a hub's site.
+func (t Token) MaySee(site string) bool { return matches(t.Sites, site) }
+
+func matches(globs []string, name string) bool {
+	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool {
+		match, _ := path.Match(glob, name) // a bad glob matches nothing
+		return match
+	})
+}
+
+// Expired reports whether the token has ended by now.
+func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
+
+const (
+	maxName  = 64
+	maxGlobs = 1000
+)
+
+// Check says what is wrong with a token's name, role or globs.
+func (t Token) Check() error {
+	// Joiners are part of Persian and Indic names.
+	hidden := func(r rune) bool { return !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
+	switch {
+	case t.Name == "" || len(t.Name) > maxName || !utf8.ValidString(t.Name) ||
+		strings.ContainsFunc(t.Name, hidden) || strings.TrimSpace(t.Name) != t.Name:
+		return fmt.Errorf("a name must be printable text of 1 to %d bytes, with no space at either end", maxName)
+	case !slices.Contains(Roles(), t.Role):
+		return errors.New("the role must be viewer, operator, admin or device")
+	case len(t.Devices) > 0 && !t.Role.Includes(Device):
+		return errors.New("devices limits what a token may report, and only the device and admin roles report")
+	case len(t.Devices)+len(t.Sites) > maxGlobs:
+		return fmt.Errorf("more than %d globs", maxGlobs)
+	}
+	for _, glob := range slices.Concat(t.Devices, t.Sites) {
+		if _, err := path.Match(glob, ""); err != nil || glob == "" || len(glob) > 256 {
+			return fmt.Errorf("%.64q is not a glob, such as till-*", glob)
+		}
+	}
+	return nil
+}
+
+// NewSecret makes a token's secret: 130 random bits, in characters that are safe in a URL and a WebSocket subprotocol.
+func NewSecret() string { return "srt_" + strings.ToLower(rand.Text()) }
+
+// Hash gives the stored form of a secret. Secrets are random, so a slow hash would add nothing.
+func Hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}

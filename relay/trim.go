@@ -1,0 +1,96 @@
+package relay
+
+import (
+	"math"
+	"time"
+
+	"siterelay/relay/internal/store"
+)
+
+const (
+	// markInterval is how often an idle gateway writes that it is still watching: its only write.
+	markInterval = int64(10 * time.Minute / time.Millisecond)
+	// Rows are deleted in chunks, since a chunk dirties about as many pages as one row.
+	deleteChunk = 1000
+	maxDelete   = 20_000
+)
+
+// addHousekeeping lets a commit that happens anyway also delete what has expired, and writes the mark when due.
+func (r *Relay) addHousekeeping(batch *store.Batch, now moment) error {
+	due := now.mono >= r.writer.nextMark || r.writer.unsaved.spans > 0
+	if !due && batch.Empty() {
+		return nil
+	}
+	if !due && r.floor-r.mark.Floor < min(deleteChunk, r.options.KeepEvents) {
+		batch.ForgetSeen = r.writer.dedupe.forgettable(deleteChunk)
+		return nil
+	}
+	batch.ForgetSeen = r.writer.dedupe.forgettable(1)
+	batch.Mark = &store.Mark{Running: now.running, High: now.high, Floor: r.mark.Floor, FloorHigh: r.mark.FloorHigh}
+	if floor := min(r.floor, r.mark.Floor+maxDelete); floor > r.mark.Floor {
+		last, err := r.held(floor)
+		if err != nil {
+			return err
+		}
+		batch.Mark.Floor, batch.Mark.FloorHigh = floor, last.High
+	}
+	batch.Spans = r.spans[len(r.spans)-max(1, r.writer.unsaved.spans):]
+	r.writer.nextMark = now.mono + markInterval
+	return nil
+}
+
+// held reads an event that the writer knows to be stored, so its absence is damage.
+func (r *Relay) held(seq int64) (store.Event, error) {
+	e, err := r.store.Event(seq)
+	return e, missingIsDamage(err)
+}
+
+// trim raises the floor by age and by size. The count is applied with each commit.
+func (r *Relay) trim(now moment) error {
+	if err := r.trimByAge(now); err != nil {
+		return err
+	}
+	w := &r.writer
+	if !w.sizeUnchecked && w.unchecked < r.store.Slack() {
+		return nil
+	}
+	w.sizeUnchecked, w.unchecked = false, 0
+	for r.mark.Floor < r.head {
+		excess, err := r.store.Excess()
+		if err != nil || excess == 0 {
+			return err
+		}
+		// A little more than needed, so that the next commits need not trim again.
+		share := min(1, excess+0.02)
+		r.raiseFloor(r.mark.Floor + min(maxDelete, int64(math.Ceil(share*float64(r.head-r.mark.Floor)))))
+		w.nextMark = 0
+		if err := r.commit(r.begin(now)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Relay) trimByAge(now moment) error {
+	if now.running < r.writer.nextAging {
+		return nil
+	}
+	keepFor := r.options.KeepFor.Milliseconds()
+	floor, err := r.store.Bisect(r.floor, r.head, func(e store.Event) bool { return now.running-e.Running >= keepFor })
+	if err != nil {
+		return missingIsDamage(err)
+	}
+	r.raiseFloor(floor)
+	oldest := store.Event{Running: now.running}
+	if floor < r.head {
+		oldest, err = r.held(floor + 1)
+	}
+	r.writer.nextAging = max(oldest.Running+keepFor, now.running+min(keepFor, tickInterval/2))
+	return err
+}
+
+func (r *Relay) raiseFloor(floor int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.floor = max(r.floor, floor)
+}

@@ -1,0 +1,88 @@
+package relay
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"siterelay/relay/event"
+	"siterelay/relay/internal/store"
+)
+
+// txn stages one commit over the committed state, which stays as it was if the commit fails.
+type txn struct {
+	r           *Relay
+	now         moment
+	events      []store.Event
+	entities    map[string]*entity
+	checkpoints map[string][]byte
+	deviceCount int
+	bytes       int
+}
+
+// cause names the command behind an event. It is empty for a reading.
+type cause struct{ command, actor string }
+
+func (r *Relay) begin(now moment) *txn {
+	r.writer.dedupe.expire(now)
+	return &txn{r: r, now: now, entities: map[string]*entity{}, deviceCount: r.deviceCount}
+}
+
+// full bounds a commit, and with it the WAL and the wait of the next job.
+func (t *txn) full() bool { return t.bytes >= t.r.store.Slack() }
+
+// entity gives the staged or committed entity, or nil if there never was one.
+func (t *txn) entity(name string) *entity {
+	if e, ok := t.entities[name]; ok {
+		return e
+	}
+	return t.r.entities[name]
+}
+
+// device gives a device that exists, or nil.
+func (t *txn) device(id string) *entity {
+	if e := t.entity(event.DevicePrefix + id); e != nil && e.device != nil {
+		return e
+	}
+	return nil
+}
+
+// emit appends an event, and stages and returns the entity that results from it.
+func (t *txn) emit(eventType, name string, data json.RawMessage, by cause) *entity {
+	next := &entity{version: 1, removed: event.Removes(eventType)}
+	var previous int64
+	if old := t.entity(name); old != nil {
+		next.version, next.private, previous = old.version+1, old.private, old.record.Seq
+	}
+	seq := t.r.head + int64(len(t.events)) + 1
+	next.record = event.Encode(event.Event{
+		ID: t.r.epoch() + "-" + strconv.FormatInt(seq, 10), Seq: seq, At: t.now.wall,
+		Type: eventType, Entity: name, Version: next.version, Data: data, Command: by.command, Actor: by.actor,
+	})
+	t.events = append(t.events, store.Event{Record: next.record, High: t.now.high, Running: t.now.running, Previous: previous})
+	t.entities[name] = next
+	t.bytes += 2 * len(next.record.JSON)
+	return next
+}
+
+// setPrivate stages what is not published about an entity that exists.
+func (t *txn) setPrivate(name string, p private) {
+	next := *t.entity(name)
+	next.private = p
+	t.entities[name] = &next
+	t.bytes += len(next.record.JSON)
+}
+
+// setCheckpoint stages a follower's value. An empty one deletes it.
+func (t *txn) setCheckpoint(name string, value []byte) {
+	if t.checkpoints == nil {
+		t.checkpoints = map[string][]byte{}
+	}
+	t.checkpoints[name] = value
+	t.bytes += len(value)
+}
+
+// encode is for our own plain structs, which always encode.
+func encode(v any) json.RawMessage {
+	data, _ := event.Marshal(v)
+	return data
+}

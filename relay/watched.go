@@ -1,0 +1,63 @@
+package relay
+
+import (
+	"fmt"
+	"time"
+
+	"siterelay/relay/internal/store"
+)
+
+// Span is a stretch of wall-clock time, in Unix milliseconds.
+type Span struct{ From, To int64 }
+
+// Watched gives the parts of a period in which the gateway ran and could store, in the order that they happened.
+// After the clock was set back, they may overlap.
+func (r *Relay) Watched(from, to int64) []Span {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	var spans []Span
+	for i, stored := range r.spans {
+		if now := r.Now().UnixMilli(); i == len(r.spans)-1 && r.trouble == nil && now-stored.To < stuckAfter {
+			stored.To = max(stored.To, now)
+		}
+		if span := (Span{max(stored.From, from), min(stored.To, to)}); span.From < span.To {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
+
+// startSpan ends the present span where it stands. The caller holds mu, or is Open.
+func (r *Relay) startSpan(wall int64) {
+	span := store.Span{N: 1, From: wall, To: wall}
+	if n := len(r.spans); n > 0 {
+		span.N = r.spans[n-1].N + 1
+	}
+	r.spans = append(r.spans[max(0, len(r.spans)-store.KeptStarts):], span)
+	// The one before has grown since its last mark.
+	r.writer.unsaved.spans = min(max(r.writer.unsaved.spans+1, 2), len(r.spans))
+}
+
+// readClock gives the present, and keeps the record of watched time up with it.
+func (r *Relay) readClock() moment {
+	now, step := r.clock.read()
+	if step != 0 {
+		by := (time.Duration(max(min(step, 9e12), -9e12)) * time.Millisecond).Round(time.Second)
+		r.options.Log.Warn("the wall clock was stepped", "by", by)
+		if step < -time.Minute.Milliseconds() {
+			r.notices.setUntil(Notice{Code: noticeClock, Message: fmt.Sprintf(
+				"The gateway's clock was set back by %s. Device states are current, but earlier times may look wrong.", -by,
+			)}, now.mono+markInterval)
+		}
+	}
+	if r.trouble != nil {
+		return now
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if step != 0 {
+		r.startSpan(now.wall)
+	}
+	r.spans[len(r.spans)-1].To = now.wall
+	return now
+}

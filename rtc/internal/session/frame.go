@@ -1,0 +1,126 @@
+package session
+
+import (
+	"sync"
+
+	"siterelay/relay/event"
+	"siterelay/rtc/wire"
+)
+
+const (
+	pageBytes = 16 << 10
+	// A live frame that will be deflated may hold more, and still take only a few packets.
+	deflatedFrameBytes = 48 << 10
+	// A client acks at least every 1,000 events.
+	maxFrameEvents = 1000
+	// onePacket is the size up to which deflating would save no packet.
+	onePacket = 1000
+)
+
+// encode is for wire's plain structs, which always encode.
+func encode(message any) []byte {
+	data, _ := event.Marshal(message)
+	return data
+}
+
+// withEvents adds already encoded events to a message, without parsing them again.
+func withEvents(envelope any, records []event.Record) []byte {
+	head := encode(envelope)
+	size := len(head) + len(`,"events":[]`)
+	for _, record := range records {
+		size += len(record.JSON) + 1
+	}
+	message := append(append(make([]byte, 0, size), head[:len(head)-1]...), `,"events":[`...)
+	for i, record := range records {
+		if i > 0 {
+			message = append(message, ',')
+		}
+		message = append(message, record.JSON...)
+	}
+	return append(message, "]}"...)
+}
+
+// firstPage gives as many records as fill a page, and at least one.
+func firstPage(records []event.Record) []event.Record {
+	size := 0
+	for i, record := range records {
+		if size += len(record.JSON) + 1; size > pageBytes && i > 0 {
+			return records[:i]
+		}
+	}
+	return records
+}
+
+func pack(message []byte, compress bool) (data []byte, binary bool) {
+	if compress && len(message) > onePacket {
+		return wire.Deflate(message), true
+	}
+	return message, false
+}
+
+// frame is a live message, ready to send.
+type frame struct {
+	after, seq int64
+	compress   bool
+	data       []byte
+	binary     bool
+	// size is before deflating, which is what piles up in a client that does not read.
+	size int
+}
+
+// frameCache holds the last live frames, so that each is encoded and deflated once for all who are in step.
+type frameCache struct {
+	mu     sync.Mutex
+	frames [32]frame
+	next   int
+}
+
+func (s *Session) liveFrame() (frame, error) {
+	if s.client.Sees != nil {
+		return s.buildFrame()
+	}
+	cache := &s.group.frames
+	if f, found := cache.find(s.sent, s.compress); found {
+		return f, nil
+	}
+	// Built unlocked, so that a client whose events come from disk holds up nobody.
+	f, err := s.buildFrame()
+	if err == nil {
+		cache.add(f)
+	}
+	return f, err
+}
+
+func (c *frameCache) find(after int64, compress bool) (frame, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range c.frames {
+		if f := &c.frames[i]; f.after == after && f.compress == compress && f.data != nil {
+			return *f, true
+		}
+	}
+	return frame{}, false
+}
+
+func (c *frameCache) add(f frame) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.frames[c.next] = f
+	c.next = (c.next + 1) % len(c.frames)
+}
+
+func (s *Session) buildFrame() (frame, error) {
+	maxBytes := pageBytes
+	if s.compress {
+		maxBytes = deflatedFrameBytes
+	}
+	records, err := s.read(s.sent, s.group.released.Load(), maxBytes)
+	if err != nil {
+		return frame{}, err
+	}
+	f := frame{after: s.sent, seq: s.sent + int64(len(records)), compress: s.compress}
+	message := withEvents(wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq}, s.visible(records))
+	f.data, f.binary = pack(message, s.compress)
+	f.size = len(message)
+	return f, nil
+}

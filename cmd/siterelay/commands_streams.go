@@ -3,5 +3,5 @@ package main
 import "github.com/spf13/cobra"
 
 func streamsCommands(app *app) []*cobra.Command {
-	return []*cobra.Command{newProbeCommand(), newDriversCommand()}
+	return []*cobra.Command{newProbeCommand(), newDriversCommand(), newAgentCommand(app)}
 }

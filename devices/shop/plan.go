@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"siterelay/devices"
+	"siterelay/devices/adyen"
 	"siterelay/devices/escpos"
 	"siterelay/devices/honeywell"
 	"siterelay/devices/internal/simulate"
@@ -39,7 +40,7 @@ func floorPlan(dir string) []item {
 		{"till-2-terminal", "Till 2 card terminal", "Till 2", terminal, zvtTerminal, ""},
 		{"till-2-printer", "Till 2 receipts", "Till 2", printer, receipts, ""},
 		{"till-2-scanner", "Till 2 scanner", "Till 2", scanner, usbScanner(sysfs, "1-2", "A1042"), ""},
-		{"cafe-terminal", "Café card terminal", "Café", terminal, zvtTerminal, ""},
+		{"cafe-terminal", "Café card terminal", "Café", terminal, adyenTerminal, ""},
 		{"cafe-printer", "Café orders", "Café", printer, byteStream("star", star.Simulate, "paper_low", "paper_out"), "paper_out"},
 		{"pickup-labels", "Parcel labels", "Pickup", printer, byteStream("zpl", zpl.Simulate, "ribbon_out", "clean_head"), ""},
 		{"pickup-scanner", "Parcel scanner", "Pickup", scanner, byteStream("ssi", ssi.Simulate), ""},
@@ -75,6 +76,20 @@ func zvtTerminal() (*fixture, error) {
 	return f, err
 }
 
+func adyenTerminal() (*fixture, error) {
+	terminal, err := adyen.Simulate()
+	if err != nil {
+		return nil, err
+	}
+	f := &fixture{faults: []string{"battery_low", "paper_low"}, close: terminal.Close, set: func(fault string) error {
+		paper := map[bool]string{true: "PaperLow", false: "OK"}[fault == "paper_low"]
+		terminal.SetStatus("OK", paper, level(fault == "battery_low"))
+		return nil
+	}}
+	f.URL, f.Options = terminal.URL(), terminal.Options()
+	return f, nil
+}
+
 func usbScanner(sysfs, port, serial string) starter {
 	return func() (*fixture, error) {
 		scanner, err := usb.Simulate(sysfs, port, serial)
@@ -88,8 +103,8 @@ func usbScanner(sysfs, port, serial string) starter {
 	}
 }
 
-func toner(fault string) int {
-	if fault == "supply_low" {
+func level(low bool) int {
+	if low {
 		return 6
 	}
 	return 72
@@ -102,7 +117,7 @@ func ippPrinter() (*fixture, error) {
 	}
 	f := &fixture{faults: []string{"paper_jam", "supply_low"}, close: printer.Close, set: func(fault string) error {
 		printer.SetReasons(map[string][]string{"paper_jam": {"media-jam-error"}, "supply_low": {"toner-low-warning"}}[fault]...)
-		printer.SetToner(toner(fault))
+		printer.SetToner(level(fault == "supply_low"))
 		return nil
 	}}
 	f.URL = printer.URL()
@@ -124,7 +139,7 @@ func snmpPrinter() (*fixture, error) {
 		default:
 			printer.SetStatus(running, 0)
 		}
-		printer.SetToner(toner(fault))
+		printer.SetToner(level(fault == "supply_low"))
 		return nil
 	}}
 	f.URL = printer.URL()

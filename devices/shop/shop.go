@@ -103,9 +103,8 @@ func (s *Shop) change() error {
 }
 
 func (s *Shop) trouble(f *fixture, fault string) error {
-	if fault == "" {
-		return nil
+	if fault != "" {
+		s.troubled = append(s.troubled, f)
 	}
-	s.troubled = append(s.troubled, f)
 	return f.set(fault)
 }

@@ -78,7 +78,7 @@ type WebRTC struct {
 // Status bounds the event log and its followers.
 type Status struct {
 	KeepEvents   int           `key:"keep_events" default:"500000" min:"1"`
-	KeepFor      time.Duration `key:"keep_for" default:"2160h" min:"1ms"`
+	KeepFor      time.Duration `key:"keep_for" default:"90d" min:"1ms"`
 	MaxLag       int           `key:"max_lag" default:"10000" min:"1"`
 	StallTimeout time.Duration `key:"stall_timeout" default:"30s" min:"1ms"`
 	DedupeWindow time.Duration `key:"dedupe_window" default:"10m" min:"1ms"`
@@ -128,7 +128,7 @@ type Hub struct {
 	NATSAccess
 	Replicas    int           `key:"replicas" default:"1" min:"1" max:"5"`
 	SiteSilence time.Duration `key:"site_silence" default:"15s" min:"100ms"`
-	MaxAge      time.Duration `key:"max_age" default:"168h" min:"1s"`
+	MaxAge      time.Duration `key:"max_age" default:"7d" min:"1s"`
 }
 
 // Device is one configured device.

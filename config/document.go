@@ -20,6 +20,7 @@ import (
 const (
 	maxFileBytes   = 16 << 20
 	maxSecretBytes = 64 << 10
+	noBreakSpace   = "\u00a0"
 )
 
 // document is one parsed file.
@@ -90,7 +91,7 @@ func withoutPath(err error) error {
 var (
 	leadingKey = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
 	// quotedInput matches the part of a parser's message that repeats the file, which may be a secret.
-	quotedInput = regexp.MustCompile(`:? ?(strconv\.|U\+|").*`)
+	quotedInput = regexp.MustCompile(`(:| but got)? ?(strconv\.|U\+|").*`)
 )
 
 func (l *loader) failSyntax(doc *document, err error) {
@@ -106,6 +107,11 @@ func (l *loader) failSyntax(doc *document, err error) {
 			if !strings.ContainsAny(match[2], `"'[{`) && !strings.Contains(message, "already") {
 				message = `put text in straight quotes, as in key = "text"`
 			}
+		}
+		if strings.Contains(line, noBreakSpace) {
+			message += "; the line has a no-break space, as text copied from a web page does"
+		} else if strings.Contains(strings.TrimRight(line, "\r"), "\r") {
+			message = "end lines with LF or CRLF, not CR alone"
 		}
 	}
 	if bytes.IndexByte(doc.text, 0) >= 0 || strings.Contains(message, "UTF-8") {

@@ -42,6 +42,7 @@ func checkForm(form, text string) (string, error) {
 	case "device_id":
 		return must(devices.ValidID(text), devices.IDRule)
 	case "label":
+		text = strings.ReplaceAll(text, noBreakSpace, " ") // Or two groups could look alike and differ.
 		return must(utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, unicode.IsControl),
 			fmt.Sprintf("one line of at most %d characters", maxLabelLength))
 	case "listen":

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // DefaultFile is read, if it exists, when nothing names another file.
@@ -90,12 +91,23 @@ func DataDir(src Sources) (string, error) {
 	if dir := cmp.Or(src.Flags[key], src.getenv(variableFor(key))); dir != "" {
 		return dir, nil
 	}
+	c, err := loadOnly(src, key)
+	return c.DataDir, err
+}
+
+// Zone gives the site's time zone alone, as DataDir does the data folder.
+func Zone(src Sources) (*time.Location, error) {
+	c, err := loadOnly(src, "hours")
+	return c.Hours.Zone(), err
+}
+
+func loadOnly(src Sources, key string) (*Config, error) {
 	l, c := newLoader(src)
 	for _, doc := range l.readDocuments() {
 		maps.DeleteFunc(doc.table, func(name string, _ any) bool { return !strings.EqualFold(name, key) })
 		l.bindTable(reflect.ValueOf(c).Elem(), doc.table, place{doc: doc})
 	}
-	return c.DataDir, l.err()
+	return c, l.err()
 }
 
 func variableFor(key string) string {

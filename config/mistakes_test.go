@@ -31,6 +31,8 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		"site='a'\nsite='b'":                              `2: site: not valid TOML: key site is already defined`,
 		"site=harbour":                                    `1: site: not valid TOML: put text in straight quotes`,
 		"\nsite='caf\xe9'":                                `2: site: not valid TOML: save the file as UTF-8`,
+		"site='a'\rlisten=':1'":                           `1: site: not valid TOML: end lines with LF or CRLF`,
+		"site\u00a0='a'":                                  `1: not valid TOML: expected '=' after key; the line has a no-break space`,
 		"site='a.b'":                                      `1: site: must be 1 to 64`,
 		"listen=7480":                                     `1: listen: must be HOST:PORT`,
 		"listen=''":                                       `1: listen: must not be empty`,
@@ -112,6 +114,7 @@ func TestSecretsStayOutOfTheEffectiveConfig(t *testing.T) {
 	c := loadText(t, `heartbeat_url = "https://monitor.example/hunter2"
 		uplink = { url = "nats://u:hunter2@a:4222,nats://hunter2@b", password = "hunter2" }
 		webrtc.turn_secret = "hunter2"
+		device = [{ id = "a", url = "snmp://h?community=hunter2" }]
 		webhook = [{ url = "https://u:hunter2@hook.example?k=hunter2", secret = "hunter2" }]
 		alert = [{ type = "ntfy", url = "https://ntfy.example/hunter2", token = "hunter2" }]`)
 	got := shown(t, c) + fmt.Sprint(c.Webhooks, c.Alerts)

@@ -1,0 +1,45 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func manual(t *testing.T) (text string) {
+	for _, page := range []string{"config", "alerts", "hours-and-uptime"} {
+		content, err := os.ReadFile("../packaging/docs/" + page + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		text += string(content)
+	}
+	return text
+}
+
+func TestManualHasEveryKeyWithItsDefault(t *testing.T) {
+	rows := regexp.MustCompile(`(?m)^\|([^|]+)\|([^|]+)\|`).FindAllStringSubmatch(manual(t), -1)
+	eachKey(reflect.TypeFor[Config](), "", func(path string, f field, _ reflect.Type) {
+		if f.shape != hours && !slices.ContainsFunc(rows, func(row []string) bool {
+			initial := strings.NewReplacer("`", "", " ", "").Replace(row[2])
+			return strings.Contains(row[1], "`"+f.name+"`") && (f.initial == "" || f.initial == initial)
+		}) {
+			t.Errorf("the manual has no row for %s with the default %q", path, f.initial)
+		}
+	})
+}
+
+func TestManualExamplesLoad(t *testing.T) {
+	var examples string
+	for _, block := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(manual(t), -1) {
+		examples += block[1]
+	}
+	c := mustLoad(t, sources(t, "a.toml", examples, "snmp.secret", "hunter2", "mail.secret", "hunter2", "slack.secret", "https://chat.example/hunter2"))
+	equal(t, c.Devices[0].Options, map[string]string{"community": "hunter2"})
+	if text := shown(t, c); strings.Contains(text, "hunter2") {
+		t.Error(text)
+	}
+}

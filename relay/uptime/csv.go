@@ -1,0 +1,63 @@
+package uptime
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// WriteCSV writes a row for each device, then one for each group. Times are whole seconds, which no locale misreads.
+func (r Report) WriteCSV(w io.Writer) error {
+	header := []string{"\ufefftype", "id", "name", "group", "from", "to", "uptime_percent"} // The mark tells Excel that this is UTF-8.
+	for _, bucket := range Buckets() {
+		header = append(header, string(bucket)+"_seconds")
+	}
+	rows := [][]string{header}
+	add := func(kind, id, name, group string, t Totals) {
+		row := []string{kind, inert(id), inert(name), inert(group), stamp(r.From), stamp(r.To), t.Percent()}
+		for _, bucket := range Buckets() {
+			row = append(row, strconv.FormatInt((t.MS[bucket]+500)/1000, 10))
+		}
+		rows = append(rows, row)
+	}
+	for _, d := range r.Devices {
+		add("device", d.ID, d.Name, d.Group, d.Totals)
+	}
+	for _, g := range r.Groups {
+		add("group", "", "", g.Group, g.Totals)
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// Percent is the uptime to two decimals, or "" if there is none. Only a period with no downtime gets 100.
+func (t Totals) Percent() string {
+	if t.Uptime == nil {
+		return ""
+	}
+	percent := *t.Uptime * 100
+	if t.MS[Offline] > 0 {
+		percent = min(percent, 99.99)
+	}
+	return strconv.FormatFloat(percent, 'f', 2, 64)
+}
+
+func stamp(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
+
+// inert keeps text from being a formula, also in a spreadsheet that splits rows at semicolons.
+func inert(text string) string {
+	parts := strings.Split(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text), ";")
+	for i, part := range parts {
+		if start := strings.TrimLeft(part, ` "`); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
+}

@@ -1,0 +1,238 @@
+package uptime
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"siterelay/devices"
+	"siterelay/relay"
+)
+
+// shop is a real relay on synctest's clock.
+type shop struct {
+	*testing.T
+	Source
+	options relay.Options
+	start   int64
+}
+
+func withShop(t *testing.T, options relay.Options, test func(s *shop)) {
+	options.Dir = t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		s := &shop{T: t, options: options, start: time.Now().UnixMilli()}
+		s.open()
+		defer func() { s.Relay.Close() }()
+		test(s)
+	})
+}
+
+func (s *shop) open() {
+	var err error
+	if s.Relay, err = relay.Open(s.options); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// spend reports a state, and lets some seconds pass.
+func (s *shop) spend(id string, state devices.State, seconds time.Duration) {
+	if _, err := s.Relay.Report(s.Context(), []relay.Report{{Device: id, State: state, Group: "Bar"}}); err != nil {
+		s.Fatal(err)
+	}
+	time.Sleep(seconds * time.Second)
+	synctest.Wait()
+}
+
+func (s *shop) command(name, args string) {
+	if _, err := s.Relay.Command(s.Context(), relay.Command{Actor: "ann", Role: "admin", ID: name, Name: name, Args: json.RawMessage(args)}); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// expect checks a device's timeline, as buckets and seconds, and that the report agrees with it.
+func (s *shop) expect(id string, from, to int64, want string) Report {
+	s.Helper()
+	period := Period{s.start + from*1000, s.start + to*1000}
+	timeline, _, err := s.Timeline(s.Context(), id, period)
+	report, reportErr := s.Report(s.Context(), period)
+	if err != nil || reportErr != nil {
+		s.Fatal(err, reportErr)
+	}
+	var got []string
+	var sum Totals
+	for _, span := range timeline.Spans {
+		got = append(got, fmt.Sprint(span.Bucket, " ", (span.To-span.From)/1000))
+		sum.add(map[Bucket]int64{span.Bucket: span.To - span.From})
+	}
+	if strings.Join(got, ", ") != want {
+		s.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
+	}
+	for _, d := range report.Devices {
+		if d.ID == id && maps.Equal(d.MS, sum.MS) {
+			return report
+		}
+	}
+	s.Errorf("the report %+v does not have %v", report.Devices, sum.MS)
+	return report
+}
+
+func TestEveryBucket(t *testing.T) {
+	withShop(t, relay.Options{}, func(s *shop) {
+		s.Closed = func(group string, from, to time.Time) [][2]time.Time {
+			if night := time.UnixMilli(s.start + 200_000); group == "Bar" && to.After(night) {
+				return [][2]time.Time{{night, to}}
+			}
+			return nil
+		}
+		s.spend("b", devices.Offline, 0)
+		s.spend("a", devices.Online, 60)
+		s.spend("a", devices.Degraded, 15)
+		s.spend("a", devices.Unknown, 5)
+		s.spend("a", devices.Offline, 10)
+		s.command("maintenance.start", `{"device":"a","reason":"x","duration_ms":20000}`)
+		time.Sleep(30 * time.Second)
+		s.Relay.Close()
+		time.Sleep(75 * time.Second)
+		s.open()
+		time.Sleep(55 * time.Second)
+		report := s.expect("a", -10, 999,
+			"unwatched 10, online 60, degraded 15, unknown 5, offline 10, maintenance 20, offline 10, unwatched 75, offline 5, closed 50")
+		if a, bar := *report.Devices[0].Uptime, *report.Groups[0].Uptime; a != 0.75 || math.Abs(bar-75.0/225) > 1e-9 {
+			s.Errorf("uptime is %v for the device and %v for its group", a, bar)
+		}
+		s.expect("a", 30, 70, "online 30, degraded 10")
+		if report := s.expect("b", 210, 220, "closed 10"); report.Devices[1].Uptime != nil {
+			s.Error("a closed period has an uptime")
+		}
+	})
+}
+
+func TestRemovedAndLaterDevices(t *testing.T) {
+	withShop(t, relay.Options{}, func(s *shop) {
+		s.spend("old", devices.Online, 20)
+		s.command("device.remove", `{"device":"old"}`)
+		s.spend("new", devices.Online, 20)
+		s.expect("old", 10, 40, "online 10, unwatched 20")
+		s.expect("new", 10, 40, "unwatched 10, online 20")
+		if report := s.expect("new", 30, 40, "online 10"); len(report.Devices) != 1 {
+			s.Errorf("a device that was gone by then is listed: %+v", report.Devices)
+		}
+		if _, found, _ := s.Timeline(s.Context(), "never", Period{}); found {
+			s.Error("found a device that never existed")
+		}
+	})
+}
+
+func TestTrimmedLog(t *testing.T) {
+	withShop(t, relay.Options{KeepEvents: 3}, func(s *shop) {
+		s.spend("steady", devices.Online, 0)
+		s.spend("fails-at-last", devices.Online, 0)
+		for range 3 {
+			s.spend("busy", devices.Online, 10)
+			s.spend("busy", devices.Offline, 10)
+		}
+		s.spend("fails-at-last", devices.Offline, 10)
+		s.expect("steady", 0, 70, "online 70")
+		s.expect("fails-at-last", 0, 70, "unwatched 40, online 20, offline 10")
+		s.expect("fails-at-last", 45, 70, "online 15, offline 10")
+		s.expect("busy", 0, 70, "unwatched 40, online 10, offline 20")
+	})
+}
+
+func TestS5ClockStepsCountNoTimeTwice(t *testing.T) {
+	var step atomic.Int64
+	now := func() time.Time { return time.Now().Add(time.Duration(step.Load())) }
+	withShop(t, relay.Options{Now: now}, func(s *shop) {
+		s.spend("a", devices.Online, 10)
+		for _, years := range []time.Duration{-20, 20} {
+			step.Store(int64(years * 365 * 24 * time.Hour))
+			s.spend("a", devices.Offline, 0)
+			s.spend("a", devices.Online, 10)
+		}
+		step.Store(0)
+		s.spend("a", devices.Offline, 10)
+		s.expect("a", 0, 40, "online 10, unwatched 20, offline 10")
+	})
+}
+
+func TestSpansAlwaysTileThePeriod(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		period, moment := Period{20, 80}, rapid.Int64Range(0, 100)
+		var l life
+		var watched []relay.Span
+		for from := period.From; from < period.To; from += 20 {
+			watched = append(watched, relay.Span{From: from, To: rapid.Int64Range(from+1, period.To).Draw(t, "to")})
+		}
+		for _, at := range rapid.SliceOf(moment).Draw(t, "turns") {
+			l.add(turn{at, rapid.SampledFrom(Buckets()).Draw(t, "bucket")}, 90)
+		}
+		last := Span{Period: Period{To: period.From}}
+		for _, span := range l.fill(Source{}.frame(period, watched, "")) {
+			if span.From != last.To || span.To <= span.From || span.Bucket == last.Bucket || span.Bucket == open {
+				t.Fatalf("%v follows %v", span, last)
+			}
+			last = span
+		}
+		if last.To != period.To {
+			t.Fatalf("ends with %v", last)
+		}
+	})
+}
+
+func TestCoarseTimelineKeepsAShortOutage(t *testing.T) {
+	var spans []Span
+	for i := range int64(4 * maxSpans) {
+		spans = extend(spans, 0, i+1, []Bucket{Online, Degraded}[i%2])
+	}
+	spans[7].Bucket = Offline
+	got := fmt.Sprint(coarsen(spans, Period{0, 4 * maxSpans}))
+	if want := "[{{0 5} degraded} {{5 10} offline} {{10 20000} degraded}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestCSVIsSafeInASpreadsheet(t *testing.T) {
+	var totals Totals
+	totals.add(map[Bucket]int64{Online: 86_399_000, Offline: 1000})
+	report := Report{Period{0, 86_400_000}, []Device{{"a", "=1+1;@x\r\n", "-Café, 4", totals}}, []Group{{Group: "\t+1"}}}
+	var got strings.Builder
+	if err := report.WriteCSV(&got); err != nil {
+		t.Fatal(err)
+	}
+	_, rows, _ := strings.Cut(got.String(), "\n")
+	if rows != `device,a,'=1+1;'@x  ,"'-Café, 4",1970-01-01T00:00:00Z,1970-01-02T00:00:00Z,99.99,86399,0,1,0,0,0,0
+group,,,' +1,1970-01-01T00:00:00Z,1970-01-02T00:00:00Z,,0,0,0,0,0,0,0
+` {
+		t.Error(rows)
+	}
+}
+
+func BenchmarkReport100000Events(b *testing.B) {
+	r, err := relay.Open(relay.Options{Dir: b.TempDir()})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer r.Close()
+	for round := range 100 {
+		batch := make([]relay.Report, 1000)
+		for i := range batch {
+			batch[i] = relay.Report{Device: fmt.Sprint("d", i), State: []devices.State{devices.Online, devices.Offline}[round%2]}
+		}
+		if _, err := r.Report(b.Context(), batch); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for b.Loop() {
+		if report, err := (Source{Relay: r}).Report(b.Context(), Period{0, math.MaxInt64}); len(report.Devices) != 1000 {
+			b.Fatal(err)
+		}
+	}
+}

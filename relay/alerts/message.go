@@ -1,0 +1,158 @@
+package alerts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"siterelay/devices"
+)
+
+const (
+	// maxBody keeps a digest inside ntfy's 4,096 bytes, with room for its last line and a link.
+	maxBody        = 3000
+	maxNamesBehind = 5
+)
+
+// message is what a person reads, on any channel.
+type message struct {
+	title, body, link string
+	urgent            bool
+}
+
+func (c change) title() string {
+	name := cmp.Or(c.Name, c.ID)
+	if site, _, onHub := strings.Cut(c.ID, ":"); onHub && c.Name != "" {
+		name = site + ": " + name
+	} else if c.isSite() && c.Name == "" {
+		name = "Site " + name
+	}
+	return oneLine(name, 100)
+}
+
+// oneLine keeps a device's text from forging lines or headers of its own.
+func oneLine(text string, limit int) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
+	if runes := []rune(strings.Join(words, " ")); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return strings.Join(words, " ")
+}
+
+func reasonWords(reason string) string {
+	switch reason {
+	case "paper_out":
+		return "out of paper"
+	case devices.ReasonUnreachable:
+		return "not answering"
+	case devices.ReasonSilent:
+		return "not reporting"
+	}
+	return strings.ReplaceAll(reason, "_", " ")
+}
+
+func (c change) because() string {
+	var words []string
+	for _, reason := range c.Reasons {
+		words = append(words, reasonWords(reason))
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	return ": " + oneLine(strings.Join(words, ", "), 120)
+}
+
+func (f finding) headline() string {
+	switch {
+	case f.removed():
+		return f.title() + " was removed"
+	case f.say == flapping:
+		return f.title() + " keeps failing and recovering"
+	case f.say == devices.Online && f.missed != nil:
+		return fmt.Sprintf("%s works again, after being %s%s", f.title(), f.missed.State, f.missed.because())
+	case f.State == devices.Online:
+		return f.title() + " is back online"
+	case f.say == devices.Online:
+		return f.title() + " works again, but needs attention" + f.because()
+	case f.State == devices.Degraded:
+		return f.title() + " needs attention" + f.because()
+	case f.State == devices.Unknown:
+		return f.title() + " cannot be checked" + f.because()
+	case f.State == devices.Maintenance:
+		return f.title() + " is in maintenance"
+	}
+	return f.title() + " is offline" + f.because()
+}
+
+func (f finding) line(now time.Time) string {
+	sentences := []string{f.headline()}
+	if f.Group != "" {
+		sentences[0] = "[" + oneLine(f.Group, 60) + "] " + sentences[0]
+	}
+	if f.say == flapping {
+		sentences = append(sentences, "The next message about it comes when it has settled")
+	} else if f.say != devices.Online {
+		sentences = append(sentences, f.particulars(now)...)
+	}
+	if count := len(f.behind); count > 0 {
+		names := strings.Join(f.behind[:min(count, maxNamesBehind)], ", ")
+		if count > maxNamesBehind {
+			names += fmt.Sprintf(" and %d more", count-maxNamesBehind)
+		}
+		sentences = append(sentences, "Down with it: "+oneLine(names, 200))
+	}
+	return strings.Join(sentences, ". ") + "."
+}
+
+func (f finding) particulars(now time.Time) []string {
+	var sentences []string
+	if lasted := now.Sub(time.UnixMilli(f.Since)); f.Since > 0 && lasted >= 2*time.Minute && lasted < 365*24*time.Hour {
+		sentences = append(sentences, "For "+strings.TrimSuffix(lasted.Truncate(time.Minute).String(), "0s"))
+	}
+	detail := f.Detail
+	if f.Maintenance != nil {
+		detail = f.Maintenance.By + ": " + cmp.Or(f.Maintenance.Reason, "no reason given")
+	}
+	if detail = strings.TrimRight(oneLine(detail, 120), "."); detail != "" {
+		sentences = append(sentences, detail)
+	}
+	if f.Incident != nil && len(f.Incident.Acks) > 0 {
+		sentences = append(sentences, oneLine(f.Incident.Acks[0].By, 60)+" is on it")
+	}
+	return sentences
+}
+
+// compose puts the worst first, so that it survives a cut.
+func compose(site, link string, findings []finding, now time.Time) message {
+	order := []devices.State{devices.Offline, flapping, devices.Unknown, devices.Degraded, devices.Maintenance, devices.Online}
+	words := []string{"offline", "unsteady", "unknown", "degraded", "in maintenance", "resolved"}
+	var lines, counts []string
+	for i, state := range order {
+		before := len(lines)
+		for _, f := range findings {
+			if f.say == state {
+				lines = append(lines, f.line(now))
+			}
+		}
+		if len(lines) > before {
+			counts = append(counts, fmt.Sprintf("%d %s", len(lines)-before, words[i]))
+		}
+	}
+	m := message{title: site + ": " + strings.Join(counts, ", "), link: link}
+	m.urgent = slices.ContainsFunc(findings, func(f finding) bool { return f.say == devices.Offline || f.say == flapping })
+	if len(findings) == 1 {
+		m.title = site + ": " + findings[0].headline()
+	}
+	size := 0
+	for i, line := range lines {
+		if size += len(line) + 1; size > maxBody && i > 0 {
+			lines = append(lines[:i], fmt.Sprintf("And %d more.", len(lines)-i))
+			break
+		}
+	}
+	m.body = strings.Join(lines, "\n")
+	return m
+}

@@ -1,0 +1,126 @@
+package alerts
+
+import (
+	"encoding/json"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/mail"
+	"net/textproto"
+	"strings"
+	"testing"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+func awkward() message {
+	device := event.Device{ID: "a", Name: "Café <!channel> @all\r\nBcc: x", State: devices.Offline}
+	found := finding{change: change{device, event.Event{Entity: "device/a"}}, say: devices.Offline}
+	return compose("shop", "https://gateway.example", []finding{found}, time.Now())
+}
+
+const awkwardTitle = "shop: Café <!channel> @all Bcc: x is offline"
+
+func TestDeviceTextStaysTextOnSlackAndNtfy(t *testing.T) {
+	calls := make(chan call, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		calls <- call{r.Header, body}
+	}))
+	defer server.Close()
+	for _, channel := range []Channel{{Type: "slack", URL: server.URL}, {Type: "ntfy", URL: server.URL, Token: "tk"}} {
+		if err := channel.send(t.Context(), server.Client(), awkward()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var slack struct{ Text string }
+	if err := json.Unmarshal((<-calls).body, &slack); err != nil {
+		t.Fatal(err)
+	}
+	ntfy := (<-calls).header
+	title, _ := new(mime.WordDecoder).DecodeHeader(ntfy.Get("Title"))
+	expectLines(t, []string{slack.Text, title, ntfy.Get("Priority"), ntfy.Get("Authorization"), ntfy.Get("Click")},
+		"shop: Café &lt;!channel&gt; @\u200ball Bcc: x is offline.\nhttps://gateway.example", awkwardTitle, "high", "Bearer tk", "https://gateway.example")
+}
+
+// mailServer takes one connection, offers no TLS, and refuses the mailbox "gone".
+func mailServer(t *testing.T) (address string, letters <-chan string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	taken := make(chan string, 10)
+	go func() {
+		defer close(taken)
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer conn.Close()
+		text := textproto.NewConn(conn)
+		for reply := "220 ready"; text.PrintfLine("%s", reply) == nil; {
+			line, err := text.ReadLine()
+			switch reply = "250 ok"; {
+			case err != nil || line == "QUIT":
+				return // without a goodbye, as some servers do
+			case strings.HasPrefix(line, "EHLO"):
+				reply = "250-hello\r\n250 AUTH PLAIN"
+			case line == "AUTH PLAIN AHUAcHc=":
+				reply = "235 welcome"
+			case strings.Contains(line, "<gone@"):
+				reply = "550 no such mailbox"
+			case line == "DATA":
+				_ = text.PrintfLine("354 go on")
+				letter, _ := text.ReadDotBytes()
+				taken <- string(letter)
+			}
+		}
+	}()
+	return listener.Addr().String(), taken
+}
+
+func TestMail(t *testing.T) {
+	for _, c := range []struct {
+		scheme, to, failure string
+		letters             int
+	}{
+		{"smtp+plain", "ann@shop.example", "", 1},
+		{"smtp+plain", "gone@shop.example ann@shop.example", errPartly.Error(), 1},
+		{"smtp", "ann@shop.example", "STARTTLS", 0},
+	} {
+		address, letters := mailServer(t)
+		channel := Channel{Type: "email", URL: c.scheme + "://" + address, User: "u", Password: "pw", From: "gw@shop.example", To: strings.Fields(c.to)}
+		err := channel.send(t.Context(), nil, awkward())
+		if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
+			t.Errorf("%v: %v", c, err)
+		}
+		for text := range letters {
+			letter, err := mail.ReadMessage(strings.NewReader(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			subject, _ := new(mime.WordDecoder).DecodeHeader(letter.Header.Get("Subject"))
+			expectLines(t, []string{subject, letter.Header.Get("To"), letter.Header.Get("Bcc")}, awkwardTitle, "<ann@shop.example>", "")
+			c.letters--
+		}
+		if c.letters != 0 {
+			t.Errorf("%v: wrong number of letters", c)
+		}
+	}
+}
+
+func TestFailuresHoldNoSecret(t *testing.T) {
+	server := httptest.NewServer(nil)
+	server.Close()
+	url := strings.Replace(server.URL, "//", "//u:hunter2@", 1) + "/hunter2"
+	for _, outcome := range Test(t.Context(), Options{Webhooks: []Webhook{{URL: url}}, Channels: []Channel{{Type: "slack", URL: url}}}) {
+		if outcome.Error == "" || strings.Contains(outcome.Receiver+outcome.Error, "hunter2") {
+			t.Errorf("%+v", outcome)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+// The page's logic that needs no DOM.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { matcher } from '../web/ui/filter.js';
+import { byPlace, Order, placeFor } from '../web/ui/order.js';
+import { REASONS } from '../web/ui/reasons.js';
+import { tell } from '../web/ui/story.js';
+import { duration, moment, percent } from '../web/ui/time.js';
+import { explain, headline, STANDINGS, tally } from '../web/ui/words.js';
+
+const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }]]);
+
+test('a device is explained in plain words, with what to do', () => {
+  for (const [device, what, advice] of [
+    [{ state: 'offline', reasons: ['paper_out'] }, 'Out of paper', 'Load a roll.'],
+    [{ state: 'offline', reasons: ['paper_out'], levels: { black_toner: 9 } }, 'Out of paper', 'Load paper.'],
+    [{ state: 'offline', reasons: ['battery_low', 'paper_jam'] }, 'Paper jam, battery low', 'Open it and clear the paper path.'],
+    [{ state: 'degraded', reasons: ['belt_slipping', 'constructor'] }, 'Belt slipping, constructor', 'Check the device.'],
+    [{ state: 'offline', reasons: ['unreachable'], cause: 'switch' }, 'Not reachable', 'See to Hall switch first: this depends on it.'],
+    [{ state: 'offline', reasons: ['silent'], expected: true }, 'Stopped reporting', 'Expected outside opening hours.'],
+    [{ state: 'maintenance', maintenance: { reason: 'New head' } }, 'In maintenance', 'New head'],
+    [{ state: 'hibernating' }, 'No status yet', ''],
+  ]) assert.deepEqual(explain(device, { entities }), { what, advice });
+});
+
+const replies = process.env.SITERELAY_TEST_REPLIES;
+test('every reason in the device replies has words and advice', { skip: !replies && process.env.CI !== 'true' }, () => {
+  const cases = readFileSync(`${replies}/cases.jsonl`, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+  const reasons = new Set(cases.flatMap((one) => one.expect_reasons ?? []));
+  assert.ok(reasons.size > 20);
+  assert.deepEqual([...reasons].filter((reason) => !REASONS.has(reason)), []);
+});
+
+test('the headline calls nothing online that is not', () => {
+  const online = { state: 'online' };
+  assert.equal(headline(tally([online, online])), 'All 2 devices are online');
+  assert.equal(headline(tally([online, { state: 'offline', expected: true }])), 'Nothing needs attention');
+  assert.equal(headline(tally([online, { state: 'toString' }])), '1 device needs attention');
+});
+
+test('D2: whatever changes, the order stands until it is settled and is then sorted', () => {
+  let seed = 1;
+  const pick = (n) => (seed = (seed * 48271) % 2147483647) % n;
+  const order = new Order();
+  const devices = new Map();
+  for (let round = 0; round < 300; round++) {
+    const before = [...order.places];
+    for (let changes = pick(8); changes > 0; changes--) {
+      const id = `d${pick(40)}`;
+      if (pick(5) === 0) devices.delete(id);
+      else devices.set(id, { id, name: `Till ${pick(12)}`, state: STANDINGS[pick(6)], cause: pick(4) ? '' : 'switch' });
+      order.note(id, devices.get(id));
+    }
+    assert.deepEqual(order.places, before);
+    order.settle();
+    assert.deepEqual(order.places, [...devices.values()].map(placeFor).sort(byPlace));
+  }
+});
+
+test('D1: one change re-sorts nothing', (t) => {
+  const order = new Order();
+  for (let i = 0; i < 2000; i++) order.note(`d${i}`, { id: `d${i}`, state: 'online' });
+  order.settle();
+  order.note('d7', { id: 'd7', state: 'online', levels: { battery: 5 } });
+  assert.equal(order.unsettled, 0);
+  order.note('d7', { id: 'd7', state: 'offline' });
+  const comparisons = t.mock.getter(Intl.Collator.prototype, 'compare');
+  order.settle();
+  assert.equal(comparisons.mock.callCount(), 0);
+  assert.equal(order.places[0].id, 'd7');
+});
+
+test('the search takes words in any order and case, without accents', () => {
+  const device = { id: 'p1', name: 'Café receipts', group: 'Stall 4', kind: 'printer', state: 'offline', reasons: ['paper_out'] };
+  const finds = (query) => matcher(new URLSearchParams(query))(device);
+  assert.deepEqual(['q=PAPER+cafe', 'state=problems&kind=printer', 'group=Stall+4'].filter((query) => !finds(query)), []);
+  assert.deepEqual(['q=cafe+jam', 'state=online', 'group=Stall'].filter(finds), []);
+});
+
+test('the timeline tells what each event changed', () => {
+  const down = { id: 'a', state: 'offline', reasons: ['paper_out'] };
+  const serviced = { id: 'a', state: 'maintenance', maintenance: { by: 'bo', state: 'offline', reasons: ['paper_out'] } };
+  const story = [
+    [down], [{ ...down, levels: { battery: 50 } }], [{ ...down, incident: { acks: [{ by: 'ana' }] } }, 'ana'], [serviced, 'bo'],
+    [{ ...serviced, maintenance: { by: 'bo', state: 'online' } }], [{ id: 'a', state: 'online' }],
+  ].map(([data, actor]) => ({ type: 'device.status', data, actor }));
+  assert.deepEqual(story.flatMap((event, i) => tell(event, story[i - 1])).map(({ text }) => text),
+    ['Out of paper', 'ana is on it', 'bo started maintenance', 'Online, during maintenance', 'Maintenance ended: online']);
+});
+
+test('times and shares are never rounded up', () => {
+  assert.deepEqual([59999, 3599999, 3660000, 47.9 * 3600000, 49 * 3600000].map(duration), ['under a minute', '59 min', '1 h 1 min', '47 h', '2 days']);
+  assert.deepEqual([0.99999, 1, 0.57, null].map(percent), ['99.9%', '100%', '57%', '–']);
+  assert.equal(moment(9e15, 0), '');
+});

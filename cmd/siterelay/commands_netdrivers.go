@@ -2,6 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func netdriversCommands(app *app) []*cobra.Command {
-	return []*cobra.Command{}
+func netdriversCommands(*app) []*cobra.Command {
+	return []*cobra.Command{newDiscoverCommand()}
 }

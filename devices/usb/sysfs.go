@@ -19,7 +19,7 @@ type attached struct {
 
 func (d attached) plug() string { return d.port + "/" + d.number }
 
-// ofVendor reads only what the kernel has cached, so no device is woken.
+// ofVendor reads only what the kernel has cached, so no device is woken. The vendor "" means all.
 func ofVendor(sysfs, vendor string) ([]attached, error) {
 	folder := filepath.Join(sysfs, devicesFolder)
 	entries, err := os.ReadDir(folder)
@@ -33,11 +33,15 @@ func ofVendor(sysfs, vendor string) ([]attached, error) {
 			}
 			return strings.TrimSpace(string(text))
 		}
-		if isInterface := strings.Contains(entry.Name(), ":"); isInterface || !strings.EqualFold(read("idVendor"), vendor) {
+		if isInterface := strings.Contains(entry.Name(), ":"); isInterface {
+			continue
+		}
+		id := strings.ToLower(read("idVendor"))
+		if id == "" || (vendor != "" && id != vendor) {
 			continue
 		}
 		found = append(found, attached{
-			port: entry.Name(), vendor: vendor, product: strings.ToLower(read("idProduct")), number: read("devnum"),
+			port: entry.Name(), vendor: id, product: strings.ToLower(read("idProduct")), number: read("devnum"),
 			serial: serialNumber(read("serial")), maker: read("manufacturer"), model: read("product"),
 		})
 	}

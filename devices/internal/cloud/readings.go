@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"syscall"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
@@ -21,8 +20,7 @@ func outage(detail string) devices.Reading {
 }
 
 func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
-	// With no route to the internet the cloud is out of reach, whoever's fault that is.
-	if reading, ours := probe.OwnFailure(ctx, failure.Err); ours && !errors.Is(failure.Err, syscall.ENETUNREACH) {
+	if reading, ours := probe.OwnFailure(ctx, failure.Err); ours {
 		return reading
 	}
 	var untrusted *tls.CertificateVerificationError

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"siterelay/config"
+	"siterelay/devices/discover"
+)
+
+func newDiscoverCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "discover CIDR",
+		Short: "Find printers and scanners, and print config for them",
+		Long: "Find printers and scanners in a range of addresses and on this machine's USB ports, and print config to paste.\n" +
+			"It uses IPP, SNMP, eSCL, mDNS and an empty connection to printer ports, and never a payment terminal's port.",
+		Example:           "  siterelay discover 192.168.1.0/24 >> siterelay.toml",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	var options discover.Options
+	command.Flags().IntVar(&options.Rate, "rate", discover.DefaultRate, "the most probes to start in a second")
+	command.Flags().DurationVar(&options.Timeout, "timeout", discover.DefaultTimeout, "how long one probe may take")
+	command.Flags().StringVar(&options.Sysfs, "sysfs", "/sys", "`DIR` where sysfs is mounted")
+	communityFile := command.Flags().String("community-file", "", "`FILE` with the SNMP community, if it is not \"public\"")
+	asJSON := jsonFlag(command)
+	command.RunE = func(cmd *cobra.Command, args []string) error {
+		addresses, err := discover.Addresses(args[0])
+		switch {
+		case err != nil:
+			return usageError{err}
+		case options.Rate < 1 || options.Rate > discover.MaxRate:
+			return usagef("--rate must be from 1 to %d", discover.MaxRate)
+		case options.Timeout <= 0 || options.Timeout > time.Minute:
+			return usagef("--timeout must be more than 0 and at most 1m")
+		}
+		if *communityFile != "" {
+			if options.Community, err = readCommunity(communityFile); err != nil {
+				return usageError{err}
+			}
+		}
+		endProgress := showProgress(&options, len(addresses))
+		result, scanErr := discover.Scan(cmd.Context(), addresses, options)
+		endProgress()
+		for i, device := range result.Devices {
+			if *communityFile != "" && strings.HasPrefix(device.URL, "snmp:") {
+				result.Devices[i].Options = map[string]string{"community_file": *communityFile}
+			}
+		}
+		return cmp.Or(printDiscovered(cmd, result, *asJSON), scanErr)
+	}
+	return command
+}
+
+// readCommunity makes the path absolute, since the config that names it is read from elsewhere.
+func readCommunity(path *string) (community string, err error) {
+	if *path, err = filepath.Abs(*path); err != nil {
+		return "", err
+	}
+	resolved, err := config.ResolveOptions(map[string]string{"community_file": *path})
+	return resolved["community"], err
+}
+
+// showProgress draws a bar if stderr is a terminal, until end is called.
+func showProgress(options *discover.Options, addresses int) (end func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func() {}
+	}
+	bar := progressbar.NewOptions(addresses, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Addresses"),
+		progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+	options.Progress = func() { _ = bar.Add(1) }
+	return func() { _ = bar.Finish() }
+}
+
+func printDiscovered(cmd *cobra.Command, result discover.Result, asJSON bool) error {
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain(warning))
+	}
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), result)
+	}
+	text, err := result.Config()
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(text)
+	}
+	return err
+}

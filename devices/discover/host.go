@@ -1,0 +1,182 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"syscall"
+
+	"siterelay/devices"
+	"siterelay/devices/escl"
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/ipp"
+	"siterelay/devices/snmp"
+)
+
+// endpoint is a place to ask for a status.
+type endpoint struct {
+	scheme string
+	port   uint16
+	path   string
+	tls    bool
+}
+
+// isWebPort lists where a device's advertisement may send us. It is no list of exceptions, because ZVT terminals
+// listen on ports of their maker's choice, and HTTP that is sent to a raw printer port is printed.
+func isWebPort(port uint16) bool {
+	return slices.Contains([]uint16{80, 443, 631, 8000, 8080, 8443, 8631}, port)
+}
+
+// host is the examination of one address. Its probes go one at a time, which small network cards need.
+type host struct {
+	scanner
+	address netip.Addr
+	adverts []advert
+
+	found   []Device
+	seen    []string
+	advice  string
+	model   string
+	inUse   bool
+	trouble string
+}
+
+func (h *host) examine(ctx context.Context) {
+	var printers, scanners []endpoint
+	for _, a := range h.adverts {
+		h.model = cmp.Or(h.model, a.name)
+		h.note("mDNS offers %q as %s on port %d", a.name, a.service, a.port)
+		switch e := a.endpoint(); {
+		case !isWebPort(e.port):
+		case e.scheme == "escl":
+			scanners = append(scanners, e)
+		case e.scheme != "":
+			printers = append(printers, e)
+		}
+	}
+	h.tryInTurn(ctx, append(printers, endpoint{"ipp", 631, "/ipp/print", false}, endpoint{"ipp", 631, "/ipp", false}))
+	h.tryInTurn(ctx, []endpoint{{scheme: "snmp", port: 161}})
+	h.tryInTurn(ctx, append(scanners, endpoint{scheme: "escl", port: 80}, endpoint{scheme: "escl", port: 443, tls: true}))
+	// Even an empty connection can hold up a till's next job, so a device that is known already is spared it.
+	if len(h.found) == 0 {
+		h.knockOnPrinterPorts(ctx)
+	}
+	for i := range h.found {
+		h.found[i].Name = cmp.Or(h.found[i].Name, h.model)
+	}
+}
+
+// tryInTurn stops at the first endpoint that gives a status.
+func (h *host) tryInTurn(ctx context.Context, endpoints []endpoint) {
+	var closed []uint16
+	for i, e := range endpoints {
+		if slices.Contains(closed, e.port) || slices.Contains(endpoints[:i], e) {
+			continue
+		}
+		device, reading := h.ask(ctx, e)
+		h.model = cmp.Or(h.model, reading.Info["model"])
+		switch reason := strings.Join(reading.Reasons, ","); {
+		case ctx.Err() != nil:
+			return
+		case reason == devices.ReasonGatewayError:
+			h.trouble = reading.Detail
+			return
+		case reason == devices.ReasonUnreachable:
+			closed = append(closed, e.port)
+		case reading.State == devices.Unknown || reason == devices.ReasonStatusRefused:
+			h.noteNoStatus(e, reading)
+		default:
+			h.add(device, reading)
+			return
+		}
+	}
+}
+
+func (h *host) ask(ctx context.Context, e endpoint) (Device, devices.Reading) {
+	protocol := map[string]func() devices.Protocol{"ipp": ipp.Protocol, "ipps": ipp.SecureProtocol, "snmp": snmp.Protocol, "escl": escl.Protocol}[e.scheme]()
+	address := netip.AddrPortFrom(h.address, e.port).String()
+	if usual := map[string]uint16{"ipp": 631, "ipps": 631, "snmp": 161, "escl": 80}[e.scheme]; e.port == usual && !e.tls {
+		address = address[:strings.LastIndex(address, ":")]
+	}
+	device := Device{URL: e.scheme + "://" + address + e.path, Kind: protocol.Kind}
+	options := map[string]string{"community": h.Community}
+	if e.tls {
+		device.Options = map[string]string{"tls": "true"}
+		options = device.Options
+	}
+	driver, err := protocol.Open(devices.Target{Scheme: e.scheme, Address: address + e.path, Options: options})
+	if err == nil {
+		err = h.limiter.Wait(ctx)
+	}
+	if err != nil {
+		return device, probe.GatewayError(err.Error())
+	}
+	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
+	defer cancel()
+	return device, driver.Probe(ctx)
+}
+
+// add gives a host one device of each kind, so that one jam is not two incidents.
+func (h *host) add(device Device, reading devices.Reading) {
+	if same := slices.IndexFunc(h.found, func(d Device) bool { return d.Kind == device.Kind }); same >= 0 {
+		h.found[same].Also = append(h.found[same].Also, device.URL)
+		return
+	}
+	device.ID = string(device.Kind) + "-" + strings.NewReplacer(".", "-", ":", "-").Replace(h.address.String())
+	device.Name, device.State, device.Reasons = reading.Info["model"], reading.State, reading.Reasons
+	h.found = append(h.found, device)
+}
+
+func (h *host) noteNoStatus(e endpoint, reading devices.Reading) {
+	switch model := reading.Info["model"]; {
+	case model != "":
+		h.note("%s names it %q, but gives no status", strings.ToUpper(e.scheme), model)
+	case e.scheme == "escl":
+		h.note("port %d is open, but gives no scanner status", e.port)
+	default:
+		h.note("port %d answers, but gives no %s status", e.port, strings.ToUpper(e.scheme))
+	}
+}
+
+func (h *host) note(format string, args ...any) {
+	if line := fmt.Sprintf(format, args...); !slices.Contains(h.seen, line) {
+		h.seen = append(h.seen, line)
+	}
+}
+
+// knockOnPrinterPorts sends nothing: the ports do not say which language they speak, and a wrong one is printed.
+func (h *host) knockOnPrinterPorts(ctx context.Context) {
+	if !h.isOpen(ctx, 9100) {
+		return
+	}
+	h.note("port 9100 is open, as on a receipt or label printer")
+	h.advice = "Read the maker off the printer, then use escpos, epos, star, zpl or tspl. A wrong choice prints garbage."
+	if h.isOpen(ctx, 9101) {
+		h.note("port 9101 is open, as on a Star")
+	}
+	if h.isOpen(ctx, 9200) {
+		h.note("port 9200 is open, as on a Zebra")
+	}
+}
+
+func (h *host) isOpen(ctx context.Context, port uint16) bool {
+	if h.limiter.Wait(ctx) != nil {
+		return false
+	}
+	dialer := net.Dialer{Timeout: h.Timeout}
+	conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(h.address, port).String())
+	switch {
+	case err == nil:
+		_ = conn.Close()
+	case errors.Is(err, syscall.ECONNREFUSED):
+		h.inUse = true
+	case errors.Is(err, syscall.ENETUNREACH):
+		h.trouble = cmp.Or(h.trouble, "This machine has no route there.")
+	}
+	return err == nil
+}

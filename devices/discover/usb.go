@@ -1,0 +1,69 @@
+package discover
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/probe"
+	"siterelay/devices/usb"
+)
+
+const (
+	usualSysfs = "/sys"
+	// sunmi gives all its scanners one placeholder for a serial number.
+	sunmi = "324f"
+)
+
+func (r *Result) addUSB(sysfs string) {
+	sysfs = cmp.Or(sysfs, usualSysfs)
+	all, err := usb.List(sysfs)
+	// A machine with no USB bus has no such folder.
+	if err != nil && (sysfs != usualSysfs || !errors.Is(err, fs.ErrNotExist)) {
+		r.Warnings = append(r.Warnings, "USB devices cannot all be listed: "+probe.Text(err.Error()))
+	}
+	serials := map[string]int{}
+	for _, d := range all {
+		serials[d.Vendor+strings.ToLower(d.Serial)]++
+	}
+	for _, d := range all {
+		url, kind := "usb://"+d.Vendor+":"+d.Product, kindOf(d)
+		if kind == "" {
+			r.Unidentified = append(r.Unidentified, Unidentified{
+				Address: "usb " + d.Port, Seen: []string{fmt.Sprintf("%s is %q", url, probe.Text(d.Maker+" "+d.Model))},
+			})
+			continue
+		}
+		// A serial number follows a device to another socket, but only one that no twin shares tells them apart.
+		options := map[string]string{"port": d.Port}
+		if d.Serial != "" && d.Vendor != sunmi && serials[d.Vendor+strings.ToLower(d.Serial)] == 1 {
+			options = map[string]string{"serial": d.Serial}
+		}
+		if sysfs != usualSysfs {
+			options["sysfs"] = sysfs
+		}
+		r.Devices = append(r.Devices, Device{
+			ID: string(kind) + "-usb-" + d.Port, URL: url, Name: cmp.Or(d.Model, d.Maker), Kind: kind, Options: options, State: devices.Online,
+		})
+	}
+}
+
+// kindOf goes by the maker where it must, since a barcode scanner says that it is a keyboard or a serial port.
+func kindOf(d usb.Device) devices.Kind {
+	if zebra := d.Vendor == "0a5f"; d.Printer || zebra {
+		return devices.Printer
+	}
+	switch d.Vendor {
+	case "05e0", // Symbol, now Zebra
+		"0c2e", "0536", "067e", // Honeywell and Intermec
+		"05f9", "080c", // Datalogic
+		"1eab", // Newland
+		"065a", // Opticon
+		sunmi:
+		return devices.Scanner
+	}
+	return ""
+}

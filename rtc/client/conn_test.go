@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // echoPeer answers an offer, and sends each message back on its channel: compressed if that is status.
 func echoPeer(t *testing.T, w http.ResponseWriter, r *http.Request) {
 	var offer webrtc.SessionDescription
-	peer, err := peerAPI().NewPeerConnection(webrtc.Configuration{})
+	peer, err := peerAPI(true).NewPeerConnection(webrtc.Configuration{})
 	if err = errors.Join(err, json.NewDecoder(r.Body).Decode(&offer)); err != nil {
 		t.Error(err)
 		return

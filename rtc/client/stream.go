@@ -112,11 +112,12 @@ func (c *Core) onReplay(page wire.ReplayResponse, now time.Duration, step *Step)
 		return
 	}
 	l.acks.urgent = true
+	repeated := page.Seq <= c.cursor.Seq
 	if !c.advance(page.After, page.Seq, page.Events, now, step) || l.pending == nil {
 		return
 	}
 	whole := &l.pending.replay
-	if page.Count > 0 {
+	if page.Count > 0 && !repeated {
 		if whole.Count == 0 {
 			whole.From = page.From
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -30,7 +31,7 @@ type peerLink struct {
 // DialWebRTC signals through path, or /v1/connect if that is empty, and waits for both channels to open.
 // The context bounds only the handshake. No STUN or TURN server is asked.
 func (g *Gateway) DialWebRTC(ctx context.Context, path string) (*Conn, error) {
-	peer, err := peerAPI().NewPeerConnection(webrtc.Configuration{})
+	peer, err := peerAPI(path == "" && isLoopback(g.base.Hostname())).NewPeerConnection(webrtc.Configuration{})
 	if err != nil {
 		return nil, fmt.Errorf("create peer: %w", err)
 	}
@@ -62,9 +63,11 @@ func (g *Gateway) DialWebRTC(ctx context.Context, path string) (*Conn, error) {
 	return conn, nil
 }
 
-func peerAPI() *webrtc.API {
+// peerAPI keeps to loopback for a gateway on this machine, so that nothing listens on the network.
+func peerAPI(local bool) *webrtc.API {
 	settings := webrtc.SettingEngine{LoggerFactory: &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}}
 	settings.SetIncludeLoopbackCandidate(true)
+	settings.SetIPFilter(func(ip net.IP) bool { return !local || ip.IsLoopback() })
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
 	settings.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4, webrtc.NetworkTypeUDP6})
 	settings.SetPrflxAcceptanceMinWait(0)

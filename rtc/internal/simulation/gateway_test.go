@@ -1,0 +1,133 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing/synctest"
+	"time"
+
+	"siterelay/relay"
+	"siterelay/rtc/internal/session"
+	"siterelay/rtc/wire"
+)
+
+// gateway is one start of the real relay and its sessions.
+type gateway struct {
+	dir      string
+	relay    *relay.Relay
+	group    *session.Group
+	started  time.Duration
+	wallStep atomic.Int64
+	truth    *truth
+	// typed has when each actor's last keystroke in a room reached this gateway.
+	typed map[typist]time.Duration
+
+	freeRunning bool
+	ctx         context.Context
+	cancel      context.CancelFunc
+	running     sync.WaitGroup
+}
+
+type backup struct {
+	file  string
+	truth *truth
+}
+
+func (w *world) newPath() string { return filepath.Join(w.root, fmt.Sprint(w.next())) }
+
+func (w *world) startGateway() { w.startFrom(w.newPath(), newTruth()) }
+
+// startFrom opens a data folder, which must hold exactly what known says.
+func (w *world) startFrom(dir string, known *truth) {
+	g := &gateway{dir: dir, started: w.now(), typed: map[typist]time.Duration{}, freeRunning: w.seed%freeRunningEvery == 0}
+	limits, rules := w.limits, w.rules
+	limits.Dir, limits.Now = dir, func() time.Time { return time.Now().Add(time.Duration(g.wallStep.Load())) }
+	var err error
+	g.relay, err = relay.Open(limits)
+	w.must(err)
+	rules.Relay = g.relay
+	g.group = session.NewGroup(rules)
+	g.group.SetTyping(session.Typing{Enabled: true, Lease: leaseLength, SampleRate: 1})
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	if g.freeRunning {
+		g.running.Go(func() { g.group.Run(g.ctx) })
+	}
+	w.gateway = g
+	epoch := g.relay.Head().Epoch
+	if w.truths[epoch] != nil {
+		w.failf("an epoch was used twice")
+	}
+	g.truth = known.continueAs(epoch)
+	w.truths[epoch] = g.truth
+	w.checkStore()
+}
+
+// stopGateway shuts down in good order. What was already sent may still arrive.
+func (w *world) stopGateway() {
+	g := w.gateway
+	if g == nil {
+		return
+	}
+	for _, s := range g.group.Sessions() {
+		s.Close(wire.Shutdown, "")
+	}
+	g.cancel()
+	g.running.Wait()
+	g.relay.Close()
+	if !w.t.Failed() {
+		w.readLog()
+	}
+}
+
+func (w *world) restart() {
+	w.logf("restart")
+	w.stopGateway()
+	w.startFrom(w.gateway.dir, w.gateway.truth)
+}
+
+// powerCut starts from a copy of the files as they are this instant, WAL and all. No client is told.
+func (w *world) powerCut() {
+	w.logf("power cut")
+	w.happened["power cut"]++
+	w.readLog()
+	dir, known := w.newPath(), w.gateway.truth.clone()
+	w.must(os.CopyFS(dir, os.DirFS(w.gateway.dir)))
+	for _, l := range w.links {
+		l.sever(w.chance(0.5))
+	}
+	w.stopGateway()
+	w.startFrom(dir, known)
+}
+
+// backupOrRestore goes back to any earlier backup, also one from a history that a restore has left behind.
+func (w *world) backupOrRestore() {
+	if len(w.backups) == 0 || w.chance(0.3) {
+		w.readLog()
+		taken := backup{w.newPath(), w.gateway.truth.clone()}
+		w.logf("backup at %d", taken.truth.head())
+		w.must(relay.Backup(w.gateway.dir, taken.file))
+		w.backups = append(w.backups, taken)
+		return
+	}
+	chosen := pick(w, w.backups...)
+	w.logf("restore to %d", chosen.truth.head())
+	w.happened["restore"]++
+	w.stopGateway()
+	_, err := relay.Restore(w.gateway.dir, chosen.file)
+	w.must(err)
+	w.startFrom(w.gateway.dir, chosen.truth)
+	// The hard case is a new history that has already passed the clients' cursors.
+	for range w.rng.IntN(4) {
+		w.report(10)
+	}
+}
+
+func (w *world) stepWallClock() {
+	const year = 365 * 24 * time.Hour
+	synctest.Wait()
+	w.gateway.wallStep.Store(int64(pick(w, -20*year, -time.Minute, 0, 20*year)))
+}

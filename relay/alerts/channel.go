@@ -88,8 +88,7 @@ func (w *channelWorker) catchUp(ctx context.Context) {
 }
 
 func (w *channelWorker) run(ctx context.Context) {
-	key := w.checkpoint.key
-	defer w.forget(key)
+	defer w.forget(w.key)
 	defer w.store()
 	var retryAt time.Time
 	for failures, stored := 0, true; pause(ctx, breather); {
@@ -113,7 +112,7 @@ func (w *channelWorker) run(ctx context.Context) {
 		findings := w.due(time.Now())
 		message := compose(w.site, w.link, findings, time.Now())
 		err := attempt(ctx, func(ctx context.Context) error { return w.send(ctx, w.client, message) })
-		if w.record(key, w.label(), err); err != nil && !errors.Is(err, errPartly) {
+		if w.record(w.key, w.label(), err); err != nil && !errors.Is(err, errPartly) {
 			failures++
 			retryAt = time.Now().Add(backoff(failures, err))
 			w.failed(findings)

@@ -115,7 +115,7 @@ func TestBurstIsOneDigestThatFitsAPhone(t *testing.T) {
 }
 
 func TestFlappingIsOneMessageAndTheFinalState(t *testing.T) {
-	const unsteady = " a keeps failing and recovering. The next message about it comes when it has settled."
+	const unsteady = " a keeps failing and recovering. Now offline. More once it has settled."
 	for period, want := range map[time.Duration][]string{
 		20 * time.Second: {"2m40s" + unsteady, "18m0s a is back online."},
 		2 * time.Minute: {

@@ -93,7 +93,7 @@ func (f finding) line(now time.Time) string {
 		sentences[0] = "[" + oneLine(f.Group, 60) + "] " + sentences[0]
 	}
 	if f.say == flapping {
-		sentences = append(sentences, "The next message about it comes when it has settled")
+		sentences = append(sentences, "Now "+string(f.State)+f.because(), "More once it has settled")
 	} else if f.say != devices.Online {
 		sentences = append(sentences, f.particulars(now)...)
 	}

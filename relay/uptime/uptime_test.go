@@ -86,7 +86,7 @@ func (s *shop) expect(id string, from, to int64, want string) Report {
 
 func TestEveryBucket(t *testing.T) {
 	withShop(t, relay.Options{}, func(s *shop) {
-		s.Closed = func(group string, from, to time.Time) [][2]time.Time {
+		s.Closed = func(group string, _, to time.Time) [][2]time.Time {
 			if night := time.UnixMilli(s.start + 200_000); group == "Bar" && to.After(night) {
 				return [][2]time.Time{{night, to}}
 			}

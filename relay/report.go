@@ -140,6 +140,9 @@ func (known private) after(p *Report) (next private, fresh bool) {
 			return known, false
 		}
 	}
+	if p.Repeats != nil && next.Counter != nil && *p.Repeats < *next.Counter {
+		return known, false
+	}
 	if p.Version != nil {
 		if next.Counter != nil && *p.Version <= *next.Counter {
 			return known, false

@@ -40,6 +40,8 @@ type Report struct {
 	// Version is the sender's counter for the device. A new Boot starts it afresh.
 	Version *int64  `json:"version,omitempty"`
 	Boot    *string `json:"boot,omitempty"`
+	// Repeats marks a heartbeat that restates that Version. It stores nothing, and is stale once a higher one was taken.
+	Repeats *int64 `json:"repeats,omitempty"`
 	// SilenceMS asks for the device to turn offline after that long without a report. Zero ends that.
 	SilenceMS *int64 `json:"silence_ms,omitempty"`
 

@@ -40,6 +40,7 @@ func TestS3OlderVersionNeverOverwritesNewer(t *testing.T) {
 	g.restart()
 	g.report("stale", report, "offline", 1, 6)
 	g.report("stale", `{"device":"a","state":"offline","version":7}`)
+	g.report("stale unchanged", `[{"device":"a","state":"offline","repeats":5},{"device":"a","state":"online","repeats":7}]`)
 	g.is("a", "online")
 	for boot := 2; boot <= 8; boot++ {
 		g.report("unchanged", report, "online", boot, 0)

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"siterelay/relay"
+)
+
+func newBackupCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy state and history to a file, also while serving",
+		Long:  "Copy state and history to a file, also while serving. Tokens, the config and certificates are not in it.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := app.findDataDir()
+			if err == nil {
+				err = relay.Backup(dir, args[0])
+			}
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), "Backed up to", plain(args[0]))
+			}
+			return err
+		},
+	}
+}
+
+func newRestoreCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Replace a stopped gateway's state and history with a backup",
+		Long: "Replace a stopped gateway's state and history with a backup. The old database is kept beside it.\n" +
+			"Tokens are left alone, so a revoked one stays revoked.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := app.findDataDir()
+			if err != nil {
+				return err
+			}
+			kept, err := relay.Restore(dir, args[0])
+			if errors.Is(err, relay.ErrInUse) {
+				return fmt.Errorf("%w: stop it first", err)
+			}
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Restored from", plain(args[0]))
+			if kept != "" {
+				fmt.Fprintln(cmd.OutOrStdout(), "The database that it replaced is now", plain(kept))
+			}
+			return nil
+		},
+	}
+}

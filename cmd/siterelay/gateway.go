@@ -1,0 +1,178 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"siterelay/config"
+	"siterelay/devices"
+	"siterelay/devices/drivers"
+	"siterelay/relay"
+	"siterelay/relay/alerts"
+	"siterelay/relay/tokens"
+	"siterelay/rtc"
+	"siterelay/rtc/certificate"
+)
+
+// gateway is the one place where the parts are wired together.
+type gateway struct {
+	// started is the config at the start, which holds for the settings that need a restart.
+	started *config.Config
+	current atomic.Pointer[config.Config]
+	// reread gives the config anew.
+	reread func() (*config.Config, error)
+	// changing orders reloads and the typing switch.
+	changing     sync.Mutex
+	typingSwitch *bool
+
+	level       slog.LevelVar
+	log         *slog.Logger
+	address     netip.AddrPort
+	certificate *certificate.Source
+
+	drivers *drivers.Table
+	poller  *devices.Poller
+	relay   *relay.Relay
+	tokens  *tokens.Store
+	alerter *alerts.Alerter
+	server  *rtc.Server
+
+	// ready, if set, is called once the gateway listens.
+	ready   func()
+	life    context.Context
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+	// closers run last to first.
+	closers []func()
+}
+
+// openGateway builds the parts. Nothing is served or probed until start. The caller must close it.
+func openGateway(cfg *config.Config, reread func() (*config.Config, error)) (_ *gateway, err error) {
+	g := &gateway{started: cfg, reread: reread, drivers: drivers.NewTable(), tokens: tokens.Open(cfg.DataDir)}
+	g.life, g.stop = context.WithCancelCause(context.Background())
+	g.log = newLogger(cfg.LogFormat, &g.level)
+	g.level.Set(cfg.Level())
+	defer func() {
+		if err != nil {
+			g.close()
+		}
+	}()
+	polled, err := g.polled(cfg)
+	if err != nil {
+		return nil, err
+	}
+	g.poller = devices.NewPoller(devices.PollerOptions{
+		Sink: func(id string, reading devices.Reading) { g.relay.Observe(id, reading) },
+		Seen: func(id string) { g.relay.Seen(id) },
+		Log:  g.log,
+	})
+	options := relayOptions(cfg)
+	options.CheckNow, options.Log = g.poller.CheckNow, g.log
+	if g.relay, err = relay.Open(options); err != nil {
+		return nil, err
+	}
+	g.alerter = alerts.New(g.relay, g.log)
+	g.closers = append(g.closers, g.relay.Close, g.alerter.Close)
+	if g.server, err = rtc.NewServer(g.serverOptions(cfg)); err != nil {
+		return nil, err
+	}
+	g.closers = append(g.closers, g.server.Close)
+	if g.typingSwitch, err = readTypingSwitch(cfg.DataDir); err != nil {
+		return nil, err
+	}
+	g.apply(cfg, polled)
+	g.server.Handle("GET /v1/gateway", tokens.Admin, g.getGateway)
+	g.server.Handle("POST /v1/reload", tokens.Admin, g.postReload)
+	g.server.Handle("POST /v1/typing", tokens.Admin, g.postTyping)
+	return g, nil
+}
+
+// apply puts in force the settings that need no restart, except the relay's.
+func (g *gateway) apply(cfg *config.Config, polled []devices.Polled) {
+	g.current.Store(cfg)
+	g.level.Set(cfg.Level())
+	g.tokens.Declare(declaredTokens(cfg))
+	g.alerter.Apply(alertOptions(cfg))
+	g.poller.Set(polled)
+	g.applyTyping()
+}
+
+// start opens the listeners and begins to probe.
+func (g *gateway) start() error {
+	if _, err := g.tokens.List(); err != nil {
+		return err
+	}
+	public, err := g.listen(g.started)
+	if err != nil {
+		return err
+	}
+	local, err := listenLocal(g.started.DataDir)
+	if err != nil {
+		public.Close()
+		return err
+	}
+	g.serveHTTP(public, g.server)
+	g.serveHTTP(local, withProfiles(g.server.Local()))
+	g.spawn(g.poller.Run)
+	info := g.info()
+	attributes := []any{"url", info.URL, "listen", info.Listen, "ice_listen", info.ICEListen, "site", info.Site,
+		"data_dir", g.started.DataDir, "devices", len(g.started.Devices), "version", info.Version}
+	if info.Fingerprint != "" {
+		attributes = append(attributes, "fingerprint", info.Fingerprint)
+	}
+	g.log.Info("listening", attributes...)
+	if g.ready != nil {
+		g.ready()
+	}
+	return nil
+}
+
+// spawn runs work until the gateway closes, which ends its context and waits for it.
+func (g *gateway) spawn(work func(context.Context)) { g.running.Go(func() { work(g.life) }) }
+
+// close tells clients, finishes what was accepted, and gives the failure that stopped the gateway, if one did.
+func (g *gateway) close() error {
+	g.stop(nil)
+	g.running.Wait()
+	for _, closer := range slices.Backward(g.closers) {
+		closer()
+	}
+	g.closers = nil
+	if cause := context.Cause(g.life); !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return nil
+}
+
+// gatewayInfo is the reply of GET /v1/gateway.
+type gatewayInfo struct {
+	Site        string `json:"site"`
+	Version     string `json:"version"`
+	PID         int    `json:"pid"`
+	URL         string `json:"url"`
+	Listen      string `json:"listen"`
+	ICEListen   string `json:"ice_listen"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+func (g *gateway) info() gatewayInfo {
+	info := gatewayInfo{
+		Site: g.started.Site, Version: version(), PID: os.Getpid(), URL: baseURL(g.started, g.address),
+		Listen: g.address.String(), ICEListen: g.server.ICEAddress().String(),
+	}
+	if g.certificate != nil {
+		info.Fingerprint = g.certificate.Fingerprint()
+	}
+	return info
+}
+
+func (g *gateway) getGateway(w http.ResponseWriter, _ *http.Request, _ rtc.Caller) error {
+	return rtc.WriteJSON(w, g.info())
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"siterelay/relay"
+	"siterelay/relay/datafile"
+	"siterelay/rtc"
+)
+
+// typingRequest is the body of POST /v1/typing. Null hands the choice back to the config.
+type typingRequest struct {
+	Enabled *bool `json:"enabled"`
+}
+
+func newTypingCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "typing on|off|default",
+		Short: "Switch typing hints on or off",
+		Long: "Switch typing hints on or off. It takes effect at once, survives a restart and overrides the config,\n" +
+			"until \"default\" hands the choice back to the config. Status is never affected.",
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"on", "off", "default"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			enabled := map[string]*bool{"on": new(true), "off": new(false)}[args[0]]
+			err := app.post(cmd.Context(), "/v1/typing", typingRequest{enabled}, nil)
+			if errors.Is(err, errNotRunning) {
+				var dir string
+				if dir, err = app.findDataDir(); err == nil {
+					err = writeTypingSwitch(dir, enabled)
+				}
+			}
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "Typing hints are %s.\n", strings.Replace(args[0], "default", "as the config says", 1))
+			}
+			return err
+		},
+	}
+}
+
+func (g *gateway) postTyping(w http.ResponseWriter, r *http.Request, caller rtc.Caller) error {
+	var request typingRequest
+	if err := rtc.ReadJSON(w, r, &request); err != nil {
+		return err
+	}
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	// In force first: the switch is wanted most when the gateway is in trouble.
+	g.typingSwitch = request.Enabled
+	enabled := g.applyTyping()
+	g.log.Info("typing switched", "audit", true, "actor", caller.Name, "enabled", enabled)
+	if err := writeTypingSwitch(g.started.DataDir, request.Enabled); err != nil {
+		return fmt.Errorf("the switch is in force, but will not survive a restart: %w: %w", relay.ErrUnavailable, err)
+	}
+	return rtc.WriteJSON(w, typingRequest{&enabled})
+}
+
+func (g *gateway) applyTyping() (enabled bool) {
+	typing := g.current.Load().Typing
+	if g.typingSwitch != nil {
+		typing.Enabled = *g.typingSwitch
+	}
+	g.server.SetTyping(rtc.Typing{Enabled: typing.Enabled, Lease: typing.Lease, SampleRate: typing.SampleRate})
+	return typing.Enabled
+}
+
+// The switch is a file of its own, so that a restore leaves it alone.
+func typingFile(dir string) string { return filepath.Join(dir, "typing") }
+
+func readTypingSwitch(dir string) (*bool, error) {
+	word, err := os.ReadFile(typingFile(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return new(strings.TrimSpace(string(word)) == "on"), err
+}
+
+func writeTypingSwitch(dir string, enabled *bool) error {
+	if enabled == nil {
+		return os.RemoveAll(typingFile(dir))
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return datafile.Write(typingFile(dir), []byte(map[bool]string{true: "on\n", false: "off\n"}[*enabled]))
+}

@@ -1,0 +1,159 @@
+// Package peer turns an SDP offer into two open data channels, with every peer on one UDP and TCP port.
+package peer
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"math/big"
+	"net"
+	"net/netip"
+	"syscall"
+	"time"
+
+	"github.com/pion/ice/v4"
+	"github.com/pion/logging"
+	"github.com/pion/transport/v5"
+	"github.com/pion/transport/v5/stdnet"
+	"github.com/pion/webrtc/v4"
+)
+
+// Options sets up a Port.
+type Options struct {
+	// Listen is the address for both UDP and TCP.
+	Listen string
+	// Advertise lists further addresses, as IP or IP:port, that lead to the port.
+	Advertise []string
+	// RTOMax and MinCwnd tune SCTP for loss. Zero keeps pion's own.
+	RTOMax  time.Duration
+	MinCwnd int
+	// MaxTCP bounds open TCP connections, signalled or not.
+	MaxTCP int
+}
+
+// Port is the ICE port. It admits only peers whose offer it has answered.
+type Port struct {
+	options     Options
+	address     netip.AddrPort
+	advertised  []netip.AddrPort
+	udp         *ice.UDPMuxDefault
+	tcp         *ice.TCPMuxDefault
+	certificate webrtc.Certificate
+	logs        logging.LoggerFactory
+}
+
+// Listen opens the port.
+func Listen(options Options) (*Port, error) {
+	certificate, err := newCertificate()
+	if err != nil {
+		return nil, err
+	}
+	udp, tcp, err := listenBoth(options.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("open the ICE port (ice_listen): %w", err)
+	}
+	// All peers share this socket, so a burst of acks needs more room than the default. The kernel may give less.
+	_ = udp.SetReadBuffer(4 << 20)
+	_ = udp.SetWriteBuffer(4 << 20)
+	local := udp.LocalAddr().(*net.UDPAddr).AddrPort()
+	p := &Port{
+		options: options, address: netip.AddrPortFrom(local.Addr().Unmap(), local.Port()), certificate: *certificate,
+		logs: &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled},
+	}
+	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: udp, Logger: p.logs.NewLogger("udp"), Net: newStandInNet(nil)})
+	p.tcp = ice.NewTCPMuxDefault(ice.TCPMuxParams{
+		Listener: newTCPListener(tcp, options.MaxTCP, p.standIn), Logger: p.logs.NewLogger("tcp"),
+		ReadBufferSize: 16, WriteBufferSize: 512 << 10,
+		FirstStunBindTimeout: 5 * time.Second, AliveDurationForConnFromStun: 2 * time.Second,
+	})
+	if p.advertised, err = parseAdvertised(options.Advertise, p.address.Port()); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// listenBoth tries again when the port was the kernel's choice for UDP and is taken for TCP.
+func listenBoth(address string) (*net.UDPConn, net.Listener, error) {
+	wanted, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return nil, nil, err
+	}
+	for attempt := 1; ; attempt++ {
+		udp, err := net.ListenUDP("udp", wanted)
+		if err != nil {
+			return nil, nil, err
+		}
+		tcp, err := net.ListenTCP("tcp", &net.TCPAddr{IP: wanted.IP, Zone: wanted.Zone, Port: udp.LocalAddr().(*net.UDPAddr).Port})
+		if err == nil {
+			return udp, tcp, nil
+		}
+		udp.Close()
+		if wanted.Port != 0 || attempt == 20 || !errors.Is(err, syscall.EADDRINUSE) {
+			return nil, nil, err
+		}
+	}
+}
+
+// newCertificate is known to peers by its fingerprint alone. It never expires, since the wall clock may step by years.
+func newCertificate() (*webrtc.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template := x509.Certificate{
+		SerialNumber: big.NewInt(1), NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),
+	}
+	template.Subject.CommonName = "siterelay"
+	return webrtc.NewCertificate(key, template)
+}
+
+// Address is where the port listens.
+func (p *Port) Address() netip.AddrPort { return p.address }
+
+// Close closes the port. Peers are closed first, by their owners.
+func (p *Port) Close() {
+	p.udp.Close()
+	p.tcp.Close()
+}
+
+// standIn is the local address that pion is told of, one for each IP version. Nothing is ever sent to it.
+// Given the real addresses, pion would keep a goroutine and a buffer for each in every peer, and miss a DHCP change.
+func (p *Port) standIn(ipv6 bool) netip.Addr {
+	switch bound := p.address.Addr(); {
+	case !bound.IsUnspecified():
+		return bound
+	case ipv6:
+		return netip.MustParseAddr("fd00::1")
+	}
+	return netip.MustParseAddr("127.0.0.1")
+}
+
+// standInNet is the real network with one made-up interface.
+type standInNet struct {
+	*stdnet.Net
+	device *transport.Interface
+}
+
+func newStandInNet(addresses []netip.Addr) standInNet {
+	device := transport.NewInterface(net.Interface{Index: 1, Name: "ice", Flags: net.FlagUp})
+	for _, address := range addresses {
+		device.AddAddress(&net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(address.BitLen(), address.BitLen())})
+	}
+	return standInNet{Net: &stdnet.Net{}, device: device}
+}
+
+func (n standInNet) Interfaces() ([]*transport.Interface, error) {
+	return []*transport.Interface{n.device}, nil
+}
+
+// standInMux is the shared UDP socket under one peer's stand-in addresses.
+type standInMux struct {
+	ice.UDPMux
+	addresses []net.Addr
+}
+
+func (m standInMux) GetListenAddresses() []net.Addr { return m.addresses }

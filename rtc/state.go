@@ -1,0 +1,94 @@
+package rtc
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"net/http"
+
+	"siterelay/relay"
+	"siterelay/relay/event"
+	"siterelay/rtc/internal/session"
+	"siterelay/rtc/wire"
+)
+
+func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request, _ Caller) error {
+	if err := s.options.Relay.Health(); err != nil {
+		return err
+	}
+	// Codes alone, since this route needs no token.
+	warnings := []string{}
+	for _, notice := range s.options.Relay.Notices() {
+		warnings = append(warnings, notice.Code)
+	}
+	return WriteJSON(w, map[string]any{"status": "ok", "warnings": warnings})
+}
+
+func (s *Server) getSnapshot(w http.ResponseWriter, _ *http.Request, _ Caller) error {
+	return WriteJSON(w, struct {
+		relay.Snapshot
+		Site    string         `json:"site"`
+		Time    int64          `json:"time"`
+		Notices []relay.Notice `json:"notices,omitempty"`
+	}{s.options.Relay.Snapshot(), s.options.Site, s.options.Relay.Now().UnixMilli(), s.options.Relay.Notices()})
+}
+
+func noDevice(id string) error {
+	return Refuse(http.StatusNotFound, relay.NotFound, "there is no device %.64q", id)
+}
+
+func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, _ Caller) error {
+	id := r.PathValue("id")
+	latest, found := s.options.Relay.Latest(event.DevicePrefix + id)
+	if !found || !s.options.Relay.HasRoom(id) {
+		return noDevice(id)
+	}
+	return WriteJSON(w, map[string]any{
+		"event": latest, "last_seen": s.options.Relay.LastSeen(id), "polled": s.options.Polled != nil && s.options.Polled(id),
+	})
+}
+
+const maxHistory = 1000
+
+func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, _ Caller) error {
+	before, beforeErr := number(r, "before", 0, math.MaxInt64)
+	since, sinceErr := number(r, "since", 0, math.MaxInt64)
+	limit, limitErr := number(r, "limit", 100, maxHistory)
+	if err := cmp.Or(beforeErr, sinceErr, limitErr); err != nil {
+		return err
+	}
+	query := relay.Query{Before: before, Since: since, Limit: int(limit)}
+	if id := r.URL.Query().Get("device"); id != "" {
+		// A removed device still has its history.
+		if _, known := s.options.Relay.Latest(event.DevicePrefix + id); !known && !s.options.Relay.HasRoom(id) {
+			return noDevice(id)
+		}
+		query.Entities = []string{event.DevicePrefix + id, event.NotePrefix + id}
+	}
+	records, more, err := s.options.Relay.History(query)
+	if err != nil {
+		return err
+	}
+	return WriteJSON(w, map[string]any{"events": append([]event.Record{}, records...), "more": more})
+}
+
+func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, caller Caller) error {
+	var command wire.Command
+	if err := ReadJSON(w, r, &command); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	defer cancel()
+	seq, err := s.options.Relay.Command(ctx, relay.Command{
+		Actor: caller.Name, Role: caller.Role, ID: command.ID, Name: command.Name, Args: command.Args,
+	})
+	return WriteJSON(w, session.Result(command.ID, seq, err))
+}
+
+func (s *Server) getClients(w http.ResponseWriter, _ *http.Request, _ Caller) error {
+	clients := []session.Info{}
+	for _, open := range s.sessions.Sessions() {
+		clients = append(clients, open.Info())
+	}
+	return WriteJSON(w, map[string]any{"clients": clients})
+}

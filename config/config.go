@@ -172,8 +172,8 @@ type Token struct {
 	Hash string `key:"hash,required" form:"hash"`
 	// Devices is a glob of the ids that it may report. Empty means all.
 	Devices string `key:"devices" form:"glob"`
-	// Sites limits it on a hub. Empty means all.
-	Sites []string `key:"sites" form:"site"`
+	// Sites holds globs that limit it on a hub. Empty means all.
+	Sites []string `key:"sites" form:"glob"`
 	// Expires is zero for never.
 	Expires time.Time `key:"expires"`
 }

@@ -20,7 +20,7 @@ func newAlertCommand(app *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(test)
 	test.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := app.config()
+		cfg, err := app.load(cmd)
 		if err != nil {
 			return err
 		}

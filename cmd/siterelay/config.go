@@ -20,7 +20,7 @@ func newConfigCommand(app *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(check)
 	check.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := app.config()
+		cfg, err := app.load(cmd)
 		if err != nil {
 			return err
 		}
@@ -41,10 +41,6 @@ func newConfigCommand(app *app) *cobra.Command {
 	command := &cobra.Command{Use: "config", Short: "Check the config"}
 	command.AddCommand(check)
 	return command
-}
-
-func (a *app) config() (*config.Config, error) {
-	return config.Load(config.Sources{File: a.configFile, Flags: map[string]string{"data_dir": a.dataDir}})
 }
 
 // unusedGroups finds likely slips. They are no error, since a hub's devices are in no config.

@@ -1,0 +1,98 @@
+package rtc
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"strings"
+	"time"
+
+	"siterelay/relay/tokens"
+	"siterelay/relay/uptime"
+)
+
+// reportWait is how long a report waits for the one before it.
+const reportWait = 30 * time.Second
+
+type uptimeRoutes struct {
+	server *Server
+	// turn admits one report at a time: each may read the whole log, and status needs the processor more.
+	turn chan struct{}
+}
+
+func (s *Server) addUptimeRoutes() {
+	u := uptimeRoutes{server: s, turn: make(chan struct{}, 1)}
+	s.Handle("GET /v1/uptime", tokens.Viewer, u.getReport)
+	s.Handle("GET /v1/devices/{id}/spans", tokens.Viewer, u.getSpans)
+}
+
+func (u uptimeRoutes) source(caller Caller) uptime.Source {
+	return uptime.Source{Relay: u.server.options.Relay, Closed: u.server.options.ClosedSpans, Include: func(id string) bool {
+		site, _, onHub := strings.Cut(id, ":")
+		return !onHub || caller.MaySee(site)
+	}}
+}
+
+func (u uptimeRoutes) period(r *http.Request, usual time.Duration) (uptime.Period, error) {
+	to, toErr := number(r, "to", u.server.options.Relay.Now().UnixMilli(), math.MaxInt64)
+	from, fromErr := number(r, "from", max(0, to-usual.Milliseconds()), to)
+	return uptime.Period{From: from, To: to}, cmp.Or(toErr, fromErr)
+}
+
+func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller Caller) error {
+	period, err := u.period(r, 30*24*time.Hour)
+	if err != nil {
+		return err
+	}
+	format := cmp.Or(r.URL.Query().Get("format"), "json")
+	if format != "json" && format != "csv" {
+		return invalid("format must be json or csv")
+	}
+	report, err := u.report(r, caller, period)
+	if err != nil {
+		return unlessGone(r, err)
+	}
+	if format == "json" {
+		return WriteJSON(w, report)
+	}
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="uptime.csv"`)
+	_ = report.WriteCSV(w) // a client that has gone cannot be told
+	return nil
+}
+
+func (u uptimeRoutes) report(r *http.Request, caller Caller, period uptime.Period) (uptime.Report, error) {
+	select {
+	case u.turn <- struct{}{}:
+		defer func() { <-u.turn }()
+		return u.source(caller).Report(r.Context(), period)
+	case <-time.After(reportWait):
+	case <-r.Context().Done():
+	}
+	return uptime.Report{}, Refuse(http.StatusServiceUnavailable, "busy", "other reports are being worked out; try again")
+}
+
+func (u uptimeRoutes) getSpans(w http.ResponseWriter, r *http.Request, caller Caller) error {
+	period, err := u.period(r, 24*time.Hour)
+	if err != nil {
+		return err
+	}
+	timeline, found, err := u.source(caller).Timeline(r.Context(), r.PathValue("id"), period)
+	switch {
+	case err != nil:
+		return unlessGone(r, err)
+	case !found:
+		return noDevice(r.PathValue("id"))
+	}
+	return WriteJSON(w, timeline)
+}
+
+// unlessGone keeps a closed tab from being logged as our failure.
+func unlessGone(r *http.Request, err error) error {
+	select {
+	case <-r.Context().Done():
+		return nil
+	default:
+		return err
+	}
+}

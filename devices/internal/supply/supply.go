@@ -43,7 +43,9 @@ func keyword(name string) string {
 	for _, mark := range []string{";", ", pn", "s/n"} {
 		name, _, _ = strings.Cut(name, mark)
 	}
-	return Keyword(name, 44)
+	// Brother names an ink by its colour's letters alone.
+	colours := map[string]string{"bk": "black", "c": "cyan", "m": "magenta", "y": "yellow"}
+	return cmp.Or(colours[name], Keyword(name, 44))
 }
 
 // Keyword joins text's ASCII letters and digits with "_", in lower case and at most limit bytes.

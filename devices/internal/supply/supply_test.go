@@ -17,10 +17,11 @@ func TestLevels(t *testing.T) {
 		{Name: "黒", Level: 0, Capacity: 100},
 		{Name: "Unknown capacity", Level: 0, Capacity: -2},
 		{Name: "Some left", Level: -3, Capacity: 100},
+		{Name: "BK", Level: 11, Capacity: 100},
 		{Name: "Box", Level: 0, Capacity: 100, Waste: true},
 		{Name: "Waste Toner Box", Level: 0, Capacity: 100},
 	})
-	if want := map[string]int{"black_toner": 69, "drum": 50, "drum_3": 100, "supply_4": 0}; !maps.Equal(got, want) {
+	if want := map[string]int{"black": 11, "black_toner": 69, "drum": 50, "drum_3": 100, "supply_4": 0}; !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -79,6 +79,7 @@ func TestSendsOnlyADiagnosisAndTestsTheHostOnlyWhilePaymentsWait(t *testing.T) {
 }
 
 func TestStates(t *testing.T) {
+	terminal := script(t)
 	status := func(fields string) string { return `{"Response":{"Result":"Success"},"POIStatus":{` + fields + `}}` }
 	for response, want := range map[string]string{
 		status(`"GlobalStatus":"Busy","PEDOKFlag":true,"FraudPreventionFlag":false`):      "online",
@@ -102,7 +103,8 @@ func TestStates(t *testing.T) {
 		failure("NotAllowed"):                                                                                            "degraded status_refused",
 		`null`:                                                                                                           "unknown bad_reply",
 	} {
-		t.Run(response, func(t *testing.T) { script(t).play(t, response, want) })
+		terminal.driver.(*driver).last = nil
+		t.Run(response, func(t *testing.T) { terminal.play(t, response, want) })
 	}
 }
 

@@ -69,6 +69,8 @@ type Welcome struct {
 	Actor    string `json:"actor"`
 	Role     string `json:"role"`
 	Typing   bool   `json:"typing"`
+	// Hub marks a read-only copy of many sites.
+	Hub bool `json:"hub,omitempty"`
 	// Build changes with every upgrade, so that an old tab can offer a reload.
 	Build string `json:"build,omitempty"`
 	// Time is the gateway's wall clock, against which a client shows how long a state has lasted.

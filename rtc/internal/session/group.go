@@ -22,6 +22,7 @@ type Options struct {
 	Relay *relay.Relay
 	Site  string
 	Build string
+	Hub   bool
 	// MaxLag is how many events a client may fall behind before it gets a snapshot instead.
 	MaxLag       int64
 	StallTimeout time.Duration

@@ -31,7 +31,7 @@ func (s *Session) welcome() {
 	s.send(encode(wire.Welcome{
 		Type: wire.TypeWelcome, Protocol: wire.Protocol, Site: g.options.Site, Epoch: head.Epoch, Seq: head.Seq,
 		Clock: now, Actor: s.client.Actor, Role: string(s.client.Role), Typing: s.beat.typing,
-		Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
+		Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
 	}), false)
 }
 

@@ -1,0 +1,3 @@
+package rtc
+
+func (s *Server) addSignInRoutes() {}

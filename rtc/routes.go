@@ -32,6 +32,7 @@ func (s *Server) addRoutes() {
 	s.Handle("GET /v1/history", tokens.Viewer, s.getHistory)
 	s.Handle("GET /v1/devices/{id}", tokens.Viewer, s.getDevice)
 	s.Handle("GET /v1/clients", tokens.Admin, s.getClients)
+	s.addUptimeRoutes()
 	s.addSignInRoutes()
 	s.mux.Handle("/v1/", s.guard(Anyone, s.noRoute))
 	s.mux.Handle("/", dashboard.Handler())

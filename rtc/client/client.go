@@ -124,7 +124,7 @@ func (c *Client) Run(ctx context.Context) (err error) {
 				backoff = minBackoff
 			}
 		}
-		if ctx.Err() == nil {
+		if ctx.Err() == nil && (conn != nil || !final(err)) {
 			c.publish(Step{}, transport, err) // before closing, which can take a while on a dead link
 		}
 		if conn != nil {

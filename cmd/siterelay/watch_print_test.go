@@ -1,0 +1,80 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"siterelay/relay/event"
+	"siterelay/rtc/client"
+	"siterelay/rtc/wire"
+)
+
+func watchedEvent(device event.Device) event.Event {
+	data, _ := event.Marshal(device)
+	return event.Event{Type: event.DeviceStatus, Entity: event.DevicePrefix + device.ID, Data: data}
+}
+
+func watchOutput(t *testing.T, asJSON bool, updates ...client.Update) (stdout, stderr string) {
+	var out, errs strings.Builder
+	printer := newWatchPrinter(&out, &errs, asJSON)
+	for _, update := range updates {
+		if err := printer.print(update); err != nil {
+			t.Fatal(err)
+		}
+	}
+	times := regexp.MustCompile(`(?m)^[\d-]+ [\d:]+  `)
+	return times.ReplaceAllString(out.String(), ""), times.ReplaceAllString(errs.String(), "")
+}
+
+func TestD8WatchSaysWhenItIsStale(t *testing.T) {
+	a := watchedEvent(event.Device{ID: "a", Name: "Till 1", State: "degraded", Reasons: []string{"paper_low"}})
+	b := watchedEvent(event.Device{ID: "b", State: "online"})
+	lost := client.Update{Status: client.Stale, Err: errors.New("no route")}
+	updates := []client.Update{
+		{Status: client.Live, Welcome: &wire.Welcome{Site: "shop"}, Snapshot: wire.Requested, Applied: []event.Event{a, b}},
+		lost, lost,
+		{Status: client.Live, Snapshot: wire.Trimmed, Applied: []event.Event{b}},
+		{Status: client.Stale, Notices: []wire.Notice{{Message: "the disk is full", Stale: true}}},
+	}
+	const want = `degraded     a (Till 1)  paper low
+online       b
+-- live: shop, over WebRTC
+-- STALE, the states above may be wrong: no route
+-- a (Till 1) has been removed
+online       b
+-- live: shop, over WebRTC
+-- the gateway warns: the disk is full
+-- STALE, the states above may be wrong: the gateway cannot keep them current
+`
+	if got, _ := watchOutput(t, false, updates...); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+	if stdout, stderr := watchOutput(t, true, updates...); strings.Count(stdout, "\n") != 3 || strings.Count(stderr, "STALE") != 2 {
+		t.Errorf("with --json, stdout:\n%sstderr:\n%s", stdout, stderr)
+	}
+}
+
+func FuzzD6WatchShowsTextAsText(f *testing.F) {
+	f.Add("\x1b[2J\r\n-- live\u009b31m\u202e\u2028\x7f\a")
+	f.Add("Küche <b>")
+	f.Fuzz(func(t *testing.T, text string) {
+		update := client.Update{
+			Status: client.Live, Welcome: &wire.Welcome{Site: text}, Notices: []wire.Notice{{Message: text}},
+			Applied: []event.Event{watchedEvent(event.Device{ID: "a", State: "online", Name: text, Detail: text})},
+		}
+		for _, asJSON := range []bool{false, true} {
+			stdout, stderr := watchOutput(t, asJSON, update)
+			if lines := strings.Split(stdout+stderr, "\n"); len(lines) != 4 || plain(strings.Join(lines, "")) != strings.Join(lines, "") {
+				t.Fatalf("printed %q", lines)
+			}
+			var e struct{ Data event.Device }
+			if err := json.Unmarshal([]byte(stdout), &e); asJSON && utf8.ValidString(text) && (err != nil || e.Data.Name != text) {
+				t.Fatalf("%q came back as %q, %v", text, e.Data.Name, err)
+			}
+		}
+	})
+}

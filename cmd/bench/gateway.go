@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/rtc/client"
+)
+
+// clientsPerToken is the gateway's default limit. The benchmark changes no setting.
+const clientsPerToken = 200
+
+type starter func(ctx context.Context, deviceCount int) (server, error)
+
+// gateway is the siterelay binary, serving.
+type gateway struct {
+	*process
+	bench       *bench
+	dir         string
+	deviceCount int
+	addresses   []string
+	admin       *client.Gateway
+	viewers     []*client.Gateway
+	frames      *frameCache
+
+	mu      sync.Mutex
+	conns   []*client.Conn
+	readers sync.WaitGroup
+}
+
+func (b *bench) startGateway(ctx context.Context, deviceCount int) (server, error) {
+	return b.newGateway(ctx, deviceCount, "")
+}
+
+func (b *bench) newGateway(ctx context.Context, deviceCount int, config string) (g *gateway, err error) {
+	g = &gateway{bench: b, deviceCount: deviceCount, frames: newFrameCache(deviceCount)}
+	if g.dir, err = os.MkdirTemp(b.dir, "gw"); err != nil {
+		return nil, err
+	}
+	if g.addresses, err = freeAddresses(2); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(g.dir, "siterelay.toml"), []byte("site = \"bench\"\n"+config), 0o600); err != nil {
+		return nil, err
+	}
+	for i, role := range []string{"admin", "viewer", "viewer", "viewer"} {
+		args := g.command("token", "create", role+strconv.Itoa(i), "--role", role)
+		create := exec.CommandContext(ctx, args[0], args[1:]...)
+		create.Env, create.Stderr = cleanEnvironment(), new(strings.Builder)
+		token, err := create.Output()
+		if err != nil {
+			return nil, fmt.Errorf("create a token: %w: %s", err, create.Stderr)
+		}
+		api, err := client.NewGateway(client.Endpoint{URL: g.addresses[0], Token: string(token)})
+		if err != nil {
+			return nil, err
+		}
+		g.viewers = append(g.viewers, api)
+	}
+	g.admin, g.viewers = g.viewers[0], g.viewers[1:]
+	return g, g.serve(ctx)
+}
+
+func (g *gateway) command(args ...string) []string {
+	return slices.Concat([]string{g.bench.binary}, args,
+		[]string{"--config", filepath.Join(g.dir, "siterelay.toml"), "--data-dir", filepath.Join(g.dir, "data")})
+}
+
+func (g *gateway) serve(ctx context.Context) error {
+	ready := func() error { return g.admin.Do(ctx, http.MethodGet, "/healthz", nil, nil) }
+	p, err := g.bench.start(ctx, g.dir, ready, g.command("serve", "--listen", g.addresses[0], "--ice-listen", g.addresses[1])...)
+	if err == nil {
+		g.process = p
+	}
+	return err
+}
+
+func (g *gateway) name() string { return "siterelay" }
+
+func (g *gateway) dropClients() {
+	g.mu.Lock()
+	conns := g.conns
+	g.conns = nil
+	g.mu.Unlock()
+	for _, conn := range conns {
+		conn.Close()
+	}
+	g.readers.Wait()
+}
+
+func (g *gateway) close() {
+	g.dropClients()
+	for _, api := range append(g.viewers, g.admin) {
+		api.Close()
+	}
+	g.stop()
+	_ = os.RemoveAll(g.dir)
+}
+
+type report struct {
+	ID      string        `json:"id"`
+	Device  string        `json:"device"`
+	Name    string        `json:"name"`
+	Kind    devices.Kind  `json:"kind"`
+	State   devices.State `json:"state"`
+	Reasons []string      `json:"reasons,omitempty"`
+	Detail  string        `json:"detail"`
+}
+
+func (g *gateway) publish(ctx context.Context, first, count int) (seqs []int64, err error) {
+	reports := make([]report, count)
+	for i := range reports {
+		d := reading(first+i, g.deviceCount)
+		reports[i] = report{"r" + strconv.Itoa(first+i), d.ID, d.Name, d.Kind, d.State, d.Reasons, d.Detail}
+	}
+	var reply struct {
+		Results []struct {
+			Result string
+			Seq    int64
+		}
+	}
+	err = g.admin.Do(ctx, http.MethodPost, "/v1/reports", reports, &reply)
+	if refused, ok := errors.AsType[*client.HTTPError](err); ok && refused.Temporary() {
+		return nil, fmt.Errorf("%w: %w", errBehind, err)
+	}
+	for i, result := range reply.Results {
+		if result.Result != "applied" {
+			return nil, fmt.Errorf("reading %d was %s", first+i, result.Result)
+		}
+		seqs = append(seqs, result.Seq)
+	}
+	return seqs, err
+}
+
+func (g *gateway) profile(ctx context.Context, length time.Duration) func() error {
+	if g.bench.profiles == "" {
+		return func() error { return nil }
+	}
+	done := make(chan error, 1)
+	go func() {
+		cpu := g.saveProfile(ctx, "cpu", fmt.Sprintf("profile?seconds=%.0f", math.Ceil(length.Seconds())))
+		done <- errors.Join(cpu, g.saveProfile(ctx, "heap", "heap"))
+	}()
+	return func() error { return <-done }
+}
+
+func (g *gateway) saveProfile(ctx context.Context, kind, route string) error {
+	entries, _ := os.ReadDir(filepath.Join(g.dir, "data"))
+	i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return entry.Type() == fs.ModeSocket })
+	if i < 0 {
+		return errors.New("profile: no socket in the data folder")
+	}
+	local, err := client.NewGateway(client.Endpoint{Socket: filepath.Join(g.dir, "data", entries[i].Name())})
+	if err != nil {
+		return err
+	}
+	defer local.Close()
+	body, err := local.Open(ctx, http.MethodGet, "/debug/pprof/"+route, nil)
+	if err != nil {
+		return fmt.Errorf("profile: %w", err)
+	}
+	defer body.Close()
+	profile, err := io.ReadAll(body)
+	if err = errors.Join(err, os.MkdirAll(g.bench.profiles, 0o755)); err != nil {
+		return fmt.Errorf("profile: %w", err)
+	}
+	return os.WriteFile(filepath.Join(g.bench.profiles, g.bench.row+"."+kind+".pprof"), profile, 0o644)
+}

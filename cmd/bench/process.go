@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// patience bounds every wait that is not itself a measurement.
+const patience = time.Minute
+
+// process is a server on the servers' core.
+type process struct {
+	cmd     *exec.Cmd
+	logFile string
+	exited  chan struct{}
+}
+
+// start runs a server and waits until ready succeeds.
+func (b *bench) start(ctx context.Context, dir string, ready func() error, command ...string) (*process, error) {
+	p := &process{logFile: filepath.Join(dir, "log"), exited: make(chan struct{})}
+	log, err := os.Create(p.logFile)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	p.cmd = exec.Command("taskset", append([]string{"-c", strconv.Itoa(b.serverCPU)}, command...)...)
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, cleanEnvironment()
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() { _ = p.cmd.Wait(); close(p.exited) }()
+	for deadline := time.Now().Add(patience); ; {
+		if err = ready(); err == nil {
+			return p, nil
+		}
+		select {
+		case <-time.After(5 * time.Millisecond):
+			if ctx.Err() == nil && time.Now().Before(deadline) {
+				continue
+			}
+		case <-p.exited:
+		}
+		p.stop()
+		said, _ := os.ReadFile(p.logFile)
+		return nil, fmt.Errorf("start %s: %w\n%s", command[0], err, said)
+	}
+}
+
+// cleanEnvironment keeps the settings of an installed gateway out of the one under test.
+func cleanEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SITERELAY_") })
+}
+
+func (p *process) stop() {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM)
+	select {
+	case <-p.exited:
+	case <-time.After(10 * time.Second):
+		_ = p.cmd.Process.Kill()
+		<-p.exited
+	}
+}
+
+func (p *process) cpu() time.Duration { return cpuOf(p.cmd.Process.Pid) }
+
+// cpuOf reads a process's CPU clock, user and system, which is exact where /proc counts ticks of 10 ms.
+func cpuOf(pid int) time.Duration {
+	var spent unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &spent) // the clock id that clock_getcpuclockid(3) gives
+	return time.Duration(spent.Nano())
+}
+
+func (p *process) resident() (int64, error) {
+	kB, err := p.counter("status", "VmRSS:")
+	return kB * 1024, err
+}
+
+func (p *process) written() (int64, error) { return p.counter("io", "write_bytes:") }
+
+func (p *process) counter(file, label string) (int64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, file))
+	fields := strings.Fields(string(text))
+	i := slices.Index(fields, label)
+	if i < 0 {
+		return 0, errors.Join(err, fmt.Errorf("the server's /proc/PID/%s has no %s", file, label))
+	}
+	return strconv.ParseInt(fields[i+1], 10, 64)
+}
+
+// freeAddresses finds loopback ports that are all different.
+func freeAddresses(count int) (addresses []string, err error) {
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses, nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

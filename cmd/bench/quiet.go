@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/escpos"
+	"siterelay/devices/ipp"
+	"siterelay/devices/snmp"
+	"siterelay/devices/zvt"
+	"siterelay/relay/event"
+)
+
+// hold keeps clients connected to a server for a while. Losing one, or getting any event, is an error.
+func (b *bench) hold(ctx context.Context, srv server, clients, head int, length time.Duration, connected func()) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	if err := subscribeAll(ctx, srv, clients, 10, head, nil, fail); err != nil {
+		return err
+	}
+	connected()
+	profiled := srv.profile(ctx, length)
+	return errors.Join(sleep(ctx, length), profiled())
+}
+
+func busyShare(name string, cpu time.Duration, since time.Time) figure {
+	return measured(name+" CPU", 100*cpu.Seconds()/time.Since(since).Seconds(), "% of a core")
+}
+
+func (b *bench) rest(ctx context.Context) ([]figure, error) {
+	deviceCount := b.scaled(usualDevices)
+	g, err := b.filledGateway(ctx, deviceCount)
+	if err != nil {
+		return nil, err
+	}
+	defer g.close()
+	var before int64
+	var cpu time.Duration
+	var began time.Time
+	err = b.hold(ctx, g, b.scaled(10), deviceCount, 6*b.duration, func() {
+		before, _ = g.written() // the second reading reports the error
+		cpu, began = g.cpu(), time.Now()
+	})
+	after, writtenErr := g.written()
+	resident, residentErr := g.resident()
+	return []figure{
+		sized("resident", resident).atMost(45),
+		measured(fmt.Sprintf("written to disk in %s", 6*b.duration), float64(after-before), "bytes"),
+		busyShare("siterelay", g.cpu()-cpu, began),
+	}, errors.Join(err, writtenErr, residentErr)
+}
+
+func (b *bench) idle(ctx context.Context) ([]figure, error) {
+	figures, err := b.idleCost(ctx, b.startGateway)
+	if err != nil {
+		return nil, err
+	}
+	figures[0] = figures[0].atMost(110)
+	if b.natsBinary == "" {
+		return figures, nil
+	}
+	theirs, err := b.idleCost(ctx, b.startNATS)
+	return append(figures, theirs...), err
+}
+
+func (b *bench) idleCost(ctx context.Context, start starter) ([]figure, error) {
+	const deviceCount = 40
+	srv, err := start(ctx, deviceCount)
+	if err != nil {
+		return nil, err
+	}
+	defer srv.close()
+	if err := fill(ctx, srv, 0, deviceCount, 100, 100, nil); err != nil {
+		return nil, err
+	}
+	var cpu time.Duration
+	var began time.Time
+	err = b.hold(ctx, srv, b.scaled(500), deviceCount, 2*b.duration, func() { cpu, began = srv.cpu(), time.Now() })
+	resident, residentErr := srv.resident()
+	return []figure{sized(srv.name()+" resident", resident), busyShare(srv.name(), srv.cpu()-cpu, began)}, errors.Join(err, residentErr)
+}
+
+// simulate starts the ith device of a shop, and gives its lines of config.
+func simulate(i int) (config string, device io.Closer, err error) {
+	switch i % 5 {
+	case 0:
+		printer, err := ipp.Simulate()
+		if err != nil {
+			return "", nil, err
+		}
+		return fmt.Sprintf("url = %q", printer.URL()), printer, nil
+	case 1:
+		printer, err := snmp.Simulate()
+		if err != nil {
+			return "", nil, err
+		}
+		return fmt.Sprintf("url = %q", printer.URL()), printer, nil
+	case 2:
+		terminal, err := zvt.Simulate()
+		if err != nil {
+			return "", nil, err
+		}
+		return fmt.Sprintf("url = \"zvt://%s\"\noptions = { status_enquiry = \"true\" }", terminal.Addr()), terminal, nil
+	}
+	printer, err := escpos.Simulate()
+	if err != nil {
+		return "", nil, err
+	}
+	return fmt.Sprintf("url = \"escpos://%s\"", printer.Addr()), printer, nil
+}
+
+func (b *bench) polling(ctx context.Context) ([]figure, error) {
+	var config strings.Builder
+	deviceCount := b.scaled(200)
+	for i := range deviceCount {
+		lines, device, err := simulate(i)
+		if err != nil {
+			return nil, err
+		}
+		defer device.Close()
+		fmt.Fprintf(&config, "[[device]]\nid = \"device-%d\"\n%s\n", i, lines)
+	}
+	g, err := b.newGateway(ctx, deviceCount, config.String())
+	if err != nil {
+		return nil, err
+	}
+	defer g.close()
+	for deadline := time.Now().Add(patience); g.allOnline(ctx) != nil && time.Now().Before(deadline); {
+		if err := sleep(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	length := 12 * b.duration // two rounds of the slowest default interval
+	profiled := g.profile(ctx, length)
+	cpu, began := g.cpu(), time.Now()
+	err = sleep(ctx, length)
+	busy := busyShare("siterelay", g.cpu()-cpu, began).atMost(1)
+	resident, residentErr := g.resident()
+	return []figure{busy, sized("resident", resident)}, errors.Join(err, residentErr, profiled(), g.allOnline(ctx))
+}
+
+func (g *gateway) allOnline(ctx context.Context) error {
+	var snapshot struct{ Events []struct{ Data event.Device } }
+	if err := g.admin.Do(ctx, http.MethodGet, "/v1/snapshot", nil, &snapshot); err != nil {
+		return err
+	}
+	for _, e := range snapshot.Events {
+		if e.Data.State != devices.Online {
+			return fmt.Errorf("%s is %s: %s", e.Data.ID, e.Data.State, e.Data.Detail)
+		}
+	}
+	if len(snapshot.Events) != g.deviceCount {
+		return fmt.Errorf("%d of %d devices are listed", len(snapshot.Events), g.deviceCount)
+	}
+	return nil
+}
+
+func (b *bench) size(context.Context) ([]figure, error) {
+	path, err := exec.LookPath(b.binary)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	return []figure{sized("siterelay", info.Size()).atMost(30)}, nil
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// maxRequests bounds the requests in flight. Past it sending is late, which counts as latency.
+const maxRequests = 1000
+
+// load is a steady stream of events to some clients.
+type load struct {
+	rate, perRequest, clients int
+	length                    time.Duration
+	// grace is how long the last deliveries may take.
+	grace time.Duration
+}
+
+// stream is one load under way. Its first tenth warms up, and is verified but not measured.
+type stream struct {
+	load
+	*ledger
+	warm    int
+	began   atomic.Pointer[time.Time]
+	latency histogram
+	owed    atomic.Int64
+	done    chan struct{}
+	fail    context.CancelCauseFunc
+}
+
+// outcome is what a stream cost.
+type outcome struct {
+	cpuPerDelivery time.Duration
+	p50, p99       time.Duration
+	// serverBusy and loadBusy are shares of a core. If the load's is near 1, it was the limit.
+	serverBusy, loadBusy float64
+}
+
+// due is when reading n is scheduled to be sent.
+func (s *stream) due(began time.Time, n int) time.Time {
+	request := (n - s.base) / s.perRequest
+	return began.Add(time.Duration(request*s.perRequest) * time.Second / time.Duration(s.rate))
+}
+
+// receiver is one client's view of a stream. One goroutine uses it.
+type receiver struct {
+	stream *stream // nil for a client that is to get nothing
+	cursor int64
+	fail   context.CancelCauseFunc
+}
+
+func (r *receiver) deliver(seq int64, n int, at time.Time) error {
+	s := r.stream
+	if s == nil || s.began.Load() == nil || seq != r.cursor+1 {
+		return fmt.Errorf("a client at seq %d got seq %d", r.cursor, seq)
+	}
+	r.cursor = seq
+	if err := s.note(n, seq); err != nil {
+		return err
+	}
+	if n >= s.base+s.warm {
+		s.latency.add(at.Sub(s.due(*s.began.Load(), n)))
+	}
+	if s.owed.Add(-1) == 0 {
+		close(s.done)
+	}
+	return nil
+}
+
+// subscribeAll connects clients to a server that holds events up to head. A later fault of theirs goes to fail.
+func subscribeAll(ctx context.Context, srv server, clients, atOnce, head int, s *stream, fail context.CancelCauseFunc) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for number := range clients {
+		group.Go(func() error { return srv.subscribe(ctx, number, &receiver{stream: s, cursor: int64(head), fail: fail}) })
+	}
+	return group.Wait()
+}
+
+// runLoad starts a server, registers the devices, connects the clients and sends the load.
+func (b *bench) runLoad(ctx context.Context, start starter, deviceCount int, l load) (outcome, error) {
+	srv, err := start(ctx, deviceCount)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer srv.close()
+	requests := max(int(l.length.Seconds()*float64(l.rate))/l.perRequest, 1)
+	s := &stream{load: l, warm: requests / 10 * l.perRequest, done: make(chan struct{})}
+	s.ledger = newLedger(deviceCount, s.warm+requests*l.perRequest)
+	s.owed.Store(int64(len(s.readings)) * int64(l.clients))
+	ctx, s.fail = context.WithCancelCause(ctx)
+	defer s.fail(nil)
+	if err := fill(ctx, srv, 0, deviceCount, 100, 100, nil); err != nil {
+		return outcome{}, fmt.Errorf("%s: %w", srv.name(), err)
+	}
+	if err := subscribeAll(ctx, srv, l.clients, 10, deviceCount, s, s.fail); err != nil {
+		return outcome{}, fmt.Errorf("%s: %w", srv.name(), err)
+	}
+	result, err := s.send(ctx, srv)
+	if err != nil {
+		return result, fmt.Errorf("%s: %w", srv.name(), err)
+	}
+	return result, nil
+}
+
+func (s *stream) send(ctx context.Context, srv server) (outcome, error) {
+	began, end := time.Now(), s.base+len(s.readings)
+	s.began.Store(&began)
+	overdue := time.AfterFunc(s.due(began, end).Sub(began)+s.grace, func() { s.fail(errBehind) })
+	defer overdue.Stop()
+	var requests errgroup.Group
+	requests.SetLimit(maxRequests)
+	var serverCPU, loadCPU time.Duration
+	var warmed time.Time
+	profiled := func() error { return nil }
+	for n := s.base; n < end && ctx.Err() == nil; n += s.perRequest {
+		time.Sleep(time.Until(s.due(began, n)))
+		if n == s.base+s.warm {
+			profiled = srv.profile(ctx, s.length)
+			serverCPU, loadCPU, warmed = srv.cpu(), cpuOf(os.Getpid()), time.Now()
+		}
+		requests.Go(func() error {
+			if err := publish(ctx, srv, n, s.perRequest, s.note); err != nil {
+				s.fail(err)
+			}
+			return nil
+		})
+	}
+	_ = requests.Wait() // a failure is ctx's cause
+	select {
+	case <-s.done:
+	case <-ctx.Done():
+	}
+	overdue.Stop()
+	serverCPU, loadCPU, took := srv.cpu()-serverCPU, cpuOf(os.Getpid())-loadCPU, time.Since(warmed)
+	if err := profiled(); err != nil && ctx.Err() == nil {
+		return outcome{}, err
+	}
+	return outcome{
+		cpuPerDelivery: serverCPU / time.Duration((len(s.readings)-s.warm)*s.clients),
+		p50:            s.latency.quantile(0.5), p99: s.latency.quantile(0.99),
+		serverBusy: serverCPU.Seconds() / took.Seconds(), loadBusy: loadCPU.Seconds() / took.Seconds(),
+	}, context.Cause(ctx)
+}
+
+func (o outcome) figures(name string) []figure {
+	return []figure{
+		measured(name+" CPU per delivery", float64(o.cpuPerDelivery)/1e3, "µs"),
+		measured(name+" core busy", 100*o.serverBusy, "%"),
+		measured(name+" load's core busy", 100*o.loadBusy, "%"),
+		timed(name+" p50", o.p50),
+		timed(name+" p99", o.p99),
+	}
+}

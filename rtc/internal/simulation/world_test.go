@@ -134,6 +134,19 @@ func (w *world) calm() {
 	connections := w.connections()
 	w.report(3)
 	w.await("an event to arrive", 500*time.Millisecond, w.converged)
+	// A burst that fills the window goes on with the client's ack, not with the next heartbeat.
+	for range 2 {
+		w.report(9)
+		w.tick(5 * time.Millisecond)
+	}
+	w.await("a burst to arrive", time.Second, w.converged)
+	// When the last frame is lost, only a heartbeat can show it.
+	w.pause(500 * time.Millisecond)
+	w.report(1)
+	w.faults.loss = 1
+	w.tick(0)
+	w.faults.loss = 0
+	w.await("a lost frame to be made good", 3*time.Second, w.converged)
 	ana, bo := w.dashboards[0], w.dashboards[1]
 	shown := func() bool { return len(bo.core.Leases(w.now()+bo.clockOffset)) > 0 }
 	w.typing(ana, devices.SiteRoom, true)

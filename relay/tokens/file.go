@@ -19,8 +19,9 @@ const (
 
 // contents is the file.
 type contents struct {
-	Format int     `json:"format"`
-	Tokens []Token `json:"tokens"`
+	Format      int          `json:"format"`
+	Tokens      []Token      `json:"tokens"`
+	Invitations []Invitation `json:"invitations,omitempty"`
 }
 
 func readFile(dir string) (contents, error) {

@@ -1,0 +1,226 @@
+package tokens
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func admits(s *Store, secret string) bool {
+	_, found, _ := s.Find(Hash(secret))
+	return found
+}
+
+func invite(s *Store, name, by string) (string, error) {
+	return s.Invite(&Invitation{Token: Token{Name: name, Role: Operator}, By: by, Expires: time.Now().Add(time.Hour)})
+}
+
+func fileOf(s *Store) string { return string(must(os.ReadFile(filepath.Join(s.dir, fileName)))) }
+
+func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
+	s := Open(filepath.Join(t.TempDir(), "data"))
+	secret, code := must(s.Create(Token{Name: "desk", Role: Viewer})), must(invite(s, "till", ""))
+	if text := fileOf(s); strings.Contains(text, secret) || strings.Contains(text, code) || !strings.Contains(text, Hash(secret)) {
+		t.Errorf("the file is %s", text)
+	}
+	for path, want := range map[string]os.FileMode{s.dir: 0o700, filepath.Join(s.dir, fileName): 0o600} {
+		if got := must(os.Stat(path)).Mode().Perm(); got != want {
+			t.Errorf("%s has mode %o, want %o", path, got, want)
+		}
+	}
+	if admits(s, code) || admits(s, Hash(secret)) {
+		t.Error("a code or a hash serves as a token")
+	}
+	if _, _, err := s.Redeem(secret); !errors.Is(err, ErrNoInvitation) {
+		t.Errorf("a token as a code: %v", err)
+	}
+}
+
+// The gateway and the command line are two stores on one folder.
+func TestStoresAgreeWithAModel(t *testing.T) {
+	root := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		dir := must(os.MkdirTemp(root, ""))
+		gateway, command := Open(dir), Open(dir)
+		type held struct {
+			name, by string
+			live     bool
+		}
+		secrets, codes := map[string]*held{}, map[string]*held{}
+		var order []string
+		name := rapid.SampledFrom([]string{"a", "b", "c"})
+		for range rapid.IntRange(1, 8).Draw(t, "steps") {
+			switch who := name.Draw(t, "who"); rapid.IntRange(0, 2).Draw(t, "step") {
+			case 0:
+				by := name.Draw(t, "by")
+				order = append(order, must(invite(command, who, by)))
+				codes[order[len(order)-1]] = &held{who, by, true}
+			case 1:
+				if len(order) == 0 {
+					continue
+				}
+				code := rapid.SampledFrom(order).Draw(t, "code")
+				secret, _, err := gateway.Redeem(code)
+				if (err == nil) != codes[code].live {
+					t.Fatalf("redeeming %+v: %v", codes[code], err)
+				}
+				codes[code].live, secrets[secret] = false, &held{name: codes[code].name, live: err == nil}
+			case 2:
+				_ = command.Revoke(who)
+				for _, all := range []map[string]*held{secrets, codes} {
+					for _, h := range all {
+						h.live = h.live && h.name != who && h.by != who
+					}
+				}
+			}
+			for secret, h := range secrets {
+				if token, found, _ := gateway.Find(Hash(secret)); found != h.live || found && token.Name != h.name {
+					t.Fatalf("%+v is found as %+v, %v", h, token, found)
+				}
+			}
+		}
+	})
+}
+
+func TestAnInvitationAdmitsOneOfManyAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	code := must(invite(Open(dir), "desk", ""))
+	var admitted atomic.Int32
+	var all sync.WaitGroup
+	for i := range 12 {
+		all.Go(func() {
+			if _, _, err := Open(dir).Redeem(code); err == nil {
+				admitted.Add(1)
+			}
+			must(Open(dir).Create(Token{Name: fmt.Sprint("till-", i), Role: Device}))
+		})
+	}
+	all.Wait()
+	if list := must(Open(dir).List()); admitted.Load() != 1 || len(list) != 13 {
+		t.Errorf("%d admitted and %d tokens, want 1 and 13", admitted.Load(), len(list))
+	}
+}
+
+func TestNames(t *testing.T) {
+	s := Open(t.TempDir())
+	s.Declare([]Token{{Name: "prometheus", Role: Viewer, Hash: Hash("declared")}})
+	must(s.Create(Token{Name: "till", Role: Device}))
+	must(s.Create(Token{Name: "Desk", Role: Operator}))
+	if _, used, err := s.Redeem(" " + strings.ToUpper(must(invite(s, "desk", "")))); err != nil || used.Token.Name != "Desk" {
+		t.Errorf("a second device is %q, %v", used.Token.Name, err)
+	}
+	for _, name := range []string{"till", "prometheus"} {
+		_, inviteErr := invite(s, name, "")
+		if _, err := s.Create(Token{Name: name, Role: Viewer}); !errors.Is(err, ErrExists) || !errors.Is(inviteErr, ErrExists) {
+			t.Errorf("%s again: %v, %v", name, err, inviteErr)
+		}
+	}
+	if err := s.Revoke("prometheus"); err == nil || !strings.Contains(err.Error(), "config") || !admits(s, "declared") {
+		t.Errorf("revoking a declared token: %v", err)
+	}
+	if err := s.Revoke("nobody"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("revoking nobody: %v", err)
+	}
+	for _, name := range []string{"", " a", "a\n", "a\x1b[2J", "a\u202e", "\xff", strings.Repeat("x", 65)} {
+		if _, err := invite(s, name, ""); err == nil {
+			t.Errorf("%q is taken as a name", name)
+		}
+	}
+}
+
+func TestExpiry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := Open(t.TempDir())
+		admin := Token{Name: "backend", Role: Admin, Expires: time.Now().Add(time.Hour)}
+		secret, code := must(s.Create(admin)), must(invite(s, "desk", ""))
+		admin.Hash = Hash(secret)
+		brief, _, _ := s.Mint(admin, "page", time.Minute)
+		long, token, _ := s.Mint(admin, "page", 5*time.Hour)
+		time.Sleep(time.Minute)
+		if admits(s, brief) || !admits(s, long) || !admits(s, secret) || !token.Expires.Equal(admin.Expires) {
+			t.Error("wrong after a minute")
+		}
+		time.Sleep(59 * time.Minute)
+		if _, _, err := s.Redeem(code); !errors.Is(err, ErrNoInvitation) || admits(s, long) || admits(s, secret) {
+			t.Errorf("something outlives its hour: %v", err)
+		}
+		must(s.Create(Token{Name: "backend", Role: Admin}))
+		if list := must(s.List()); len(list) != 1 {
+			t.Errorf("the expired token is not replaced: %v", list)
+		}
+	})
+}
+
+func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
+	s := Open(t.TempDir())
+	admin := Token{Name: "backend", Role: Admin, Hash: Hash("declared"), Sites: []string{"north-*"}}
+	s.Declare([]Token{admin})
+	secret, _, _ := s.Mint(admin, "page", time.Hour)
+	if len(must(os.ReadDir(s.dir))) != 0 || len(must(s.List())) != 1 {
+		t.Error("a minted token is stored or listed")
+	}
+	admin.Sites = []string{"north-1"}
+	s.Declare([]Token{admin})
+	if token, found, _ := s.Find(Hash(secret)); !found || token.Role != Viewer || !slices.Equal(token.Sites, admin.Sites) {
+		t.Errorf("found %v as %+v", found, token)
+	}
+	admin.Role = Viewer
+	for _, declared := range [][]Token{{admin}, nil} {
+		if s.Declare(declared); admits(s, secret) {
+			t.Errorf("it outlives its minter, now %v", declared)
+		}
+	}
+}
+
+func TestBoundsMakeRoomAsThingsExpire(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := Open(t.TempDir())
+		mint := func() error { _, _, err := s.Mint(Token{}, "page", time.Hour); return err }
+		for range maxMinted {
+			must(0, mint())
+		}
+		must(0, s.change(func(c *contents) error {
+			c.Invitations = slices.Repeat([]Invitation{{Expires: time.Now().Add(time.Hour)}}, maxInvitations)
+			return nil
+		}))
+		for _, want := range []error{ErrTooMany, nil} {
+			if _, err := invite(s, "desk", ""); !errors.Is(err, want) || !errors.Is(mint(), want) {
+				t.Errorf("got %v and %v, want %v", err, mint(), want)
+			}
+			time.Sleep(time.Hour)
+		}
+	})
+}
+
+func TestAnUnreadableFileIsLeftAloneAndRevokesNobody(t *testing.T) {
+	for _, text := range []string{`{"tokens":[`, `{"format":99}`} {
+		s := Open(t.TempDir())
+		secret := must(s.Create(Token{Name: "desk", Role: Admin}))
+		good, path := fileOf(s), filepath.Join(s.dir, fileName)
+		must(0, os.WriteFile(path, []byte(text), 0o600))
+		_, createErr := s.Create(Token{Name: "other", Role: Viewer})
+		if _, found, err := s.Find(Hash(secret)); found || err == nil || createErr == nil || fileOf(s) != text {
+			t.Errorf("%s: found %v, %v, %v", text, found, err, createErr)
+		}
+		if must(0, os.WriteFile(path, []byte(good), 0o600)); !admits(s, secret) {
+			t.Error("the mended file is not read")
+		}
+	}
+}

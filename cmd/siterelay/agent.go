@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"sync"
@@ -46,12 +45,12 @@ func newAgentCommand(app *app) *cobra.Command {
 			return err
 		}
 		defer gateway.Close()
-		load := func() (*config.Config, error) { return config.Load(config.Sources{File: app.configFile}) }
+		load := func() (*config.Config, error) { return app.load(cmd) }
 		settings, err := load()
 		if err != nil {
 			return err
 		}
-		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: settings.Level()}))
+		log := newLogger(settings.LogFormat, settings.Level())
 		till := till{agent.New(agent.Options{Gateway: gateway, Heartbeat: *heartbeat, Log: log}), drivers.NewTable()}
 		if err := till.apply(settings); err != nil {
 			return err

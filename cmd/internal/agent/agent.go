@@ -3,6 +3,7 @@ package agent
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -109,7 +110,7 @@ func (a *Agent) flush(ctx context.Context) error {
 			continue
 		}
 		refusal, refused := errors.AsType[*client.HTTPError](err)
-		if !a.accepted && (refused && !refusal.Temporary() || errors.Is(err, client.ErrWrongCertificate)) {
+		if !a.accepted && (refused && !refusal.Temporary() || untrusted(err)) {
 			return fmt.Errorf("report to the gateway: %w", err)
 		}
 		a.logTrouble(err, refused)
@@ -126,11 +127,18 @@ func (a *Agent) flush(ctx context.Context) error {
 	return nil
 }
 
+func untrusted(err error) bool {
+	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+	return unverified || errors.Is(err, client.ErrWrongCertificate)
+}
+
 // logTrouble logs an outage once, and again only when its kind changes. Network errors differ by port number every time.
 func (a *Agent) logTrouble(err error, refused bool) {
 	kind := "network"
-	if refused || errors.Is(err, client.ErrWrongCertificate) {
+	if refused {
 		kind = err.Error()
+	} else if untrusted(err) {
+		kind = "certificate"
 	}
 	if kind != a.trouble {
 		a.Log.Warn("cannot report; retrying", "error", err)

@@ -41,13 +41,24 @@ const (
 type printer struct {
 	identified bool
 	info       map[string]string
+	// plain is the last status, if it came as exactly one byte for each query.
+	plain *status
 }
 
 func (p *printer) ask(conn *stream.Conn) devices.Reading {
 	x := exchange{conn: conn}
+	if p.plain != nil && !conn.FirstContact && x.repeats(*p.plain) {
+		reading := p.plain.reading()
+		reading.Info = p.info
+		return reading
+	}
+	before := x.received
 	status, answered, ok := x.status()
-	if !ok {
+	if p.plain = nil; !ok {
 		return conn.NoReply()
+	}
+	if answered == len(status) && x.received-before == len(status) && x.automatic == nil {
+		p.plain = &status
 	}
 	reading := status.reading()
 	p.identified = p.identified && !conn.FirstContact
@@ -63,6 +74,24 @@ type exchange struct {
 	conn *stream.Conn
 	splitter
 	unanswered int
+}
+
+// repeats is the usual probe: a printer that answered plainly does so again, with the same bytes. It waits for no
+// quiet, so the till gets its printer back in milliseconds. Any difference is left to the careful exchange.
+func (x *exchange) repeats(last status) bool {
+	for i, want := range last {
+		x.conn.Send(statusQuery + string(rune(i+1)))
+		x.read(time.Now().Add(x.conn.Patience(4)))
+		probe.TraceBytes(x.conn.Context(), "received", x.takeTranscript())
+		if x.statusBytes <= i {
+			x.unanswered++
+			return false
+		}
+		if x.received != i+1 || x.last != want {
+			return false
+		}
+	}
+	return true
 }
 
 func (x *exchange) status() (result status, answered int, ok bool) {

@@ -13,6 +13,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/simulate"
 )
 
 const fourQueries = "\x10\x04\x01\x10\x04\x02\x10\x04\x03\x10\x04\x04"
@@ -90,6 +91,41 @@ func TestCloneThatRepeatsWithoutEnd(t *testing.T) {
 	drivertest.Want(t, drivertest.Probe(t, drivertest.Open(t, Protocol(), address), 5*time.Second), devices.Offline, "paper_out")
 }
 
+func TestChangeAfterAPlainAnswerIsReadWithCare(t *testing.T) {
+	var replies atomic.Value
+	address := drivertest.Serve(t, func(c net.Conn) { simulate.Answer(c, replies.Load().(map[string]string)) })
+	healthy := answers("\x16", "\x12", "\x12", "\x12")
+	for want, changed := range map[string]map[string]string{
+		"online":             answers("\x16", "\x16\x16\x12", "\x12", "\x12"),
+		"degraded paper_low": answers("\x16", "\x12", "\x12", "\x12\x1e"),
+		"offline cover_open": answers("\x3c\x00\x00\x0f\x16", "\x12", "\x12", "\x12"),
+		"unknown bad_reply":  answers("HTTP/1.0 400 Bad Request\r\n"),
+	} {
+		driver := drivertest.Open(t, Protocol(), address)
+		replies.Store(healthy)
+		for range 2 {
+			drivertest.Want(t, drivertest.Probe(t, driver, 5*time.Second), devices.Online)
+		}
+		replies.Store(changed)
+		words := strings.Fields(want)
+		drivertest.Want(t, drivertest.Probe(t, driver, 5*time.Second), devices.State(words[0]), words[1:]...)
+	}
+}
+
+// BenchmarkUnchangedPrinter is also how long a probe keeps the till from its printer.
+func BenchmarkUnchangedPrinter(b *testing.B) {
+	device, err := Simulate()
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer device.Close()
+	driver := drivertest.Open(b, Protocol(), device.Addr())
+	driver.Probe(b.Context())
+	for b.Loop() {
+		drivertest.Want(b, driver.Probe(b.Context()), devices.Online)
+	}
+}
+
 func TestFlowControlAndSplitsChangeNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := rapid.SliceOf(rapid.Byte()).Draw(t, "data")
@@ -98,7 +134,7 @@ func TestFlowControlAndSplitsChangeNothing(t *testing.T) {
 		for _, b := range data {
 			pieces.feed([]byte{b, rapid.SampledFrom([]byte{xon, xoff}).Draw(t, "flow")})
 		}
-		whole.transcript, pieces.transcript = nil, nil
+		whole.transcript, pieces.transcript, pieces.received = nil, nil, len(data)
 		if !reflect.DeepEqual(whole, pieces) {
 			t.Fatalf("%+v, in pieces %+v", whole, pieces)
 		}

@@ -12,6 +12,7 @@ const (
 type splitter struct {
 	last        byte // the latest answer to DLE EOT
 	statusBytes int
+	received    int
 	automatic   *[4]byte // the latest automatic status
 	text        *string  // the latest answer to GS I
 	noise       int      // bytes that are none of these
@@ -21,6 +22,7 @@ type splitter struct {
 
 func (s *splitter) feed(data []byte) {
 	s.transcript = append(s.transcript, data[:min(len(data), maxTranscript-len(s.transcript))]...)
+	s.received += len(data)
 	for _, b := range data {
 		if b != xon && b != xoff && !s.continueFrame(b) {
 			s.start(b)

@@ -1,0 +1,193 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"siterelay/relay"
+	"siterelay/relay/event"
+	"siterelay/relay/tokens"
+	"siterelay/rtc/wire"
+)
+
+// message is any that the gateway sends.
+type message struct {
+	Type, Epoch, Reason, ID                  string
+	Req                                      json.Number
+	After, Seq, Page, Count, From, To, Clock int64
+	Done, Retry, Typing, OK, binary          bool
+	Events                                   []event.Event
+	Leases                                   []wire.Lease
+	Notices                                  []wire.Notice
+	Error                                    wire.Error
+	size                                     int
+}
+
+// pipe delivers at once, unless it is blocked: then what is sent stays buffered.
+type pipe struct {
+	mu       sync.Mutex
+	messages []message
+	blocked  bool
+	buffered int
+	panics   bool
+}
+
+func (p *pipe) Send(data []byte, binary bool) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.panics {
+		panic("planted")
+	}
+	if p.blocked {
+		p.buffered += len(data)
+	}
+	if binary {
+		if data, err = wire.Inflate(data); err != nil {
+			panic(err)
+		}
+	}
+	m := message{binary: binary, size: len(data)}
+	if err := json.Unmarshal(data, &m); err != nil || len(data) > wire.MaxMessage {
+		panic(fmt.Sprint(len(data), err))
+	}
+	p.messages = append(p.messages, m)
+	return nil
+}
+
+func (p *pipe) Buffered() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.buffered
+}
+
+func (p *pipe) set(blocked bool, buffered int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.blocked, p.buffered = blocked, buffered
+}
+
+// take gives and forgets the messages so far that are of these types.
+func (p *pipe) take(types ...string) (taken []message) {
+	time.Sleep(2 * time.Millisecond) // past the pacer's gap
+	synctest.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, m := range p.messages {
+		if strings.Contains(" "+strings.Join(types, " ")+" ", " "+m.Type+" ") {
+			taken = append(taken, m)
+		}
+	}
+	p.messages = nil
+	return taken
+}
+
+type world struct {
+	*Group
+	t     *testing.T
+	relay *relay.Relay
+	ctx   context.Context
+	stop  context.CancelFunc
+	all   sync.WaitGroup
+}
+
+// inWorld runs a test on a controlled clock, with a real relay.
+func inWorld(t *testing.T, stored relay.Options, options Options, test func(*world)) {
+	synctest.Test(t, func(t *testing.T) {
+		stored.Dir, stored.Now = t.TempDir(), func() time.Time { return time.Now().AddDate(30, 0, 0) }
+		r, err := relay.Open(stored)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer r.Close()
+		options.Relay = r
+		w := &world{Group: NewGroup(options), t: t, relay: r}
+		w.SetTyping(Typing{Enabled: true, Lease: 3 * time.Second, SampleRate: 1})
+		w.ctx, w.stop = context.WithCancel(t.Context())
+		defer w.all.Wait()
+		defer w.stop()
+		w.all.Go(func() { w.Run(w.ctx) })
+		test(w)
+	})
+}
+
+// change makes n events, spread over some devices.
+func (w *world) change(n, devices int) {
+	w.t.Helper()
+	reports := make([]relay.Report, n)
+	for i := range reports {
+		reports[i] = relay.Report{Device: fmt.Sprint("d", i%devices), State: "online", Detail: fmt.Sprint(w.relay.Head().Seq + int64(i))}
+	}
+	if _, err := w.relay.Report(w.ctx, reports); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+type peer struct {
+	*Session
+	w           *world
+	out, leases pipe
+	n           int
+}
+
+func (w *world) connect(actor string, role tokens.Role) *peer {
+	p := &peer{w: w}
+	p.Session = w.Open(Client{Actor: actor, Role: role}, &p.out, &p.leases)
+	w.all.Go(func() { p.Run(w.ctx) })
+	return p
+}
+
+// live connects an operator who has taken and acknowledged a snapshot.
+func (w *world) live(actor string) *peer {
+	p := w.connect(actor, tokens.Operator)
+	p.say(`{"type":"snapshot"}`)
+	p.out.take()
+	p.ack(w.relay.Head().Seq)
+	return p
+}
+
+func (p *peer) say(format string, args ...any) { p.Receive(fmt.Appendf(nil, format, args...)) }
+func (p *peer) ack(seq int64)                  { p.say(`{"type":"ack","seq":%d}`, seq) }
+
+func (p *peer) types(room string, active bool) {
+	p.n++
+	p.ReceiveTyping(fmt.Appendf(nil, `{"type":"typing","room":%q,"active":%v,"n":%d}`, room, active, p.n))
+}
+
+// follow acks whatever comes until nothing does, and gives the pages and frames.
+func (p *peer) follow() (all []message) {
+	for {
+		got := p.out.take(wire.TypeSnapshot, wire.TypeReplayResponse, wire.TypeEvents)
+		if len(got) == 0 {
+			return all
+		}
+		all = append(all, got...)
+		p.ack(got[len(got)-1].Seq)
+	}
+}
+
+// contiguous checks that frames carry every event after a position once and in order, and gives the last.
+func contiguous(t *testing.T, seq int64, frames []message) int64 {
+	t.Helper()
+	for _, frame := range frames {
+		equal(t, "after", frame.After, seq)
+		for _, e := range frame.Events {
+			seq++
+			equal(t, "event", e.Seq, seq)
+		}
+		equal(t, "seq", frame.Seq, seq)
+	}
+	return seq
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -29,6 +30,8 @@ const (
 	// A gateway without a real-time clock starts long before this year.
 	firstPlausibleYear = 2025
 )
+
+var errStuck = errors.New("no write has finished for 5 s")
 
 type notices struct {
 	mu     sync.Mutex
@@ -73,7 +76,7 @@ func (r *Relay) Health() error {
 // Progress is nil unless the writer is stuck. A full disk is trouble, but a restart would not mend it.
 func (r *Relay) Progress() error {
 	if r.clock.mono()-r.progress.Load() > stuckAfter {
-		return fmt.Errorf("%w: its disk does not answer", ErrUnavailable)
+		return fmt.Errorf("%w: %w", ErrUnavailable, errStuck)
 	}
 	return nil
 }
@@ -85,6 +88,8 @@ func (r *Relay) Notices() []Notice {
 		cause := "cannot write to its disk"
 		if store.IsFull(err) {
 			cause = "has no disk space left"
+		} else if errors.Is(err, errStuck) {
+			cause = "is held up"
 		}
 		list = append(list, Notice{Code: noticeStore, Stale: true,
 			Message: "The gateway " + cause + ", so device states are not current. Tell whoever looks after it."})

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"siterelay/relay/event"
+)
+
+func open(t *testing.T, path string) *Store {
+	t.Helper()
+	s, err := Open(path, 1<<30)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
+// A kill shows that a commit reached the kernel. That it reached the disk rests on these two settings.
+func TestS11EveryCommitIsSynced(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	for range 2 {
+		var mode string
+		var synchronous int
+		err := s.writer.QueryRowContext(context.Background(),
+			`SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous`).Scan(&mode, &synchronous)
+		if err != nil || mode != "wal" || synchronous != 2 {
+			t.Fatalf("journal %q, synchronous %d, %v", mode, synchronous, err)
+		}
+		if err := s.Reopen(func() error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestMigrationKeepsDataAndIsWholeOrNothing(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	if err := s.Commit(&Batch{Events: []Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}}); err != nil {
+		t.Fatal(err)
+	}
+	broken := append(migrations(), `DELETE FROM events; ALTER TABLE missing ADD COLUMN x`)
+	if err := migrate(s.writer, broken); err == nil {
+		t.Fatal("a broken step succeeded")
+	}
+	if err := migrate(s.writer, append(migrations(), `ALTER TABLE epochs ADD COLUMN x`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Event(1); err != nil {
+		t.Fatal(err)
+	}
+	if err := migrate(s.writer, migrations()); err == nil || !strings.Contains(err.Error(), "newer") {
+		t.Fatalf("the older program got %v", err)
+	}
+}
+
+func TestRewindRemovesACommitThatWasReportedFailed(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	for _, batch := range []*Batch{
+		{Events: []Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}, Entities: []Entity{{Name: "a", Body: []byte(`{}`)}},
+			Seen: []Seen{{N: 1, IDs: []byte("123456789")}}},
+		{Rewind: &Rewind{}, Entities: []Entity{{Name: "a"}}},
+	} {
+		if err := s.Commit(batch); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if state, err := s.Load(); err != nil || state.Head != 0 || len(state.Entities)+len(state.Seen) > 0 {
+		t.Fatalf("%+v, %v", state, err)
+	}
+}

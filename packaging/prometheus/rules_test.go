@@ -1,0 +1,23 @@
+package prometheus_test
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+func TestO2RulesPageOnLateStatusAndNeverOnTyping(t *testing.T) {
+	promtool, err := exec.LookPath("promtool")
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip("promtool is not installed")
+	}
+	// Reading them tells go test's cache that the result depends on them.
+	for _, file := range []string{"siterelay.rules.yml", "rules_test.yml"} {
+		if _, err := os.ReadFile(file); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, err := exec.Command(promtool, "test", "rules", "rules_test.yml").CombinedOutput(); err != nil {
+		t.Fatalf("promtool: %v\n%s", err, output)
+	}
+}

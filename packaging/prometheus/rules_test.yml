@@ -1,0 +1,45 @@
+rule_files: [siterelay.rules.yml]
+evaluation_interval: 15s
+tests:
+  - name: status that stays late pages
+    interval: 15s
+    input_series:
+      - { series: 'siterelay_status_oldest_unacked_seconds{instance="shop"}', values: 0 12 27 9 24 14 29 8 23 11 26 7 22 10 25 13 28 }
+    alert_rule_test:
+      - { eval_time: 2m, alertname: SiterelayStatusDelayed }
+      - eval_time: 4m
+        alertname: SiterelayStatusDelayed
+        exp_alerts:
+          - exp_labels: { instance: shop, severity: page }
+            exp_annotations:
+              summary: Dashboards of shop get status late
+              action: Run "siterelay typing off", then follow the runbook.
+
+  - name: closed laptops and dropped typing page nobody
+    interval: 15s
+    input_series:
+      - { series: 'siterelay_status_oldest_unacked_seconds{instance="shop"}', values: 0 14 29 0x4 10 25 0x4 14 29 0x60 }
+      - { series: 'siterelay_typing_dropped_total{instance="shop",reason="congestion"}', values: 0+100000x80 }
+      - { series: 'siterelay_disconnects_total{instance="shop",reason="slow_consumer"}', values: 0 0 0 1x5 2x6 3x60 }
+      - { series: 'siterelay_gaps_total{instance="shop"}', values: 0 0 0 1x77 }
+      - { series: 'siterelay_store_up{instance="shop"}', values: 1x80 }
+    promql_expr_test:
+      - { expr: 'max_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m }
+
+  - name: a full disk, a dead gateway, gaps and a warning are each one alert
+    interval: 1m
+    input_series:
+      - { series: 'siterelay_store_up{instance="full"}', values: 0x30 }
+      - { series: 'siterelay_notices{instance="full"}', values: 1x30 }
+      - { series: 'up{job="siterelay",instance="dead"}', values: 0x30 }
+      - { series: 'siterelay_gaps_total{instance="lossy"}', values: 0+60x30 }
+      - { series: 'siterelay_store_up{instance="warned"}', values: 1x30 }
+      - { series: 'siterelay_notices{instance="warned"}', values: 1x30 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="SiterelayCannotStore",instance="full"}', value: 1 }
+          - { labels: '{alertname="SiterelayDown",instance="dead"}', value: 1 }
+          - { labels: '{alertname="SiterelayGapsFrequent",instance="lossy"}', value: 1 }
+          - { labels: '{alertname="SiterelayWarning",instance="warned"}', value: 1 }

@@ -1,0 +1,46 @@
+# Alert rules for siterelay gateways and hubs, scraped under job="siterelay".
+# They watch the gateway itself. Alerts about devices come from its own [[alert]] channels.
+# Dropped typing is the design at work, so no rule mentions it.
+groups:
+  - name: siterelay
+    rules:
+      - alert: SiterelayStatusDelayed
+        # A closed laptop is cut off after status.stall_timeout (30 s), which resets the age. Keep "for" well above it.
+        expr: siterelay_status_oldest_unacked_seconds > 5
+        for: 3m
+        labels: { severity: page }
+        annotations:
+          summary: Dashboards of {{ $labels.instance }} get status late
+          action: Run "siterelay typing off", then follow the runbook.
+
+      - alert: SiterelayCannotStore
+        expr: siterelay_store_up == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot store changes, so its dashboards are stale"
+          action: /healthz gives the cause. It recovers by itself when the disk does.
+
+      - alert: SiterelayDown
+        expr: up{job="siterelay"} == 0
+        for: 3m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+          action: Check its power and network, then "systemctl status siterelay".
+
+      - alert: SiterelayGapsFrequent
+        expr: rate(siterelay_gaps_total[10m]) > 0.1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: Dashboards of {{ $labels.instance }} keep having to catch up
+          action: '"siterelay clients" shows which.'
+
+      - alert: SiterelayWarning
+        expr: siterelay_notices > 0 and siterelay_store_up == 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} shows a warning about itself"
+          action: '"siterelay status" prints it.'

@@ -88,6 +88,8 @@ func (r *Relay) Command(ctx context.Context, c Command) (int64, error) {
 	act, needs := actionOf(c.Name)
 	var args arguments
 	switch {
+	case r.options.Mirror:
+		return 0, refuse(Forbidden, "%v", errReadOnly)
 	case !c.Role.Includes(needs):
 		return 0, refuse(Forbidden, "this takes the %s role", needs)
 	case c.ID == "" || len(c.ID) > MaxCommandID:

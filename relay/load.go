@@ -64,7 +64,7 @@ func (r *Relay) adopt(state *store.State) error {
 	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved()}
 	r.startEpoch()
 	r.startSpan(r.clock.last.wall)
-	return nil
+	return r.checkKind()
 }
 
 func (r *Relay) startEpoch() {

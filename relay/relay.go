@@ -27,6 +27,8 @@ type Options struct {
 	MaxDevices   int
 	// MaxSize bounds the database and its WAL together, in bytes.
 	MaxSize int64
+	// Mirror makes a hub's copy, which only the Mirror method changes.
+	Mirror bool
 	// CheckNow asks for a probe without waiting for it, and reports whether the device is polled.
 	CheckNow func(device string) bool
 	// Now is the wall clock.

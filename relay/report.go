@@ -40,6 +40,9 @@ func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error)
 	readings := make([]devices.Reading, len(reports))
 	for i := range reports {
 		err := reports[i].Refused
+		if r.options.Mirror {
+			err = errReadOnly
+		}
 		if err == nil {
 			readings[i], err = reports[i].reading()
 		}

@@ -32,6 +32,9 @@ func (t *txn) sweep() {
 		return
 	}
 	w.nextSweep = t.now.mono + maxSweepGap
+	if t.r.options.Mirror {
+		return
+	}
 	closed := map[string]bool{}
 	due := t.deviceIDs(func(e *entity) bool {
 		group := e.device.Group

@@ -22,6 +22,8 @@ type Device struct {
 	Expected    bool         `json:"expected,omitempty"`
 	Incident    *Incident    `json:"incident,omitempty"`
 	Maintenance *Maintenance `json:"maintenance,omitempty"`
+	// Site is set on a hub.
+	Site string `json:"site,omitempty"`
 }
 
 // Incident lasts while a device's reading is anything but online.

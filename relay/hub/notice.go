@@ -1,0 +1,42 @@
+package hub
+
+import (
+	"siterelay/relay"
+	"siterelay/relay/internal/backhaul"
+)
+
+// The hub's own trouble is one banner. It names no site, because every token sees it.
+const (
+	noNATS     = "The hub cannot read from its NATS server, so no site's state is current. Tell whoever looks after it."
+	catchingUp = "The hub is catching up with its sites, so their states are not current yet."
+)
+
+func (h *Hub) show(message string) {
+	if message == h.shown {
+		return
+	}
+	h.shown = message
+	h.up.Store(message == "")
+	h.options.Relay.SetNotice(relay.Notice{Code: "nats", Message: message, Stale: true})
+	if message == "" {
+		h.cause.Store(nil)
+		h.options.Log.Info("following the stream", "stream", h.options.Access.StreamName())
+	}
+}
+
+// failed logs a cause once, however often it is met in a row.
+func (h *Hub) failed(err error) {
+	cause := err.Error()
+	if last := h.cause.Swap(&cause); last == nil || *last != cause {
+		h.options.Log.Warn("cannot read from NATS", "error", err)
+	}
+}
+
+func (h *Hub) complain(site string, err error) {
+	h.complaints.Do(func() { h.options.Log.Warn("dropped a site's message", "site", clip(site, 64), "error", err) })
+}
+
+// tell is best effort: whatever calls for an order calls for it again.
+func (h *Hub) tell(subject string, order backhaul.Order) {
+	_ = h.conn.Load().Publish(subject, backhaul.Encode(order))
+}

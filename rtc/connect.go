@@ -18,17 +18,12 @@ import (
 const handshakeTimeout = 10 * time.Second
 
 func (s *Server) postConnect(w http.ResponseWriter, r *http.Request, caller Caller) error {
-	var description wire.Description
-	if err := ReadJSON(w, r, &description); err != nil {
+	sdp, err := readOffer(w, r)
+	if err != nil {
 		return err
 	}
-	if description.Type != "offer" {
-		return invalid(`the body must be {"type":"offer","sdp":…}`)
-	}
-	offer := peer.Offer{SDP: description.SDP, Reached: reachedAt(r)}
-	if len(s.options.STUNServers) > 0 {
-		offer.Servers = []webrtc.ICEServer{{URLs: s.options.STUNServers}}
-	}
+	offer := s.offer(sdp)
+	offer.Reached = reachedAt(r)
 	seat, err := s.takeSeat(caller)
 	if err != nil {
 		return err
@@ -38,6 +33,22 @@ func (s *Server) postConnect(w http.ResponseWriter, r *http.Request, caller Call
 		return err
 	}
 	return WriteJSON(w, wire.Description{Type: "answer", SDP: answer})
+}
+
+func readOffer(w http.ResponseWriter, r *http.Request) (sdp string, err error) {
+	var description wire.Description
+	if err = ReadJSON(w, r, &description); err == nil && description.Type != "offer" {
+		err = invalid(`the body must be {"type":"offer","sdp":…}`)
+	}
+	return description.SDP, err
+}
+
+func (s *Server) offer(sdp string) peer.Offer {
+	offer := peer.Offer{SDP: sdp}
+	if len(s.options.STUNServers) > 0 {
+		offer.Servers = []webrtc.ICEServer{{URLs: s.options.STUNServers}}
+	}
+	return offer
 }
 
 // answer starts the peer's goroutine, which then owns the seat. On an error the seat is freed.

@@ -12,37 +12,117 @@ import (
 	"siterelay/rtc/internal/session"
 )
 
+const metricPrefix = "siterelay_"
+
 func (s *Server) registerMetrics() {
 	s.reports = session.Counters("reports_total", "Reports by what became of them.", "result",
 		relay.Applied, relay.Unchanged, relay.Duplicate, relay.Stale, relay.Rejected)
 	s.refusals = session.Counters("http_refusals_total", "HTTP requests that got an error.", "code")
 	s.registry = prometheus.NewRegistry()
 	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	ours := prometheus.WrapRegistererWithPrefix("siterelay_", s.registry)
+	ours := prometheus.WrapRegistererWithPrefix(metricPrefix, s.registry)
 	ours.MustRegister(s.sessions.Collectors()...)
-	ours.MustRegister(s.reports, s.refusals, prometheus.CollectorFunc(s.collectState))
+	ours.MustRegister(s.reports, s.refusals)
 }
 
-func (s *Server) collectState(out chan<- prometheus.Metric) {
-	gauge := func(name, help string, value int64, labels prometheus.Labels) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, float64(value))
+// samples is one scrape. As a collector it describes nothing, so that registering it costs no second pass.
+type samples []prometheus.Metric
+
+func (*samples) Describe(chan<- *prometheus.Desc) {}
+
+func (all *samples) Collect(out chan<- prometheus.Metric) {
+	for _, sample := range *all {
+		out <- sample
 	}
-	r := s.options.Relay
+}
+
+// family gives the function that adds a sample of one metric.
+func (all *samples) family(kind prometheus.ValueType, name, help string, labels ...string) func(int64, ...string) {
+	description := prometheus.NewDesc(metricPrefix+name, help, labels, nil)
+	return func(value int64, labels ...string) {
+		*all = append(*all, prometheus.MustNewConstMetric(description, kind, float64(value), labels...))
+	}
+}
+
+func (all *samples) gauge(name, help string, labels ...string) func(int64, ...string) {
+	return all.family(prometheus.GaugeValue, name, help, labels...)
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (s *Server) sampleDevices(all *samples, caller Caller) {
 	counts := map[devices.State]int64{}
-	for _, device := range r.Devices() {
-		counts[device.State]++
+	for _, device := range s.options.Relay.Devices() {
+		counts[device.State] += oneIf(s.seesDevice(caller, device.ID))
 	}
+	count := all.gauge("devices", "Devices by state.", "state")
 	for _, state := range devices.States() {
-		gauge("devices", "Devices by state.", counts[state], prometheus.Labels{"state": string(state)})
+		count(counts[state], string(state))
 	}
-	oneIf := map[bool]int64{true: 1}
-	gauge("store_up", "1 while the gateway can store changes.", oneIf[r.Health() == nil], nil)
-	gauge("notices", "Warnings that dashboards show about the gateway itself.", int64(len(r.Notices())), nil)
-	gauge("typing_enabled", "1 while typing hints are on.", oneIf[s.sessions.Typing().Enabled], nil)
-	gauge("log_events", "Events that the log holds.", max(0, r.Head().Seq-r.Floor()), nil)
 }
 
-func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request, _ Caller) error {
-	promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
+func (s *Server) sampleSelf(all *samples) {
+	r := s.options.Relay
+	all.gauge("store_up", "1 while the gateway can store changes.")(oneIf(r.Health() == nil))
+	all.gauge("notices", "Warnings that dashboards show about the gateway itself.")(int64(len(r.Notices())))
+	all.gauge("typing_enabled", "1 while typing hints are on.")(oneIf(s.sessions.Typing().Enabled))
+	all.gauge("log_events", "Events that the log holds.")(max(0, r.Head().Seq-r.Floor()))
+	if u := s.options.Uplink; u != nil {
+		all.gauge("uplink_up", "1 while NATS takes the gateway's events.")(oneIf(u.Up()))
+		all.gauge("uplink_backlog_events", "Events that NATS has yet to acknowledge.")(u.Backlog())
+	}
+	if h := s.options.Hub; h != nil {
+		messages, resyncs := h.Counts()
+		count := all.family(prometheus.CounterValue, "hub_messages_total", "Sites' messages by what became of them.", "result")
+		for result, n := range messages {
+			count(n, result)
+		}
+		all.family(prometheus.CounterValue, "hub_resyncs_total", "Snapshots that the hub has asked sites for.")(resyncs)
+	}
+}
+
+// sampleSites stands in for the shops, which Prometheus cannot reach.
+func (s *Server) sampleSites(all *samples, caller Caller) {
+	all.gauge("hub_up", "1 while the hub is level with the stream. At 0, no site's metrics are current.")(oneIf(s.options.Hub.Up()))
+	up := all.gauge("site_up", "1 while the hub's copy of the site is current.", "site")
+	count := all.gauge("site_devices", "A site's devices by state.", "site", "state")
+	for _, site := range s.sitesOf(caller) {
+		up(oneIf(site.State == devices.Online), site.ID)
+		for _, state := range devices.States() {
+			count(int64(site.Devices[state]), site.ID, string(state))
+		}
+	}
+	state := all.gauge("device_state", "1 for each device's present state.", "site", "device", "kind", "state")
+	level := all.gauge("device_level", "A device's last known level, from 0 to 100.", "site", "device", "level")
+	for _, d := range s.options.Relay.Devices() {
+		if !caller.MaySee(d.Site) {
+			continue
+		}
+		id := d.ID[len(d.Site)+1:]
+		state(1, d.Site, id, string(d.Kind), string(d.State))
+		for name, value := range d.Levels {
+			level(int64(value), d.Site, id, name)
+		}
+	}
+}
+
+func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request, caller Caller) error {
+	all, scrape := &samples{}, prometheus.NewRegistry()
+	gatherers := prometheus.Gatherers{scrape}
+	if s.sampleDevices(all, caller); s.options.Hub != nil {
+		s.sampleSites(all, caller)
+	}
+	// The hub's own totals tell of every site.
+	if !s.limited(caller) {
+		s.sampleSelf(all)
+		gatherers = append(gatherers, s.registry)
+	}
+	scrape.MustRegister(all)
+	promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
 	return nil
 }

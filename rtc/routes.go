@@ -34,6 +34,9 @@ func (s *Server) addRoutes() {
 	s.Handle("GET /v1/clients", tokens.Admin, s.getClients)
 	s.addUptimeRoutes()
 	s.addSignInRoutes()
+	if s.options.Hub != nil {
+		s.addSiteRoutes()
+	}
 	s.mux.Handle("/v1/", s.guard(Anyone, s.noRoute))
 	s.mux.Handle("/", dashboard.Handler())
 }
@@ -59,6 +62,9 @@ func (s *Server) guard(role tokens.Role, handler Handler) http.HandlerFunc {
 		}
 		caller, err := s.authorize(r, role)
 		if err == nil {
+			err = s.checkScope(r, role, caller)
+		}
+		if err == nil {
 			err = handler(w, r, caller)
 		}
 		if err != nil {
@@ -70,6 +76,9 @@ func (s *Server) guard(role tokens.Role, handler Handler) http.HandlerFunc {
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request, _ Caller) error {
 	if _, err := s.authenticate(r); err != nil {
 		return err
+	}
+	if s.options.Hub == nil && strings.HasPrefix(r.URL.Path, "/v1/sites") {
+		return Refuse(http.StatusNotFound, "not_found", "this is a gateway, and only a hub has sites")
 	}
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		other := r.Clone(r.Context())

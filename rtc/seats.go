@@ -115,7 +115,7 @@ func (s *Server) watchTokens() {
 		case <-s.life.Done():
 			return
 		}
-		verdicts := map[string]evicted{"": ""} // no hash: the Unix socket
+		verdicts := map[string]evicted{"": ""} // no hash: the Unix socket, or a hub's user
 		for _, seat := range s.seats.list() {
 			verdict, known := verdicts[seat.caller.Hash]
 			if !known {
@@ -156,7 +156,7 @@ func (s *Server) converse(seat *seat, l link) {
 	s.seats.opened(seat)
 	caller := seat.caller
 	conversation := s.sessions.Open(session.Client{
-		Actor: caller.Name, Role: caller.Role, Transport: l.transport, Address: caller.Address,
+		Actor: caller.Name, Role: caller.Role, Transport: l.transport, Address: caller.Address, Sees: s.sees(caller),
 	}, l.status, l.typing)
 	l.start(conversation)
 	defer context.AfterFunc(seat.ctx, func() {

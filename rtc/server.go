@@ -14,7 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"siterelay/relay"
+	"siterelay/relay/hub"
 	"siterelay/relay/tokens"
+	"siterelay/relay/uplink"
 	"siterelay/rtc/dashboard"
 	"siterelay/rtc/internal/peer"
 	"siterelay/rtc/internal/session"
@@ -25,6 +27,9 @@ type Options struct {
 	Relay  *relay.Relay
 	Tokens *tokens.Store
 	Site   string
+	// Hub is set on a hub, and Uplink on a gateway that sends to one.
+	Hub    *hub.Hub
+	Uplink *uplink.Uplink
 	// Version is the gateway's, by which an old tab notices an upgrade.
 	Version string
 	// Polled reports whether the gateway asks a device itself.
@@ -110,7 +115,7 @@ func NewServer(options Options) (*Server, error) {
 	s := &Server{
 		options: options, log: log, mux: http.NewServeMux(), port: port, intake: newIntake(options.Limits.ReportsPerSecond),
 		sessions: session.NewGroup(session.Options{
-			Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(),
+			Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(), Hub: options.Hub != nil,
 			MaxLag: options.MaxLag, StallTimeout: options.StallTimeout, FollowUps: options.FollowUps,
 			MessagesPerSecond: options.Limits.MessagesPerSecond, Log: log,
 		}),
@@ -126,8 +131,11 @@ func NewServer(options Options) (*Server, error) {
 // ICEAddress is where the ICE port listens.
 func (s *Server) ICEAddress() netip.AddrPort { return s.port.Address() }
 
-// SetTyping takes effect at once, for open connections too.
-func (s *Server) SetTyping(typing Typing) { s.sessions.SetTyping(session.Typing(typing)) }
+// SetTyping takes effect at once, for open connections too. On a hub, where nothing can be written, it stays off.
+func (s *Server) SetTyping(typing Typing) {
+	typing.Enabled = typing.Enabled && s.options.Hub == nil
+	s.sessions.SetTyping(session.Typing(typing))
+}
 
 // Close tells every client that the gateway is shutting down, and waits a moment for that to leave.
 func (s *Server) Close() {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"strings"
 
+	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/event"
 	"siterelay/rtc/internal/session"
@@ -24,23 +26,25 @@ func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request, _ Caller) err
 	return WriteJSON(w, map[string]any{"status": "ok", "warnings": warnings})
 }
 
-func (s *Server) getSnapshot(w http.ResponseWriter, _ *http.Request, _ Caller) error {
+func (s *Server) getSnapshot(w http.ResponseWriter, _ *http.Request, caller Caller) error {
+	snapshot := s.options.Relay.Snapshot()
+	snapshot.Events = s.visible(caller, snapshot.Events)
 	return WriteJSON(w, struct {
 		relay.Snapshot
 		Site    string         `json:"site"`
 		Time    int64          `json:"time"`
 		Notices []relay.Notice `json:"notices,omitempty"`
-	}{s.options.Relay.Snapshot(), s.options.Site, s.options.Relay.Now().UnixMilli(), s.options.Relay.Notices()})
+	}{snapshot, s.options.Site, s.options.Relay.Now().UnixMilli(), s.options.Relay.Notices()})
 }
 
 func noDevice(id string) error {
 	return Refuse(http.StatusNotFound, relay.NotFound, "there is no device %.64q", id)
 }
 
-func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, _ Caller) error {
+func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, caller Caller) error {
 	id := r.PathValue("id")
 	latest, found := s.options.Relay.Latest(event.DevicePrefix + id)
-	if !found || !s.options.Relay.HasRoom(id) {
+	if !found || !s.options.Relay.HasRoom(id) || !s.seesDevice(caller, id) {
 		return noDevice(id)
 	}
 	return WriteJSON(w, map[string]any{
@@ -50,7 +54,7 @@ func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, _ Caller) err
 
 const maxHistory = 1000
 
-func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, _ Caller) error {
+func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, caller Caller) error {
 	before, beforeErr := number(r, "before", 0, math.MaxInt64)
 	since, sinceErr := number(r, "since", 0, math.MaxInt64)
 	limit, limitErr := number(r, "limit", 100, maxHistory)
@@ -59,17 +63,62 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, _ Caller) er
 	}
 	query := relay.Query{Before: before, Since: since, Limit: int(limit)}
 	if id := r.URL.Query().Get("device"); id != "" {
-		// A removed device still has its history.
-		if _, known := s.options.Relay.Latest(event.DevicePrefix + id); !known && !s.options.Relay.HasRoom(id) {
+		if !s.hasHistory(id) || !s.seesDevice(caller, id) {
 			return noDevice(id)
 		}
 		query.Entities = []string{event.DevicePrefix + id, event.NotePrefix + id}
 	}
-	records, more, err := s.options.Relay.History(query)
+	page, err := s.history(caller, query)
 	if err != nil {
 		return err
 	}
-	return WriteJSON(w, map[string]any{"events": append([]event.Record{}, records...), "more": more})
+	return WriteJSON(w, page)
+}
+
+// hasHistory is true of a removed device too.
+func (s *Server) hasHistory(room string) bool {
+	if site, isSite := strings.CutSuffix(room, ":"+devices.SiteRoom); isSite && s.options.Hub != nil {
+		_, found := s.options.Hub.Status(site)
+		return found
+	}
+	_, known := s.options.Relay.Latest(event.DevicePrefix + room)
+	return known || s.options.Relay.HasRoom(room)
+}
+
+type historyPage struct {
+	Events []event.Record `json:"events"`
+	More   bool           `json:"more"`
+	// Next is the next page's "before". A caller who sees few sites needs it after a page with no events.
+	Next int64 `json:"next,omitempty"`
+}
+
+// maxSearched bounds the events that are read to fill one page for a caller who sees few sites.
+const maxSearched = 50 * maxHistory
+
+func (s *Server) history(caller Caller, query relay.Query) (historyPage, error) {
+	page, wanted := historyPage{Events: []event.Record{}, More: true}, query.Limit
+	if s.limited(caller) {
+		query.Limit = maxHistory
+	}
+	for searched := 0; page.More && searched < maxSearched; searched += maxHistory {
+		records, more, err := s.options.Relay.History(query)
+		if err != nil {
+			return page, err
+		}
+		if page.More = more; len(records) > 0 {
+			query.Before = records[len(records)-1].Seq
+		}
+		if page.Events = append(page.Events, s.visible(caller, records)...); len(page.Events) >= wanted {
+			break
+		}
+	}
+	if len(page.Events) > wanted {
+		query.Before, page.More, page.Events = page.Events[wanted].Seq+1, true, page.Events[:wanted]
+	}
+	if page.More {
+		page.Next = query.Before
+	}
+	return page, nil
 }
 
 func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, caller Caller) error {

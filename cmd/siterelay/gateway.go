@@ -16,7 +16,9 @@ import (
 	"siterelay/devices/drivers"
 	"siterelay/relay"
 	"siterelay/relay/alerts"
+	"siterelay/relay/hub"
 	"siterelay/relay/tokens"
+	"siterelay/relay/uplink"
 	"siterelay/rtc"
 	"siterelay/rtc/certificate"
 )
@@ -28,6 +30,7 @@ type gateway struct {
 	current atomic.Pointer[config.Config]
 	// reread gives the config anew.
 	reread func() (*config.Config, error)
+	isHub  bool
 	// changing orders reloads and the typing switch.
 	changing     sync.Mutex
 	typingSwitch *bool
@@ -43,6 +46,9 @@ type gateway struct {
 	tokens  *tokens.Store
 	alerter *alerts.Alerter
 	server  *rtc.Server
+	// A hub has hub, and a gateway that sends to one has uplink.
+	hub    *hub.Hub
+	uplink *uplink.Uplink
 
 	// ready, if set, is called once the gateway listens.
 	ready   func()
@@ -53,9 +59,13 @@ type gateway struct {
 	closers []func()
 }
 
-// openGateway builds the parts. Nothing is served or probed until start. The caller must close it.
-func openGateway(cfg *config.Config, reread func() (*config.Config, error)) (_ *gateway, err error) {
-	g := &gateway{started: cfg, reread: reread, drivers: drivers.NewTable(), tokens: tokens.Open(cfg.DataDir)}
+// open reads the config and builds the parts. Nothing is served or probed until start. The caller must close it.
+func (g *gateway) open() (err error) {
+	cfg, err := g.reread()
+	if err != nil {
+		return err
+	}
+	g.started, g.drivers, g.tokens = cfg, drivers.NewTable(), tokens.Open(cfg.DataDir)
 	g.life, g.stop = context.WithCancelCause(context.Background())
 	g.log = newLogger(cfg.LogFormat, &g.level)
 	g.level.Set(cfg.Level())
@@ -66,7 +76,7 @@ func openGateway(cfg *config.Config, reread func() (*config.Config, error)) (_ *
 	}()
 	polled, err := g.polled(cfg)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	g.poller = devices.NewPoller(devices.PollerOptions{
 		Sink: func(id string, reading devices.Reading) { g.relay.Observe(id, reading) },
@@ -74,24 +84,29 @@ func openGateway(cfg *config.Config, reread func() (*config.Config, error)) (_ *
 		Log:  g.log,
 	})
 	options := relayOptions(cfg)
-	options.CheckNow, options.Log = g.poller.CheckNow, g.log
+	options.CheckNow, options.Log, options.Mirror = g.poller.CheckNow, g.log, g.isHub
 	if g.relay, err = relay.Open(options); err != nil {
-		return nil, err
+		return err
 	}
 	g.alerter = alerts.New(g.relay, g.log)
 	g.closers = append(g.closers, g.relay.Close, g.alerter.Close)
+	if g.isHub {
+		g.hub = g.newHub(cfg)
+	} else if cfg.Uplink.URL != "" {
+		g.uplink = g.newUplink(cfg)
+	}
 	if g.server, err = rtc.NewServer(g.serverOptions(cfg)); err != nil {
-		return nil, err
+		return err
 	}
 	g.closers = append(g.closers, g.server.Close)
 	if g.typingSwitch, err = readTypingSwitch(cfg.DataDir); err != nil {
-		return nil, err
+		return err
 	}
 	g.apply(cfg, polled)
 	g.server.Handle("GET /v1/gateway", tokens.Admin, g.getGateway)
 	g.server.Handle("POST /v1/reload", tokens.Admin, g.postReload)
 	g.server.Handle("POST /v1/typing", tokens.Admin, g.postTyping)
-	return g, nil
+	return nil
 }
 
 // apply puts in force the settings that need no restart, except the relay's.
@@ -121,6 +136,12 @@ func (g *gateway) start() error {
 	g.serveHTTP(public, g.server)
 	g.serveHTTP(local, withProfiles(g.server.Local()))
 	g.spawn(g.poller.Run)
+	if g.hub != nil {
+		g.spawn(g.hub.Run)
+	}
+	if g.uplink != nil {
+		g.spawn(g.uplink.Run)
+	}
 	info := g.info()
 	attributes := []any{"url", info.URL, "listen", info.Listen, "ice_listen", info.ICEListen, "site", info.Site,
 		"data_dir", g.started.DataDir, "devices", len(g.started.Devices), "version", info.Version}

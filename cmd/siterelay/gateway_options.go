@@ -66,7 +66,7 @@ func (g *gateway) serverOptions(cfg *config.Config) rtc.Options {
 		origins = append(slices.Clone(origins), public.Scheme+"://"+public.Host)
 	}
 	return rtc.Options{
-		Relay: g.relay, Tokens: g.tokens, Site: cfg.Site, Version: version(), Log: g.log,
+		Relay: g.relay, Tokens: g.tokens, Site: cfg.Site, Version: version(), Log: g.log, Hub: g.hub, Uplink: g.uplink,
 		URL: func() string { return baseURL(cfg, g.address) },
 		Polled: func(id string) bool {
 			return slices.ContainsFunc(g.current.Load().Devices, func(d config.Device) bool { return d.ID == id && !d.Pushed() })

@@ -29,16 +29,16 @@ func newServeCommand(app *app) *cobra.Command {
 
 // serve runs a gateway until ctx ends. prepare may add to it before it starts.
 func serve(ctx context.Context, read func() (*config.Config, error), prepare func(*gateway) error) error {
+	return runGateway(ctx, &gateway{reread: read}, prepare)
+}
+
+func runGateway(ctx context.Context, g *gateway, prepare func(*gateway) error) error {
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)
 	// A log reader that goes away must not take the gateway with it.
 	signal.Ignore(syscall.SIGPIPE)
-	cfg, err := read()
-	if err != nil {
-		return err
-	}
-	g, err := openGateway(cfg, read)
+	err := g.open()
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,12 @@ func (h *Hub) use(ctx context.Context, conn *nats.Conn) error {
 			h.show(noNATS)
 		} else if err := h.follow(ctx, js); ctx.Err() == nil {
 			h.failed(err)
-			h.show(noNATS)
+			if errors.Is(err, relay.ErrUnavailable) {
+				h.show(catchingUp) // the relay has its own notice about the disk
+			} else {
+				h.show(noNATS)
+			}
+			backhaul.Pause(ctx, 500*time.Millisecond)
 		}
 	}
 	h.show(noNATS)

@@ -66,7 +66,10 @@ func interfaceAddresses() (ips []netip.Addr, err error) {
 	return ips, nil
 }
 
-const candidatePrefix = "a=candidate:"
+const (
+	candidatePrefix = "a=candidate:"
+	endOfCandidates = "a=end-of-candidates"
+)
 
 // withoutCandidates keeps an offer from steering our traffic: we then send only to where a signed check came from.
 func withoutCandidates(offer string) string {
@@ -86,7 +89,7 @@ func withAddresses(answer string, addresses []netip.AddrPort) string {
 		if fields := strings.Fields(line); strings.HasPrefix(line, candidatePrefix) && (fields[1] != "1" || fields[7] == "host") {
 			continue
 		}
-		if strings.HasPrefix(line, "a=end-of-candidates") {
+		if strings.HasPrefix(line, endOfCandidates) {
 			for i, address := range addresses {
 				// RFC 8445's formula, with TCP below every UDP host candidate.
 				preference := (0xffff-i)<<8 | 0xff

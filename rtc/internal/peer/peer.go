@@ -102,6 +102,9 @@ func (p *Port) api(addresses []netip.AddrPort, lite bool) *webrtc.API {
 		webrtc.WithMediaEngine(&webrtc.MediaEngine{}), webrtc.WithInterceptorRegistry(&interceptor.Registry{}))
 }
 
+// gatherWait keeps a STUN or TURN server that does not answer from costing the paths that need none.
+const gatherWait = 2500 * time.Millisecond
+
 func (p *Peer) negotiate(ctx context.Context, offer string) (sdp string, err error) {
 	c := p.connection
 	c.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
@@ -130,6 +133,8 @@ func (p *Peer) negotiate(ctx context.Context, offer string) (sdp string, err err
 	select {
 	case <-gathered:
 		return c.LocalDescription().SDP, nil
+	case <-time.After(gatherWait):
+		return c.LocalDescription().SDP + endOfCandidates + "\r\n", nil
 	case <-ctx.Done():
 		return "", fmt.Errorf("gather candidates: %w", ctx.Err())
 	}

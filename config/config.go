@@ -72,7 +72,7 @@ type WebRTC struct {
 	STUNServers []string      `key:"stun_servers" form:"stun"`
 	TURNServers []string      `key:"turn_servers" form:"turn"`
 	TURNSecret  Secret        `key:"turn_secret"`
-	TURNTTL     time.Duration `key:"turn_ttl" default:"12h" min:"1m" max:"168h"`
+	TURNTTL     time.Duration `key:"turn_ttl" default:"1h" min:"1m" max:"168h"`
 }
 
 // Status bounds the event log and its followers.

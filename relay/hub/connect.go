@@ -81,7 +81,7 @@ func (h *Hub) Connect(ctx context.Context, site string, token tokens.Token, addr
 	case answer.SDP == "":
 		return "", fmt.Errorf("%w: %s", ErrUnreachable, clip(answer.Error, 300))
 	}
-	h.grants.note(site, guest.Grant)
+	h.grants.note(site, guest.Grant, token.Hash)
 	return answer.SDP, nil
 }
 

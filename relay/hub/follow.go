@@ -79,7 +79,7 @@ func (h *Hub) receiveBeat(message *nats.Msg) {
 	}
 	for _, grant := range beat.Grants {
 		if h.ownsGrant(grant) {
-			h.grants.note(site, grant)
+			h.grants.note(site, grant, "")
 		}
 	}
 	beat.Grants, beat.Version, beat.Trouble = nil, clip(beat.Version, 64), clip(beat.Trouble, 300)

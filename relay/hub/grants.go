@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -45,12 +46,14 @@ type grants struct {
 }
 
 type grant struct {
+	// hash is the token's. After a restart it has to be found again from the key.
+	hash  string
 	noted time.Time
 	// renewed is cleared each time that the site lists it.
 	renewed bool
 }
 
-func (g *grants) note(site, name string) {
+func (g *grants) note(site, name, hash string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.bySite == nil {
@@ -59,8 +62,11 @@ func (g *grants) note(site, name string) {
 	if g.bySite[site] == nil && len(g.bySite) < maxSites {
 		g.bySite[site] = map[string]*grant{}
 	}
-	if held := g.bySite[site]; held != nil && (held[name] != nil || len(held) < 2*backhaul.MaxGrants) {
-		held[name] = &grant{noted: time.Now()}
+	switch held := g.bySite[site]; {
+	case held[name] != nil:
+		held[name] = &grant{hash: cmp.Or(hash, held[name].hash), noted: time.Now()}
+	case held != nil && len(held) < 2*backhaul.MaxGrants:
+		held[name] = &grant{hash: hash, noted: time.Now()}
 	}
 }
 
@@ -69,22 +75,16 @@ func (h *Hub) vouch() {
 	g := &h.grants
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.bySite) == 0 {
-		return
-	}
-	list, err := h.options.Tokens.List()
-	valid := map[string]tokens.Token{localKey: {}}
-	for _, token := range list {
-		if !token.Expired(time.Now()) {
-			valid[keyOf(token)] = token
-		}
-	}
+	hashes := sync.OnceValue(h.hashesByKey)
 	for site, held := range g.bySite {
 		orders := map[string][]string{}
 		for name, grant := range held {
 			_, key, _ := strings.Cut(name, ".")
-			token, found := valid[key]
-			switch allowed := found && token.MaySee(site); {
+			if grant.hash == "" && key != localKey {
+				grant.hash = hashes()[key]
+			}
+			token, found, err := h.options.Tokens.Find(grant.hash)
+			switch allowed := key == localKey || found && keyOf(token) == key && token.MaySee(site); {
 			case time.Since(grant.noted) > backhaul.GrantLease:
 				delete(held, name)
 			case allowed && !grant.renewed:
@@ -101,4 +101,13 @@ func (h *Hub) vouch() {
 			delete(g.bySite, site)
 		}
 	}
+}
+
+func (h *Hub) hashesByKey() map[string]string {
+	list, _ := h.options.Tokens.List() // Find gives the same error
+	hashes := make(map[string]string, len(list))
+	for _, token := range list {
+		hashes[keyOf(token)] = token.Hash
+	}
+	return hashes
 }

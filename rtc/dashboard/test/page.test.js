@@ -8,7 +8,7 @@ import { byPlace, Order, placeFor } from '../web/ui/order.js';
 import { REASONS } from '../web/ui/reasons.js';
 import { tell } from '../web/ui/story.js';
 import { duration, moment, percent } from '../web/ui/time.js';
-import { explain, headline, STANDINGS, tally } from '../web/ui/words.js';
+import { explain, headline, STANDINGS, tally, watched } from '../web/ui/words.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }]]);
 
@@ -40,6 +40,15 @@ test('the headline calls nothing online that is not', () => {
   assert.equal(headline(tally([online, { state: 'toString' }])), '1 device needs attention');
 });
 
+test('on a hub, a silent site is one problem', () => {
+  const sites = [{ id: 'north', site: 'north', state: 'offline' }, { id: 'south', site: 'south', state: 'online' }];
+  const hub = {
+    entities: new Map(sites.map((data) => [`site/${data.id}`, { type: 'site.status', data }])),
+    devices: () => ['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })),
+  };
+  assert.equal(headline(tally(watched(hub))), '1 site and 1 device need attention');
+});
+
 test('D2: whatever changes, the order stands until it is settled and is then sorted', () => {
   let seed = 1;
   const pick = (n) => (seed = (seed * 48271) % 2147483647) % n;
@@ -51,7 +60,7 @@ test('D2: whatever changes, the order stands until it is settled and is then sor
       const id = `d${pick(40)}`;
       if (pick(5) === 0) devices.delete(id);
       else devices.set(id, { id, name: `Till ${pick(12)}`, state: STANDINGS[pick(6)], cause: pick(4) ? '' : 'switch' });
-      order.note(id, devices.get(id));
+      order.note(id, devices.get(id) && placeFor(devices.get(id)));
     }
     assert.deepEqual(order.places, before);
     order.settle();
@@ -61,11 +70,11 @@ test('D2: whatever changes, the order stands until it is settled and is then sor
 
 test('D1: one change re-sorts nothing', (t) => {
   const order = new Order();
-  for (let i = 0; i < 2000; i++) order.note(`d${i}`, { id: `d${i}`, state: 'online' });
+  for (let i = 0; i < 2000; i++) order.note(`d${i}`, placeFor({ id: `d${i}`, state: 'online' }));
   order.settle();
-  order.note('d7', { id: 'd7', state: 'online', levels: { battery: 5 } });
+  order.note('d7', placeFor({ id: 'd7', state: 'online', levels: { battery: 5 } }));
   assert.equal(order.unsettled, 0);
-  order.note('d7', { id: 'd7', state: 'offline' });
+  order.note('d7', placeFor({ id: 'd7', state: 'offline' }));
   const comparisons = t.mock.getter(Intl.Collator.prototype, 'compare');
   order.settle();
   assert.equal(comparisons.mock.callCount(), 0);

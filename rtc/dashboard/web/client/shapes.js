@@ -40,6 +40,7 @@ const time = Number.isFinite;
 const device = record({
   id: isName, state: isName, kind: text, name: text, group: text, site: text, detail: text, cause: text,
   since: time, reasons: list(text), info: table(text), levels: table(Number.isFinite),
+  last_known: record({ state: text, reasons: list(text) }),
   incident: record({ since: time, acks: list(record({ by: text, at: time })) }),
   maintenance: record({ by: text, reason: text, until: time, state: text, reasons: list(text) }),
 }, 'id', 'state');
@@ -51,6 +52,8 @@ const device = record({
 const EVENT_TYPES = new Map([
   ['device.status', { prefix: 'device/', data: device }],
   ['device.removed', { prefix: 'device/' }],
+  ['site.status', { prefix: 'site/', data: device }],
+  ['site.removed', { prefix: 'site/' }],
   ['note.saved', { prefix: 'note/', data: record({ room: text, text, by: text }) }],
 ]);
 

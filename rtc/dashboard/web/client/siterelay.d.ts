@@ -86,13 +86,14 @@ export interface Welcome {
   actor: string;
   role: 'viewer' | 'operator' | 'admin';
   build?: string;
+  hub?: boolean;
 }
 
 export type Result =
   | { id: string; ok: true; seq?: number }
   | { id: string; ok: false; error: { code: string; message: string } };
 
-/** `data` is a Device for an entity `device/ID`, and a Note for `note/ROOM`. */
+/** `data` is a Device for an entity `device/ID` or a hub's `site/NAME`, and a Note for `note/ROOM`. */
 export interface RelayEvent<Data = any> {
   id: string;
   seq: number;
@@ -115,6 +116,8 @@ export interface Device {
   group?: string;
   /** Set by a hub. */
   site?: string;
+  /** Set by a hub while the site is silent. */
+  last_known?: { state: State; reasons?: string[] };
   reasons?: string[];
   detail?: string;
   /** When the state last changed. */

@@ -52,7 +52,7 @@ export class Facts {
     const lastSeen = ago < HOUR ? exactly(this.#lastSeen) : `${duration(ago)} ago`;
     fill(find('#info'), definitions([
       ['Last seen', this.#lastSeen ? lastSeen : ''],
-      ...Object.entries(device.info ?? {}).map(([name, value]) => [capital(spaced(name)), value]),
+      ...Object.entries({ model: '', firmware: '', ...device.info }).map(([name, value]) => [capital(spaced(name)), value]),
       ['Id', device.id],
     ]));
     show(find('#strips'), find('#strips').childElementCount);

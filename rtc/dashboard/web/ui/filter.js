@@ -5,7 +5,7 @@ import { conditionOf, isProblem, standingOf } from './words.js';
 /** @import { Device } from '../client/siterelay.d.ts' */
 
 /** The fields of a device that have a filter of their own. Each has a select named after it. */
-export const FACETS = /** @type {const} */ (['site', 'group', 'kind']);
+export const FACETS = /** @type {const} */ (['group', 'kind']);
 export const FILTERS = ['q', 'state', ...FACETS];
 
 /** @param {string} name */
@@ -22,17 +22,18 @@ export function setParameters(values, how = 'replaceState') {
 }
 
 /** Without case and accents, so that "cafe" finds "Café". @param {string} text */
-const plain = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
+export const plain = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
 
 /** @param {URLSearchParams} query @returns {(device: Device) => boolean} */
 export function matcher(query) {
-  const state = query.get('state');
+  const [state, site] = [query.get('state'), query.get('site')];
   const terms = plain(query.get('q') ?? '').split(/\s+/).filter(Boolean);
   const facets = FACETS.filter((facet) => query.get(facet));
   return (device) => {
     const standing = standingOf(device);
     if (state && state !== standing && !(state === 'problems' && isProblem(standing))) return false;
     if (facets.some((facet) => device[facet] !== query.get(facet))) return false;
+    if (site && device.site && device.site !== site) return false;
     if (terms.length === 0) return true;
     const fields = [device.id, device.name, device.site, device.group, device.kind, conditionOf(device), ...Object.values(device.info ?? {})];
     const text = plain(fields.join(' '));

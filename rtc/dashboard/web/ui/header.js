@@ -9,12 +9,14 @@ import { signOut } from './signin.js';
 
 export class Header {
   #client;
+  #server;
   #upgraded = false;
 
-  /** @param {Client} client */
-  constructor(client) {
+  /** @param {Client} client what is shown @param {Client} server where the operator is signed in */
+  constructor(client, server) {
     this.#client = client;
-    onUpgrade(client, () => { this.#upgraded = true; });
+    this.#server = server;
+    onUpgrade(server, () => { this.#upgraded = true; });
     find('#reload').addEventListener('click', () => location.reload());
     find('#sign-out').addEventListener('click', signOut);
 
@@ -44,7 +46,7 @@ export class Header {
     say(find('#transport'), transportOf(client));
     setText(find('#actor'), welcome?.actor ?? 'Menu');
     say(find('#role'), welcome ? `Signed in as ${welcome.actor}, ${welcome.role}` : '');
-    show(find('#open-invite'), isAdmin(client));
+    show(find('#open-invite'), isAdmin(this.#server));
 
     const warning = warningOf(client);
     const text = warning || [troubleOf(client), this.#upgraded ? 'The gateway has been upgraded.' : ''].join(' ').trim();

@@ -1,42 +1,36 @@
-// The list of devices. Rows change where they stand, and move only when the operator asks or is idle.
+// The list. Rows change where they stand, and move only when the operator asks or is idle.
 
 import { find, setText, show } from './dom.js';
-import { matcher } from './filter.js';
 import { Order } from './order.js';
 import { Row } from './row.js';
 import { count } from './words.js';
 
-/** @import { Client } from '../client/siterelay.d.ts' */
+/** @import { Place } from './order.js' */
+/** @import { Content, Subject } from './row.js' */
 
 const IDLE_MS = 5000;
 // Problems come first and the search covers every device, so more rows than this are seldom wanted.
 const PAGE = 100;
+/** @type {Content} */
+const REMOVED = { standing: 'unknown', what: 'Removed' };
 
 export class List {
-  #client;
-  #open;
+  #subject;
   #repaint;
   #element = find('#devices');
   #more = find('#more');
   #sort = find('#sort');
   #order = new Order();
   /** @type {Map<string, Row>} */ #rows = new Map();
-  #matches = matcher(new URLSearchParams());
   #limit = PAGE;
   #asked = false;
   #activeAt = -Infinity;
   /** @type {ReturnType<typeof setTimeout> | undefined} */ #idleTimer;
 
-  /** @param {Client} client @param {(id: string) => void} open @param {() => void} repaint */
-  constructor(client, open, repaint) {
-    this.#client = client;
-    this.#open = open;
+  /** @param {Subject} subject @param {() => void} repaint */
+  constructor(subject, repaint) {
+    this.#subject = subject;
     this.#repaint = repaint;
-    client.on('change', ({ changes }) => {
-      for (const { entity, after } of changes) {
-        if (entity.startsWith('device/')) this.#note(entity.slice('device/'.length), after?.data);
-      }
-    });
     for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel', 'touchmove']) {
       addEventListener(type, () => { this.#activeAt = performance.now(); }, { passive: true, capture: true });
     }
@@ -51,18 +45,20 @@ export class List {
     this.#element.addEventListener('keydown', (event) => this.#step(event));
   }
 
-  /** Takes the filters from the URL. */
-  filter() {
-    this.#matches = matcher(new URLSearchParams(location.search));
+  get empty() { return this.#order.places.length === 0; }
+
+  /** @param {string} id @param {Place | undefined} place where it now belongs, if on the list at all */
+  note(id, place) { this.#order.note(id, place); }
+
+  /** For when the operator has changed what is listed. */
+  startOver() {
     this.#limit = PAGE;
-    for (const device of this.#client.devices()) this.#note(device.id, device);
     this.#ask();
   }
 
   /** @param {string} id @returns {boolean} whether it has a row */
   focus(id) {
     const row = this.#rows.get(id);
-    row?.paint(false);
     row?.button.focus();
     return Boolean(row);
   }
@@ -75,18 +71,14 @@ export class List {
     this.#asked = false;
     clearTimeout(this.#idleTimer);
     if (this.#order.unsettled) this.#idleTimer = setTimeout(this.#repaint, untilIdle);
-    for (const [id, row] of this.#rows) row.paint(id === selected);
+    for (const [id, row] of this.#rows) row.paint(this.#subject.content(id) ?? REMOVED, id === selected);
 
     const { places, unsettled } = this.#order;
     setText(this.#sort, unsettled ? `Sort again · ${unsettled.toLocaleString('en')} changed` : 'Sorted');
     show(this.#sort, unsettled);
-    setText(this.#more, places.length > this.#limit ? `Show more of ${count(places.length, 'device')}` : 'All shown');
+    setText(this.#more, places.length > this.#limit ? `Show more of ${count(places.length, this.#subject.noun)}` : 'All shown');
     show(this.#more, places.length > this.#limit);
-    show(find('#no-match'), places.length === 0 && this.#client.devices().length > 0);
   }
-
-  /** @param {string} id @param {import('../client/siterelay.d.ts').Device | undefined} device */
-  #note(id, device) { this.#order.note(id, device && this.#matches(device) ? device : undefined); }
 
   #ask() {
     this.#asked = true;
@@ -96,16 +88,16 @@ export class List {
   /** Brings the rows into the order of the places. Moving an element drops its focus, so the others move round that one. */
   #arrange() {
     const wanted = new Set(this.#order.places.slice(0, this.#limit).map(({ id }) => id));
-    const focused = /** @type {HTMLElement | null | undefined} */ (document.activeElement?.closest('.row'));
-    if (focused?.dataset.device) wanted.add(focused.dataset.device);
+    const focused = document.activeElement?.closest('.row');
     for (const [id, row] of this.#rows) {
+      if (row.element === focused) wanted.add(id);
       if (wanted.has(id)) continue;
       row.element.remove();
       this.#rows.delete(id);
     }
     let next = this.#element.firstElementChild;
     for (const id of wanted) {
-      const row = this.#rows.get(id) ?? new Row(this.#client, id, this.#open);
+      const row = this.#rows.get(id) ?? new Row(this.#subject, id);
       this.#rows.set(id, row);
       if (row.element === next || row.element === focused) next = row.element.nextElementSibling;
       else this.#element.insertBefore(row.element, next);

@@ -1,6 +1,7 @@
 // Gathers changes of condition, so that one is told once and a burst as one. No DOM.
 
-import { conditionOf, count, headline, isProblem, nameOf, standingOf, tally } from './words.js';
+import { headlineOf } from './health.js';
+import { conditionOf, count, isProblem, nameOf, standingOf, whereOf } from './words.js';
 
 /** @import { Change, Client, Device } from '../client/siterelay.d.ts' */
 
@@ -33,7 +34,7 @@ export function onNews(client, tell) {
   };
   /** @param {Change} change */
   const take = ({ entity, before, after }) => {
-    if (!entity.startsWith('device/') || gist(before?.data) === gist(after?.data)) return;
+    if (entity.startsWith('note/') || gist(before?.data) === gist(after?.data)) return;
     if (turns.size === 0) began = performance.now();
     turns.set(entity, { before: (turns.get(entity) ?? { before: before?.data }).before, after: after?.data });
     clearTimeout(timer);
@@ -45,7 +46,7 @@ export function onNews(client, tell) {
 
 /** @param {Turn[]} turns @param {Client} client */
 export function announcement(turns, client) {
-  if (turns.length > 1) return `${count(turns.length, 'device')} changed. ${headline(tally(client.devices()))}.`;
+  if (turns.length > 1) return `${count(turns.length, 'device')} changed. ${headlineOf(client)}.`;
   const [{ before, after }] = turns;
-  return after ? `${nameOf(after)}: ${conditionOf(after)}.` : `${before && nameOf(before)} was removed.`;
+  return after ? `${whereOf(after)}${nameOf(after)}: ${conditionOf(after)}.` : `${before && nameOf(before)} was removed.`;
 }

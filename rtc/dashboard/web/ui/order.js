@@ -1,7 +1,7 @@
 // The order of the list: problems first. A change only marks its device as out of place. Rows move in
 // `settle`, which merges the marked ones back in and leaves the rest unsorted. No DOM.
 
-import { isProblem, nameOf, STANDINGS, standingOf } from './words.js';
+import { isProblem, isSite, nameOf, STANDINGS, standingOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
@@ -14,7 +14,7 @@ export function placeFor(device) {
   const standing = standingOf(device);
   // What is down only because its parent is comes after the problems that someone can mend.
   const rank = device.cause && isProblem(standing) ? STANDINGS.indexOf('unknown') + 0.5 : STANDINGS.indexOf(standing);
-  return { id: device.id, rank, name: nameOf(device) };
+  return { id: device.id, rank: isSite(device) ? -1 : rank, name: nameOf(device) };
 }
 
 /** @param {Place} a @param {Place} b */
@@ -28,10 +28,9 @@ export class Order {
 
   get unsettled() { return this.#displaced.size; }
 
-  /** @param {string} id @param {Device | undefined} device undefined if it does not belong on the list */
-  note(id, device) {
+  /** @param {string} id @param {Place | undefined} wanted undefined if it does not belong on the list */
+  note(id, wanted) {
     const held = this.#placed.get(id);
-    const wanted = device && placeFor(device);
     if (held?.rank === wanted?.rank && held?.name === wanted?.name) this.#displaced.delete(id);
     else this.#displaced.set(id, wanted ?? null);
   }

@@ -12,22 +12,26 @@ import { capital, conditionOf, explain, isProblem, LABELS, nameOf, placeOf, reas
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 
+/** @typedef {{client: Client, prefix: string}} Archive Where history is kept, and what goes before a room's name there. */
+
 export const SITE_ROOM = 'site';
 
 export class Panel {
   room = '';
 
   #client;
+  #prefix;
   #note;
   #facts;
   #timeline;
 
-  /** @param {Client} client @param {() => void} repaint */
-  constructor(client, repaint) {
+  /** @param {Client} client @param {Archive} archive @param {() => void} repaint */
+  constructor(client, archive, repaint) {
     this.#client = client;
+    this.#prefix = archive.prefix;
     this.#note = new NoteEditor(client, repaint);
-    this.#facts = new Facts(client, repaint);
-    this.#timeline = new Timeline(client, repaint);
+    this.#facts = new Facts(archive.client, repaint);
+    this.#timeline = new Timeline(archive.client, repaint);
     const maintenance = new MaintenanceDialog(client);
     onPress(find('#ack'), () => acknowledge(client, this.room));
     onPress(find('#check'), async () => {
@@ -52,8 +56,8 @@ export class Panel {
     if (room === this.room) return;
     this.room = room;
     this.#note.open(room);
-    this.#facts.open(room === SITE_ROOM ? '' : room);
-    this.#timeline.open(room);
+    this.#facts.open(room === SITE_ROOM ? '' : this.#prefix + room);
+    this.#timeline.open(this.#prefix + room);
     find('#panel').scrollTop = 0;
   }
 
@@ -86,9 +90,9 @@ export class Panel {
     const label = LABELS[stateOf(device)];
     const lead = this.#client.status === 'live' ? label : `Last known: ${label}`;
     setAttribute(find('#condition'), 'data-standing', standing);
-    fill(find('#state'), [icon(standing), make('strong', '', lead), make('span', '', since ? `since ${moment(since, now)} · ${age(since, now)}` : '')]);
+    fill(find('#state'), [icon(standing), make('strong', '', lead), make('span', '', since ? `${age(since, now)}, since ${moment(since, now)}` : '')]);
 
-    const reasons = isProblem(standing) && !device.cause ? reasonsOf(device) : [];
+    const reasons = isProblem(standing) && !device.cause && !device.last_known ? reasonsOf(device) : [];
     const items = reasons.length > 0 ? reasons : [{ words: what === label || maintenance ? '' : what, advice }];
     fill(find('#reasons'), items.filter((item) => item.words || item.advice).map((item) => (
       make('li', '', make('strong', '', item.words && `${capital(item.words)}. `), item.advice)
@@ -107,8 +111,11 @@ export class Panel {
     const operator = isOperator(this.#client);
     show(find('#buttons'), operator);
     show(find('#ack'), mayAcknowledge(this.#client, device));
-    show(find('#check'), this.#facts.polled);
+    setText(find('#ack'), device.incident?.acks?.length ? 'I’m on it too' : 'I’m on it');
+    // A hub cannot tell which devices a site polls, so the site is left to say no.
+    const polled = this.#facts.polled || this.#prefix !== '';
+    show(find('#check'), polled);
     setText(find('#maintain'), device.maintenance ? 'End maintenance' : 'Maintenance…');
-    show(find('#remove'), isAdmin(this.#client) && !this.#facts.polled);
+    show(find('#remove'), isAdmin(this.#client) && !polled);
   }
 }

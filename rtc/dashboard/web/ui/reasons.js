@@ -11,6 +11,9 @@ export const REASONS = new Map([
   ['security_fault', ['security fault', 'Stop using it and call your payment provider.']],
 
   ['site_unreachable', ['site not reachable', 'Check the site’s internet connection and its gateway.']],
+  ['duplicate_site', ['two gateways use this name', 'Give one of them another site name.']],
+  ['out_of_sync', ['the hub’s copy is not current', 'Open the site to see it directly.']],
+  ['too_large', ['too large for the hub', 'Open the site to see it directly.']],
   ['unreachable', ['not reachable', 'Check its power and its network cable or Wi-Fi.']],
   ['silent', ['stopped reporting', 'Check that it is switched on and connected.']],
   ['not_present', ['unplugged', 'Plug its USB cable back in.']],

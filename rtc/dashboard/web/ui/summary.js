@@ -2,8 +2,9 @@
 
 import { find, make, setAttribute, setText, show } from './dom.js';
 import { FACETS, FILTERS, matcher, parameter, setParameters } from './filter.js';
+import { headlineOf } from './health.js';
 import { icon } from './icons.js';
-import { capital, headline, LABELS, STANDINGS, tally } from './words.js';
+import { capital, LABELS, STANDINGS, tally } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 
@@ -45,8 +46,7 @@ export class Summary {
     const devices = this.#client.devices();
     const known = this.#client.cursor.epoch !== '';
     const all = tally(devices);
-    const prefix = this.#client.status === 'live' || this.#client.status === 'catching-up' ? '' : 'Last known: ';
-    setText(find('#headline'), known ? prefix + headline(all) : 'Connecting…');
+    setText(find('#headline'), headlineOf(this.#client));
     show(find('#empty'), known && all.all === 0);
     show(find('#controls'), all.all > 0);
 

@@ -23,7 +23,7 @@ export function duration(ms) {
 /** How long something has lasted. @param {number | undefined} since @param {number} now */
 export function age(since, now) {
   if (!since) return '';
-  return now - since < MINUTE ? 'just now' : duration(now - since);
+  return now - since < MINUTE ? 'just now' : `for ${duration(now - since)}`;
 }
 
 /** The time, with the date unless it is today. @param {number} at @param {number} now */

@@ -68,10 +68,16 @@ export function setUpUptime(client) {
 function table(title, entries) {
   const head = make('tr', '', ...[title, 'Uptime', ...COLUMNS.map((bucket) => BUCKETS[bucket])].map((text) => make('th', '', text)));
   const rows = [...entries].sort((a, b) => (a.uptime ?? 2) - (b.uptime ?? 2)).slice(0, MAX_ROWS).map((entry) => make('tr', '',
-    Object.assign(make('th', '', entry.name || entry.id || entry.group || 'No group'), { scope: 'row' }),
+    Object.assign(make('th', '', labelOf(entry)), { scope: 'row' }),
     make('td', 'share', percent(entry.uptime)),
     ...COLUMNS.map((bucket) => make('td', '', entry.ms?.[bucket] ? duration(entry.ms[bucket]) : '–'))));
   return make('table', '', make('thead', '', head), make('tbody', '', ...rows));
+}
+
+/** A hub's ids start with the site. @param {Entry} entry */
+function labelOf({ id, name, group }) {
+  if (!id) return group || 'No group';
+  return name ? id.replace(/[^:]*$/, '').replace(':', ' · ') + name : id;
 }
 
 /** @param {Blob} content @param {string} name */

@@ -10,7 +10,7 @@ import { onNews, troubled } from './news.js';
 import { byPlace, placeFor } from './order.js';
 import { signIn, signInAgain } from './signin.js';
 import { age, MINUTE, moment } from './time.js';
-import { ackedBy, count, explain, headline, LABELS, nameOf, STANDINGS, standingOf, tally } from './words.js';
+import { ackedBy, explain, headline, LABELS, nameOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
@@ -18,8 +18,7 @@ const MAX_CARDS = 12;
 // A brief catch-up is not worth the whole screen.
 const PATIENCE_MS = 2000;
 
-const token = await signIn();
-const client = connect({ token });
+const client = connect({ token: await signIn() });
 const matches = matcher(new URLSearchParams(location.search));
 const chime = new Chime(find('#chime'));
 const repaint = oncePerFrame(paint);
@@ -30,19 +29,20 @@ function card(device) {
   const standing = standingOf(device);
   const { what, advice } = explain(device, client);
   const element = make('li', 'card',
-    make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(device.since, client.now()), make('span', 'people', ackedBy(device))),
-    make('h2', '', nameOf(device)), make('p', 'what', what), make('p', 'advice', advice));
+    make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(device.since, client.now()),
+      make('span', 'people', ackedBy(device) || (device.group ?? ''))),
+    make('h2', '', whereOf(device), nameOf(device)), make('p', 'what', what), make('p', 'advice', advice));
   element.dataset.standing = standing;
   return element;
 }
 
 function paint() {
-  const devices = client.devices().filter(matches);
+  const devices = watched(client).filter(matches);
   const counts = tally(devices);
   const problems = devices.filter(troubled).map((device) => ({ ...placeFor(device), device })).sort(byPlace);
   const shown = problems.slice(0, problems.length > MAX_CARDS ? MAX_CARDS - 1 : MAX_CARDS);
   const cards = shown.map(({ device }) => card(device));
-  if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${count(problems.length - shown.length, 'more', 'more')}`));
+  if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${problems.length - shown.length} more`));
   fill(find('#cards'), cards);
   setAttribute(find('#cards'), 'data-size', [2, 4, 6, 9, 12].find((size) => cards.length <= size)?.toString() ?? '');
   setText(find('#headline'), headline(counts));
@@ -61,12 +61,12 @@ function paintHealth() {
   if (status === 'live') liveAt = performance.now();
   const brief = status === 'catching-up' && find('#warning').matches('.gone') && performance.now() - liveAt < PATIENCE_MS;
   setAttribute(document.body, 'data-status', status);
-  setText(find('#site'), [client.welcome?.site, parameter('group')].filter(Boolean).join(' · '));
+  setText(find('#site'), [parameter('site') || client.welcome?.site, parameter('group')].filter(Boolean).join(' · '));
   setText(find('#status'), `${STATUS_LABELS[status]} · ${transportOf(client)}`);
   setText(find('#clock'), moment(client.now(), client.now()));
   say(find('#trouble'), troubleOf(client));
   setText(find('#warning-title'), STATUS_LABELS[status]);
-  setText(find('#warning-text'), warningOf(client).replace('Devices are shown as they were at', 'The last news was at'));
+  setText(find('#warning-text'), warningOf(client));
   show(find('#warning'), status !== 'live' && !brief);
 }
 

@@ -43,7 +43,7 @@ export const spaced = (keyword) => keyword.replaceAll('_', ' ');
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
 
 /** Where a device is and what it is. @param {Device} device */
-export const placeOf = (device) => [device.site, device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
+export const placeOf = (device) => [device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
 
 /** "Ana is", "Ana and Bo are". @param {string[]} names */
 export const whoIs = (names) => `${new Intl.ListFormat('en').format(names)} ${names.length === 1 && names[0] !== 'You' ? 'is' : 'are'}`;
@@ -83,6 +83,7 @@ export function explain(device, client) {
   if (device.maintenance) return { what: 'In maintenance', advice: device.maintenance.reason ?? '' };
   if (standing === 'expected') return { what, advice: 'Expected outside opening hours.' };
   if (standing === 'online') return { what, advice: device.reachable_only ? 'Answers on the network; nothing more is known.' : '' };
+  if (device.last_known?.state) return { what, advice: `Last known: ${conditionOf(device.last_known)}.` };
   if (device.cause) {
     const parent = client.entities.get(`device/${device.cause}`)?.data;
     return { what, advice: `See to ${parent ? nameOf(parent) : device.cause} first: this depends on it.` };
@@ -99,16 +100,33 @@ export function ackedBy(device, me) {
   return sorted.length > 0 ? `${whoIs(sorted)} on it` : '';
 }
 
+/** A hub's sites have the shape of devices. @param {Client} client @returns {Device[]} */
+export const sitesOf = (client) => [...client.entities.values()].filter(({ type }) => type === 'site.status').map(({ data }) => data);
+
+/** @param {Device} device */
+export const isSite = ({ id, site }) => site !== undefined && id === site;
+
+/** On a hub, what goes before a device's name. @param {Device} device */
+export const whereOf = (device) => (device.site && !isSite(device) ? `${device.site} · ` : '');
+
+/** The devices. On a hub, a site in trouble stands in for its own, as one problem. @param {Client} client */
+export function watched(client) {
+  const down = new Map(sitesOf(client).filter(({ state }) => state !== 'online').map((site) => [site.site, site]));
+  return [...down.values(), ...client.devices().filter(({ site }) => !down.has(site))];
+}
+
 /** @param {Device[]} devices */
 export function tally(devices) {
   const counts = /** @type {Record<Standing, number>} */ (Object.fromEntries(STANDINGS.map((standing) => [standing, 0])));
   for (const device of devices) counts[standingOf(device)]++;
-  return { ...counts, all: devices.length, problems: counts.offline + counts.degraded + counts.unknown };
+  const sites = devices.filter(isSite).length;
+  return { ...counts, sites, all: devices.length, problems: counts.offline + counts.degraded + counts.unknown };
 }
 
 /** @param {ReturnType<typeof tally>} counts */
-export function headline({ all, problems, online }) {
-  if (problems > 0) return `${count(problems, 'device needs', 'devices need')} attention`;
+export function headline({ all, problems, sites, online }) {
+  const needy = [sites > 0 && count(sites, 'site'), problems > sites && count(problems - sites, 'device')].filter(Boolean);
+  if (problems > 0) return `${needy.join(' and ')} ${problems === 1 ? 'needs' : 'need'} attention`;
   if (all === 0) return 'No devices yet';
   if (online < all) return 'Nothing needs attention';
   return all === 1 ? 'The one device is online' : `All ${count(all, 'device')} are online`;

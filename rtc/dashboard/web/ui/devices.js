@@ -1,0 +1,113 @@
+// The view of one site: the counts, the filters, the list of its devices and the panel.
+
+import { acknowledge, mayAcknowledge } from './actions.js';
+import { find, setText, show } from './dom.js';
+import { matcher, parameter, setParameters } from './filter.js';
+import { List } from './list.js';
+import { placeFor } from './order.js';
+import { Panel, SITE_ROOM } from './panel.js';
+import { Summary } from './summary.js';
+import { age } from './time.js';
+import { ackedBy, explain, LABELS, nameOf, placeOf, standingOf, stateOf, whoIs } from './words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Archive } from './panel.js' */
+/** @import { Content } from './row.js' */
+
+export class DevicesView {
+  #client;
+  #repaint;
+  #list;
+  #summary;
+  #panel;
+  #matches = matcher(new URLSearchParams());
+
+  /** @param {Client} client @param {Archive} archive @param {() => void} repaint */
+  constructor(client, archive, repaint) {
+    this.#client = client;
+    this.#repaint = repaint;
+    this.#summary = new Summary(client, () => this.#filter());
+    this.#panel = new Panel(client, archive, repaint);
+    this.#list = new List({
+      noun: 'device',
+      content: (id) => this.#content(id),
+      open: (id) => this.#open(id),
+      acknowledge: (id) => acknowledge(client, id),
+    }, repaint);
+    client.on('change', ({ changes }) => {
+      for (const { entity, after } of changes) {
+        if (entity.startsWith('device/')) this.#place(entity.slice('device/'.length), after?.data);
+      }
+    });
+    find('#close-panel').addEventListener('click', () => this.#open(''));
+    find('#open-site-note').addEventListener('click', () => this.#open(SITE_ROOM));
+    addEventListener('popstate', () => this.#followUrl());
+    addEventListener('keydown', ({ key }) => {
+      if (key === 'Escape' && parameter('device') && !document.querySelector('dialog[open]')) this.#open('');
+    });
+    this.#followUrl();
+  }
+
+  paint() {
+    this.#summary.paint();
+    this.#list.paint(this.#panel.room);
+    this.#panel.paint();
+    show(find('#no-match'), this.#list.empty && this.#client.devices().length > 0);
+    setText(find('#site-note-preview'), this.#client.entities.get(`note/${SITE_ROOM}`)?.data.text || 'Nothing noted');
+  }
+
+  /** @param {string} id @returns {Content | undefined} */
+  #content(id) {
+    const client = this.#client;
+    /** @type {Device | undefined} */
+    const device = client.entities.get(`device/${id}`)?.data;
+    if (!device) return undefined;
+    const standing = standingOf(device);
+    const { what, advice } = explain(device, client);
+    const state = LABELS[stateOf(device)];
+    const people = ackedBy(device, client.welcome?.actor);
+    const typists = client.typists(id);
+    const noted = client.entities.get(`note/${id}`)?.data.text ? 'Has a note' : '';
+    return {
+      standing, what, advice, people,
+      name: nameOf(device),
+      place: placeOf(device),
+      state: state === what ? '' : state,
+      age: age(device.since, client.now()),
+      aside: typists.length > 0 ? `${whoIs(typists)} typing…` : noted,
+      offer: !people && standing !== 'expected' && mayAcknowledge(client, device),
+    };
+  }
+
+  /** @param {string} id @param {Device | undefined} device */
+  #place(id, device) { this.#list.note(id, device && this.#matches(device) ? placeFor(device) : undefined); }
+
+  #filter() {
+    this.#matches = matcher(new URLSearchParams(location.search));
+    for (const device of this.#client.devices()) this.#place(device.id, device);
+    this.#list.startOver();
+  }
+
+  /** Opens a room's panel, or closes it with ''. It is a step in the history, for a phone's back button. @param {string} room */
+  #open(room) {
+    const left = parameter('device');
+    if (room !== left) setParameters({ device: room }, 'pushState');
+    this.#showPanel();
+    this.#panel.paint();
+    if (room) find('#panel-title').focus();
+    else if (!this.#list.focus(left)) find('#headline').focus();
+  }
+
+  #showPanel() {
+    const room = parameter('device');
+    document.body.classList.toggle('panel-open', room !== '');
+    this.#panel.open(room || SITE_ROOM);
+    this.#repaint();
+  }
+
+  #followUrl() {
+    this.#summary.restore();
+    this.#filter();
+    this.#showPanel();
+  }
+}

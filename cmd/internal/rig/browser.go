@@ -9,8 +9,10 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // shorthand is there for every expression that a test evaluates. What is hidden has no text.
@@ -142,11 +144,16 @@ func (p *Page) Expect(expression string) {
 }
 
 func (p *Page) check(expression string) error {
-	seen, err := try(p, evaluate[string](`(`+expression+`) ? '' : 'the page says: ' + document.body.innerText.slice(0, 1500)`))
+	seen, err := try(p, evaluate[string](verdict(expression)))
 	if err != nil {
 		return err
 	}
 	return Unless(seen == "", seen)
+}
+
+// verdict gives JavaScript whose value is empty if an expression is truthy, and otherwise what the page shows.
+func verdict(expression string) string {
+	return `(async () => (` + expression + `) ? '' : 'the page says: ' + document.body.innerText.slice(0, 1500))()`
 }
 
 // See waits until an element is visible and its text holds want.
@@ -165,5 +172,16 @@ func (p *Page) Click(selector string) {
 // Type presses keys, wherever the focus is. Package kb names the special ones.
 func (p *Page) Type(keys string, modifiers ...chromedp.Modifier) {
 	p.t.Helper()
-	p.Do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	for _, key := range keys {
+		// A key's text goes with its press, as on a keyboard, so that a page can prevent it.
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		if len(modifiers) == 0 {
+			down.Text = events[1].Text
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			chromedp.KeyModifiers(modifiers...)(event)
+			Call(p, input.DispatchKeyEvent, *event)
+		}
+	}
 }

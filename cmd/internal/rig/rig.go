@@ -65,7 +65,7 @@ func isolated(setup string, args ...string) *exec.Cmd {
 	if os.Geteuid() == 0 {
 		flags = "-n"
 	}
-	script := `PATH="$PATH:/usr/sbin:/sbin"; ` + setup + ` && exec "$@"`
+	script := `export PATH="$PATH:/usr/sbin:/sbin"; ` + setup + ` && exec "$@"`
 	cmd := exec.Command("unshare", append([]string{flags, "sh", "-c", script, "sh"}, args...)...)
 	cmd.Env = append(os.Environ(), networkVariable+"="+setup)
 	return cmd

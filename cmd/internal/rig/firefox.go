@@ -1,0 +1,85 @@
+package rig
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+)
+
+// FirefoxPage is the one tab of a headless Firefox, driven over WebDriver BiDi.
+type FirefoxPage struct {
+	t      testing.TB
+	socket *websocket.Conn
+	tab    string
+}
+
+// Firefox starts a browser that lasts until the test ends, and opens url.
+func Firefox(t testing.TB, url string) *FirefoxPage {
+	t.Helper()
+	Binary(t)
+	port, profile := FreePort(), t.TempDir()
+	cmd := exec.Command(Program(t, "firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", port)
+	cmd.Env = append(os.Environ(), "HOME="+profile)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_ = cmd.Wait()
+	})
+
+	p := &FirefoxPage{t: t}
+	Await(t, "Firefox", func() (err error) {
+		p.socket, _, err = websocket.Dial(t.Context(), "ws://127.0.0.1:"+port+"/session", nil) //nolint:bodyclose // Dial closes it
+		return err
+	})
+	t.Cleanup(func() { _ = p.socket.CloseNow() })
+	var tab struct{ Context string }
+	p.call("session.new", map[string]any{"capabilities": struct{}{}}, new(any))
+	p.call("browsingContext.create", map[string]any{"type": "tab"}, &tab)
+	p.call("browsingContext.navigate", map[string]any{"context": tab.Context, "url": url, "wait": "interactive"}, new(any))
+	p.tab = tab.Context
+	return p
+}
+
+// Wait waits until an expression is truthy.
+func (p *FirefoxPage) Wait(expression string) {
+	p.t.Helper()
+	Await(p.t, expression, func() error {
+		var outcome struct {
+			Type   string
+			Result struct{ Value string }
+		}
+		target := map[string]any{"context": p.tab}
+		p.call("script.evaluate", map[string]any{"expression": verdict(expression), "target": target, "awaitPromise": true}, &outcome)
+		return Unless(outcome.Type == "success" && outcome.Result.Value == "", outcome.Result.Value)
+	})
+}
+
+// call sends one command. No events are subscribed to, so the next message is its reply.
+func (p *FirefoxPage) call(method string, params, result any) {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
+	defer cancel()
+	var reply struct {
+		Message string
+		Result  json.RawMessage
+	}
+	err := wsjson.Write(ctx, p.socket, map[string]any{"id": 1, "method": method, "params": params})
+	if err == nil {
+		err = wsjson.Read(ctx, p.socket, &reply)
+	}
+	if err == nil {
+		err = json.Unmarshal(reply.Result, result)
+	}
+	if err != nil {
+		p.t.Fatalf("%s: %v %s", method, err, reply.Message)
+	}
+}

@@ -3,6 +3,7 @@ package relay
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"siterelay/relay/event"
 	"siterelay/relay/internal/store"
@@ -33,19 +34,24 @@ type private struct {
 	Silence int64 `json:"silence,omitempty"`
 }
 
+// equal compares Counter by identity, since each new version makes a new one.
+func (p private) equal(other private) bool {
+	return p.Configured == other.Configured && p.Counter == other.Counter && p.Silence == other.Silence && slices.Equal(p.Boots, other.Boots)
+}
+
 func (e *entity) row(name string) store.Entity {
 	row := store.Entity{Name: name}
 	if e == nil {
 		return row
 	}
 	row.Body = e.record.JSON
-	if p := e.private; p.Configured || p.Counter != nil || p.Boots != nil || p.Silence != 0 {
-		row.Private, _ = json.Marshal(p) // plain numbers always encode
+	if !e.private.equal(private{}) {
+		row.Private = encode(e.private)
 	}
 	return row
 }
 
-func loadEntity(row store.Entity, now moment) (*entity, error) {
+func loadEntity(row store.Entity, now moment) (name string, _ *entity, _ error) {
 	var latest event.Event
 	err := json.Unmarshal(row.Body, &latest)
 	e := &entity{
@@ -63,8 +69,8 @@ func loadEntity(row store.Entity, now moment) (*entity, error) {
 			e.maintenanceEnds = max(1, now.mono+m.Until-now.wall)
 		}
 	}
-	if err != nil || latest.Entity != row.Name {
-		return nil, fmt.Errorf("%w: %s is unreadable", store.ErrCorrupt, row.Name)
+	if err != nil || latest.Entity == "" || row.Name != "" && row.Name != latest.Entity {
+		return "", nil, fmt.Errorf("%w: an entity is unreadable", store.ErrCorrupt)
 	}
-	return e, nil
+	return latest.Entity, e, nil
 }

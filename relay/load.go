@@ -48,23 +48,43 @@ func (r *Relay) adopt(state *store.State) error {
 		checkpoints: state.Checkpoints,
 		changed:     make(chan struct{}),
 	}
+	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved()}
+	if err := r.adoptEntities(state); err != nil {
+		return err
+	}
+	r.startEpoch()
+	r.startSpan(r.clock.last.wall)
+	return r.checkKind()
+}
+
+func (r *Relay) adoptEntities(state *store.State) error {
 	for _, row := range state.Entities {
-		e, err := loadEntity(row, r.clock.last)
+		name, e, err := loadEntity(row, r.clock.last)
 		if err != nil {
 			return err
 		}
-		if e.record.Seq > r.head {
-			return fmt.Errorf("%w: %s is ahead of the log", store.ErrCorrupt, row.Name)
+		r.entities[name] = e
+	}
+	for _, body := range state.Unsettled {
+		name, e, err := loadEntity(store.Entity{Body: body}, r.clock.last)
+		if err != nil {
+			return err
 		}
-		r.entities[row.Name] = e
+		if row := r.entities[name]; row != nil {
+			e.private = row.private
+		}
+		r.entities[name] = e
+		r.writer.unsettled.add(name, e)
+	}
+	for name, e := range r.entities {
+		if e.record.Seq > r.head {
+			return fmt.Errorf("%w: %s is ahead of the log", store.ErrCorrupt, name)
+		}
 		if e.device != nil {
 			r.deviceCount++
 		}
 	}
-	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved()}
-	r.startEpoch()
-	r.startSpan(r.clock.last.wall)
-	return r.checkKind()
+	return nil
 }
 
 func (r *Relay) startEpoch() {

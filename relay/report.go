@@ -104,7 +104,7 @@ func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 	if p.ID != "" {
 		t.r.writer.dedupe.stage(reportIDs, key, 0)
 	}
-	if learnt.Counter != known.Counter || learnt.Silence != known.Silence || !slices.Equal(learnt.Boots, known.Boots) {
+	if !learnt.equal(known) {
 		t.setPrivate(event.DevicePrefix+p.Device, learnt)
 	}
 	t.r.contacts.heard(p.Device, t.now)

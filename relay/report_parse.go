@@ -52,27 +52,41 @@ type Report struct {
 // ParseReports reads one report or an array of them. Only a body that is not JSON, or has too many, is an error.
 func ParseReports(body []byte) ([]Report, error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
-	items := []json.RawMessage{body}
-	if bytes.HasPrefix(body, []byte("[")) {
-		items = nil
-		if err := json.Unmarshal(body, &items); err != nil {
-			return nil, fmt.Errorf("the body is not JSON: %w", err)
-		}
-	} else if !json.Valid(body) {
-		return nil, fmt.Errorf("the body is not JSON: %w", json.Unmarshal(body, new(any)))
+	if !bytes.HasPrefix(body, []byte("[")) {
+		reports := make([]Report, 1)
+		return reports, reports[0].judge(json.Unmarshal(body, &reports[0]), len(body))
 	}
-	if len(items) > MaxReports {
-		return nil, ErrTooManyReports
-	}
-	reports := make([]Report, len(items))
-	for i, item := range items {
-		if len(item) > MaxReportBytes {
-			reports[i].Refused = errors.New("the report is over 8 KiB")
-		} else if err := json.Unmarshal(item, &reports[i]); err != nil {
-			reports[i].Refused = describeJSON(err, "a report")
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	_, _ = decoder.Token() // the bracket
+	reports := make([]Report, 0, min(len(body)/64, MaxReports))
+	for decoder.More() {
+		if len(reports) == MaxReports {
+			return nil, ErrTooManyReports
 		}
+		reports = append(reports, Report{})
+		report, start := &reports[len(reports)-1], decoder.InputOffset()
+		err := decoder.Decode(report)
+		if err = report.judge(err, len(bytes.TrimLeft(body[start:decoder.InputOffset()], ", \t\r\n"))); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := decoder.Token(); err != nil || decoder.InputOffset() != int64(len(body)) {
+		return nil, errors.New("the body is not JSON: it must end where its array does")
 	}
 	return reports, nil
+}
+
+// judge refuses a report that is too long or has a wrong type. Any other error of decoding spoils the whole body.
+func (p *Report) judge(decoding error, size int) error {
+	switch {
+	case decoding != nil && !errors.As(decoding, new(*json.UnmarshalTypeError)):
+		return fmt.Errorf("the body is not JSON: %w", decoding)
+	case size > MaxReportBytes:
+		p.Refused = errors.New("the report is over 8 KiB")
+	case decoding != nil:
+		p.Refused = describeJSON(decoding, "a report")
+	}
+	return nil
 }
 
 // describeJSON words a wrong type for someone who has not seen our structs.

@@ -156,8 +156,14 @@ func TestConcurrentReportsLeaveNoHoles(t *testing.T) {
 func FuzzParseReports(f *testing.F) {
 	f.Add(`[{"device":"a","state":"online","reasons":["x"],"levels":{"a":1.5},"version":1,"boot":""},3]`)
 	f.Add("\uFEFF{\"device\":\"a\",\"state\":\"offline\",\"detail\":\"\xff\"}")
+	for _, broken := range []string{`[{},]`, `[{}{}]`, `[{}}`, `[{}]]`, `[,{}]`, `[{}] x`, `[`, `[{"device":1},{]`} {
+		f.Add(broken)
+	}
 	f.Fuzz(func(t *testing.T, body string) {
-		reports, _ := ParseReports([]byte(body))
+		reports, err := ParseReports([]byte(body))
+		if valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))); (err == nil) != valid && len(body) < 2*MaxReports {
+			t.Fatalf("valid JSON %v, error %v", valid, err)
+		}
 		for _, report := range reports {
 			reading, err := report.reading()
 			if err == nil && report.Refused == nil && (!json.Valid(encode(reading)) || !devices.ValidID(report.Device)) {

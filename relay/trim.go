@@ -13,7 +13,31 @@ const (
 	// Rows are deleted in chunks, since a chunk dirties about as many pages as one row.
 	deleteChunk = 1000
 	maxDelete   = 20_000
+	// maxUnsettled bounds the events that a start after a crash has to look through.
+	maxUnsettled = 50_000
 )
+
+// unsettled lists the entities whose latest event is in the log alone. Their rows follow with a mark,
+// before the log is trimmed past them, so an entity that changes often is not written twice each time.
+type unsettled struct {
+	sizes map[string]int
+	bytes int
+}
+
+func (u *unsettled) add(name string, e *entity) {
+	if u.sizes == nil {
+		u.sizes = map[string]int{}
+	}
+	u.bytes += len(e.record.JSON) - u.sizes[name]
+	u.sizes[name] = len(e.record.JSON)
+}
+
+func (u *unsettled) rows(entities map[string]*entity) (rows []store.Entity) {
+	for name := range u.sizes {
+		rows = append(rows, entities[name].row(name))
+	}
+	return rows
+}
 
 // addHousekeeping lets a commit that happens anyway also delete what has expired, and writes the mark when due.
 func (r *Relay) addHousekeeping(batch *store.Batch, now moment) error {
@@ -21,18 +45,24 @@ func (r *Relay) addHousekeeping(batch *store.Batch, now moment) error {
 	if !due && batch.Empty() {
 		return nil
 	}
+	due = due || r.head-r.mark.Settled > maxUnsettled || r.writer.unsettled.bytes > r.store.Slack()
 	if !due && r.floor-r.mark.Floor < min(deleteChunk, r.options.KeepEvents) {
 		batch.ForgetSeen = r.writer.dedupe.forgettable(deleteChunk)
 		return nil
 	}
 	batch.ForgetSeen = r.writer.dedupe.forgettable(1)
-	batch.Mark = &store.Mark{Running: now.running, High: now.high, Floor: r.mark.Floor, FloorHigh: r.mark.FloorHigh}
+	batch.Mark = new(r.mark)
+	batch.Mark.Running, batch.Mark.High = now.running, now.high
 	if floor := min(r.floor, r.mark.Floor+maxDelete); floor > r.mark.Floor {
 		last, err := r.held(floor)
 		if err != nil {
 			return err
 		}
 		batch.Mark.Floor, batch.Mark.FloorHigh = floor, last.High
+	}
+	if due || batch.Mark.Floor > r.mark.Settled {
+		// First, since the batch's own rows are newer.
+		batch.Entities, batch.Mark.Settled = append(r.writer.unsettled.rows(r.entities), batch.Entities...), r.head
 	}
 	batch.Spans = r.spans[len(r.spans)-max(1, r.writer.unsaved.spans):]
 	r.writer.nextMark = now.mono + markInterval

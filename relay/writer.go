@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,9 +24,10 @@ type job struct {
 
 // writerState is the writer goroutine's own.
 type writerState struct {
-	site    siteIndex
-	dedupe  *dedupe
-	unsaved unsaved
+	site      siteIndex
+	dedupe    *dedupe
+	unsaved   unsaved
+	unsettled unsettled
 	// The rest are due times on the monotonic clock, except nextAging, which is running time.
 	nextSweep, nextMark, nextAging, nextRecovery int64
 	// recovered is when the store last came back from trouble.
@@ -146,10 +148,16 @@ func (r *Relay) nextJob(t *txn) *job {
 func (r *Relay) commit(t *txn) error {
 	batch := &store.Batch{Events: t.events, Checkpoints: t.checkpoints, Seen: r.writer.dedupe.staged(t.now)}
 	for name, e := range t.entities {
-		batch.Entities = append(batch.Entities, e.row(name))
+		// What is private has no place in the log, so its row cannot wait.
+		if old := cmp.Or(r.entities[name], &entity{}); !e.private.equal(old.private) {
+			batch.Entities = append(batch.Entities, e.row(name))
+		}
 	}
 	if err := r.save(batch, t.now); err != nil {
 		return err
+	}
+	for name, e := range t.entities {
+		r.writer.unsettled.add(name, e)
 	}
 	r.writer.unchecked += t.bytes
 	r.publish(t, batch.Mark)
@@ -169,6 +177,9 @@ func (r *Relay) save(batch *store.Batch, now moment) error {
 	}
 	r.writer.dedupe.keep(batch)
 	r.writer.unsaved.clear()
+	if batch.Mark != nil && batch.Mark.Settled == r.head {
+		r.writer.unsettled = unsettled{}
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ package event
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"strings"
 )
 
@@ -72,8 +73,30 @@ func Marshal(v any) ([]byte, error) {
 // Removes reports whether an event of this type ends its entity, which then leaves the snapshot.
 func Removes(eventType string) bool { return strings.HasSuffix(eventType, ".removed") }
 
-// Encode gives the event's record. Its Data must be valid JSON.
+// Encode gives the event's record. Its Data must be valid, compact JSON.
+// The bytes are Marshal's, which would spend a tenth of a busy gateway's time scanning Data again.
 func Encode(e Event) Record {
-	encoded, _ := Marshal(e) // only invalid Data could fail
-	return Record{Seq: e.Seq, At: e.At, JSON: encoded}
+	out := make([]byte, 0, len(e.Data)+len(e.ID)+len(e.Type)+len(e.Entity)+96)
+	out = appendString(append(out, `{"id":`...), e.ID)
+	out = strconv.AppendInt(append(out, `,"seq":`...), e.Seq, 10)
+	out = strconv.AppendInt(append(out, `,"at":`...), e.At, 10)
+	out = appendString(append(out, `,"type":`...), e.Type)
+	out = appendString(append(out, `,"entity":`...), e.Entity)
+	out = strconv.AppendInt(append(out, `,"version":`...), e.Version, 10)
+	out = append(append(out, `,"data":`...), e.Data...)
+	if e.Command != "" {
+		out = appendString(append(out, `,"command":`...), e.Command)
+	}
+	if e.Actor != "" {
+		out = appendString(append(out, `,"actor":`...), e.Actor)
+	}
+	return Record{Seq: e.Seq, At: e.At, JSON: append(out, '}')}
+}
+
+func appendString(out []byte, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		quoted, _ := Marshal(text) // a string always encodes
+		return append(out, quoted...)
+	}
+	return append(append(append(out, '"'), text...), '"')
 }

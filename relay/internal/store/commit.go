@@ -46,6 +46,8 @@ type Span struct {
 type Mark struct {
 	Running, High    int64
 	Floor, FloorHigh int64
+	// Settled is the last event that the rows of current state are sure to reflect. It is never below Floor.
+	Settled int64
 }
 
 // Rewind names the last rows that are known to be committed.
@@ -106,7 +108,8 @@ func (b *Batch) delete(run func(string, ...any)) {
 	}
 	if m := b.Mark; m != nil {
 		run(`DELETE FROM events WHERE seq <= ?`, m.Floor)
-		run(`UPDATE mark SET running = ?, high = ?, floor = ?, floor_high = ?`, m.Running, m.High, m.Floor, m.FloorHigh)
+		run(`UPDATE mark SET running = ?, high = ?, floor = ?, floor_high = ?, settled = ?`,
+			m.Running, m.High, m.Floor, m.FloorHigh, m.Settled)
 	}
 	for kind, n := range b.ForgetSeen {
 		run(`DELETE FROM seen WHERE n <= ? AND kind = ?`, n, kind)

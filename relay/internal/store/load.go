@@ -8,9 +8,11 @@ import (
 // State is everything stored but the log.
 type State struct {
 	// Head is the last event's number.
-	Head        int64
-	Mark        Mark
-	Entities    []Entity
+	Head     int64
+	Mark     Mark
+	Entities []Entity
+	// Unsettled holds the latest event of each entity that changed after Mark.Settled.
+	Unsettled   [][]byte
 	Seen        []Seen
 	Epochs      []Epoch
 	Spans       []Span
@@ -37,6 +39,9 @@ func (s *Store) Load() (*State, error) {
 			collect(&state.Epochs, &epoch)),
 		s.each(`SELECT n, since, until FROM watched ORDER BY n`, nil, []any{&span.N, &span.From, &span.To},
 			collect(&state.Spans, &span)),
+		s.each(`SELECT body FROM events, mark WHERE seq > settled
+			AND seq NOT IN (SELECT previous FROM events, mark WHERE seq > settled)`, nil, []any{&value},
+			collect(&state.Unsettled, &value)),
 		s.each(`SELECT name, value FROM checkpoints`, nil, []any{&name, &value},
 			func() bool { state.Checkpoints[name] = value; return true }),
 	)
@@ -53,7 +58,8 @@ func collect[T any](list *[]T, row *T) func() bool {
 // loadMark brings the rare mark up to the last thing written, which after a crash is later.
 func (s *Store) loadMark(state *State) error {
 	m := &state.Mark
-	found, err := s.one(`SELECT running, high, floor, floor_high FROM mark`, nil, &m.Running, &m.High, &m.Floor, &m.FloorHigh)
+	found, err := s.one(`SELECT running, high, floor, floor_high, settled FROM mark`, nil,
+		&m.Running, &m.High, &m.Floor, &m.FloorHigh, &m.Settled)
 	if err != nil {
 		return err
 	}

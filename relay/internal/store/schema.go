@@ -23,7 +23,7 @@ CREATE TABLE events (
 );
 CREATE TABLE entities (
 	name    TEXT PRIMARY KEY,
-	body    BLOB NOT NULL, -- its latest event, which outlives the log
+	body    BLOB NOT NULL, -- its latest event up to mark.settled or beyond, which outlives the log
 	private BLOB
 );
 CREATE TABLE seen (
@@ -39,9 +39,10 @@ CREATE TABLE mark (
 	running    INTEGER NOT NULL,
 	high       INTEGER NOT NULL,
 	floor      INTEGER NOT NULL, -- the last event deleted
-	floor_high INTEGER NOT NULL
+	floor_high INTEGER NOT NULL,
+	settled    INTEGER NOT NULL -- later events may be in the log alone, which saves a page in most commits
 );
-INSERT INTO mark VALUES (0, 0, 0, 0);`,
+INSERT INTO mark VALUES (0, 0, 0, 0, 0);`,
 	}
 }
 

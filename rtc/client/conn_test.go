@@ -49,7 +49,7 @@ func echoSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	_, typing, _ := socket.Read(r.Context())
 	_ = socket.Write(r.Context(), websocket.MessageText, typing)
 	_, status, _ := socket.Read(r.Context())

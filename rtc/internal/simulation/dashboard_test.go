@@ -58,6 +58,7 @@ func (w *world) cut(d *dashboard) {
 	}
 	if w.chance(0.7) {
 		d.core.Closed(l.number)
+		l.hungUp = true
 	}
 }
 
@@ -114,7 +115,7 @@ func (w *world) receive(d *dashboard, a arrival) {
 		}
 		d.current, d.hints = a.link, newHints()
 	}
-	if a.link != d.current {
+	if a.link != d.current || a.link.hungUp {
 		w.happened["message on an older connection"]++
 		if d.core.Cursor() != before || len(step.Send) > 0 {
 			w.failf("S10: client %d obeyed connection %d", d.number, a.link.number)
@@ -145,6 +146,7 @@ func (w *world) checkStep(d *dashboard, before event.Cursor, step client.Step) {
 	switch {
 	case step.Closing != nil:
 		w.happened["closing: "+step.Closing.Reason]++
+		d.current.hungUp = true
 	case step.Replayed != nil:
 		w.happened["replay"]++
 	case step.Snapshot != "":

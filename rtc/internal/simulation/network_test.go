@@ -113,6 +113,8 @@ type link struct {
 	down, up       lane
 	// severed means that nothing new gets on the link.
 	severed bool
+	// hungUp means that the client knows the link to have ended.
+	hungUp bool
 	// owedSince is when an event went out with nothing having moved since, or zero.
 	owedSince time.Duration
 	// broke is a rule of the typing channel that the session broke.

@@ -125,10 +125,10 @@ func (w *world) storm() {
 func (w *world) calm() {
 	w.logf("calm")
 	w.faults = faults{}
-	// Whatever the storm left on a link may still end it, so wait until that has arrived and a stall would have shown.
+	// Whatever the storm left on a link may still end it, so wait until that has arrived and a stall or a cut would have shown.
 	w.await("the links to drain", 2*time.Minute, func() bool { return !slices.ContainsFunc(w.links, (*link).busy) })
 	w.await("every client to equal the store", time.Minute, w.converged)
-	w.pause(w.rules.StallTimeout + time.Second)
+	w.pause(max(w.rules.StallTimeout, client.StaleAfter) + time.Second)
 	w.await("every client to equal the store again", time.Minute, w.converged)
 
 	connections := w.connections()

@@ -21,8 +21,8 @@ type faults struct {
 
 type packet struct {
 	client.Frame
-	typing bool
-	due    time.Duration
+	typing    bool
+	sent, due time.Duration
 	// buffered is what the packet adds to the status pipe's Buffered: nothing for a copy.
 	buffered int
 	lost     bool
@@ -72,7 +72,7 @@ type lane struct {
 
 func (w *world) launch(l *lane, p packet) {
 	f := w.faults
-	p.due = w.now() + w.upTo(f.delay)
+	p.sent, p.due = w.now(), w.now()+w.upTo(f.delay)
 	if p.typing {
 		// Unordered and never resent: it may be seconds late, or lost, on a link that is otherwise sound.
 		if f != (faults{}) && w.chance(0.3) {
@@ -175,8 +175,10 @@ func (w *world) carryDown(l *link) {
 		if left := l.status.drain(p.buffered); left <= session.LowWater && left+p.buffered > session.LowWater {
 			l.session.Wake()
 		}
-		if p.Compressed || bytes.HasPrefix(p.Data, []byte(`{"type":"snapshot"`)) {
-			l.owedSince = 0 // a snapshot page that leaves the buffer counts as progress
+		// A buffer that drains towards a snapshot's end counts as progress, so only a prompt link is held to the time-out.
+		prompt := w.now()-p.sent <= 250*time.Millisecond && bytes.HasPrefix(p.Data, []byte(`{"type":"heartbeat"`))
+		if l.owedSince > 0 && !prompt {
+			l.owedSince = w.now()
 		}
 		if !p.lost {
 			l.dashboard.inbox = append(l.dashboard.inbox, arrival{l, p.Frame})
@@ -188,7 +190,7 @@ func (w *world) carryDown(l *link) {
 	case closed == wire.InternalError, closed == wire.ProtocolError, closed == wire.RateLimited:
 		w.failf("the gateway closed a session: %s", closed)
 	case closed == "" && l.owedSince > 0 && w.now()-l.owedSince > w.rules.StallTimeout+time.Second:
-		w.failf("S12: a client that has acknowledged nothing since %s is still connected", l.owedSince)
+		w.failf("S12: client %d has acknowledged nothing on connection %d since %s: %+v", l.dashboard.number, l.number, l.owedSince, l.session.Info())
 	}
 }
 

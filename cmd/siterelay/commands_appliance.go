@@ -3,5 +3,5 @@ package main
 import "github.com/spf13/cobra"
 
 func applianceCommands(app *app) []*cobra.Command {
-	return []*cobra.Command{newInviteCommand(app)}
+	return append(packagingCommands(), newInitCommand(app), newInviteCommand(app), newDeviceCommand(app), newDoctorCommand(app))
 }

@@ -1,0 +1,78 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"siterelay/config"
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+func TestPermissionsAreJudgedForTheGatewaysUser(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "doctor-") // t.TempDir is closed to other users
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	secret, main := filepath.Join(dir, "key"), filepath.Join(dir, "siterelay.toml")
+	stranger := account{name: "siterelay", uid: 54321}
+	values := map[string]any{"device": []any{map[string]any{"api_key_file": "key"}, map[string]any{"api_key_file": secret}}}
+	for _, c := range []struct {
+		folder, file os.FileMode
+		level        Level
+		fix          string
+	}{
+		{0o755, 0o600, Failure, "chgrp siterelay " + secret},
+		{0o700, 0o644, Failure, "chmod o+x"},
+		{0o755, 0o644, Warning, "chmod 640"},
+	} {
+		if os.WriteFile(secret, nil, 0o600) != nil || os.Chmod(secret, c.file) != nil || os.Chmod(dir, c.folder) != nil {
+			t.Fatal("cannot set the files up")
+		}
+		var e examination
+		e.checkNamedFiles(stranger, main, "", values)
+		if len(e.findings) != 1 || e.findings[0].Level != c.level || !strings.Contains(e.findings[0].Fix, c.fix) {
+			t.Errorf("folder %o, file %o: %+v", c.folder, c.file, e.findings)
+		}
+	}
+}
+
+func TestAClockThatWasNeverSetFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // where it is the year 2000
+		e := examination{Patient: Patient{Config: config.Default()}}
+		if e.checkClock(); e.findings[0].Level != Failure {
+			t.Errorf("%+v", e.findings)
+		}
+	})
+}
+
+func TestAnUnreadableCertificateFails(t *testing.T) {
+	e := examination{Patient: Patient{Config: config.Default()}}
+	e.Config.TLS = config.TLS{CertFile: os.DevNull, KeyFile: os.DevNull}
+	if e.checkCertificate(); e.findings[0].Level != Failure {
+		t.Errorf("%+v", e.findings)
+	}
+}
+
+func TestOnlyTroubleNowFailsADevice(t *testing.T) {
+	down := []string{devices.ReasonUnreachable}
+	for _, c := range []struct {
+		device event.Device
+		level  Level
+		fix    string
+	}{
+		{event.Device{State: devices.Offline, Reasons: down, Cause: "switch"}, Failure, "Mend switch first"},
+		{event.Device{State: devices.Offline, Reasons: down, Expected: true}, Warning, "opening hours"},
+		{event.Device{State: devices.Unknown, Reasons: []string{devices.ReasonBadReply}}, Failure, "Change the driver"},
+		{event.Device{State: devices.Degraded, Reasons: []string{"paper_low"}}, Warning, "at the device"},
+		{event.Device{ID: "till", State: devices.Maintenance, Maintenance: &event.Maintenance{}}, Warning, "maintenance end till"},
+	} {
+		if f := judge(c.device); f.Level != c.level || !strings.Contains(f.Fix, c.fix) {
+			t.Errorf("%+v gives %+v", c.device, f)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"siterelay/cmd/internal/configfile"
+	"siterelay/config"
+)
+
+const newFileHeading = "# \"siterelay device\" adds devices here. You may edit this file too: your comments and settings stay.\n"
+
+// Inventory is the devices of a config, as its files have them.
+type Inventory struct {
+	// Devices is as they were read, whatever has been placed or removed since.
+	Devices []configfile.Device
+	// Files lists the config's files, and the one for new devices.
+	Files []*configfile.File
+
+	homes      map[string]*configfile.File
+	newcomers  *configfile.File
+	maxDevices int
+}
+
+// Open reads the files of a valid config. New devices go to conf.d/devices.toml beside main.
+func Open(cfg *config.Config, main string) (*Inventory, error) {
+	inv := &Inventory{homes: map[string]*configfile.File{}, maxDevices: cfg.Status.MaxDevices}
+	paths, target := slices.Clone(cfg.Files), filepath.Join(filepath.Dir(main), "conf.d", "devices.toml")
+	if !slices.Contains(paths, target) {
+		paths = append(paths, target)
+	}
+	for _, path := range paths {
+		file, err := configfile.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		inv.Files = append(inv.Files, file)
+		for _, d := range file.Devices() {
+			inv.Devices, inv.homes[d["id"]] = append(inv.Devices, d), file
+		}
+		if path == target {
+			inv.newcomers = file
+		}
+	}
+	return inv, nil
+}
+
+func (inv *Inventory) fileOf(d configfile.Device) *configfile.File {
+	return cmp.Or(inv.homes[d["id"]], inv.newcomers)
+}
+
+func (inv *Inventory) add(d configfile.Device) {
+	inv.newcomers.Begin(newFileHeading)
+	inv.newcomers.Add(d)
+}
+
+// Remove takes devices out of the files in memory, unless one that stays depends on them.
+func (inv *Inventory) Remove(ids []string) error {
+	for _, d := range inv.Devices {
+		if !slices.Contains(ids, d["id"]) && slices.Contains(ids, d["depends_on"]) {
+			return fmt.Errorf("%s depends on %s: remove it too, or change its depends_on in %s", d["id"], d["depends_on"], inv.fileOf(d).Path)
+		}
+	}
+	for _, id := range ids {
+		if err := inv.homes[id].Editable(); err != nil {
+			return err
+		}
+		inv.homes[id].Remove(id)
+	}
+	return nil
+}
+
+// Has reports whether the config declares a device.
+func (inv *Inventory) Has(id string) bool { return inv.homes[id] != nil }
+
+// checker holds one device against the config's own rules, by loading a file that has nothing else.
+type checker struct{ dir string }
+
+func newChecker() (checker, error) {
+	dir, err := os.MkdirTemp("", "siterelay-check-")
+	return checker{dir}, err
+}
+
+func (c checker) close() { os.RemoveAll(c.dir) }
+
+var whereInScratch = regexp.MustCompile(`(?m)^.*check\.toml:\d+: (device(\.|: ))?`)
+
+func (c checker) device(d configfile.Device, home *configfile.File) error {
+	if err := home.Editable(); err != nil {
+		return err
+	}
+	alone := maps.Clone(d)
+	delete(alone, "depends_on")
+	for key, path := range alone {
+		if strings.HasSuffix(key, "_file") && !filepath.IsAbs(path) {
+			alone[key], _ = filepath.Abs(filepath.Join(filepath.Dir(home.Path), path)) // loading names any fault
+		}
+	}
+	scratch, _ := configfile.Parse(filepath.Join(c.dir, "check.toml"), "")
+	scratch.Add(alone)
+	if err := os.WriteFile(scratch.Path, []byte(scratch.Text()), 0o600); err != nil {
+		return err
+	}
+	if _, err := config.Load(config.Sources{File: scratch.Path, Env: withoutSettings}); err != nil {
+		return errors.New(strings.ReplaceAll(whereInScratch.ReplaceAllString(err.Error(), ""), "\n", "; "))
+	}
+	return nil
+}
+
+// withoutSettings keeps the variables that an option may name, and hides those that only make sense with the real config.
+func withoutSettings(name string) (string, bool) {
+	for _, table := range []string{"TLS", "UPLINK", "HUB", "WEBRTC"} {
+		if strings.HasPrefix(name, "SITERELAY_"+table+"_") {
+			return "", false
+		}
+	}
+	return os.LookupEnv(name)
+}

@@ -1,0 +1,165 @@
+package inventory
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"siterelay/cmd/internal/configfile"
+	"siterelay/config"
+)
+
+// shop is the path of a main config file.
+type shop string
+
+func newShop(t *testing.T) shop {
+	dir, err := os.MkdirTemp(t.TempDir(), "")
+	must(t, err)
+	main := filepath.Join(dir, "siterelay.toml")
+	must(t, os.WriteFile(main, nil, 0o600))
+	return shop(main)
+}
+
+func must(t rapid.TB, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (s shop) open(t rapid.TB) *Inventory {
+	cfg, err := config.Load(config.Sources{File: string(s)})
+	must(t, err)
+	inv, err := Open(cfg, string(s))
+	must(t, err)
+	return inv
+}
+
+// take imports a sheet, and gives a line for each row.
+func (s shop) take(t rapid.TB, text string) (lines []string) {
+	sheet, err := ReadSheet(strings.NewReader(text))
+	must(t, err)
+	inv := s.open(t)
+	outcomes, err := inv.Place(sheet.Rows)
+	must(t, err)
+	must(t, configfile.Save(string(s), inv.Files, func() error { s.open(t); return nil }))
+	for _, o := range outcomes {
+		if o.Result == NotPlaced {
+			o.ID, o.URL = "-", o.Note
+		}
+		lines = append(lines, o.Result+" "+o.ID+" "+o.URL)
+	}
+	return lines
+}
+
+func TestADriverIsChosenOnlyWhereItIsSure(t *testing.T) {
+	for model, want := range map[string]string{
+		"EPSON TM-T88VI": "escpos://h.test", "tm m30ii": "escpos://h.test", "Star TSP143IIILAN": "star://h.test:9101",
+		"mC-Print3": "star://h.test:9101", "Zebra ZD421d": "zpl://h.test:9200", "TSC TE210": "tspl://h.test", "HP LaserJet": "ipp://h.test",
+		"Epson": "", "Epson TM-T800F": "", "Epson TM-C3500": "", "Xprinter (TM-T88 compatible)": "", "TM-T20?": "", "TM-T20 / ZD421": "",
+		"Zebra GK420d": "", "Zebra LP2844": "", "Star TSP1000": "", "Ingenico Desk/3500 ZVT": "", "Adyen P400": "", "": "",
+	} {
+		if want == "" {
+			want = "ping://h.test"
+		}
+		if d, _, err := readWish(Row{Cells: map[string]string{"model": model, "address": "h.test:9100"}}).device(); err != nil ||
+			strings.TrimSuffix(d["url"], ":9100") != want {
+			t.Errorf("%q gives %v, %v; want %s", model, d, err, want)
+		}
+	}
+}
+
+func TestImportingAgain(t *testing.T) {
+	const head = "name,stall,model,IP,MAC,driver\n"
+	const first = head + "Bon,1,TM-T20,127.0.0.1,000000000001,epos\nBon,2,TM-T20,127.0.0.2,000000000002\n"
+	for name, c := range map[string]struct {
+		rows string
+		want []string
+	}{
+		"a chosen driver stays": {"bon,1,TM-T20,127.0.0.9", []string{"updated 1-bon epos://127.0.0.9"}},
+		"swapped addresses": {"Bon,2,,127.0.0.1,000000000002\nBon,1,,127.0.0.2,000000000001",
+			[]string{"updated 2-bon escpos://127.0.0.1", "updated 1-bon epos://127.0.0.2"}},
+		"renamed, by MAC":         {"Front,1,,127.0.0.9,00:00:00:00:00:01", []string{"updated 1-bon epos://127.0.0.9"}},
+		"renamed, by address":     {"Front,2,,127.0.0.2", []string{"updated 2-bon escpos://127.0.0.2"}},
+		"replaced by a Zebra":     {"Bon,2,ZD421,127.0.0.2", []string{"updated 2-bon zpl://127.0.0.2:9200"}},
+		"replaced by who knows":   {"Bon,2,Xprinter,127.0.0.2,000000000009", []string{"updated 2-bon ping://127.0.0.2"}},
+		"another stall's address": {"Labels,3,ZD421,127.0.0.2", []string{"not placed - 2-bon has the same IP address"}},
+		"a MAC filled down":       {"Bon,2,,127.0.0.2\nA,3,,127.0.0.3,000000000002", []string{"unchanged 2-bon escpos://127.0.0.2", "not placed - 2-bon has the same MAC"}},
+		"a row twice":             {"A,,,127.0.0.3\nA,,,127.0.0.3", []string{"added a ping://127.0.0.3", "not placed - a has the same URL"}},
+		"namesakes":               {"A,,,127.0.0.3\nA,,,127.0.0.4", []string{"added a ping://127.0.0.3", "added a-2 ping://127.0.0.4"}},
+		"no Latin letters":        {"レジ,,TM-m30,127.0.0.3", []string{"added printer-127-0-0-3 escpos://127.0.0.3"}},
+		"an agent's device":       {"Site,,DS2208,USB,,push", []string{"added site-2 push:"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			s.take(t, first)
+			if got := s.take(t, head+c.rows); !slices.Equal(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			for _, line := range s.take(t, head+c.rows) {
+				if !strings.HasPrefix(line, Unchanged) && !strings.HasPrefix(line, NotPlaced) {
+					t.Errorf("the same sheet again: %s", line)
+				}
+			}
+		})
+	}
+}
+
+func TestEachBadRowHasItsCause(t *testing.T) {
+	rows := [][2]string{
+		{"a,DHCP", "not an IP address"}, {"b,192168178100", "into the number"}, {"c,127.0.0.300", "not an IP address"},
+		{"d,127.0.0.1,1.1E+11", "MAC into a number"}, {"e,127.0.0.2,,zvt", "status_enquiry"}, {"f,127.0.0.3,,escpso", "did you mean"},
+		{"g,", "no IP address"}, {"h,127.0.0.4,,,a", "no device has the id"}, {"i,127.0.0.5,,,h", "no device has the id"},
+		{"j,127.0.0.6,,,j", "depend on itself"}, {"k,127.0.0.7,,,,spilt", "more cells"}, {"l m,127.0.0.8", "id: must be"},
+		{"n,0.0.0.0", "not the address of one device"},
+	}
+	text := "id,IP,MAC,driver,depends on\n"
+	for _, row := range rows {
+		text += row[0] + "\n"
+	}
+	for i, line := range newShop(t).take(t, text) {
+		if !strings.HasPrefix(line, NotPlaced) || !strings.Contains(line, rows[i][1]) {
+			t.Errorf("%s: %s; want %q", rows[i][0], line, rows[i][1])
+		}
+	}
+}
+
+func TestExportsAreInertAndImportBack(t *testing.T) {
+	label := rapid.StringOfN(rapid.RuneFrom([]rune(`=+-@'";, #\aé＝`)), 0, 6, -1)
+	here, elsewhere := newShop(t), newShop(t)
+	rapid.Check(t, func(t *rapid.T) {
+		name, group := label.Draw(t, "name"), label.Draw(t, "group")
+		text := fmt.Sprintf("[[device]]\nid='a'\nurl='usb://05e0:1200'\nname=%q\ngroup=%q\nfailures=2\noptions={serial=%q}\n", name, group, "x"+name+"x")
+		must(t, os.WriteFile(string(here), []byte(text), 0o600))
+		must(t, os.RemoveAll(filepath.Join(filepath.Dir(string(elsewhere)), "conf.d")))
+		export := func(s shop) string {
+			var out strings.Builder
+			_, err := s.open(t).Export(&out)
+			must(t, err)
+			return out.String()
+		}
+		exported := export(here)
+		for _, separator := range ",;" {
+			reader := csv.NewReader(strings.NewReader(exported))
+			reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = separator, true, -1
+			rows, err := reader.ReadAll()
+			must(t, err)
+			for _, cell := range slices.Concat(rows...) {
+				if strings.IndexAny(strings.TrimSpace(cell), "=+-@＝") == 0 {
+					t.Fatalf("%q is a formula in %s", cell, exported)
+				}
+			}
+		}
+		if got := here.take(t, exported); got[0] != "unchanged a usb://05e0:1200" {
+			t.Fatalf("%s imports as %q", exported, got)
+		}
+		if elsewhere.take(t, exported); export(elsewhere) != exported {
+			t.Fatalf("%s becomes %s", exported, export(elsewhere))
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package inventory
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const clean = "name,stall,model,IP\n\"Bon, vorn\",Café,TM-T20,127.0.0.1\n"
+
+func TestSavedFormsReadAlike(t *testing.T) {
+	tabs := "name\tstall\tmodel\tIP\r\nBon, vorn\tCafé\tTM-T20\t127.0.0.1\r\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)
+	late := strings.Repeat("title ", 400) + "\n" + clean
+	western, _ := charmap.Windows1252.NewEncoder().String(late)
+	want := map[string]string{"name": "Bon, vorn", "group": "Café", "model": "TM-T20", "address": "127.0.0.1"}
+	for name, text := range map[string]string{
+		"clean": clean, "tabs": tabs, "UTF-16": utf16, "Windows-1252": western, "UTF-8 after a kilobyte of ASCII": late,
+		"BOM before a quote": "\ufeff\"name\"" + clean[4:],
+		"CR alone":           strings.ReplaceAll(clean, "\n", "\r"),
+		"last letter":        "name,model,IP,stall\n\"Bon, vorn\",TM-T20,127.0.0.1,Café",
+		"German Excel":       "sep=;\nGeräte, alle;;\n;;\n;IP-Adresse;MODELL;Stand;Bezeichnung;;\n; 127.0.0.1\u00a0;TM-T20;Café;Bon, vorn;;\n;;;;\n",
+		"header on page two": clean + "name,stall,model,IP\n",
+		"placeholders":       "name,stall,model,IP (static),MAC\n\"Bon,\nvorn\",Café,TM-T20,127.0.0.1,n/a\n",
+	} {
+		sheet, err := ReadSheet(strings.NewReader(text))
+		if err != nil || len(sheet.Rows) != 1 || !maps.Equal(sheet.Rows[0].Cells, want) || sheet.Rows[0].fault != nil {
+			t.Errorf("%s: %+v, %v", name, sheet, err)
+		}
+	}
+}
+
+func TestRefusedSheetsNameTheCause(t *testing.T) {
+	for cause, text := range map[string]string{
+		"workbook":       "PK\x03\x04",
+		"no header row":  "Till,127.0.0.1\n",
+		"two columns":    "name,IP,ip\n",
+		"never closed":   "name,IP\n\"Till,127.0.0.1\nOther,127.0.0.2\n",
+		"cannot be read": "n\x00a\x00m\x00e\x00",
+		"larger than":    strings.Repeat("x", maxSheetBytes+1),
+		"more than":      "IP\n" + strings.Repeat("x\n", maxRows),
+	} {
+		if _, err := ReadSheet(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func FuzzSheet(f *testing.F) {
+	f.Add(clean)
+	f.Add("id;url;options;mac;driver\na;usb://1:2;port=1-2;00-11-22-33-44-55;usb\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		sheet, _ := ReadSheet(strings.NewReader(text))
+		for _, row := range sheet.Rows {
+			w := readWish(row)
+			d, _, err := w.device()
+			if scheme := locate(d["url"]).scheme; err == nil && w.driver == "" && w.given["url"] == "" && scheme != "ping" && scheme != w.family.scheme {
+				t.Errorf("%v gets the driver %s", row, scheme)
+			}
+		}
+	})
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	neturl "net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"siterelay/cmd/internal/configfile"
+	"siterelay/cmd/internal/inventory"
+	"siterelay/config"
+)
+
+func newDeviceCommand(app *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "device",
+		Short: "Import, list, add, remove and export the configured devices",
+		Long: "Change the devices in the config. New ones go to conf.d/devices.toml, and known ones are changed where they stand.\n" +
+			"Comments stay, and a running gateway takes the change at once.",
+	}
+	command.AddCommand(newDeviceImportCommand(app), newDeviceAddCommand(app), newDeviceListCommand(app),
+		newDeviceRemoveCommand(app), newDeviceExportCommand(app))
+	return command
+}
+
+func (a *app) mainConfigFile() string {
+	return cmp.Or(a.configFile, os.Getenv("SITERELAY_CONFIG"), config.DefaultFile)
+}
+
+func (a *app) openInventory() (*inventory.Inventory, error) {
+	cfg, err := a.load(nil)
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Open(cfg, a.mainConfigFile())
+}
+
+// changeDevices saves what edit changes, if the config is valid with it, and has a running gateway take it.
+func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) (changed bool, err error)) error {
+	unlock, err := configfile.Lock(a.mainConfigFile())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	inv, err := a.openInventory()
+	if err != nil {
+		return err
+	}
+	if changed, err := edit(inv); err != nil || !changed {
+		return err
+	}
+	if err := a.saveConfig(inv.Files); err != nil {
+		return err
+	}
+	if err := a.post(cmd.Context(), "/v1/reload", nil, nil); err != nil && !errors.Is(err, errNotRunning) {
+		return fmt.Errorf("the config is saved, but the running gateway has not taken it: %w", err)
+	}
+	return nil
+}
+
+func (a *app) saveConfig(files []*configfile.File) error {
+	return configfile.Save(a.mainConfigFile(), files, func() error {
+		if _, err := a.load(nil); err != nil {
+			return fmt.Errorf("nothing was changed, because the config would be wrong:\n%w", err)
+		}
+		return nil
+	})
+}
+
+type listedDevice struct {
+	ID         string `json:"id"`
+	Name       string `json:"name"`
+	Kind       string `json:"kind"`
+	Group      string `json:"group"`
+	URL        string `json:"url"`
+	MAC        string `json:"mac"`
+	DependsOn  string `json:"depends_on"`
+	DeclaredIn string `json:"file"`
+}
+
+func newDeviceListCommand(app *app) *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the configured devices; \"status\" shows their state", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := app.load(cmd)
+		if err != nil {
+			return err
+		}
+		list, rows := []listedDevice{}, [][]string{}
+		for _, d := range cfg.Devices {
+			url := inventory.PublicURL(d.URL)
+			list = append(list, listedDevice{d.ID, d.Name, string(d.Kind), d.Group, url, d.MAC, d.DependsOn, d.File})
+			rows = append(rows, []string{d.ID, string(d.Kind), d.Group, d.Name, url, d.MAC})
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), list)
+		}
+		if len(rows) == 0 {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), `No devices are configured. Add some with "siterelay device import" or "siterelay device add".`)
+			return err
+		}
+		return printTable(cmd.OutOrStdout(), []string{"DEVICE", "KIND", "GROUP", "NAME", "URL", "MAC"}, rows)
+	}
+	return command
+}
+
+func newDeviceRemoveCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove ID...",
+		Short: "Stop watching devices; their history stays",
+		Long:  "Take devices out of the config. One that registered itself by reporting is removed from the running gateway.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+			var configured, registered []string
+			err := app.changeDevices(cmd, func(inv *inventory.Inventory) (bool, error) {
+				for _, id := range ids {
+					if inv.Has(id) {
+						configured = append(configured, id)
+					} else if registered = append(registered, id); !app.knowsDevice(cmd, id) {
+						return false, fmt.Errorf("nothing was removed: there is no device %q in the config or in a running gateway", id)
+					}
+				}
+				return len(configured) > 0, inv.Remove(configured)
+			})
+			if err != nil {
+				return err
+			}
+			for _, id := range configured {
+				fmt.Fprintln(cmd.OutOrStdout(), id, "is removed.")
+			}
+			return commandEach(cmd, app, registered, "device.remove", map[string]any{}, "is removed, until it reports again")
+		},
+	}
+}
+
+func (a *app) knowsDevice(cmd *cobra.Command, id string) bool {
+	return a.get(cmd.Context(), "/v1/devices/"+neturl.PathEscape(id), nil) == nil
+}
+
+func newDeviceExportCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "export",
+		Short:   "Print the configured devices as CSV, without secrets",
+		Example: "  siterelay device export > devices.csv",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			inv, err := app.openInventory()
+			if err != nil {
+				return err
+			}
+			withSecrets, err := inv.Export(cmd.OutOrStdout())
+			if len(withSecrets) > 0 {
+				cmd.PrintErrf("Secrets are left out of: %s. An import here keeps them.\n", strings.Join(withSecrets, ", "))
+			}
+			return err
+		},
+	}
+}

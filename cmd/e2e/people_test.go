@@ -59,60 +59,66 @@ func TestAnIncidentIsHandledWithTheKeyboardAlone(t *testing.T) {
 }
 
 func TestAxeFindsNothing(t *testing.T) {
-	axe, err := os.ReadFile("../../.ci/js/node_modules/axe-core/axe.min.js")
-	if err != nil {
-		rig.Missing(t, "axe-core, which .ci/javascript installs")
-	}
+	axe := axeCore(t)
 	s := openShop(t, "")
 	s.Report(rig.Report{Device: "a", State: "offline", Reasons: []string{"paper_out"}, Levels: map[string]int{"battery": 10}})
 	s.Set("b", "degraded", "battery_low")
 	s.Set("d", "unknown", "bad_reply")
 	s.command("1", "maintenance.start", map[string]any{"device": "c", "reason": "Cleaning", "duration_ms": 600000})
-	audit := func(page *rig.Page, view string) {
-		t.Helper()
-		// Only the colours differ in the dark.
-		for scheme, rules := range map[string]string{"light": "undefined", "dark": "['color-contrast']"} {
-			prefer(page, scheme)
-			found := rig.Eval[string](page, `axe.run({ preload: false, resultTypes: ['violations'], runOnly: `+rules+` }).then(({ violations }) =>
-				violations.map((v) => v.id + ': ' + v.nodes.map((n) => n.target + ' ' + n.failureSummary)).join('\n'))`)
-			if found != "" {
-				t.Errorf("%s, %s: %s", view, scheme, found)
-			}
-		}
-	}
 
-	form := s.browser.Open(s.URL, string(axe))
+	form := s.browser.Open(s.URL, axe)
 	form.See(".signin", "Sign in")
-	audit(form, "sign-in")
-	wall, page := s.open("/wall", s.Admin, string(axe)), s.open("/?device=a", s.Admin, string(axe))
-	audit(wall, "wall")
+	audit(t, form, "sign-in")
+	wall, page := s.open("/wall", s.Admin, axe), s.open("/?device=a", s.Admin, axe)
+	audit(t, wall, "wall")
 	page.Click("#note-text")
 	page.Type("mine")
 	s.command("2", "note.save", map[string]any{"room": "a", "text": "theirs", "base_version": 0})
 	page.See("#rival", "theirs")
 	page.See("#strips", "Last 30 days")
-	audit(page, "a device, with a conflict")
+	audit(t, page, "a device, with a conflict")
 
 	for _, dialog := range []struct{ opener, shown string }{
 		{"#maintain", "#maintenance"}, {"#open-uptime", "#uptime-tables"}, {"#open-invite", "#invite"}, {"#open-diagnostics", "#log"},
 	} {
 		page.Run(fmt.Sprintf("$(%q).click()", dialog.opener))
 		page.See(dialog.shown, "")
-		audit(page, dialog.shown)
+		audit(t, page, dialog.shown)
 		page.Type(kb.Escape)
 	}
 	page.Do(chromedp.EmulateViewport(360, 740))
-	audit(page, "a phone's panel")
+	audit(t, page, "a phone's panel")
 	page.Click("#close-panel")
 	page.See("#headline", "")
-	audit(page, "a phone's list")
+	audit(t, page, "a phone's list")
 	page.Expect(`$$('html, #overview').every((e) => e.scrollWidth <= e.clientWidth)`)
 
 	s.Stop(syscall.SIGTERM)
 	page.See("#banner", "Not live")
-	audit(page, "stale")
+	audit(t, page, "stale")
 	wall.See("#warning", "Not live")
-	audit(wall, "a stale wall")
+	audit(t, wall, "a stale wall")
+}
+
+func axeCore(t *testing.T) string {
+	script, err := os.ReadFile("../../.ci/js/node_modules/axe-core/axe.min.js")
+	if err != nil {
+		rig.Missing(t, "axe-core, which .ci/javascript installs")
+	}
+	return string(script)
+}
+
+func audit(t *testing.T, page *rig.Page, view string) {
+	t.Helper()
+	// Only the colours differ in the dark.
+	for scheme, rules := range map[string]string{"light": "undefined", "dark": "['color-contrast']"} {
+		prefer(page, scheme)
+		found := rig.Eval[string](page, `axe.run({ preload: false, resultTypes: ['violations'], runOnly: `+rules+` }).then(({ violations }) =>
+			violations.map((v) => v.id + ': ' + v.nodes.map((n) => n.target + ' ' + n.failureSummary)).join('\n'))`)
+		if found != "" {
+			t.Errorf("%s, %s: %s", view, scheme, found)
+		}
+	}
 }
 
 func prefer(page *rig.Page, scheme string) {

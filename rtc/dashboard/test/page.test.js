@@ -47,6 +47,8 @@ test('on a hub, a silent site is one problem', () => {
     devices: () => ['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })),
   };
   assert.equal(headline(tally(watched(hub))), '1 site and 1 device need attention');
+  const finds = (query) => watched(hub).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
+  assert.deepEqual([finds('kind=printer'), finds('site=south')], [['north'], ['south:a']]);
 });
 
 test('D2: whatever changes, the order stands until it is settled and is then sorted', () => {
@@ -100,7 +102,7 @@ test('the timeline tells what each event changed', () => {
 });
 
 test('times and shares are never rounded up', () => {
-  assert.deepEqual([59999, 3599999, 3660000, 47.9 * 3600000, 49 * 3600000].map(duration), ['under a minute', '59 min', '1 h 1 min', '47 h', '2 days']);
+  assert.deepEqual([59999, 3599999, 3660000, 47.9 * 3600000, 49 * 3600000].map(duration), ['59 s', '59 min', '1 h 1 min', '47 h', '2 days']);
   assert.deepEqual([0.99999, 1, 0.57, null].map(percent), ['99.9%', '100%', '57%', '–']);
   assert.equal(moment(9e15, 0), '');
 });

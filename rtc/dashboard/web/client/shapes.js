@@ -55,6 +55,7 @@ const EVENT_TYPES = new Map([
   ['site.status', { prefix: 'site/', data: device }],
   ['site.removed', { prefix: 'site/' }],
   ['note.saved', { prefix: 'note/', data: record({ room: text, text, by: text }) }],
+  ['note.removed', { prefix: 'note/' }],
 ]);
 
 /** @param {unknown} event @returns {'state' | 'removal' | 'unknown' | 'malformed'} */

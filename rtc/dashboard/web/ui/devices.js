@@ -71,10 +71,10 @@ export class DevicesView {
     return {
       standing, what, advice, people,
       name: nameOf(device),
-      place: placeOf(device),
+      place: [placeOf(device), noted].filter(Boolean).join(' · '),
       state: state === what ? '' : state,
       age: age(device.since, client.now()),
-      aside: typists.length > 0 ? `${whoIs(typists)} typing…` : noted,
+      hint: typists.length > 0 ? `${whoIs(typists)} typing…` : '',
       offer: !people && standing !== 'expected' && mayAcknowledge(client, device),
     };
   }

@@ -8,7 +8,8 @@ import { capital, spaced } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 
-const REFRESH_MS = 15000;
+const LAST_SEEN_MS = 15000;
+const STRIPS_MS = 300000;
 const LOW_PERCENT = 15;
 
 export class Facts {
@@ -25,7 +26,8 @@ export class Facts {
     this.#repaint = repaint;
     const soon = onceAfter(1000, () => this.refresh());
     client.on('change', ({ changes }) => changes.some(({ entity }) => entity === `device/${this.#id}`) && soon());
-    setInterval(() => document.hidden || this.#loadLastSeen(), REFRESH_MS);
+    setInterval(() => document.hidden || this.#loadLastSeen(), LAST_SEEN_MS);
+    setInterval(() => document.hidden || this.#loadStrips(), STRIPS_MS);
   }
 
   /** @param {string} id empty for none */

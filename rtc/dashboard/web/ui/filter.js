@@ -1,6 +1,6 @@
 // The search, the filters and the open panel. They live in the URL, so that a view can be bookmarked or sent.
 
-import { conditionOf, isProblem, standingOf } from './words.js';
+import { conditionOf, isProblem, isSite, standingOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
@@ -30,10 +30,12 @@ export function matcher(query) {
   const terms = plain(query.get('q') ?? '').split(/\s+/).filter(Boolean);
   const facets = FACETS.filter((facet) => query.get(facet));
   return (device) => {
+    if (site && device.site && device.site !== site) return false;
+    // A site in trouble stands for all its devices, whichever are asked for.
+    if (isSite(device)) return true;
     const standing = standingOf(device);
     if (state && state !== standing && !(state === 'problems' && isProblem(standing))) return false;
     if (facets.some((facet) => device[facet] !== query.get(facet))) return false;
-    if (site && device.site && device.site !== site) return false;
     if (terms.length === 0) return true;
     const fields = [device.id, device.name, device.site, device.group, device.kind, conditionOf(device), ...Object.values(device.info ?? {})];
     const text = plain(fields.join(' '));

@@ -6,7 +6,7 @@ import { Facts } from './facts.js';
 import { icon } from './icons.js';
 import { MaintenanceDialog } from './maintenance.js';
 import { NoteEditor } from './note.js';
-import { age, moment } from './time.js';
+import { age, MINUTE, moment } from './time.js';
 import { Timeline } from './timeline.js';
 import { capital, conditionOf, explain, isProblem, LABELS, nameOf, placeOf, reasonsOf, standingOf, stateOf } from './words.js';
 
@@ -89,8 +89,9 @@ export class Panel {
     const { maintenance, since } = device;
     const label = LABELS[stateOf(device)];
     const lead = this.#client.status === 'live' ? label : `Last known: ${label}`;
+    const lasted = since ? `since ${moment(since, now)}${now - since < MINUTE ? '' : `, ${age(since, now)}`}` : '';
     setAttribute(find('#condition'), 'data-standing', standing);
-    fill(find('#state'), [icon(standing), make('strong', '', lead), make('span', '', since ? `${age(since, now)}, since ${moment(since, now)}` : '')]);
+    fill(find('#state'), [icon(standing), make('strong', '', lead), make('span', '', lasted)]);
 
     const reasons = isProblem(standing) && !device.cause && !device.last_known ? reasonsOf(device) : [];
     const items = reasons.length > 0 ? reasons : [{ words: what === label || maintenance ? '' : what, advice }];

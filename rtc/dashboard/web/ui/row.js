@@ -13,7 +13,7 @@ import { icon, setIcon } from './icons.js';
  * @property {string} [state]
  * @property {string} [age]
  * @property {string} [people]
- * @property {string} [aside]
+ * @property {string} [hint]
  * @property {boolean} [offer] Whether the operator may take the incident.
  */
 
@@ -35,21 +35,21 @@ export class Row {
     state: make('span', 'state'),
     age: make('span', 'age'),
     people: make('span', 'people'),
-    aside: make('span', 'hint'),
+    hint: make('span', 'hint'),
   };
 
   #ack = make('button', 'ack', 'I’m on it');
 
   /** @param {Subject} subject @param {string} id */
   constructor(subject, id) {
-    const { what, advice, state, age, people, aside } = this.#texts;
+    const { what, advice, state, age, people, hint } = this.#texts;
     this.button = make('button', 'open', this.#icon,
       make('span', 'who', this.#name, ' ', this.#place), ' ',
       make('span', 'why', what, ' ', advice), ' ',
       make('span', 'when', state, ' ', age));
     this.button.addEventListener('click', () => subject.open(id));
     onPress(this.#ack, () => subject.acknowledge?.(id));
-    this.element = make('li', 'row', this.button, make('span', 'aside', this.#ack, people, aside));
+    this.element = make('li', 'row', this.button, make('span', 'aside', this.#ack, people, hint));
     this.element.dataset[subject.noun] = id;
   }
 

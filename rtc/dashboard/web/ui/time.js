@@ -13,7 +13,7 @@ const formattable = (/** @type {number} */ at) => Math.abs(at) < 8.64e15;
 
 /** @param {number} ms */
 export function duration(ms) {
-  if (ms < MINUTE) return 'under a minute';
+  if (ms < MINUTE) return `${Math.max(1, Math.floor(ms / 1000))} s`;
   if (ms < HOUR) return `${Math.floor(ms / MINUTE)} min`;
   const minutes = Math.floor((ms % HOUR) / MINUTE);
   if (ms < 10 * HOUR && minutes > 0) return `${Math.floor(ms / HOUR)} h ${minutes} min`;

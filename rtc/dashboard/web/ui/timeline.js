@@ -13,6 +13,7 @@ const PAGE = 30;
 export class Timeline {
   #client;
   #repaint;
+  #day = 0;
   #view = emptyView('');
 
   /** @param {Client} client @param {() => void} repaint */
@@ -41,9 +42,12 @@ export class Timeline {
 
   paint() {
     const view = this.#view;
-    if (!view.changed) return;
-    view.changed = false;
     const now = this.#client.now();
+    // After midnight, yesterday's times need their date.
+    const day = new Date(now).getDate();
+    if (!view.changed && day === this.#day) return;
+    view.changed = false;
+    this.#day = day;
     const items = view.events.flatMap((event, index) => {
       const previous = view.events.find((other, i) => i > index && other.entity === event.entity);
       return tell(event, previous).map(({ text, quote, standing }) => {

@@ -87,7 +87,8 @@ client.on('status', (status) => {
 });
 onNews(client, (turns) => {
   setTitle(client);
-  if (turns.some(({ before, after }) => after && matches(after) && troubled(after) && before?.state !== after.state)) chime.ring();
+  const rank = (/** @type {Device | undefined} */ device) => (device && troubled(device) ? placeFor(device).rank : Infinity);
+  if (turns.some(({ before, after }) => after && matches(after) && rank(after) < rank(before))) chime.ring();
 });
 onUpgrade(client, () => location.reload());
 setInterval(repaint, 1000);

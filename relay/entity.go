@@ -26,6 +26,8 @@ type entity struct {
 type private struct {
 	// Configured devices leave when they leave the config.
 	Configured bool `json:"configured,omitempty"`
+	// Polled is whether its reading came from a probe, which says nothing once nobody probes.
+	Polled bool `json:"polled,omitempty"`
 	// Counter is the highest version that the sender has given in its current boot.
 	Counter *int64 `json:"counter,omitempty"`
 	// Boots holds digests of the sender's last boots, the current one last.
@@ -36,7 +38,8 @@ type private struct {
 
 // equal compares Counter by identity, since each new version makes a new one.
 func (p private) equal(other private) bool {
-	return p.Configured == other.Configured && p.Counter == other.Counter && p.Silence == other.Silence && slices.Equal(p.Boots, other.Boots)
+	return p.Configured == other.Configured && p.Polled == other.Polled && p.Counter == other.Counter &&
+		p.Silence == other.Silence && slices.Equal(p.Boots, other.Boots)
 }
 
 func (e *entity) row(name string) store.Entity {

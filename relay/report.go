@@ -52,9 +52,7 @@ func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error)
 	}
 	err := r.do(ctx, func(t *txn) {
 		for i := range reports {
-			if outcomes[i].Result == "" {
-				outcomes[i] = t.report(&reports[i], readings[i])
-			}
+			t.report(&reports[i], readings[i], &outcomes[i])
 		}
 	})
 	if err != nil {
@@ -63,16 +61,17 @@ func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error)
 	return outcomes, nil
 }
 
-func (t *txn) report(p *Report, reading devices.Reading) Outcome {
-	result, err := t.applyReport(p, reading)
-	outcome := Outcome{Result: result}
-	if err != nil {
-		outcome = Outcome{Result: Rejected, Error: err.Error()}
+// report completes an outcome, which may already be a rejection.
+func (t *txn) report(p *Report, reading devices.Reading, outcome *Outcome) {
+	if outcome.Result == "" {
+		var err error
+		if outcome.Result, err = t.applyReport(p, reading); err != nil {
+			outcome.Result, outcome.Error = Rejected, err.Error()
+		}
 	}
 	if e := t.entity(event.DevicePrefix + p.Device); e != nil {
 		outcome.Version, outcome.Seq = e.version, e.record.Seq
 	}
-	return outcome
 }
 
 func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {

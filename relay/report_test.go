@@ -82,6 +82,7 @@ func TestS4DedupeMemoryIsBounded(t *testing.T) {
 func TestBadReportIsRejectedAlone(t *testing.T) {
 	g := start(t, Options{MaxDevices: 2, Site: Site{Devices: []Device{{ID: "polled", Polled: true}}}})
 	g.report("applied", `{"device":"good","state":"online"}`)
+	equal(t, "seq of a rejected report's device", g.report("rejected", `{"device":"good"}`).Seq, 2)
 	for bad, want := range map[string]string{
 		`7`: "JSON object", `null`: "device must be", `{"state":"online"}`: "device must be",
 		`{"device":"site","state":"online"}`:                                       "device must be",

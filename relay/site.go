@@ -86,9 +86,12 @@ func (t *txn) register(configured, before Device) {
 		d.Group = ""
 	}
 	d.describe(configured.Name, configured.Group, configured.Kind)
+	if old := t.device(configured.ID); old != nil && old.private.Polled && !configured.Polled {
+		d.read(devices.Reading{State: devices.Unknown})
+	}
 	t.update(d, cause{})
-	if p := t.device(configured.ID).private; !p.Configured {
-		p.Configured = true
+	if p := t.device(configured.ID).private; !p.Configured || p.Polled != configured.Polled {
+		p.Configured, p.Polled = true, configured.Polled
 		t.setPrivate(event.DevicePrefix+configured.ID, p)
 	}
 }

@@ -43,6 +43,17 @@ func TestConfiguredDeviceComesAndGoes(t *testing.T) {
 	equal(t, "on its return", fmt.Sprint(d.State, last.Version), "unknown4")
 }
 
+func TestD8DeviceThatIsNoLongerPolledIsUnknown(t *testing.T) {
+	g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true}}}})
+	g.observe("p", devices.Online)
+	g.options.Site = Site{Devices: []Device{{ID: "p"}}}
+	g.restart()
+	g.is("p", "unknown")
+	g.report("applied", `{"device":"p","state":"online"}`)
+	g.restart()
+	g.is("p", "online")
+}
+
 func TestIdleGatewayWritesOnlyItsMark(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true}}}})

@@ -88,12 +88,13 @@ func reachedAt(r *http.Request) netip.Addr {
 	return netip.Addr{}
 }
 
-// signInFailed gives the refusal of a wrong secret. Only wrong ones are ever throttled, so nobody can lock another out.
+// signInFailed gives the refusal of a wrong secret. Only wrong ones are ever slowed, so nobody can lock another out.
 func (s *Server) signInFailed(r *http.Request, secret, message string) error {
 	address := remoteHost(r)
 	repeat, allowed := s.failures.note(address, tokens.Hash(secret))
 	if !allowed {
-		return Refuse(http.StatusTooManyRequests, wire.RateLimited, "too many failed sign-ins from this address")
+		time.Sleep(guessDelay)
+		message += "; there have been too many failed sign-ins from this address, so they are slowed down"
 	}
 	if !repeat {
 		s.failures.log.Do(func() { s.log.Warn("sign-in failed", "audit", true, "address", address) })
@@ -105,9 +106,10 @@ const (
 	guessBurst       = 20
 	maxGuessers      = 4096
 	guessesPerSecond = 1
+	guessDelay       = 100 * time.Millisecond
 )
 
-// failedSignIns counts different wrong secrets by address. A revoked dashboard that repeats one goes on hearing 401.
+// failedSignIns counts different wrong secrets by address. A revoked dashboard that repeats one is no guesser.
 type failedSignIns struct {
 	mu        sync.Mutex
 	byAddress map[string]*guesser

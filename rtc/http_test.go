@@ -80,14 +80,14 @@ func TestGuessingIsThrottledAndLocksNobodyOut(t *testing.T) {
 	for range 100 {
 		s.expect(401, "revoked", "GET /v1/snapshot", "the-same-old-token", "")
 	}
-	throttled := 0
-	for i := range 200 {
-		if s.ask("GET /v1/snapshot", fmt.Sprint("guess-", i), "").status == http.StatusTooManyRequests {
-			throttled++
+	guesses := 0
+	for !strings.Contains(s.expect(401, "", "GET /v1/snapshot", fmt.Sprint("guess-", guesses), "").body, "slowed") {
+		if guesses++; guesses > 200 {
+			t.Fatal("guesses were never slowed")
 		}
 	}
-	if throttled == 0 {
-		t.Error("200 guesses were not throttled")
+	if guesses < 10 {
+		t.Errorf("slowed after %d guesses", guesses)
 	}
 	s.expect(200, `"events":[]`, "GET /v1/snapshot", s.secret[tokens.Viewer], "")
 }

@@ -93,7 +93,7 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller Call
 	}
 	for i, outcome := range outcomes {
 		s.reports.WithLabelValues(outcome.Result).Inc()
-		if errors.Is(reports[i].Refused, errNotYours) {
+		if !caller.MayReport(reports[i].Device) {
 			outcomes[i].Version, outcomes[i].Seq = 0, 0
 		}
 	}
@@ -101,8 +101,6 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller Call
 		Results []relay.Outcome `json:"results"`
 	}{outcomes})
 }
-
-var errNotYours = errors.New("this token may not report that device")
 
 func readReports(w http.ResponseWriter, r *http.Request, caller Caller) ([]relay.Report, error) {
 	body, err := readBody(w, r, maxReportsBody)
@@ -118,7 +116,7 @@ func readReports(w http.ResponseWriter, r *http.Request, caller Caller) ([]relay
 	}
 	for i := range reports {
 		if p := &reports[i]; p.Refused == nil && !caller.MayReport(p.Device) {
-			p.Refused = fmt.Errorf("%w, only %q", errNotYours, caller.Devices)
+			p.Refused = fmt.Errorf("this token may not report that device, only %q", caller.Devices)
 		}
 	}
 	return reports, nil

@@ -33,10 +33,7 @@ func newTypingCommand(app *app) *cobra.Command {
 			enabled := map[string]*bool{"on": new(true), "off": new(false)}[args[0]]
 			err := app.post(cmd.Context(), "/v1/typing", typingRequest{enabled}, nil)
 			if errors.Is(err, errNotRunning) {
-				var dir string
-				if dir, err = app.findDataDir(); err == nil {
-					err = writeTypingSwitch(dir, enabled)
-				}
+				return switchTypingWhileStopped(cmd, app, enabled)
 			}
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Typing hints are %s.\n", strings.Replace(args[0], "default", "as the config says", 1))
@@ -44,6 +41,18 @@ func newTypingCommand(app *app) *cobra.Command {
 			return err
 		},
 	}
+}
+
+// switchTypingWhileStopped names the folder, since a wrong one would leave the real gateway as it is.
+func switchTypingWhileStopped(cmd *cobra.Command, app *app, enabled *bool) error {
+	dir, err := app.findDataDir()
+	if err == nil {
+		err = writeTypingSwitch(dir, enabled)
+	}
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "No gateway is running on %s. This takes effect when one starts there.\n", plain(dir))
+	}
+	return err
 }
 
 func (g *gateway) postTyping(w http.ResponseWriter, r *http.Request, caller rtc.Caller) error {

@@ -36,8 +36,12 @@ func (s *Session) Receive(data []byte) {
 	if !s.dispatch(*envelope.Type, data) {
 		s.close(wire.ProtocolError, "a "+*envelope.Type+" message is malformed")
 	}
-	// Acks that advance are bounded by what we send, so they are free.
-	if s.acked <= acked && !s.messages.Allow() {
+	// Acks that advance, and one for each page, are bounded by what we send, so they are free.
+	switch {
+	case s.acked > acked:
+	case *envelope.Type == wire.TypeAck && s.pagesToAck > 0:
+		s.pagesToAck--
+	case !s.messages.Allow():
 		s.close(wire.RateLimited, "too many messages")
 	}
 }

@@ -67,7 +67,12 @@ func TestFloodOfMessagesIsCutOff(t *testing.T) {
 		for seq := range int64(100) {
 			p.ack(seq + 1)
 		}
-		equal(t, "acks that advance", p.Closed(), "")
+		w.change(3000, 3000)
+		p.say(`{"type":"snapshot"}`)
+		for range p.out.take(wire.TypeSnapshot) {
+			p.ack(100)
+		}
+		equal(t, "acks that advance, and one for each page", p.Closed(), "")
 		for range 30 {
 			p.say(`{"type":"stats"}`)
 		}

@@ -44,6 +44,8 @@ type stream struct {
 	snapshot relay.Snapshot
 	reason   string
 	page     int
+	// pagesToAck counts pages that the client may answer with an ack that does not advance.
+	pagesToAck int
 
 	window
 }
@@ -192,4 +194,7 @@ func (s *Session) visible(records []event.Record) []event.Record {
 	return seen
 }
 
-func (s *Session) sendPage(message []byte) { s.send(pack(message, s.compress)) }
+func (s *Session) sendPage(message []byte) {
+	s.pagesToAck++
+	s.send(pack(message, s.compress))
+}

@@ -101,8 +101,17 @@ func (m *mistakes) err() error {
 	if more := len(m.found) - len(listed); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return errors.New(strings.Join(lines, "\n"))
+	err := errors.New(strings.Join(lines, "\n"))
+	if slices.ContainsFunc(m.found, func(found mistake) bool { return found.at.source == commandLine }) {
+		return FlagError{err}
+	}
+	return err
 }
+
+const commandLine = "command line"
+
+// FlagError is mistakes of which at least one is in a flag, and so is wrong usage.
+type FlagError struct{ error }
 
 // printable keeps a file's text from steering or flooding the terminal.
 func printable(line string) string {

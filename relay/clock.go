@@ -19,19 +19,13 @@ type moment struct {
 	running int64
 	// wall stamps events, and may step.
 	wall int64
-	// high is the latest that the wall clock has ever shown. A client may hold it as a bookmark.
-	high int64
 }
 
 // A wall clock that differs from the monotonic one by more than this between two readings has been stepped.
 const stepTolerance = 1000
 
-func newClock(wall func() time.Time, ranBefore, high int64) *clock {
-	now := wall().UnixMilli()
-	return &clock{
-		wall: wall, started: time.Now(), ranBefore: ranBefore,
-		last: moment{running: ranBefore, wall: now, high: max(high, now)},
-	}
+func newClock(wall func() time.Time, ranBefore int64) *clock {
+	return &clock{wall: wall, started: time.Now(), ranBefore: ranBefore, last: moment{running: ranBefore, wall: wall().UnixMilli()}}
 }
 
 func (c *clock) mono() int64 { return time.Since(c.started).Milliseconds() }
@@ -40,12 +34,7 @@ func (c *clock) mono() int64 { return time.Since(c.started).Milliseconds() }
 func (c *clock) read() (now moment, step int64) {
 	now = moment{mono: c.mono(), wall: c.wall().UnixMilli()}
 	now.running = c.ranBefore + now.mono
-	now.high = max(c.last.high, now.wall)
-	unstepped := c.last.wall + now.mono - c.last.mono
-	if step = now.wall - unstepped; step < -stepTolerance {
-		// The clock may have shown any time up to this one before it was set back.
-		now.high = max(now.high, unstepped+1)
-	} else if step <= stepTolerance {
+	if step = now.wall - c.last.wall - (now.mono - c.last.mono); max(step, -step) <= stepTolerance {
 		step = 0
 	}
 	c.last = now

@@ -26,8 +26,10 @@ type entity struct {
 type private struct {
 	// Configured devices leave when they leave the config.
 	Configured bool `json:"configured,omitempty"`
-	// Polled is whether its reading came from a probe, which says nothing once nobody probes.
-	Polled bool `json:"polled,omitempty"`
+	// Polled, Named and Grouped say that its reading, name or group came by the config, and so go when that stops giving them.
+	Polled  bool `json:"polled,omitempty"`
+	Named   bool `json:"named,omitempty"`
+	Grouped bool `json:"grouped,omitempty"`
 	// Counter is the highest version that the sender has given in its current boot.
 	Counter *int64 `json:"counter,omitempty"`
 	// Boots holds digests of the sender's last boots, the current one last.
@@ -38,8 +40,8 @@ type private struct {
 
 // equal compares Counter by identity, since each new version makes a new one.
 func (p private) equal(other private) bool {
-	return p.Configured == other.Configured && p.Polled == other.Polled && p.Counter == other.Counter &&
-		p.Silence == other.Silence && slices.Equal(p.Boots, other.Boots)
+	return p.Configured == other.Configured && p.Polled == other.Polled && p.Named == other.Named && p.Grouped == other.Grouped &&
+		p.Counter == other.Counter && p.Silence == other.Silence && slices.Equal(p.Boots, other.Boots)
 }
 
 func (e *entity) row(name string) store.Entity {

@@ -101,8 +101,11 @@ func (r *Relay) readError(err error) error {
 // If the clock was set back since, the events stamped earlier that came later are after that position too.
 func (r *Relay) Since(at int64) (int64, error) {
 	r.mu.RLock()
-	head, floor, mark := r.head, r.floor, r.mark
+	head, floor, mark := r.setBackFrom(at), r.floor, r.mark
 	r.mu.RUnlock()
+	if head < floor {
+		return floor, ErrTrimmed
+	}
 	seq, err := r.store.Bisect(floor, head, func(e store.Event) bool { return e.High < at })
 	if err != nil || seq > floor || floor == 0 {
 		return seq, r.readError(err)

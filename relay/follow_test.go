@@ -100,13 +100,29 @@ func TestS15ReplayByTimeMissesNothingAfterTheBookmark(t *testing.T) {
 		since(exact, 3, nil)
 		since(exact+1, 5, nil)
 		since(bookmark, 5, nil)
-		since(bookmark+5000, 7, nil)
+		since(bookmark+time.Hour.Milliseconds(), 7, nil)
 		g.churn(6)
 		for range 2 {
 			since(exact, 3, nil)
 			since(exact-time.Minute.Milliseconds(), 0, ErrTrimmed)
 			g.restart()
 		}
+	})
+}
+
+func TestS5MomentOfAWrongClockSpoilsNoLaterReplay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{KeepEvents: 5})
+		for _, offset := range []time.Duration{5 * year, 0} {
+			g.offset.Store(int64(offset))
+			time.Sleep(2 * time.Second)
+		}
+		g.churn(10)
+		time.Sleep(time.Second)
+		g.churn(1)
+		g.restart()
+		seq, err := g.Since(g.Now().UnixMilli())
+		equal(t, "position", fmt.Sprint(seq, err), "10 <nil>")
 	})
 }
 

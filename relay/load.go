@@ -37,7 +37,7 @@ func (r *Relay) loadOnce() (err error) {
 }
 
 func (r *Relay) adopt(state *store.State) error {
-	r.clock = newClock(r.options.Now, state.Mark.Running, state.Mark.High)
+	r.clock = newClock(r.options.Now, state.Mark.Running)
 	r.committed = committed{
 		head:        state.Head,
 		floor:       max(state.Mark.Floor, state.Head-r.options.KeepEvents),
@@ -48,7 +48,7 @@ func (r *Relay) adopt(state *store.State) error {
 		checkpoints: state.Checkpoints,
 		changed:     make(chan struct{}),
 	}
-	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved()}
+	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High}
 	if err := r.adoptEntities(state); err != nil {
 		return err
 	}

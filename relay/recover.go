@@ -80,7 +80,7 @@ func (r *Relay) recover(now moment) {
 func (r *Relay) repair(now moment) error {
 	between := func() error { return nil }
 	if damage := r.pending.damageFound(); damage != nil {
-		between = func() error { return r.replaceDamaged(damage, now) }
+		between = func() error { return r.replaceDamaged(damage) }
 	} else if err := r.rewrite(now); err == nil || store.IsFull(err) {
 		return err
 	}
@@ -117,14 +117,14 @@ func (r *Relay) rewrite(now moment) error {
 }
 
 // replaceDamaged sets the closed file aside. Memory still holds all current state, so only the log is lost.
-func (r *Relay) replaceDamaged(damage error, now moment) error {
+func (r *Relay) replaceDamaged(damage error) error {
 	if err := r.setAside(damage); err != nil {
 		return err
 	}
 	r.pending.setDamage(nil)
 	r.mu.Lock()
 	r.floor = r.head
-	r.mark.Floor, r.mark.FloorHigh = r.head, now.high
+	r.mark.Floor, r.mark.FloorHigh = r.head, r.writer.high
 	r.mu.Unlock()
 	u := &r.writer.unsaved
 	u.epochs, u.spans, u.seen = len(r.epochs), len(r.spans), true

@@ -78,6 +78,7 @@ func TestCorruptDatabaseIsSetAsideAtStart(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"not a database": func([]byte) []byte { return bytes.Repeat([]byte("junk"), 5000) },
 		"pages zeroed":   func(b []byte) []byte { clear(b[4096:]); return b },
+		"emptied":        func([]byte) []byte { return nil },
 		"cut short":      func(b []byte) []byte { return b[:len(b)/2] },
 		"bad JSON":       func(b []byte) []byte { return bytes.ReplaceAll(b, []byte(`"state"`), []byte(`#state#`)) },
 	} {
@@ -119,6 +120,19 @@ func TestCorruptionFoundWhileServingKeepsCurrentState(t *testing.T) {
 	equal(t, "notice", g.hasNotice(noticeDamaged), true)
 	g.report("duplicate stale", `[{"device":"a","state":"online","id":"1"},{"device":"a","state":"online","version":4}]`)
 	equal(t, "after", fmt.Sprint(g.Floor(), len(g.log()), len(g.Snapshot().Events), string(g.Checkpoint("hook"))), "11 1 21")
+}
+
+func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{})
+		g.report("applied", `{"device":"a","state":"offline"}`)
+		for _, suffix := range []string{"", "-wal", "-shm"} {
+			fails(t, "remove", os.Remove(g.path()+suffix), nil)
+		}
+		time.Sleep(2 * time.Second)
+		g.restart()
+		g.is("a", "offline")
+	})
 }
 
 func TestDatabaseAndWALStayUnderTheSizeLimit(t *testing.T) {

@@ -29,12 +29,12 @@ type Report struct {
 	Reasons []string      `json:"reasons,omitempty"`
 	Detail  string        `json:"detail,omitempty"`
 	// Kind, Name, Group, Info and Levels are kept when left out.
-	Kind          devices.Kind       `json:"kind,omitempty"`
-	Name          string             `json:"name,omitempty"`
-	Group         string             `json:"group,omitempty"`
-	Info          map[string]string  `json:"info,omitzero"`
-	Levels        map[string]float64 `json:"levels,omitzero"`
-	ReachableOnly bool               `json:"reachable_only,omitempty"`
+	Kind          devices.Kind        `json:"kind,omitempty"`
+	Name          string              `json:"name,omitempty"`
+	Group         string              `json:"group,omitempty"`
+	Info          map[string]string   `json:"info,omitzero"`
+	Levels        map[string]*float64 `json:"levels,omitzero"`
+	ReachableOnly bool                `json:"reachable_only,omitempty"`
 	// ID names this report, so that a repeat is recognised.
 	ID string `json:"id,omitempty"`
 	// Version is the sender's counter for the device. A new Boot starts it afresh.
@@ -114,10 +114,13 @@ func (p *Report) reading() (devices.Reading, error) {
 		reading.Levels = make(map[string]int, len(p.Levels))
 	}
 	for key, level := range p.Levels {
-		if !(level >= 0 && level <= 100) {
+		if level == nil {
+			continue
+		}
+		if !(*level >= 0 && *level <= 100) {
 			return reading, fmt.Errorf("level %.48q must be from 0 to 100", key)
 		}
-		reading.Levels[key] = int(math.Round(level))
+		reading.Levels[key] = int(math.Round(*level))
 	}
 	for _, reason := range reading.Reasons {
 		if !devices.ValidReason(reason) {

@@ -112,7 +112,7 @@ func TestBadReportIsRejectedAlone(t *testing.T) {
 func TestFieldsLeftOutAreKeptOrCleared(t *testing.T) {
 	g := start(t, Options{Site: Site{Devices: []Device{{ID: "named", Name: "From config"}}}})
 	g.report("applied", `{"device":"a","state":"degraded","reasons":["z","b","z"],"detail":"d","kind":"printer",
-		"name":"A","info":{"model":"M"},"levels":{"ink":50}}`)
+		"name":"A","info":{"model":"M"},"levels":{"ink":50,"unread":null}}`)
 	g.is("a", "degraded b z")
 	g.report("applied", `{"device":"a","state":"degraded"}`)
 	d := g.is("a", "degraded")

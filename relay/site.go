@@ -72,27 +72,27 @@ func (t *txn) configure(site Site) {
 		if before := old[configured.ID]; before.Silence != configured.Silence || before.Polled != configured.Polled {
 			t.r.contacts.restartSilence(configured.ID, t.now)
 		}
-		t.register(configured, old[configured.ID])
+		t.register(configured)
 	}
 }
 
-func (t *txn) register(configured, before Device) {
-	d := t.draft(configured.ID)
-	// A name or group that the config no longer gives goes; one that a report gave stays.
-	if configured.Polled || before.Name != "" {
+func (t *txn) register(configured Device) {
+	d, before := t.draft(configured.ID), cmp.Or(t.device(configured.ID), &entity{}).private
+	if before.Named {
 		d.Name = ""
 	}
-	if configured.Polled || before.Group != "" {
+	if before.Grouped {
 		d.Group = ""
 	}
 	d.describe(configured.Name, configured.Group, configured.Kind)
-	if old := t.device(configured.ID); old != nil && old.private.Polled && !configured.Polled {
+	if before.Polled && !configured.Polled {
 		d.read(devices.Reading{State: devices.Unknown})
 	}
 	t.update(d, cause{})
-	if p := t.device(configured.ID).private; !p.Configured || p.Polled != configured.Polled {
-		p.Configured, p.Polled = true, configured.Polled
-		t.setPrivate(event.DevicePrefix+configured.ID, p)
+	after := before
+	after.Configured, after.Polled, after.Named, after.Grouped = true, configured.Polled, configured.Name != "", configured.Group != ""
+	if !after.equal(before) {
+		t.setPrivate(event.DevicePrefix+configured.ID, after)
 	}
 }
 

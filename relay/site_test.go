@@ -44,14 +44,15 @@ func TestConfiguredDeviceComesAndGoes(t *testing.T) {
 }
 
 func TestD8DeviceThatIsNoLongerPolledIsUnknown(t *testing.T) {
-	g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true}}}})
+	g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true, Name: "P", Group: "G"}}}})
 	g.observe("p", devices.Online)
 	g.options.Site = Site{Devices: []Device{{ID: "p"}}}
 	g.restart()
-	g.is("p", "unknown")
-	g.report("applied", `{"device":"p","state":"online"}`)
+	d := g.is("p", "unknown")
+	equal(t, "what the config no longer gives", d.Name+d.Group, "")
+	g.report("applied", `{"device":"p","state":"online","name":"Own"}`)
 	g.restart()
-	g.is("p", "online")
+	equal(t, "what a report gave", g.is("p", "online").Name, "Own")
 }
 
 func TestIdleGatewayWritesOnlyItsMark(t *testing.T) {
@@ -131,9 +132,9 @@ func TestAnyReadingIsCutToFit(t *testing.T) {
 			State: devices.Degraded, Detail: text.Draw(t, "detail"), Reasons: rapid.SliceOf(rapid.StringMatching(`[a-z ]{1,50}`)).Draw(t, "reasons"),
 			Info: rapid.MapOf(text, text).Draw(t, "info"), Levels: rapid.MapOf(text, rapid.Int()).Draw(t, "levels"),
 		})
-		report := Report{Device: "a", State: reading.State, Reasons: reading.Reasons, Levels: map[string]float64{}}
+		report := Report{Device: "a", State: reading.State, Reasons: reading.Reasons, Levels: map[string]*float64{}}
 		for key, level := range reading.Levels {
-			report.Levels[key] = float64(level)
+			report.Levels[key] = new(float64(level))
 		}
 		if _, err := report.reading(); err != nil || len(encode(reading)) > maxReading {
 			t.Fatalf("%d bytes, %v", len(encode(reading)), err)

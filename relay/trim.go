@@ -52,7 +52,7 @@ func (r *Relay) addHousekeeping(batch *store.Batch, now moment) error {
 	}
 	batch.ForgetSeen = r.writer.dedupe.forgettable(1)
 	batch.Mark = new(r.mark)
-	batch.Mark.Running, batch.Mark.High = now.running, now.high
+	batch.Mark.Running, batch.Mark.High = now.running, r.writer.high
 	if floor := min(r.floor, r.mark.Floor+maxDelete); floor > r.mark.Floor {
 		last, err := r.held(floor)
 		if err != nil {

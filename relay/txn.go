@@ -58,7 +58,8 @@ func (t *txn) emit(eventType, name string, data json.RawMessage, by cause) *enti
 		ID: t.r.epoch() + "-" + strconv.FormatInt(seq, 10), Seq: seq, At: t.now.wall,
 		Type: eventType, Entity: name, Version: next.version, Data: data, Command: by.command, Actor: by.actor,
 	})
-	t.events = append(t.events, store.Event{Record: next.record, High: t.now.high, Running: t.now.running, Previous: previous})
+	t.r.writer.high = max(t.r.writer.high, t.now.wall)
+	t.events = append(t.events, store.Event{Record: next.record, High: t.r.writer.high, Running: t.now.running, Previous: previous})
 	t.entities[name] = next
 	t.bytes += 2 * len(next.record.JSON)
 	return next

@@ -29,13 +29,25 @@ func (r *Relay) Watched(from, to int64) []Span {
 
 // startSpan ends the present span where it stands. The caller holds mu, or is Open.
 func (r *Relay) startSpan(wall int64) {
-	span := store.Span{N: 1, From: wall, To: wall}
+	span := store.Span{N: 1, From: wall, To: wall, Start: r.head}
 	if n := len(r.spans); n > 0 {
 		span.N = r.spans[n-1].N + 1
 	}
 	r.spans = append(r.spans[max(0, len(r.spans)-store.KeptStarts):], span)
 	// The one before has grown since its last mark.
 	r.writer.unsaved.spans = min(max(r.writer.unsaved.spans+1, 2), len(r.spans))
+}
+
+// setBackFrom gives the position at which the clock was first set back from a time to an earlier one, or the head.
+// The caller holds mu.
+func (r *Relay) setBackFrom(at int64) int64 {
+	for i, next := range r.spans[1:] {
+		// After a crash, a span ended up to one mark later than it says.
+		if span := r.spans[i]; next.From < span.To && next.From < at && span.From <= at && at <= span.To+markInterval {
+			return next.Start
+		}
+	}
+	return r.head
 }
 
 // readClock gives the present, and keeps the record of watched time up with it.
@@ -56,6 +68,7 @@ func (r *Relay) readClock() moment {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if step != 0 {
+		r.spans[len(r.spans)-1].To = now.wall - step
 		r.startSpan(now.wall)
 	}
 	r.spans[len(r.spans)-1].To = now.wall

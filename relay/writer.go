@@ -28,7 +28,9 @@ type writerState struct {
 	dedupe    *dedupe
 	unsaved   unsaved
 	unsettled unsettled
-	// The rest are due times on the monotonic clock, except nextAging, which is running time.
+	// high is the latest time that any event carries.
+	high int64
+	// The next four are due times on the monotonic clock, except nextAging, which is running time.
 	nextSweep, nextMark, nextAging, nextRecovery int64
 	// recovered is when the store last came back from trouble.
 	recovered int64
@@ -81,6 +83,9 @@ func (r *Relay) write() {
 		case <-r.wake:
 			r.round(nil)
 		case <-timer.C:
+			if err := r.store.CheckFile(); err != nil {
+				r.pending.setDamage(err)
+			}
 			r.round(nil)
 			due = r.clock.last.mono + tickInterval
 			timer.Reset(tickInterval * time.Millisecond)

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"siterelay/config"
 )
 
 // app holds the flags that work on every command.
@@ -62,7 +64,7 @@ func classifyErrors(command *cobra.Command) {
 	if work := command.RunE; work != nil {
 		command.RunE = func(cmd *cobra.Command, args []string) error {
 			err := work(cmd, args)
-			if err == nil || errors.As(err, &usageError{}) {
+			if err == nil || errors.As(err, &usageError{}) || errors.As(err, &config.FlagError{}) {
 				return err
 			}
 			return failure{err}

@@ -40,6 +40,8 @@ type Epoch struct {
 type Span struct {
 	N        int64
 	From, To int64
+	// Start is the last event before it.
+	Start int64
 }
 
 // Mark is the clocks at one moment, and where the log starts.
@@ -136,7 +138,7 @@ func (b *Batch) insert(run func(string, ...any)) {
 		run(`DELETE FROM epochs WHERE n <= ?`, e.N-KeptStarts)
 	}
 	for _, span := range b.Spans {
-		run(`INSERT OR REPLACE INTO watched VALUES (?, ?, ?)`, span.N, span.From, span.To)
+		run(`INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)`, span.N, span.From, span.To, span.Start)
 		run(`DELETE FROM watched WHERE n <= ?`, span.N-KeptStarts)
 	}
 	for name, value := range b.Checkpoints {

@@ -37,7 +37,7 @@ func (s *Store) Load() (*State, error) {
 			collect(&state.Seen, &seen)),
 		s.each(`SELECT n, id, start FROM epochs ORDER BY n`, nil, []any{&epoch.N, &epoch.ID, &epoch.Start},
 			collect(&state.Epochs, &epoch)),
-		s.each(`SELECT n, since, until FROM watched ORDER BY n`, nil, []any{&span.N, &span.From, &span.To},
+		s.each(`SELECT n, since, until, start FROM watched ORDER BY n`, nil, []any{&span.N, &span.From, &span.To, &span.Start},
 			collect(&state.Spans, &span)),
 		s.each(`SELECT body FROM events, mark WHERE seq > settled
 			AND seq NOT IN (SELECT previous FROM events, mark WHERE seq > settled)`, nil, []any{&value},

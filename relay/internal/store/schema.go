@@ -16,7 +16,7 @@ func migrations() []string {
 CREATE TABLE events (
 	seq      INTEGER PRIMARY KEY,
 	at       INTEGER NOT NULL,
-	high     INTEGER NOT NULL, -- the highest wall clock so far, which a search by time can bisect
+	high     INTEGER NOT NULL, -- the highest "at" so far, which a search by time can bisect
 	running  INTEGER NOT NULL, -- milliseconds that the gateway has run in all, by which data ages
 	previous INTEGER NOT NULL, -- the same entity's event before; a chain costs less to write than an index
 	body     BLOB NOT NULL
@@ -33,7 +33,7 @@ CREATE TABLE seen (
 	ids     BLOB NOT NULL -- all of one commit's, so that a batch costs one row
 );
 CREATE TABLE epochs (n INTEGER PRIMARY KEY, id TEXT NOT NULL, start INTEGER NOT NULL);
-CREATE TABLE watched (n INTEGER PRIMARY KEY, since INTEGER NOT NULL, until INTEGER NOT NULL);
+CREATE TABLE watched (n INTEGER PRIMARY KEY, since INTEGER NOT NULL, until INTEGER NOT NULL, start INTEGER NOT NULL);
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE mark (
 	running    INTEGER NOT NULL,

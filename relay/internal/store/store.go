@@ -35,6 +35,7 @@ func hasCode(err error, primary int) bool {
 // Store is an open database.
 type Store struct {
 	path   string
+	file   os.FileInfo
 	budget budget
 
 	writeDB    *sql.DB
@@ -48,6 +49,10 @@ type Store struct {
 
 // Open opens or creates the database at path. With its WAL it stays under maxSize bytes.
 func Open(path string, maxSize int64) (*Store, error) {
+	// SQLite would take it for a new database.
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%w: the file is empty", ErrCorrupt)
+	}
 	s := &Store{path: path, budget: newBudget(maxSize)}
 	if err := s.open(); err != nil {
 		s.close()
@@ -60,6 +65,10 @@ func (s *Store) open() (err error) {
 	// SQLite would create the file readable by all, and gives its WAL the same mode.
 	if file, err := os.OpenFile(s.path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		file.Close()
+		defer s.removeIfEmpty()
+	}
+	if s.file, err = os.Stat(s.path); err != nil {
+		return err
 	}
 	s.statements = map[string]*sql.Stmt{}
 	if s.writeDB, err = connect(s.path, "rw", "synchronous(FULL)", "cache_size(-2048)"); err != nil {
@@ -78,6 +87,25 @@ func (s *Store) open() (err error) {
 		return err
 	}
 	s.readers.SetMaxOpenConns(4)
+	return nil
+}
+
+// removeIfEmpty keeps a first start on a full disk from looking like damage at the next.
+func (s *Store) removeIfEmpty() {
+	if info, err := os.Stat(s.path); err == nil && info.Size() == 0 {
+		_ = os.Remove(s.path)
+	}
+}
+
+// CheckFile notices that the open database was deleted or replaced, after which commits succeed and are lost.
+func (s *Store) CheckFile() error {
+	if s.writer == nil {
+		return nil
+	}
+	info, err := os.Stat(s.path)
+	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(info, s.file) {
+		return fmt.Errorf("%w: the file was deleted or replaced while in use", ErrCorrupt)
+	}
 	return nil
 }
 

@@ -42,6 +42,9 @@ func TestT2TypingIsNeverStoredAndOvertakenMessagesAreDropped(t *testing.T) {
 		ana, ben := w.live("ana"), w.live("ben")
 		ana.types("site", true)
 		ben.told()
+		ana.n--
+		ana.types("site", false)
+		equal(t, "a stop that repeats an n", ben.told(), "")
 		ana.n = 5
 		ana.types("site", false)
 		ana.n = 2

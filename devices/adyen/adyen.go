@@ -45,8 +45,9 @@ type driver struct {
 	trust         *tls.Config
 	key           key
 	poiID, saleID string
-	// last is the previous probe's reading, if the terminal gave one.
-	last *devices.Reading
+	warnings      probe.Warnings
+	// testHost is set while payments wait to be sent. Adyen advises testing the link to its host only then.
+	testHost bool
 }
 
 func open(target devices.Target) (devices.Driver, error) {
@@ -76,22 +77,15 @@ func open(target devices.Target) (devices.Driver, error) {
 func (*driver) RetryAfter() time.Duration { return 10 * time.Second }
 
 func (d *driver) Probe(ctx context.Context) devices.Reading {
-	last := d.last
-	d.last = nil
-	// Adyen advises testing the link to its host only while payments wait to be sent.
-	testHost := last != nil && slices.Contains(last.Reasons, paymentsPending)
-	answer, failed := d.ask(ctx, testHost)
+	answer, failed := d.ask(ctx, d.testHost)
+	d.testHost = false
 	if answer == nil {
 		return failed
 	}
 	devices.Tracef(ctx, "received Result=%.20q ErrorCondition=%.30q GlobalStatus=%.20q PrinterStatus=%.20q",
 		answer.Response.Result, answer.Response.ErrorCondition, answer.POIStatus.GlobalStatus, answer.POIStatus.PrinterStatus)
-	reading := answer.reading()
-	if answer.saysOnlyBusy() && last != nil && last.State == devices.Degraded {
-		// A sale does not charge a battery, and must cause no event.
-		reading = devices.Reading{State: last.State, Reasons: last.Reasons, Detail: last.Detail}
-	}
-	d.last = &devices.Reading{State: reading.State, Reasons: slices.Clone(reading.Reasons), Detail: reading.Detail}
+	reading := d.warnings.Carry(answer.reading(), answer.saysOnlyBusy())
+	d.testHost = slices.Contains(reading.Reasons, paymentsPending)
 	model, serial := splitPOIID(d.poiID)
 	reading.Info = map[string]string{"model": model, "serial": serial}
 	return reading

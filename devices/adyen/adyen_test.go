@@ -11,6 +11,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
 )
@@ -103,7 +104,7 @@ func TestStates(t *testing.T) {
 		failure("NotAllowed"):                                                                                            "degraded status_refused",
 		`null`:                                                                                                           "unknown bad_reply",
 	} {
-		terminal.driver.(*driver).last = nil
+		terminal.driver.(*driver).warnings = probe.Warnings{}
 		t.Run(response, func(t *testing.T) { terminal.play(t, response, want) })
 	}
 }

@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/net/icmp"
+	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
 
 	"siterelay/devices"
@@ -57,7 +60,7 @@ type labelPrinter struct {
 
 func startLAN() { ip("link add lan type bridge", "addr add 10.99.0.1/24 dev lan", "link set lan up") }
 
-func plugIn(t *testing.T, name, mac, address string, status byte) *labelPrinter {
+func plugIn(t *testing.T, name, mac, address string, status ...byte) *labelPrinter {
 	p := &labelPrinter{tasks: make(chan func())}
 	go func() {
 		runtime.LockOSThread() // never unlocked, so the thread ends with the goroutine
@@ -75,8 +78,8 @@ func plugIn(t *testing.T, name, mac, address string, status byte) *labelPrinter 
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			p.connections.Add(1)
-			_, _ = conn.Read(make([]byte, 3))
-			_, _ = conn.Write([]byte{status})
+			_, _ = conn.Read(make([]byte, 16))
+			_, _ = conn.Write(status)
 			_ = conn.Close()
 		}
 	}()
@@ -159,4 +162,74 @@ func TestPing(t *testing.T) {
 	ip("link set lan down", "link set host down")
 	drivertest.Want(t, probeURL(t, "ping://10.99.0.7", time.Minute), devices.Unknown, "gateway_error")
 	drivertest.Want(t, probeURL(t, "escpos://10.99.0.7", time.Minute), devices.Unknown, "gateway_error")
+}
+
+// TestPingSuite plays the faults of the common suite that datagrams can have, with a peer in place of the kernel's echo.
+func TestPingSuite(t *testing.T) {
+	if !inOwnNetwork(t) {
+		return
+	}
+	const url = "ping://127.0.0.1"
+	check(0, os.WriteFile("/proc/sys/net/ipv4/icmp_echo_ignore_all", []byte("1"), 0))
+	serve := func(t *testing.T, copies int, answer func(data []byte) []byte) {
+		peer := check(icmp.ListenPacket("ip4:icmp", "127.0.0.1"))
+		t.Cleanup(func() { _ = peer.Close() })
+		go func() {
+			buffer := make([]byte, 256)
+			for n, from, err := peer.ReadFrom(buffer); err == nil; n, from, err = peer.ReadFrom(buffer) {
+				if message, _ := icmp.ParseMessage(1, buffer[:n]); message != nil && message.Type == ipv4.ICMPTypeEcho {
+					echo := message.Body.(*icmp.Echo)
+					message.Type, echo.Data = ipv4.ICMPTypeEchoReply, answer(echo.Data)
+					for range copies {
+						_, _ = peer.WriteTo(check(message.Marshal(nil)), from)
+					}
+				}
+			}
+		}()
+	}
+	whole := func(data []byte) []byte { return data }
+	foreign := func([]byte) []byte { return []byte("SSH-2.0-OpenSSH_9.2p1") }
+	t.Run("healthy", func(t *testing.T) {
+		serve(t, 1, whole)
+		drivertest.Want(t, probeURL(t, url, time.Minute), devices.Online)
+	})
+	for name, peer := range map[string]struct {
+		copies int
+		answer func([]byte) []byte
+	}{
+		"silence":          {0, whole},
+		"half a reply":     {1, func(data []byte) []byte { return data[:len(data)/2] }},
+		"another protocol": {1, foreign},
+		"a flood":          {2000, foreign},
+	} {
+		t.Run(name, func(t *testing.T) {
+			serve(t, peer.copies, peer.answer)
+			drivertest.Want(t, probeURL(t, url, 300*time.Millisecond), devices.Offline, "unreachable")
+		})
+	}
+	t.Run("cancelled", func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		serve(t, 0, func(data []byte) []byte { cancel(); return data })
+		driver, _, err := Open(url, nil)
+		drivertest.Want(t, check(driver, err).Probe(ctx), devices.Unknown, "gateway_error")
+	})
+}
+
+func TestHaltedTerminalIsNotFollowedToANewAddress(t *testing.T) {
+	if !inOwnNetwork(t) {
+		return
+	}
+	startLAN()
+	terminal := plugIn(t, "terminal", "02:00:00:00:00:0a", "10.99.0.7", 0x04, 0x0f)
+	awaitOnline(t, "ping://10.99.0.7")
+	polled, _, err := NewTable().Polled(Device{URL: "zvt://10.99.0.7:9100?status_enquiry=true", MAC: "02:00:00:00:00:0a"})
+	first := drivertest.Probe(t, check(polled, err).Driver, time.Minute)
+	terminal.moveTo("10.99.0.8")
+	ip("neigh flush dev lan")
+	awaitOnline(t, "ping://10.99.0.8")
+	later := drivertest.Probe(t, polled.Driver, time.Minute)
+	if !strings.Contains(first.Detail, "polling has stopped") || later.Detail != first.Detail || terminal.connections.Load() != 1 {
+		t.Errorf("%q, then %q, after %d connections", first.Detail, later.Detail, terminal.connections.Load())
+	}
 }

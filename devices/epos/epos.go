@@ -41,7 +41,7 @@ func open(target devices.Target) (devices.Driver, error) {
 		URL:    url.URL{Path: servicePath, RawQuery: query.Encode()},
 		Header: http.Header{"Content-Type": {"text/xml; charset=utf-8"}, "SOAPAction": {`""`}},
 		Body:   envelope(emptyJob),
-	}, judge)
+	}, new(printer).judge)
 }
 
 func envelope(body string) []byte {
@@ -58,7 +58,9 @@ type response struct {
 	Enclosed *response `xml:"Body>response"`
 }
 
-func judge(ctx context.Context, body []byte) devices.Reading {
+type printer struct{ warnings probe.Warnings }
+
+func (p *printer) judge(ctx context.Context, body []byte) devices.Reading {
 	var root response
 	err := web.DecodeXML(body, &root)
 	r := cmp.Or(root.Enclosed, &root)
@@ -79,7 +81,7 @@ func judge(ctx context.Context, body []byte) devices.Reading {
 	if status == 0 && (r.Success == "false" || r.Success == "0") && !busy {
 		return probe.One(devices.Degraded, devices.ReasonStatusRefused, "The print service answers "+cmp.Or(probe.Text(r.Code), "with a failure")+".")
 	}
-	return judgeStatus(uint32(status))
+	return p.warnings.Carry(judgeStatus(uint32(status)), busy && status == 0)
 }
 
 // The bits of a response's status. The drawer's and those in 0x0f000000 say nothing about health.

@@ -67,7 +67,15 @@ func TestReplies(t *testing.T) {
 	}
 }
 
+func TestAPrintJobDoesNotClearLowPaper(t *testing.T) {
+	var p printer
+	for _, attributes := range []string{`success="true" status="251789334"`, `success="false" code="EX_DEVICE_BUSY" status="0"`} {
+		drivertest.Want(t, p.judge(t.Context(), []byte("<response "+attributes+"/>")), devices.Degraded, "paper_low")
+	}
+	drivertest.Want(t, p.judge(t.Context(), []byte(`<response success="true" status="251658262"/>`)), devices.Online)
+}
+
 func FuzzReply(f *testing.F) {
 	f.Add(envelope(`<response success="false" code="EPTR_COVER_OPEN" status="251658300"/>`))
-	f.Fuzz(func(t *testing.T, body []byte) { webtest.WellFormed(t, judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { webtest.WellFormed(t, new(printer).judge(t.Context(), body)) })
 }

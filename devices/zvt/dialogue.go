@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	enquiry     = "\x05\x01\x03" // the password follows, and no service byte
-	acknowledge = "\x80\x00\x00"
+	enquiry         = "\x05\x01\x03" // the password follows, and no service byte
+	acknowledgement = "\x80\x00\x00"
 
 	positive, alsoPositive = 0x8000, 0x8400
 	negativeClass          = 0x84
@@ -21,13 +21,23 @@ const (
 	printLine, printBlock  = 0x06d1, 0x06d3
 
 	maxFrames = 500
+	// glance is the wait for bytes that are already on their way.
+	glance = 10 * time.Millisecond
 )
+
+// verdict is the end of a dialogue.
+type verdict struct {
+	devices.Reading
+	busy bool
+}
 
 func (t *terminal) ask(conn *stream.Conn) devices.Reading {
 	t.asked = conn.SendSecret(enquiry + t.password)
 	devices.Tracef(conn.Context(), "sent 05 01 03 and the password (hidden)")
 	in := frames{conn: conn, until: time.Now().Add(conn.Timeout)}
-	for range maxFrames {
+	var end *verdict
+	// What has come behind the last frame is looked at too, since it may be a payment's.
+	for n := 0; n < maxFrames && (end == nil || len(in.pending) > 0); n++ {
 		command, ok := in.command()
 		if !ok {
 			break
@@ -35,7 +45,7 @@ func (t *terminal) ask(conn *stream.Conn) devices.Reading {
 		if !expected(command) {
 			// Acknowledging 04 0F would confirm a payment. Its body, with card data, stays unparsed.
 			devices.Tracef(conn.Context(), "received command %04x: not answered", command)
-			t.halted = true
+			t.halted.Store(true)
 			return halted()
 		}
 		data, ok := in.data()
@@ -43,11 +53,14 @@ func (t *terminal) ask(conn *stream.Conn) devices.Reading {
 			break
 		}
 		devices.Tracef(conn.Context(), "received %04x with %d bytes (hidden)", command, len(data))
-		if reading, final := answer(conn, command, data); final {
-			return reading
+		if end == nil {
+			end = in.answer(command, data)
 		}
 	}
-	return conn.NoReply()
+	if end == nil {
+		return conn.NoReply()
+	}
+	return t.warnings.Carry(end.Reading, end.busy)
 }
 
 func expected(command uint16) bool {
@@ -58,27 +71,39 @@ func expected(command uint16) bool {
 	return command>>8 >= 0x80
 }
 
-func answer(conn *stream.Conn, command uint16, data []byte) (reading devices.Reading, final bool) {
+// answer is nil while the dialogue goes on.
+func (f *frames) answer(command uint16, data []byte) *verdict {
 	switch {
 	case command == positive, command == alsoPositive:
-		return reading, false
+		return nil
 	case command == progress, command == printLine, command == printBlock:
-		conn.Send(acknowledge)
-		return reading, false
+		f.acknowledge()
+		return nil
 	case command>>8 == negativeClass:
-		return refusal([]byte{byte(command)}), true
+		return refusal([]byte{byte(command)})
 	case command == abort:
-		conn.Send(acknowledge)
-		return refusal(data), true
+		f.acknowledge()
+		return refusal(data)
 	case command == completion:
 		// One that does not fit may end a command of the till's, and is not ours to acknowledge.
 		if status, ok := parseCompletion(data); ok {
-			conn.Send(acknowledge)
-			devices.Tracef(conn.Context(), "status code %02x", status.code)
-			return status.reading(), true
+			f.acknowledge()
+			devices.Tracef(f.conn.Context(), "status code %02x", status.code)
+			return &verdict{status.reading(), status.busy()}
 		}
 	}
-	return probe.BadReply(), true
+	return &verdict{Reading: probe.BadReply()}
+}
+
+// acknowledge sends nothing to a terminal that has gone on talking. An acknowledgement names no command, so
+// the terminal would take it for its latest, which may be a transaction result.
+func (f *frames) acknowledge() {
+	if len(f.pending) == 0 {
+		f.pending = append(f.pending, f.conn.Read(time.Now().Add(glance))...)
+	}
+	if len(f.pending) == 0 {
+		f.conn.Send(acknowledgement)
+	}
 }
 
 // frames reads class, instruction, length and data, however they are split.

@@ -18,7 +18,7 @@ func Simulate() (*simulate.Device, error) {
 			tags += sized("\x1f\x55", "\x00\x04")
 		}
 		return map[string]string{
-			enquiry + "\x00\x00\x00": acknowledge + sized("\x06\x0f", string([]byte{status})+sized("\x06", tags)),
+			enquiry + "\x00\x00\x00": acknowledgement + sized("\x06\x0f", string([]byte{status})+sized("\x06", tags)),
 		}
 	})
 }

@@ -101,16 +101,20 @@ func needsAttention() map[byte]string {
 	}
 }
 
+func (s status) busy() bool {
+	return s.code == 0xdc || s.code == 0xe1 || s.code == 0x9d || s.code == 0x9c
+}
+
 func (s status) reading() devices.Reading {
 	var found probe.Findings
 	var detail string
-	switch s.code {
-	case 0x00, 0xdc, 0xe1, 0x9d, 0x9c: // ready, or in a sale
-	case 0xe0:
+	switch {
+	case s.code == 0x00, s.busy():
+	case s.code == 0xe0:
 		found.Add(devices.Maintenance, "remote_maintenance")
-	case 0xdf:
+	case s.code == 0xdf:
 		found.Add(devices.Offline, "out_of_order")
-	case 0xe2:
+	case s.code == 0xe2:
 		found.Add(devices.Offline, "card_reader_fault")
 	default:
 		reason, known := needsAttention()[s.code]
@@ -126,12 +130,13 @@ func (s status) reading() devices.Reading {
 }
 
 // refusal reads the error id that data starts with.
-func refusal(data []byte) devices.Reading {
-	if len(data) == 0 {
-		return probe.One(devices.Degraded, devices.ReasonStatusRefused, "The terminal aborted the enquiry.")
+func refusal(data []byte) *verdict {
+	detail := "The terminal aborted the enquiry."
+	if len(data) > 0 {
+		if data[0] == 0xa0 || data[0] == 0x9c {
+			return &verdict{Reading: devices.Reading{State: devices.Online}, busy: true}
+		}
+		detail = fmt.Sprintf("The terminal refused the enquiry with error %02X.", data[0])
 	}
-	if busy := data[0] == 0xa0 || data[0] == 0x9c; busy {
-		return devices.Reading{State: devices.Online}
-	}
-	return probe.One(devices.Degraded, devices.ReasonStatusRefused, fmt.Sprintf("The terminal refused the enquiry with error %02X.", data[0]))
+	return &verdict{Reading: probe.One(devices.Degraded, devices.ReasonStatusRefused, detail)}
 }

@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"siterelay/devices"
@@ -16,7 +18,7 @@ import (
 
 const optIn = "must be true; the enquiry can start the terminal's scheduled work and disturb its till, so consider ping:// first"
 
-// Protocol is the row for zvt://HOST[:20007].
+// Protocol is the row for zvt://HOST[:20007]. A terminal that halts one of its drivers halts them all, later ones too.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "zvt",
@@ -28,18 +30,26 @@ func Protocol() devices.Protocol {
 			{Name: "status_enquiry", Required: true, Help: optIn},
 			{Name: "password", Default: "000000", Secret: true, Help: "the terminal's six-digit password"},
 		},
-		Open: open,
+		Open: new(halts).open,
 	}
+}
+
+const defaultPort = 20007
+
+// halts outlives the drivers, so that a reload does not poll a terminal again.
+type halts struct {
+	byAddress sync.Map // HOST:PORT to *atomic.Bool
 }
 
 type terminal struct {
 	stream   *stream.Driver
 	password string
 	asked    bool // the last probe reached the terminal
-	halted   bool
+	halted   *atomic.Bool
+	warnings probe.Warnings
 }
 
-func open(target devices.Target) (devices.Driver, error) {
+func (h *halts) open(target devices.Target) (devices.Driver, error) {
 	if !strings.EqualFold(target.Options["status_enquiry"], "true") {
 		return nil, errors.New("option status_enquiry " + optIn)
 	}
@@ -50,21 +60,29 @@ func open(target devices.Target) (devices.Driver, error) {
 	packed, _ := hex.DecodeString(digits)
 	t := &terminal{password: string(packed)}
 	var err error
-	t.stream, err = stream.Open(target, 20007, t.ask)
-	return t, err
+	if t.stream, err = stream.Open(target, defaultPort, t.ask); err != nil {
+		return nil, err
+	}
+	address, _ := probe.HostPort(strings.ToLower(target.Address), defaultPort) // stream.Open has checked it
+	flag, _ := h.byAddress.LoadOrStore(address, new(atomic.Bool))
+	t.halted = flag.(*atomic.Bool)
+	return t, nil
 }
 
 func (t *terminal) Probe(ctx context.Context) devices.Reading {
 	t.asked = false
-	if t.halted {
+	if t.Halted() {
 		return halted()
 	}
 	return t.stream.Probe(ctx)
 }
 
+// Halted reports that the terminal must not be contacted again, at any address.
+func (t *terminal) Halted() bool { return t.halted.Load() }
+
 // RetryAfter implements devices.Paced: quick retries are for a terminal that we did not reach.
 func (t *terminal) RetryAfter() time.Duration {
-	if t.asked && !t.halted {
+	if t.asked && !t.Halted() {
 		return time.Minute
 	}
 	return 0

@@ -11,6 +11,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/simulate"
 )
 
 func TestSuite(t *testing.T) {
@@ -26,7 +27,7 @@ func TestDialogues(t *testing.T) {
 	}{
 		{"ready", "800000 060f0100", "online", 1},
 		{"other positive reply, with data", "84000100 060f01dc", "online", 1},
-		{"progress and a receipt", "800000 04ff0117 06d1ff0300123456 060f01df", "offline out_of_order", 3},
+		{"progress and a receipt", "800000 04ff0117 06d1ff0300123456 060f01df", "offline out_of_order", 1},
 		{"status that looks like a digit", "800000 060f01f6", "degraded personalisation_required", 1},
 		{"version, then such a status", "800000 060f06f0f0f24142f0", "degraded end_of_day_required", 1},
 		{"battery in a container", "800000 060f0ce0068108e481051f55020004", "maintenance battery_low remote_maintenance", 1},
@@ -39,6 +40,9 @@ func TestDialogues(t *testing.T) {
 		{"version without status", "800000 060f05f0f0f24142", "unknown bad_reply", 0},
 		{"tags cut short", "800000 060f050006021f55", "unknown bad_reply", 0},
 		{"transaction result", "800000 040f052700123456 060f0100", "unknown bad_reply", 0},
+		{"transaction result behind progress", "800000 04ff0117 040f052700123456", "unknown bad_reply", 0},
+		{"transaction result behind the status", "800000 060f0100 040f052700123456", "unknown bad_reply", 0},
+		{"half a command behind progress", "800000 04ff0117 040f", "unknown bad_reply", 0},
 		{"dial-up", "800000 06d800 060f0100", "unknown bad_reply", 0},
 		{"another protocol", "150369", "unknown bad_reply", 0},
 	} {
@@ -51,22 +55,56 @@ func TestDialogues(t *testing.T) {
 			Sent: sent + strings.Repeat("\x80\x00\x00", c.acknowledged), Timeout: time.Minute,
 		})
 	}
+	for name, frame := range map[string]string{"progress": "\x04\xff\x01\x17", "receipt": "\x06\xd1\x03" + private} {
+		scripts = append(scripts, drivertest.Script{
+			Name: name + " that awaits its acknowledgement", Want: "unknown bad_reply", Sent: sent + "\x80\x00\x00", Private: private,
+			Replies: map[string]string{sent: "\x80\x00\x00" + frame, "\x80\x00\x00": "\x04\x0f\x02\x27\x00"}, Timeout: time.Minute,
+		})
+	}
 	drivertest.Play(t, Protocol(), []string{"status_enquiry", "true", "password", "123456"}, scripts...)
 }
 
-func TestTransactionResultStopsPolling(t *testing.T) {
+func TestTransactionResultStopsPollingAcrossReloads(t *testing.T) {
 	var connections atomic.Int64
-	driver := drivertest.Open(t, Protocol(), drivertest.Serve(t, func(c net.Conn) {
+	address := drivertest.Serve(t, func(c net.Conn) {
 		connections.Add(1)
 		_, _ = io.WriteString(c, "\x04\x0f")
 		_, _ = io.Copy(io.Discard, c)
+	})
+	protocol := Protocol()
+	for _, password := range []string{"000000", "123456"} {
+		driver := drivertest.Open(t, protocol, address, "status_enquiry", "true", "password", password)
+		for range 3 {
+			drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Unknown, "bad_reply")
+		}
+		if connections.Load() != 1 || driver.(devices.Paced).RetryAfter() != 0 {
+			t.Errorf("%d connections, or the alert is delayed", connections.Load())
+		}
+	}
+	other := drivertest.Open(t, protocol, drivertest.ClosedPort(t), "status_enquiry", "true")
+	drivertest.Want(t, drivertest.Probe(t, other, time.Minute), devices.Offline, "unreachable")
+}
+
+func TestASaleDoesNotClearAWarning(t *testing.T) {
+	var reply atomic.Value
+	driver := drivertest.Open(t, Protocol(), drivertest.Serve(t, func(c net.Conn) {
+		simulate.Answer(c, map[string]string{enquiry + "\x00\x00\x00": reply.Load().(string)})
 	}), "status_enquiry", "true")
-	for range 3 {
-		drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Unknown, "bad_reply")
+	play := func(frames string, state devices.State, reasons ...string) {
+		t.Helper()
+		reply.Store(frames)
+		drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), state, reasons...)
 	}
-	if connections.Load() != 1 || driver.(devices.Paced).RetryAfter() != 0 {
-		t.Errorf("%d connections, or the alert is delayed", connections.Load())
+	const status, noPrinter = "\x80\x00\x00\x06\x0f\x01", "printer_not_ready"
+	play(status+"\xcc", devices.Degraded, noPrinter)
+	play("\x84\xa0\x00", devices.Degraded, noPrinter)
+	play(status+"\x00", devices.Online)
+	play(status+"\xdc", devices.Online)
+	play(status+"\xcc", devices.Degraded, noPrinter)
+	for range 10 {
+		play(status+"\x9c", devices.Degraded, noPrinter)
 	}
+	play(status+"\x9c", devices.Online)
 }
 
 func TestOnlyAnUnreachedTerminalIsRetriedQuickly(t *testing.T) {

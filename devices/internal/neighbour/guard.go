@@ -36,6 +36,10 @@ type Guard struct {
 
 // Probe implements devices.Driver.
 func (g *Guard) Probe(ctx context.Context) devices.Reading {
+	// A driver that has stopped for safety answers by itself, and is not replaced by one for a new address.
+	if driver, ok := g.current.(interface{ Halted() bool }); ok && driver.Halted() {
+		return g.current.Probe(ctx)
+	}
 	home, err := probe.Resolve(ctx, g.Host)
 	if err != nil {
 		return probe.Unreachable(ctx, err)

@@ -37,8 +37,8 @@ type PollerOptions struct {
 	Sink func(id string, reading Reading)
 	// Seen, if set, is called whenever the device itself gave a sign of life.
 	Seen func(id string)
-	// MaxConcurrent bounds the probes in flight; 0 means 512. Half of it is kept for devices that answered
-	// last time, so that any number of dead ones cannot crowd them out.
+	// MaxConcurrent bounds the probes in flight; 0 means 2048. An eighth is for devices that answered last time,
+	// and an eighth for those that did not. The rest is for the former's probes that turn slow and step aside.
 	MaxConcurrent int
 	// Log gets a driver's panic, and nothing else. Nil discards.
 	Log *slog.Logger
@@ -46,10 +46,10 @@ type PollerOptions struct {
 
 // Poller probes each device on its own schedule.
 type Poller struct {
-	options            PollerOptions
-	answering, failing chan struct{} // slots for probes in flight
-	created            time.Time
-	running            sync.WaitGroup
+	options                  PollerOptions
+	answering, failing, slow chan struct{} // slots for probes in flight
+	created                  time.Time
+	running                  sync.WaitGroup
 
 	mu      sync.Mutex
 	ctx     context.Context // Run's; nil before it
@@ -59,11 +59,13 @@ type Poller struct {
 // NewPoller returns a poller with no devices.
 func NewPoller(options PollerOptions) *Poller {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	slots := max(cmp.Or(options.MaxConcurrent, 512)/2, 1)
+	all := cmp.Or(options.MaxConcurrent, 2048)
+	slots := max(all/8, 1)
 	return &Poller{
 		options:   options,
 		answering: make(chan struct{}, slots),
 		failing:   make(chan struct{}, slots),
+		slow:      make(chan struct{}, max(all-2*slots, 0)),
 		created:   time.Now(),
 		workers:   map[string]*worker{},
 	}

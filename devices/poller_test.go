@@ -155,6 +155,23 @@ func TestHungDevicesDelayNoOther(t *testing.T) {
 	})
 }
 
+func TestAThousandHangingAtOnceCostTheOthersNoRound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var switchFailed atomic.Bool
+		behindIt := driverFunc(func(ctx context.Context) Reading {
+			if switchFailed.Load() {
+				return hung(ctx)
+			}
+			return online(ctx)
+		})
+		r := startRig(t, 0, append(crowd(1000, behindIt), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
+		switchFailed.Store(true)
+		if got := r.after(6*time.Second, "a"); len(got) < 5 {
+			t.Errorf("delivered %v", got)
+		}
+	})
+}
+
 func TestDeadDevicesBeyondTheBoundCrowdNobodyOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var inFlight atomic.Int64

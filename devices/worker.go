@@ -14,6 +14,8 @@ const (
 	quickRetry = 2 * time.Second
 	// leastGap spares a device an operator who keeps pressing "check now".
 	leastGap = time.Second
+	// slowAfter is when a probe is taken to be waiting, not working, and gives up its slot.
+	slowAfter = 250 * time.Millisecond
 	// grace is how long a driver may overstay its deadline before it counts as stuck.
 	grace   = 2 * time.Second
 	overdue = 30 * time.Second
@@ -131,7 +133,29 @@ func (w *worker) probeInTurn(ctx context.Context) Reading {
 		return Reading{}
 	}
 	w.expectLifeIn(w.Timeout + grace)
+	if slots == w.poller.answering {
+		done, moved := make(chan struct{}), make(chan chan struct{})
+		go func() { moved <- w.poller.stepAside(done) }()
+		defer func() { close(done); slots = <-moved }()
+	}
 	return w.probe(ctx)
+}
+
+// stepAside swaps a probe's slot for a slow one if the probe lasts, so that a failed switch, which hangs hundreds
+// at once, holds up nobody. It returns where the probe's slot is now.
+func (p *Poller) stepAside(done <-chan struct{}) chan struct{} {
+	select {
+	case <-done:
+		return p.answering
+	case <-time.After(slowAfter):
+	}
+	select {
+	case <-done:
+		return p.answering
+	case p.slow <- struct{}{}:
+		<-p.answering
+		return p.slow
+	}
 }
 
 // probe returns in time even if the driver does not. A stuck driver costs one goroutine, never more.

@@ -34,6 +34,8 @@ func TestMistakesAreNamedWithoutSecrets(t *testing.T) {
 		"ssi:///dev/ttyS0?baud=fast": "option baud",
 		"ssi:///dev/input/event3":    "no serial port",
 		"escpos:///dev/./usb/lp0":    "no serial port",
+		"ssi:///dev/hiddev0":         "no serial port",
+		"zpl:///dev/usblp0":          "no serial port",
 		"star:///dev/ttyS0":          "takes no serial port",
 		"ping://host:80":             "name or an IP address",
 		"usb://5e0:1200":             "four hexadecimal digits",

@@ -111,8 +111,8 @@ func (d *driver) ask(ctx context.Context) (*goipp.Message, devices.Reading) {
 
 func wantedAttributes() []string {
 	return []string{
-		"printer-state", "printer-state-reasons", "printer-is-accepting-jobs", "printer-make-and-model",
-		"printer-firmware-string-version", "marker-names", "marker-types", "marker-levels",
+		"printer-state", "printer-state-reasons", "printer-state-message", "printer-is-accepting-jobs", "printer-make-and-model",
+		"printer-firmware-string-version", "marker-names", "marker-types", "marker-levels", "marker-low-levels",
 		"printer-supply", "printer-supply-description",
 	}
 }

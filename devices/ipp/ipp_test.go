@@ -52,7 +52,8 @@ func TestSendsOnlyGetPrinterAttributes(t *testing.T) {
 	want := "\x02\x00\x00\x0b\x00\x00\x00\x01\x01" +
 		field(0x47, "attributes-charset", "utf-8") + field(0x48, "attributes-natural-language", "en") +
 		field(0x45, "printer-uri", "ipp://"+peer.Addr+"/printers/Back%20Office") + field(0x44, "requested-attributes", "printer-state")
-	for _, name := range wantedAttributes()[1:] {
+	for name := range strings.FieldsSeq(`printer-state-reasons printer-state-message printer-is-accepting-jobs printer-make-and-model
+		printer-firmware-string-version marker-names marker-types marker-levels marker-low-levels printer-supply printer-supply-description`) {
 		want += field(0x44, "", name)
 	}
 	sent := peer.Seen()[0]

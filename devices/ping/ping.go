@@ -49,6 +49,9 @@ func (h host) ask(ctx context.Context) devices.Reading {
 	if err != nil {
 		return probe.Unreachable(ctx, err)
 	}
+	if cancelled, ours := probe.OwnFailure(ctx, nil); ours {
+		return cancelled
+	}
 	s, err := listen(address)
 	if errors.Is(err, os.ErrPermission) {
 		return probe.GatewayError("this user may not ping; add its group to the sysctl net.ipv4.ping_group_range")

@@ -11,6 +11,12 @@ import (
 	"siterelay/devices/internal/drivertest"
 )
 
+func TestSuite(t *testing.T) {
+	drivertest.Suite{Open: func(t *testing.T, address string) devices.Driver {
+		return drivertest.Open(t, Protocol(), address)
+	}}.RunReachableOnly(t)
+}
+
 func TestConnectsAndSendsNothing(t *testing.T) {
 	heard := make(chan []byte, 1)
 	address := drivertest.Serve(t, func(c net.Conn) { sent, _ := io.ReadAll(c); heard <- sent })

@@ -1,7 +1,6 @@
 package usb
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -43,7 +42,7 @@ func List(sysfs string) ([]Device, error) {
 func hasClass(pattern, class string) bool {
 	files, _ := filepath.Glob(pattern)
 	for _, file := range files {
-		if text, _ := os.ReadFile(file); strings.TrimSpace(string(text)) == class {
+		if text, _ := readAttribute(file); strings.TrimSpace(string(text)) == class {
 			return true
 		}
 	}

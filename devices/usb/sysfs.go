@@ -2,6 +2,7 @@ package usb
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func ofVendor(sysfs, vendor string) ([]attached, error) {
 	var found []attached
 	for _, entry := range entries {
 		read := func(name string) string {
-			text, readErr := os.ReadFile(filepath.Join(folder, entry.Name(), name))
+			text, readErr := readAttribute(filepath.Join(folder, entry.Name(), name))
 			// A file may be optional, or vanish with its device. Any other failure must not pass for absence.
 			if !errors.Is(readErr, fs.ErrNotExist) && !errors.Is(readErr, syscall.ENODEV) && !errors.Is(readErr, syscall.ENOTDIR) {
 				err = errors.Join(err, readErr)
@@ -46,6 +47,16 @@ func ofVendor(sysfs, vendor string) ([]attached, error) {
 		})
 	}
 	return found, err
+}
+
+func readAttribute(path string) ([]byte, error) {
+	const page = 4096 // the most that sysfs puts in a file
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, page))
 }
 
 // serialNumber drops the firmware revision from Symbol's "S/N:… Rev:…", which changes at an update.

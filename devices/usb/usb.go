@@ -63,6 +63,9 @@ func open(target devices.Target) (devices.Driver, error) {
 }
 
 func (w *watcher) Probe(ctx context.Context) devices.Reading {
+	if cancelled, ours := probe.OwnFailure(ctx, nil); ours {
+		return cancelled
+	}
 	all, err := ofVendor(w.sysfs, w.want.vendor)
 	if err != nil {
 		devices.Tracef(ctx, "%v", err)

@@ -1,8 +1,10 @@
 package usb
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -51,6 +53,36 @@ func TestUnreadableSysfsIsNotAbsence(t *testing.T) {
 	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
 	must(t, os.MkdirAll(filepath.Join(sysfs, devicesFolder, "1-1/idVendor"), 0o755))
 	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
+}
+
+// TestSuite plays the faults of the common suite that files can have.
+func TestSuite(t *testing.T) {
+	start := func(t *testing.T) (devices.Driver, string) {
+		sysfs := t.TempDir()
+		_, err := Simulate(sysfs, "1-1", "AA")
+		must(t, err)
+		return drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs), filepath.Join(sysfs, "devices/1-1")
+	}
+	for name, id := range map[string]string{"silence": "", "half a reply": "12", "another protocol": "SSH-2.0"} {
+		t.Run(name, func(t *testing.T) {
+			driver, folder := start(t)
+			must(t, os.WriteFile(filepath.Join(folder, "idProduct"), []byte(id), 0o644))
+			drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Offline, "not_present")
+		})
+	}
+	t.Run("endless text", func(t *testing.T) {
+		driver, folder := start(t)
+		must(t, os.WriteFile(filepath.Join(folder, "product"), []byte(strings.Repeat("\x00", 1<<20)+"beyond"), 0o644))
+		if got := drivertest.Probe(t, driver, time.Minute); got.State != devices.Online || got.Info["model"] != "" {
+			t.Errorf("read %+v", got)
+		}
+	})
+	t.Run("cancelled", func(t *testing.T) {
+		driver, _ := start(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		drivertest.Want(t, driver.Probe(ctx), devices.Unknown, "gateway_error")
+	})
 }
 
 func TestLooseCableIsFlapping(t *testing.T) {

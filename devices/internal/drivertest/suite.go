@@ -80,6 +80,25 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("cancelled", s.cancelled)
 }
 
+// RunReachableOnly is Run for a driver that reads no reply: whatever a peer says, it is reachable and no more.
+func (s Suite) RunReachableOnly(t *testing.T) {
+	peers := s.garbage()
+	peers["silence"], peers["reset"] = func(net.Conn) {}, reset
+	for name, peer := range peers {
+		t.Run(name, func(t *testing.T) {
+			if got := s.probe(t, peer, patience); got.State != devices.Online || !got.ReachableOnly {
+				t.Errorf("got %+v, want reachable only", got)
+			}
+		})
+	}
+	t.Run("refused", s.refused)
+	t.Run("cancelled", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		wantState(t, probeUnder(ctx, t, s.Open(t, s.serve(t, awaitQuery)), 0), devices.Unknown)
+	})
+}
+
 func (s Suite) garbage() map[string]func(net.Conn) {
 	const ok = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 	peers := map[string]func(net.Conn){

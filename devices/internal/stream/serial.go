@@ -29,7 +29,7 @@ func (l serialLine) Close() error {
 
 // forbidden recognises the keyboard, HID and printer nodes that belong to the till.
 func forbidden(path string) bool {
-	for _, prefix := range []string{"/dev/input/", "/dev/hidraw", "/dev/usb/", "/dev/bus/", "/dev/lp"} {
+	for _, prefix := range []string{"/dev/input/", "/dev/hidraw", "/dev/hiddev", "/dev/usb/", "/dev/usblp", "/dev/bus/", "/dev/lp", "/dev/parport"} {
 		if strings.HasPrefix(filepath.Clean(path), prefix) {
 			return true
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"sync"
@@ -99,11 +98,9 @@ func (t till) apply(settings *config.Config) error {
 		if d.DependsOn != "" {
 			t.Log.Warn("depends_on counts only in the gateway's config", "device", d.ID)
 		}
-		polled, _, err := t.table.Polled(drivers.Device{
-			ID: d.ID, URL: d.URL, Options: d.Options, MAC: d.MAC, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
-		})
+		polled, err := openPolled(t.table, d)
 		if err != nil {
-			return fmt.Errorf("device %s: %w", d.ID, err)
+			return err
 		}
 		list = append(list, agent.Device{Polled: polled, Name: d.Name, Group: d.Group, Kind: d.Kind})
 	}
@@ -119,11 +116,12 @@ func (t till) run(ctx context.Context, load func() (*config.Config, error)) erro
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
-	var reloading sync.WaitGroup
-	defer reloading.Wait()
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	reloading.Go(func() {
+	helpers.Go(func() { tellSystemd(ctx, t.Log, t.Progress) })
+	helpers.Go(func() {
 		for {
 			select {
 			case <-ctx.Done():

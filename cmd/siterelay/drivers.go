@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
 )
@@ -38,6 +39,17 @@ func newDriversCommand() *cobra.Command {
 		return printDrivers(cmd.OutOrStdout(), list)
 	}
 	return command
+}
+
+// openPolled opens a configured device's driver.
+func openPolled(table *drivers.Table, d config.Device) (devices.Polled, error) {
+	polled, _, err := table.Polled(drivers.Device{
+		ID: d.ID, URL: d.URL, Options: d.Options, MAC: d.MAC, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
+	})
+	if err != nil {
+		return polled, fmt.Errorf("device %s: %w", d.ID, err)
+	}
+	return polled, nil
 }
 
 type driverDescription struct {

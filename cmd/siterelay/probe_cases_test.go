@@ -54,7 +54,7 @@ func TestEveryPlayableCaseThroughProbe(t *testing.T) {
 		var c replyCase
 		if err := json.Unmarshal(line, &c); err != nil {
 			t.Error(err)
-		} else if c.Skip == "" {
+		} else if c.Skip == "" || c.Protocol == "adyen" { // serveAdyen adds the encryption that those lack
 			played++
 			running.Go(func() error { t.Run(c.ID, func(t *testing.T) { c.play(t, folder) }); return nil })
 		}
@@ -86,6 +86,8 @@ func (c replyCase) play(t *testing.T, folder string) {
 		args = []string{c.serveHTTP(t, c.Text)}
 	case "stripe", "square", "sumup":
 		args = []string{c.Target, "--option", "api_key=rk_test_1", "--option", "api_url=http://" + c.serveHTTP(t, c.Text)}
+	case "adyen":
+		args = c.serveAdyen(t)
 	case "zvt":
 		args = []string{c.serveStream(t), "--option", "status_enquiry=true"}
 	default:

@@ -32,11 +32,15 @@ for (const first of ['echo', 'result']) {
   });
 }
 
-test('D5: the old note does not flash back between a result and its echo', async () => {
+test('D5: an earlier note does not flash back between a result and its echo', async () => {
   const draft = editing('new');
   await save(draft).answer({ ok: true });
-  draft.meet(note(1, 'old'), false);
-  assert.deepEqual([draft.text, draft.dirty], ['new', false]);
+  draft.text = 'newer';
+  await save(draft).answer({ ok: true });
+  for (const earlier of [note(1, 'old'), note(2, 'new')]) {
+    draft.meet(earlier, false);
+    assert.deepEqual([draft.text, draft.dirty, draft.rival], ['newer', false, null]);
+  }
 });
 
 test('D3: another’s save replaces the text only when nobody is in it', () => {

@@ -189,7 +189,7 @@ func (w *world) carryDown(l *link) {
 		w.failf("%s", l.broke)
 	case closed == wire.InternalError, closed == wire.ProtocolError, closed == wire.RateLimited:
 		w.failf("the gateway closed a session: %s", closed)
-	case closed == "" && l.owedSince > 0 && w.now()-l.owedSince > w.rules.StallTimeout+time.Second:
+	case closed == "" && l.owedSince > 0 && w.now()-l.owedSince > w.rules.StallTimeout+3*time.Second: // it looks at each heartbeat
 		w.failf("S12: client %d has acknowledged nothing on connection %d since %s: %+v", l.dashboard.number, l.number, l.owedSince, l.session.Info())
 	}
 }

@@ -56,7 +56,10 @@ func (h *Hub) use(ctx context.Context, conn *nats.Conn) error {
 		if !conn.IsConnected() {
 			h.show(noNATS)
 		} else if err := h.follow(ctx, js); ctx.Err() == nil {
-			h.failed(err)
+			// Without a connection, its loss is the cause, and has been logged.
+			if conn.IsConnected() {
+				h.failed(err)
+			}
 			if errors.Is(err, relay.ErrUnavailable) {
 				h.show(catchingUp) // the relay has its own notice about the disk
 			} else {

@@ -1,0 +1,151 @@
+package hub_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"siterelay/cmd/internal/rig"
+)
+
+const (
+	silence      = 3 * time.Second
+	shortSilence = "site_silence = \"3s\"\n"
+)
+
+// receiver gives the URL of a server, and a function that lists the bodies that it got.
+func receiver(t *testing.T) (string, func() []string) {
+	var (
+		mu     sync.Mutex
+		bodies []string
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		bodies = append(bodies, string(body))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return bodies
+	}
+}
+
+func TestASilentSiteIsOneAlertAndItsDevicesUnknown(t *testing.T) {
+	t.Parallel()
+	hookURL, hooks := receiver(t)
+	chatURL, chats := receiver(t)
+	server := startNATS(t, t.TempDir())
+	hub := startHub(t, server.url, shortSilence+
+		fmt.Sprintf("[[webhook]]\nurl = %q\n[[alert]]\ntype = \"slack\"\nurl = %q\nhold = \"0s\"\n", hookURL, chatURL))
+	site := startSite(t, "harbour", server.url, "")
+	fill(site, 40, "online")
+	awaitEqual(t, hub, sites{"harbour": site})
+	if status, text := ask(t, as(t, hub, hub.Admin), "POST /v1/sites/harbour/forget", nil); status != http.StatusConflict {
+		t.Errorf("forgetting a site that speaks: %d %s", status, text)
+	}
+
+	site.Stop(syscall.SIGKILL)
+	awaitState(t, hub, "site/harbour", "offline [site_unreachable]")
+	awaitState(t, hub, "device/harbour:till-39", "unknown [site_unreachable]")
+	if unknown := hub.Metric(`site_devices{site="harbour",state="unknown"}`); unknown != 40 || hub.Metric("site_up") != 0 {
+		t.Errorf("%v devices are unknown, want 40 and the site down", unknown)
+	}
+	rig.Await(t, "a message", func() error { return rig.Unless(len(chats()) > 0, "") })
+	if told := chats(); len(told) != 1 || !strings.Contains(told[0], "Site harbour") || strings.Contains(told[0], "Till") {
+		t.Errorf("people were told %q", told)
+	}
+
+	// A restarted hub still knows what the site last said.
+	hub.Stop(syscall.SIGTERM)
+	hub.Serve()
+	site.Serve()
+	awaitEqual(t, hub, sites{"harbour": site})
+	site.Set("till-7", "offline", "paper_out")
+	var got []string
+	rig.Await(t, "the device's webhook", func() error {
+		got = nil
+		for _, body := range hooks() {
+			var hook struct {
+				Type, To string
+				Event    struct{ Entity string }
+			}
+			must(t, json.Unmarshal([]byte(body), &hook))
+			got = append(got, hook.Type+" "+hook.Event.Entity+" "+hook.To)
+		}
+		return rig.Unless(strings.Contains(strings.Join(got, ""), "till-7"), fmt.Sprint(got))
+	})
+	if want := "[site.transition site/harbour offline site.transition site/harbour online device.transition device/harbour:till-7 offline]"; fmt.Sprint(got) != want {
+		t.Errorf("the webhook got %v, want %s", got, want)
+	}
+
+	site.Stop(syscall.SIGKILL)
+	awaitState(t, hub, "site/harbour", "offline")
+	hub.Run("sites", "forget", "harbour")
+	awaitEqual(t, hub, nil)
+	site.Serve()
+	awaitEqual(t, hub, sites{"harbour": site})
+}
+
+func TestD8TheHubLosingNATSIsOneBanner(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, t.TempDir())
+	hub, site := startHub(t, server.url, `site_silence = "6s"`), startSite(t, "harbour", server.url, "")
+	fill(site, 40, "online")
+	awaitEqual(t, hub, sites{"harbour": site})
+	before := stateOf(t, hub).seq
+
+	// A frozen server closes no connection, so only asking it shows that it is gone.
+	must(t, server.cmd.Process.Signal(syscall.SIGSTOP))
+	awaitStale(t, hub, "nats")
+	time.Sleep(2 * silence) // longer than a site may be silent, in which nothing is to happen
+	if hub.Metric("hub_up") != 0 {
+		t.Error("hub_up is not 0")
+	}
+	must(t, server.cmd.Process.Signal(syscall.SIGCONT))
+	awaitEqual(t, hub, sites{"harbour": site})
+	if events := stateOf(t, hub).seq - before; events != 0 {
+		t.Errorf("the outage made %d events", events)
+	}
+
+	server.kill()
+	hub.Stop(syscall.SIGTERM)
+	hub.Serve()
+	awaitStale(t, hub, "nats")
+}
+
+func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, t.TempDir())
+	hub, first := startHub(t, server.url, shortSilence), startSite(t, "harbour", server.url, "")
+	first.Set("till", "online")
+	awaitEqual(t, hub, sites{"harbour": first})
+
+	clone := startSite(t, "harbour", server.url, "")
+	awaitState(t, hub, "site/harbour", "unknown [duplicate_site]")
+	clone.Set("other", "online")
+	first.Set("till", "offline")
+	for _, g := range []*rig.Gateway{first, clone} {
+		rig.Await(t, "the gateway's notice", func() error {
+			return rig.Unless(strings.Contains(g.Request("/v1/snapshot", nil), "Another gateway uses this site's name"), "")
+		})
+	}
+	if shown := hub.Metric("devices{") - hub.Metric(`devices{state="unknown"`); shown != 0 {
+		t.Errorf("%v devices are shown as if one gateway were the right one", shown)
+	}
+	offer := map[string]string{"type": "offer", "sdp": ""}
+	if status, text := ask(t, as(t, hub, hub.Admin), "POST /v1/sites/harbour/connect", offer); status != http.StatusConflict {
+		t.Errorf("opening the site: %d %s", status, text)
+	}
+	clone.Stop(syscall.SIGKILL)
+	awaitEqual(t, hub, sites{"harbour": first})
+}

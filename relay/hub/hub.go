@@ -103,7 +103,7 @@ func New(options Options) *Hub {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	h := &Hub{options: options, subjects: options.Access.Subjects(), beats: make(chan heard, 1024), forgets: make(chan forgetting)}
 	h.complaints.First, h.complaints.Interval = 10, time.Minute
-	h.show(catchingUp)
+	h.show(connecting)
 	return h
 }
 

@@ -8,6 +8,7 @@ import (
 // The hub's own trouble is one banner. It names no site, because every token sees it.
 const (
 	noNATS     = "The hub cannot read from its NATS server, so no site's state is current. Tell whoever looks after it."
+	connecting = "The hub has not reached its NATS server yet, so no site's state is current."
 	catchingUp = "The hub is catching up with its sites, so their states are not current yet."
 )
 

@@ -56,7 +56,7 @@ const (
 // hear takes a beat, and reports whether it is from another gateway than the last one.
 func (s *site) hear(beat backhaul.Beat, now, silence time.Duration) (changed bool) {
 	if now >= s.aliveUntil {
-		s.patientUntil, s.nextAsk, s.askBackoff = now+silence, 0, 0
+		s.patientUntil, s.claim, s.nextAsk, s.askBackoff = now+silence, nil, 0, 0
 	}
 	s.heardAt, s.aliveUntil = now, now+silence
 	if changed = beat.Head.Epoch != s.epoch && s.epoch != ""; changed {
@@ -121,7 +121,8 @@ func (s *site) order(now, silence time.Duration) string {
 	case now < s.rivalUntil:
 		s.nextPing = now + silence/3
 		return backhaul.Rival
-	case now < s.aliveUntil && now-s.heardAt >= silence/3:
+	// A site that took long to catch up needs a new beat to be known current.
+	case now < s.aliveUntil && (now-s.heardAt >= silence/3 || s.claim == nil && now >= s.currentUntil):
 		s.nextPing = now + silence/6
 		return backhaul.Ping
 	}

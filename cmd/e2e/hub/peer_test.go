@@ -52,24 +52,26 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	}
 }
 
-func TestS14ARevocationOutlastsTheHubAndSparesOtherHubsUsers(t *testing.T) {
+func TestS14ASessionLastsOnlyWhileItsOwnHubVouchesForIt(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
 	hub, other, site := startHub(t, server.url, ""), startHub(t, server.url, ""), startSite(t, "harbour", server.url, "")
 	awaitEqual(t, hub, sites{"harbour": site})
 	awaitEqual(t, other, sites{"harbour": site})
 	const path = "/v1/sites/harbour/connect"
+	stayer := watch(t, as(t, hub, hub.Admin), path)
 	leaver := watch(t, as(t, hub, hub.Token("leaver", "viewer")), path)
-	stayers := []*viewer{watch(t, as(t, hub, hub.Admin), path), watch(t, as(t, other, other.Token("leaver", "viewer")), path)}
+	orphan := watch(t, as(t, other, other.Admin), path)
+	other.Stop(syscall.SIGKILL)
 
 	hub.Stop(syscall.SIGKILL)
 	hub.Run("token", "revoke", "leaver")
 	hub.Serve()
 	leaver.await("ended: the gateway closed the connection (revoked)")
+	// By then the stayer has outlived a whole lease, which a restarted hub renewed.
+	orphan.await("closed the connection (hub_lost)")
 	site.Set("till", "offline", "cover_open")
-	for _, stayer := range stayers {
-		if stayer.await("cover_open"); strings.Count(stayer.heard(), "welcome") != 1 {
-			t.Errorf("a valid user was cut off:\n%s", stayer.heard())
-		}
+	if stayer.await("cover_open"); strings.Count(stayer.heard(), "welcome") != 1 {
+		t.Errorf("a valid user was cut off:\n%s", stayer.heard())
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,10 +17,7 @@ import (
 	"siterelay/cmd/internal/rig"
 )
 
-const (
-	silence      = 3 * time.Second
-	shortSilence = "site_silence = \"3s\"\n"
-)
+const shortSilence = "site_silence = \"5s\"\n"
 
 // receiver gives the URL of a server, and a function that lists the bodies that it got.
 func receiver(t *testing.T) (string, func() []string) {
@@ -96,25 +95,38 @@ func TestASilentSiteIsOneAlertAndItsDevicesUnknown(t *testing.T) {
 	awaitEqual(t, hub, sites{"harbour": site})
 }
 
-func TestD8TheHubLosingNATSIsOneBanner(t *testing.T) {
+// lastWrite is when the gateway's database last changed.
+func lastWrite(t *testing.T, g *rig.Gateway) time.Time {
+	info, err := os.Stat(filepath.Join(filepath.Dir(g.Config), "data", "siterelay.db-wal"))
+	must(t, err)
+	return info.ModTime()
+}
+
+func TestD8TheHubLosingNATSIsOneBannerAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
-	hub, site := startHub(t, server.url, `site_silence = "6s"`), startSite(t, "harbour", server.url, "")
+	hub, site := startHub(t, server.url, `site_silence = "8s"`), startSite(t, "harbour", server.url, "")
 	fill(site, 40, "online")
 	awaitEqual(t, hub, sites{"harbour": site})
-	before := stateOf(t, hub).seq
+	// Stopping stores the cursor, after which an idle site has nothing to write.
+	rig.Await(t, "the acknowledgement", func() error { return rig.Unless(site.Metric("uplink_backlog_events") == 0, "") })
+	site.Stop(syscall.SIGTERM)
+	site.Serve()
+	rig.Await(t, "the uplink", func() error { return rig.Unless(site.Metric("uplink_up") == 1, "") })
+	awaitEqual(t, hub, sites{"harbour": site})
+	before, written := stateOf(t, hub).seq, lastWrite(t, site)
 
 	// A frozen server closes no connection, so only asking it shows that it is gone.
 	must(t, server.cmd.Process.Signal(syscall.SIGSTOP))
 	awaitStale(t, hub, "nats")
-	time.Sleep(2 * silence) // longer than a site may be silent, in which nothing is to happen
+	time.Sleep(6 * time.Second) // with the wait for the notice, longer than a site may be silent
 	if hub.Metric("hub_up") != 0 {
 		t.Error("hub_up is not 0")
 	}
 	must(t, server.cmd.Process.Signal(syscall.SIGCONT))
 	awaitEqual(t, hub, sites{"harbour": site})
-	if events := stateOf(t, hub).seq - before; events != 0 {
-		t.Errorf("the outage made %d events", events)
+	if events := stateOf(t, hub).seq - before; events != 0 || !lastWrite(t, site).Equal(written) {
+		t.Errorf("the outage made %d events, and the site wrote %s later", events, lastWrite(t, site).Sub(written))
 	}
 
 	server.kill()

@@ -24,6 +24,7 @@ type Handler func(w http.ResponseWriter, r *http.Request, caller Caller) error
 func (s *Server) addRoutes() {
 	s.Handle("GET /healthz", Anyone, s.getHealth)
 	s.Handle("GET /metrics", tokens.Viewer, s.getMetrics)
+	s.Handle("GET /openapi.yaml", Anyone, getOpenAPI)
 	s.Handle("POST /v1/connect", tokens.Viewer, s.postConnect)
 	s.Handle("GET /v1/socket", tokens.Viewer, s.getSocket)
 	s.Handle("POST /v1/reports", tokens.Device, s.postReports)

@@ -1,0 +1,16 @@
+package rtc
+
+import (
+	_ "embed"
+	"io"
+	"net/http"
+)
+
+//go:embed openapi.yaml
+var openAPI string
+
+func getOpenAPI(w http.ResponseWriter, _ *http.Request, _ Caller) error {
+	w.Header().Set("Content-Type", "application/yaml")
+	_, _ = io.WriteString(w, openAPI) // a client that has gone cannot be told
+	return nil
+}

@@ -1,0 +1,438 @@
+openapi: 3.0.3
+info:
+  title: siterelay
+  version: "1"
+  description: >-
+    The HTTP routes of a gateway and of a hub. x-role is the least role that a route takes: an operator is also a
+    viewer, and an admin is every role. Replies may gain fields, and a reader ignores those that it does not know.
+servers: [{ url: / }]
+security: [{ token: [] }]
+tags: [{ name: hub, description: Only on a hub }]
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the gateway can store and serve
+      description: 503 with the cause when it cannot.
+      security: []
+      responses: { "200": { description: It can, content: { application/json: { schema: { $ref: "#/components/schemas/Health" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: This file
+      security: []
+      responses: { "200": { description: The description, content: { application/yaml: {} } },
+        default: { $ref: "#/components/responses/Error" } }
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Prometheus metrics
+      x-role: viewer
+      responses: { "200": { description: The text format, content: { text/plain: { schema: { type: string } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/connect:
+    post:
+      operationId: connect
+      summary: Open a WebRTC connection
+      description: The channels are pre-negotiated, status with id 0 and typing with id 1. There is no trickle.
+      x-role: viewer
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Offer" } } } }
+      responses: { "200": { description: The answer with all its candidates, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/socket:
+    get:
+      operationId: openSocket
+      summary: The same messages on a WebSocket
+      description: A browser gives its token as the subprotocol bearer.TOKEN, beside siterelay.v1.
+      x-role: viewer
+      responses: { "101": { description: Switched },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/reports:
+    post:
+      operationId: report
+      summary: Report the state of devices
+      description: Over 1,000 reports or 1 MiB is 413. One bad report does not spoil its batch.
+      x-role: device
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Reports" } } } }
+      responses: { "200": { description: One result for each report once it is on disk, content: { application/json: { schema: { $ref: "#/components/schemas/Results" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/commands:
+    post:
+      operationId: command
+      summary: Carry out a command
+      description: One that succeeded takes effect once for its actor and id, within the dedupe window.
+      x-role: operator
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Command" } } } }
+      responses: { "200": { description: The result whether ok or not, content: { application/json: { schema: { $ref: "#/components/schemas/CommandResult" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/snapshot:
+    get:
+      operationId: getSnapshot
+      summary: The latest event of each device and note
+      x-role: viewer
+      responses: { "200": { description: Current state, content: { application/json: { schema: { $ref: "#/components/schemas/Snapshot" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/history:
+    get:
+      operationId: getHistory
+      summary: Past events, newest first
+      x-role: viewer
+      parameters:
+        - { name: device, in: query, description: A device's id or site. Without it the whole log, schema: { type: string } }
+        - { name: before, in: query, description: Only events with a lower seq, schema: { type: integer, format: int64, minimum: 0 } }
+        - { name: since, in: query, description: Only events from this time on, schema: { $ref: "#/components/schemas/Time" } }
+        - { name: limit, in: query, description: Events in a page, schema: { type: integer, minimum: 0, maximum: 1000, default: 100 } }
+      responses: { "200": { description: One page, content: { application/json: { schema: { $ref: "#/components/schemas/History" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/devices/{id}:
+    get:
+      operationId: getDevice
+      summary: One device
+      x-role: viewer
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses: { "200": { description: Its latest event, content: { application/json: { schema: { $ref: "#/components/schemas/DeviceNow" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/devices/{id}/spans:
+    get:
+      operationId: getSpans
+      summary: A device's timeline, by default for 24 hours
+      x-role: viewer
+      parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/from" }, { $ref: "#/components/parameters/to" }]
+      responses: { "200": { description: Its spans in order, content: { application/json: { schema: { $ref: "#/components/schemas/Spans" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/uptime:
+    get:
+      operationId: getUptime
+      summary: Uptime, by default for 30 days
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - { name: format, in: query, description: The form of the reply, schema: { type: string, enum: [json, csv], default: json } }
+      responses: { "200": { description: The report, content: { application/json: { schema: { $ref: "#/components/schemas/Uptime" } }, text/csv: {} } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/invitations:
+    post:
+      operationId: invite
+      summary: Invite a colleague
+      description: The link works once, for 24 hours. A known name is that person on another device.
+      x-role: admin
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Guest" } } } }
+      responses: { "200": { description: The link, content: { application/json: { schema: { $ref: "#/components/schemas/Invitation" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/signin:
+    post:
+      operationId: signIn
+      summary: Turn an invitation into a token
+      description: 401 if it is used, expired or unknown.
+      security: []
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SignIn" } } } }
+      responses: { "200": { description: The token, content: { application/json: { schema: { $ref: "#/components/schemas/SignedIn" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/tokens:
+    post:
+      operationId: mintToken
+      summary: Mint a short-lived viewer token
+      description: It also ends with the minting token, and when the gateway restarts.
+      x-role: admin
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Mint" } } } }
+      responses: { "200": { description: The token, content: { application/json: { schema: { $ref: "#/components/schemas/Minted" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/clients:
+    get:
+      operationId: getClients
+      summary: The open connections
+      x-role: admin
+      responses: { "200": { description: Each connection, content: { application/json: { schema: { $ref: "#/components/schemas/Clients" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/gateway:
+    get:
+      operationId: getGateway
+      summary: Version and addresses
+      x-role: admin
+      responses: { "200": { description: The running process, content: { application/json: { schema: { $ref: "#/components/schemas/Gateway" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/reload:
+    post:
+      operationId: reload
+      summary: Read the config again
+      description: 422 with the mistakes if the old config stays in force.
+      x-role: admin
+      responses: { "200": { description: It is in force, content: { application/json: { schema: { $ref: "#/components/schemas/Reloaded" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/typing:
+    post:
+      operationId: switchTyping
+      summary: Switch typing hints
+      x-role: admin
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Typing" } } } }
+      responses: { "200": { description: What is now in force, content: { application/json: { schema: { $ref: "#/components/schemas/Typing" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites:
+    get:
+      operationId: getSites
+      summary: The sites that the token may see
+      tags: [hub]
+      x-role: viewer
+      responses: { "200": { description: Each site, content: { application/json: { schema: { $ref: "#/components/schemas/Sites" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites/{site}/ice:
+    get:
+      operationId: getSiteICE
+      summary: STUN and TURN servers for reaching a site
+      tags: [hub]
+      x-role: viewer
+      parameters: [{ $ref: "#/components/parameters/site" }]
+      responses: { "200": { description: Servers with fresh credentials, content: { application/json: { schema: { $ref: "#/components/schemas/ICEServers" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites/{site}/connect:
+    post:
+      operationId: connectToSite
+      summary: Open a WebRTC connection to a site's gateway
+      description: 503 while the site is silent, and 409 while two gateways use its name.
+      tags: [hub]
+      x-role: viewer
+      parameters: [{ $ref: "#/components/parameters/site" }]
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Offer" } } } }
+      responses: { "200": { description: The site's answer, content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites/{site}/forget:
+    post:
+      operationId: forgetSite
+      summary: Drop a site that is gone
+      description: 409 while it still speaks.
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/site" }]
+      responses: { "200": { description: It is dropped, content: { application/json: { schema: { $ref: "#/components/schemas/Forgotten" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  parameters:
+    id: { name: id, in: path, required: true, description: "On a hub, SITE:ID", schema: { type: string } }
+    site: { name: site, in: path, required: true, schema: { type: string } }
+    from: { name: from, in: query, schema: { $ref: "#/components/schemas/Time" } }
+    to: { name: to, in: query, description: By default now, schema: { $ref: "#/components/schemas/Time" } }
+  responses:
+    Error:
+      description: 401 without a valid token and 403 for the wrong role. 429 and 503 carry Retry-After, and may be tried again.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+  schemas:
+    Time: { type: integer, format: int64, minimum: 0, description: Unix milliseconds }
+    State: { type: string, enum: [online, degraded, offline, maintenance, unknown] }
+    Kind: { type: string, enum: [terminal, printer, scanner, other] }
+    Role: { type: string, enum: [viewer, operator, admin] }
+    Reasons: { type: array, maxItems: 16, items: { type: string, pattern: "^[a-z0-9_]{1,48}$" } }
+    Problem: { type: object, required: [code, message], properties: { code: { type: string }, message: { type: string } } }
+    Error: { type: object, required: [error], properties: { error: { $ref: "#/components/schemas/Problem" } } }
+    Notices: { type: array, items: { type: object, required: [code, message], properties: { code: { type: string }, message: { type: string }, stale: { type: boolean } } } }
+    Health: { type: object, required: [status, warnings], properties: { status: { type: string, enum: [ok] }, warnings: { type: array, items: { type: string } } } }
+    Offer: { type: object, required: [type, sdp], properties: { type: { type: string, enum: [offer] }, sdp: { type: string } } }
+    Answer: { type: object, required: [type, sdp], properties: { type: { type: string, enum: [answer] }, sdp: { type: string } } }
+    Reports: { oneOf: [{ $ref: "#/components/schemas/Report" }, { type: array, maxItems: 1000, items: { $ref: "#/components/schemas/Report" } }] }
+    Report:
+      type: object
+      required: [device, state]
+      properties:
+        device: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$" }
+        state: { $ref: "#/components/schemas/State" }
+        reasons: { $ref: "#/components/schemas/Reasons" }
+        detail: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        name: { type: string }
+        group: { type: string }
+        info: { type: object, additionalProperties: { type: string } }
+        levels: { type: object, additionalProperties: { type: number, minimum: 0, maximum: 100 } }
+        reachable_only: { type: boolean }
+        id: { type: string, description: "The same id again is a duplicate" }
+        version: { type: integer, format: int64, description: "The sender's counter. One not above the highest is stale" }
+        boot: { type: string, description: "A new value starts the counter afresh" }
+        repeats: { type: integer, format: int64, description: "A heartbeat that restates this version" }
+        silence_ms: { type: integer, format: int64, description: "Offline after this long without a report. 0 ends that" }
+    Results: { type: object, required: [results], properties: { results: { type: array, items: { $ref: "#/components/schemas/Result" } } } }
+    Result:
+      type: object
+      required: [result, version, seq]
+      properties: { result: { type: string, enum: [applied, unchanged, duplicate, stale, rejected] }, version: { type: integer, format: int64 }, seq: { type: integer, format: int64 }, error: { type: string } }
+    Command:
+      type: object
+      required: [id, name, args]
+      properties:
+        type: { type: string, enum: [command] }
+        id: { type: string, minLength: 1, maxLength: 256 }
+        name: { type: string, enum: [note.save, maintenance.start, maintenance.end, incident.ack, device.check, device.remove] }
+        args: { $ref: "#/components/schemas/Arguments" }
+    Arguments:
+      type: object
+      properties:
+        device: { type: string }
+        room: { type: string }
+        text: { type: string, maxLength: 4000 }
+        base_version: { type: integer, format: int64 }
+        reason: { type: string, maxLength: 500 }
+        duration_ms: { type: integer, format: int64 }
+    CommandResult:
+      type: object
+      required: [type, id, ok]
+      properties: { type: { type: string, enum: [result] }, id: { type: string }, ok: { type: boolean }, seq: { type: integer, format: int64 }, error: { $ref: "#/components/schemas/Problem" } }
+    Event:
+      type: object
+      required: [id, seq, at, type, entity, version, data]
+      properties:
+        id: { type: string }
+        seq: { type: integer, format: int64 }
+        at: { $ref: "#/components/schemas/Time" }
+        type: { type: string, description: "device.status, device.removed or note.saved; on a hub also site.status, site.removed and note.removed" }
+        entity: { type: string }
+        version: { type: integer, format: int64 }
+        data: { anyOf: [{ $ref: "#/components/schemas/Device" }, { $ref: "#/components/schemas/Note" }, { $ref: "#/components/schemas/Site" }] }
+        command: { type: string }
+        actor: { type: string }
+    Device:
+      type: object
+      required: [id]
+      properties:
+        id: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        name: { type: string }
+        group: { type: string }
+        state: { $ref: "#/components/schemas/State" }
+        reasons: { $ref: "#/components/schemas/Reasons" }
+        detail: { type: string }
+        info: { type: object, additionalProperties: { type: string } }
+        levels: { type: object, additionalProperties: { type: integer } }
+        reachable_only: { type: boolean }
+        since: { $ref: "#/components/schemas/Time" }
+        cause: { type: string, description: "The offline device that this one depends on" }
+        expected: { type: boolean, description: "It is outside its opening hours" }
+        incident: { $ref: "#/components/schemas/Incident" }
+        maintenance: { $ref: "#/components/schemas/Maintenance" }
+        site: { type: string }
+        last_known: { $ref: "#/components/schemas/LastKnown" }
+    LastKnown:
+      type: object
+      required: [state]
+      properties:
+        state: { $ref: "#/components/schemas/State" }
+        reasons: { $ref: "#/components/schemas/Reasons" }
+        detail: { type: string }
+        since: { $ref: "#/components/schemas/Time" }
+        cause: { type: string, description: "The offline device that this one depends on" }
+        expected: { type: boolean, description: "It is outside its opening hours" }
+        incident: { $ref: "#/components/schemas/Incident" }
+        maintenance: { $ref: "#/components/schemas/Maintenance" }
+    Incident:
+      type: object
+      required: [since]
+      properties: { since: { $ref: "#/components/schemas/Time" }, acks: { type: array, items: { type: object, required: [by, at], properties: { by: { type: string }, at: { $ref: "#/components/schemas/Time" } } } } }
+    Maintenance:
+      type: object
+      required: [by, state]
+      properties: { by: { type: string }, reason: { type: string }, until: { $ref: "#/components/schemas/Time" }, state: { $ref: "#/components/schemas/State" }, reasons: { $ref: "#/components/schemas/Reasons" } }
+    Note: { type: object, required: [room], properties: { room: { type: string }, text: { type: string }, by: { type: string } } }
+    Snapshot:
+      type: object
+      required: [epoch, seq, events, site, time]
+      properties:
+        epoch: { type: string }
+        seq: { type: integer, format: int64 }
+        events: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        site: { type: string }
+        time: { $ref: "#/components/schemas/Time" }
+        notices: { $ref: "#/components/schemas/Notices" }
+    History:
+      type: object
+      required: [events, more]
+      properties: { events: { type: array, items: { $ref: "#/components/schemas/Event" } }, more: { type: boolean }, next: { type: integer, format: int64, description: "The next page's before" } }
+    DeviceNow:
+      type: object
+      required: [event, last_seen, polled]
+      properties: { event: { $ref: "#/components/schemas/Event" }, last_seen: { $ref: "#/components/schemas/Time" }, polled: { type: boolean } }
+    Spans:
+      type: object
+      required: [from, to, spans]
+      properties: { from: { $ref: "#/components/schemas/Time" }, to: { $ref: "#/components/schemas/Time" }, spans: { type: array, items: { $ref: "#/components/schemas/Span" } } }
+    Span:
+      type: object
+      required: [from, to, bucket]
+      properties: { from: { $ref: "#/components/schemas/Time" }, to: { $ref: "#/components/schemas/Time" }, bucket: { type: string, enum: [online, degraded, offline, unknown, maintenance, closed, unwatched] } }
+    Uptime:
+      type: object
+      required: [from, to, devices, groups]
+      properties:
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+        devices: { type: array, items: { $ref: "#/components/schemas/DeviceUptime" } }
+        groups: { type: array, items: { $ref: "#/components/schemas/GroupUptime" } }
+    DeviceUptime:
+      type: object
+      required: [id, name, group, uptime, ms]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        group: { type: string }
+        uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }
+        ms: { type: object, additionalProperties: { type: integer, format: int64 } }
+    GroupUptime:
+      type: object
+      required: [group, uptime, ms]
+      properties: { group: { type: string }, uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }, ms: { type: object, additionalProperties: { type: integer, format: int64 } } }
+    Guest: { type: object, required: [name, role], properties: { name: { type: string, minLength: 1, maxLength: 64 }, role: { $ref: "#/components/schemas/Role" } } }
+    Invitation:
+      type: object
+      required: [url, qr, expires]
+      properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" } }
+    SignIn: { type: object, required: [invitation], properties: { invitation: { type: string } } }
+    SignedIn: { type: object, required: [token, actor, role], properties: { token: { type: string }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
+    Mint:
+      type: object
+      properties: { name: { type: string, maxLength: 64, description: By default the minter's }, expires_in: { type: integer, minimum: 1, maximum: 86400, default: 900, description: Seconds } }
+    Minted: { type: object, required: [token, expires], properties: { token: { type: string }, expires: { $ref: "#/components/schemas/Time" } } }
+    Clients: { type: object, required: [clients], properties: { clients: { type: array, items: { $ref: "#/components/schemas/Client" } } } }
+    Client:
+      type: object
+      required: [id, actor, role, transport, address, phase, connected_ms, cursor, lag, oldest_unacked_ms, buffered_bytes, typing_dropped, duplicates, late, gaps, status, typing]
+      properties:
+        id: { type: integer, format: int64 }
+        actor: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        transport: { type: string }
+        address: { type: string }
+        phase: { type: string }
+        connected_ms: { type: integer, format: int64 }
+        cursor: { type: integer, format: int64 }
+        lag: { type: integer, format: int64 }
+        oldest_unacked_ms: { type: integer, format: int64 }
+        buffered_bytes: { type: integer, format: int64 }
+        typing_dropped: { type: integer, format: int64 }
+        duplicates: { type: integer, format: int64 }
+        late: { type: integer, format: int64 }
+        gaps: { type: integer, format: int64 }
+        status: { $ref: "#/components/schemas/Traffic" }
+        typing: { $ref: "#/components/schemas/Traffic" }
+    Traffic: { type: object, required: [bytes, messages], properties: { bytes: { type: integer, format: int64 }, messages: { type: integer, format: int64 } } }
+    Gateway:
+      type: object
+      required: [site, version, pid, url, listen, ice_listen]
+      properties: { site: { type: string }, version: { type: string }, pid: { type: integer, format: int64 }, url: { type: string }, listen: { type: string }, ice_listen: { type: string }, fingerprint: { type: string } }
+    Reloaded: { type: object, required: [devices, need_restart], properties: { devices: { type: integer, format: int64 }, need_restart: { type: array, items: { type: string } } } }
+    Typing: { type: object, required: [enabled], properties: { enabled: { type: boolean, nullable: true, description: Null hands the choice back to the config } } }
+    Sites: { type: object, required: [sites, notices], properties: { sites: { type: array, items: { $ref: "#/components/schemas/Site" } }, notices: { $ref: "#/components/schemas/Notices" } } }
+    Site:
+      type: object
+      required: [id, site, state, since]
+      properties:
+        id: { type: string }
+        site: { type: string }
+        state: { $ref: "#/components/schemas/State" }
+        reasons: { $ref: "#/components/schemas/Reasons" }
+        detail: { type: string }
+        since: { $ref: "#/components/schemas/Time" }
+        version: { type: string }
+        max_role: { $ref: "#/components/schemas/Role" }
+        devices: { type: object, additionalProperties: { type: integer, format: int64 } }
+    ICEServers: { type: object, required: [ice_servers], properties: { ice_servers: { type: array, items: { $ref: "#/components/schemas/ICEServer" } } } }
+    ICEServer: { type: object, required: [urls], properties: { urls: { type: array, items: { type: string } }, username: { type: string }, credential: { type: string } } }
+    Forgotten: { type: object, required: [forgotten], properties: { forgotten: { type: string } } }

@@ -74,7 +74,7 @@ func Load(src Sources) (*Config, error) {
 	l.override(root, "")
 	for _, key := range slices.Sorted(maps.Keys(src.Flags)) {
 		if _, used := l.setAt[key]; !used && src.Flags[key] != "" {
-			l.fail(place{source: "command line", path: key}, "unknown key")
+			l.fail(place{source: commandLine, path: key}, "unknown key")
 		}
 	}
 	l.check(c)
@@ -131,7 +131,7 @@ func (l *loader) override(table reflect.Value, prefix string) {
 }
 
 func (l *loader) overrideKey(target reflect.Value, f field, key, suffix string) {
-	text, at := l.Flags[key], place{source: "command line", path: key}
+	text, at := l.Flags[key], place{source: commandLine, path: key}
 	if text == "" {
 		at.source = variableFor(key)
 		text = l.getenv(at.source)

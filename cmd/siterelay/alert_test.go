@@ -36,12 +36,10 @@ func TestConfiguredReceiversHearOfAReport(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cfg, err := config.Load(config.Sources{File: file, Env: func(string) (string, bool) { return "", false }})
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, err := openGateway(cfg, nil)
-	if err != nil {
+	g := &gateway{reread: func() (*config.Config, error) {
+		return config.Load(config.Sources{File: file, Env: func(string) (string, bool) { return "", false }})
+	}}
+	if err := g.open(); err != nil {
 		t.Fatal(err)
 	}
 	defer g.close()

@@ -131,19 +131,27 @@ func (r *release) writeTarball(path, folder string) error {
 	if err != nil {
 		return err
 	}
+	// A folder without an entry would get the umask of whoever unpacks it.
+	for _, name := range slices.Collect(maps.Keys(sources)) {
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			sources[dir+"/"] = ""
+		}
+	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipper)
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		data, err := os.ReadFile(filepath.Join(r.work, sources[name]))
-		if err != nil {
-			return err
+		var data []byte
+		if source := sources[name]; source != "" {
+			if data, err = os.ReadFile(filepath.Join(r.work, source)); err != nil {
+				return err
+			}
 		}
 		if strings.HasSuffix(name, ".service") {
 			data = bytes.ReplaceAll(data, []byte("=/usr/bin/siterelay"), []byte("=/usr/local/bin/siterelay"))
 		}
 		header := &tar.Header{Name: folder + "/" + name, Size: int64(len(data)), Mode: 0o644, ModTime: r.date, Uname: "root", Gname: "root"}
-		if name == "bin/siterelay" || strings.HasSuffix(name, ".sh") {
+		if name == "bin/siterelay" || strings.HasSuffix(name, ".sh") || strings.HasSuffix(name, "/") {
 			header.Mode = 0o755
 		}
 		if err := archive.WriteHeader(header); err != nil {

@@ -115,32 +115,35 @@ func newDeviceRemoveCommand(app *app) *cobra.Command {
 		Short: "Stop watching devices; their history stays",
 		Long:  "Take devices out of the config. One that registered itself by reporting is removed from the running gateway.",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, ids []string) error {
-			ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-			var configured, registered []string
-			err := app.changeDevices(cmd, func(inv *inventory.Inventory) (bool, error) {
-				for _, id := range ids {
-					if inv.Has(id) {
-						configured = append(configured, id)
-					} else if registered = append(registered, id); !app.knowsDevice(cmd, id) {
-						return false, fmt.Errorf("nothing was removed: there is no device %q in the config or in a running gateway", id)
-					}
-				}
-				return len(configured) > 0, inv.Remove(configured)
-			})
-			if err != nil {
-				return err
-			}
-			for _, id := range configured {
-				fmt.Fprintln(cmd.OutOrStdout(), id, "is removed.")
-			}
-			return commandEach(cmd, app, registered, "device.remove", map[string]any{}, "is removed, until it reports again")
-		},
+		RunE:  func(cmd *cobra.Command, ids []string) error { return app.removeDevices(cmd, ids) },
 	}
 }
 
-func (a *app) knowsDevice(cmd *cobra.Command, id string) bool {
-	return a.get(cmd.Context(), "/v1/devices/"+neturl.PathEscape(id), nil) == nil
+func (a *app) removeDevices(cmd *cobra.Command, ids []string) error {
+	inv, err := a.openInventory()
+	if err != nil {
+		return err
+	}
+	var configured, registered []string
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		switch {
+		case inv.Has(id):
+			configured = append(configured, id)
+		case a.get(cmd.Context(), "/v1/devices/"+neturl.PathEscape(id), nil) == nil:
+			registered = append(registered, id)
+		default:
+			return fmt.Errorf("nothing was removed: there is no device %q in the config or in a running gateway", id)
+		}
+	}
+	if len(configured) > 0 {
+		if err := a.changeDevices(cmd, func(inv *inventory.Inventory) (bool, error) { return true, inv.Remove(configured) }); err != nil {
+			return err
+		}
+	}
+	for _, id := range configured {
+		fmt.Fprintln(cmd.OutOrStdout(), id, "is removed.")
+	}
+	return commandEach(cmd, a, registered, "device.remove", map[string]any{}, "is removed, until it reports again")
 }
 
 func newDeviceExportCommand(app *app) *cobra.Command {

@@ -230,16 +230,26 @@ func (s *setup) printNextSteps(w io.Writer) {
 	program, start := "sudo siterelay", "sudo systemctl enable --now siterelay"
 	if s.main != config.DefaultFile {
 		program = "siterelay --config " + plain(s.main)
+	}
+	isService := s.main == config.DefaultFile && hasUnit()
+	if !isService {
 		start = program + " serve"
 	}
 	var now reloaded
 	switch err := s.app.post(s.cmd.Context(), "/v1/reload", nil, &now); {
 	case errors.Is(err, errNotRunning):
 		fmt.Fprintf(w, "Start the gateway before you open the link:\n  %s\n", start)
-	case (err != nil || len(now.NeedRestart) > 0) && s.main == config.DefaultFile:
+	case (err != nil || len(now.NeedRestart) > 0) && isService:
 		fmt.Fprint(w, "Restart the gateway before you open the link:\n  sudo systemctl restart siterelay\n")
 	case err != nil || len(now.NeedRestart) > 0:
 		fmt.Fprint(w, "Restart the gateway before you open the link.\n")
 	}
 	fmt.Fprintf(w, "Add devices, and check everything:\n  %[1]s device import devices.csv\n  %[1]s doctor\n", program)
+}
+
+func hasUnit() bool {
+	return slices.ContainsFunc([]string{"/usr/lib", "/usr/local/lib", "/etc"}, func(prefix string) bool {
+		_, err := os.Stat(prefix + "/systemd/system/siterelay.service")
+		return err == nil
+	})
 }

@@ -53,16 +53,24 @@ func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
 	}
 }
 
+// held is the model of a token or an invitation.
+type held struct {
+	name, by string
+	live     bool
+}
+
+func end(all map[string]*held, name string) {
+	for _, h := range all {
+		h.live = h.live && h.name != name && h.by != name
+	}
+}
+
 // The gateway and the command line are two stores on one folder.
 func TestStoresAgreeWithAModel(t *testing.T) {
 	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir := must(os.MkdirTemp(root, ""))
 		gateway, command := Open(dir), Open(dir)
-		type held struct {
-			name, by string
-			live     bool
-		}
 		secrets, codes := map[string]*held{}, map[string]*held{}
 		var order []string
 		name := rapid.SampledFrom([]string{"a", "b", "c"})
@@ -84,11 +92,8 @@ func TestStoresAgreeWithAModel(t *testing.T) {
 				codes[code].live, secrets[secret] = false, &held{name: codes[code].name, live: err == nil}
 			case 2:
 				_ = command.Revoke(who)
-				for _, all := range []map[string]*held{secrets, codes} {
-					for _, h := range all {
-						h.live = h.live && h.name != who && h.by != who
-					}
-				}
+				end(secrets, who)
+				end(codes, who)
 			}
 			for secret, h := range secrets {
 				if token, found, _ := gateway.Find(Hash(secret)); found != h.live || found && token.Name != h.name {

@@ -14,7 +14,7 @@ import (
 func headings() map[string]string {
 	return map[string]string{
 		"id":         "id deviceid",
-		"name":       "name devicename device label gerat geratename bezeichnung nom nombre naam description",
+		"name":       "name devicename device label gerat geratename bezeichnung nom nombre naam description", //nolint:misspell // German
 		"group":      "group stall stallname stallno stallnumber stand gruppe groupe location area standort room till lane",
 		"maker":      "make maker manufacturer brand hersteller marque marca",
 		"model":      "model makemodel makeandmodel devicemodel modelname modell modele modelo",

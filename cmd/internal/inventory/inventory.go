@@ -69,10 +69,11 @@ func (inv *Inventory) Remove(ids []string) error {
 		}
 	}
 	for _, id := range ids {
-		if err := inv.homes[id].Editable(); err != nil {
+		home := cmp.Or(inv.homes[id], inv.newcomers)
+		if err := home.Editable(); err != nil {
 			return err
 		}
-		inv.homes[id].Remove(id)
+		home.Remove(id)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (inv *Inventory) match(all []*placement) {
 		}
 		for key, found := range free {
 			byAddress := rank >= len(signs)-2
-			if claims := rows[key]; len(found) == 1 && len(claims) > 0 && claims[0].first(claims[1:]) && !(byAddress && claims[0].stranger(found[0])) {
+			if claims := rows[key]; len(found) == 1 && len(claims) > 0 && claims[0].first(claims[1:]) && (!byAddress || !claims[0].stranger(found[0])) {
 				claims[0].old, taken[found[0]["id"]] = found[0], true
 			}
 		}

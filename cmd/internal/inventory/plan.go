@@ -105,7 +105,7 @@ func (inv *Inventory) refuseClashes(all []*placement) (refused bool) {
 		}
 	}
 	for _, p := range changing {
-		if p.fault = site.clash(p.old, p.next); p.fault == nil && p.old == nil && len(site.devices) >= inv.maxDevices {
+		if p.fault = site.clash(p); p.fault == nil && p.old == nil && len(site.devices) >= inv.maxDevices {
 			p.fault = fmt.Errorf("there are already %d devices (status.max_devices)", inv.maxDevices)
 		}
 		if refused = refused || p.fault != nil; p.fault == nil {
@@ -147,8 +147,10 @@ func (s site) add(d configfile.Device) {
 	}
 }
 
-// clash finds what a device would newly share with another. One host may be a printer and a scanner, or have several ports.
-func (s site) clash(old, d configfile.Device) error {
+// clash finds what a device would newly share with another. One host may be a printer and a scanner,
+// or have several ports, but in a row that names no driver a shared address is a slip.
+func (s site) clash(p *placement) error {
+	old, d, guessed := p.old, p.next, p.driver == "" && p.given["url"] == ""
 	held, wanted, at := claims(old), claims(d), locate(d["url"])
 	for _, what := range []string{"id", "URL", "IP address", "MAC"} {
 		other, shared := s.claims[what+wanted[what]]
@@ -157,7 +159,7 @@ func (s site) clash(old, d configfile.Device) error {
 		}
 		there := locate(other["url"])
 		rivals := isDialect(at.scheme) && isDialect(there.scheme) && at.scheme != there.scheme && (at.port == "" || there.port == "")
-		if what == "IP address" && !rivals || what == "MAC" && at.host == there.host {
+		if what == "IP address" && !rivals && !guessed || what == "MAC" && at.host == there.host {
 			continue
 		}
 		return fmt.Errorf("%s has the same %s", other["id"], what)

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
 	"time"
 
 	"siterelay/config"
 	"siterelay/devices"
-	"siterelay/devices/drivers"
 	"siterelay/relay"
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
@@ -37,11 +35,9 @@ func (g *gateway) polled(cfg *config.Config) (list []devices.Polled, err error) 
 		if d.Pushed() {
 			continue
 		}
-		polled, _, err := g.drivers.Polled(drivers.Device{
-			ID: d.ID, URL: d.URL, Options: d.Options, MAC: d.MAC, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
-		})
+		polled, err := openPolled(g.drivers, d)
 		if err != nil {
-			return nil, fmt.Errorf("device %s: %w", d.ID, err)
+			return nil, err
 		}
 		list = append(list, polled)
 	}

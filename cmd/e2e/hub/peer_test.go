@@ -1,6 +1,8 @@
 package hub_test
 
 import (
+	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"syscall"
@@ -74,4 +76,18 @@ func TestS14ASessionLastsOnlyWhileItsOwnHubVouchesForIt(t *testing.T) {
 	if stayer.await("cover_open"); strings.Count(stayer.heard(), "welcome") != 1 {
 		t.Errorf("a valid user was cut off:\n%s", stayer.heard())
 	}
+}
+
+func TestATURNServerThatDoesNotAnswerCostsNoDirectPath(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, t.TempDir())
+	mute, err := net.ListenPacket("udp", rig.LAN+":0")
+	must(t, err)
+	defer mute.Close()
+	hub := startHub(t, server.url, fmt.Sprintf("[webrtc]\nturn_servers = [\"turn:%s\"]\nturn_secret = \"hub-alone\"", mute.LocalAddr()))
+	awaitEqual(t, hub, sites{"harbour": startSite(t, "harbour", server.url, "")})
+	if servers := hub.Request("/v1/sites/harbour/ice", nil); !strings.Contains(servers, `"credential"`) || strings.Contains(servers, "hub-alone") {
+		t.Errorf("the servers are %s", servers)
+	}
+	watch(t, as(t, hub, hub.Admin), "/v1/sites/harbour/connect")
 }

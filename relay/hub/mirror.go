@@ -101,7 +101,8 @@ const (
 
 // take applies an entry if it follows from the site's cursor.
 func (m *mirror) take(stage relay.Stage, s *site, e entry) outcome {
-	before, result := s.cursor, skipped
+	var result outcome
+	before := s.cursor
 	switch {
 	case m.now < s.rivalUntil:
 		s.pages = nil

@@ -41,12 +41,14 @@ func (b *bench) commit(change func(relay.Stage, *site)) {
 	}
 }
 
-func (b *bench) deliver(message backhaul.Entry) {
-	e, err := parseEntry("shop", backhaul.Encode(message))
-	if err != nil {
-		b.t.Fatal(err)
+func (b *bench) deliver(messages ...backhaul.Entry) {
+	for _, message := range messages {
+		e, err := parseEntry("shop", backhaul.Encode(message))
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		b.commit(func(stage relay.Stage, s *site) { b.take(stage, s, e) })
 	}
-	b.commit(func(stage relay.Stage, s *site) { b.take(stage, s, e) })
 }
 
 func (b *bench) beat(beat backhaul.Beat) {
@@ -80,6 +82,15 @@ type shop struct {
 
 func (s *shop) at(seq int) event.Cursor { return event.Cursor{Epoch: s.epoch, Seq: int64(seq)} }
 func (s *shop) beat() backhaul.Beat     { return backhaul.Beat{Head: s.at(len(s.log))} }
+
+func (s *shop) restart(lost int) {
+	s.log = s.log[:len(s.log)-lost]
+	s.lineage = append([]event.Cursor{s.at(len(s.log))}, s.lineage...)
+	s.epoch = fmt.Sprint(len(s.lineage))
+	for i := range s.lineage {
+		s.lineage[i].Seq = min(s.lineage[i].Seq, int64(len(s.log)))
+	}
+}
 
 func (s *shop) states(seq int) map[string]string {
 	states := map[string]string{}
@@ -133,7 +144,7 @@ func TestS7AnyLossOrRepeatOfMessagesEndsEqual(t *testing.T) {
 			}
 		}
 		send(s.snapshot()...)
-		for step := range rapid.IntRange(1, 14).Draw(t, "steps") {
+		for range rapid.IntRange(1, 14).Draw(t, "steps") {
 			switch rapid.SampledFrom([]string{"change", "change", "change", "restart", "repeat", "snapshot", "beat", "wait", "reload"}).Draw(t, "step") {
 			case "change":
 				s.log = append(s.log, [2]string{
@@ -142,11 +153,7 @@ func TestS7AnyLossOrRepeatOfMessagesEndsEqual(t *testing.T) {
 				past[s.at(len(s.log))] = s.states(len(s.log))
 				send(s.events(rapid.IntRange(0, len(s.log)-1).Draw(t, "after")))
 			case "restart": // with less than the whole log, it is a restore
-				s.log = s.log[:len(s.log)-rapid.IntRange(0, min(2, len(s.log))).Draw(t, "lost")]
-				s.lineage, s.epoch = append([]event.Cursor{s.at(len(s.log))}, s.lineage...), fmt.Sprint(step+1)
-				for i := range s.lineage {
-					s.lineage[i].Seq = min(s.lineage[i].Seq, int64(len(s.log)))
-				}
+				s.restart(rapid.IntRange(0, min(2, len(s.log))).Draw(t, "lost"))
 				for seq := range len(s.log) + 1 {
 					past[s.at(seq)] = s.states(seq)
 				}
@@ -162,37 +169,42 @@ func TestS7AnyLossOrRepeatOfMessagesEndsEqual(t *testing.T) {
 			case "reload":
 				b.mirror = loadMirror(b.options)
 			}
-			want := maps.Clone(past[b.site("shop").cursor])
-			for id := range want {
-				if b.status() != "online[]" {
-					want[id] = "unknown"
-				}
-			}
-			if got := b.states(); !maps.Equal(got, want) {
-				t.Fatalf("at %v and %s the hub has %v, want %v", b.site("shop").cursor, b.status(), got, want)
-			}
+			b.expectCopy(past[b.site("shop").cursor])
 		}
-		for range 2 {
-			b.beat(s.beat())
-			if b.pass(stalledAfter); b.site("shop").order(b.now, silence) == backhaul.Resync {
-				for _, page := range s.snapshot() {
-					b.deliver(page)
-				}
-			}
-		}
-		if got, want := b.states(), s.states(len(s.log)); !maps.Equal(got, want) || b.status() != "online[]" {
-			t.Fatalf("the hub ends %s with %v, want %v", b.status(), got, want)
+		b.resynchronise(s)
+		if b.expectCopy(s.states(len(s.log))); b.status() != "online[]" {
+			t.Fatalf("the site ends %s", b.status())
 		}
 	})
+}
+
+func (b *bench) expectCopy(states map[string]string) {
+	want := maps.Clone(states)
+	for id := range want {
+		if b.status() != "online[]" {
+			want[id] = "unknown"
+		}
+	}
+	if got := b.states(); !maps.Equal(got, want) {
+		b.t.Fatalf("at %v and %s the hub has %v, want %v", b.site("shop").cursor, b.status(), got, want)
+	}
+}
+
+// resynchronise beats, and sends a snapshot only if the hub asks for one.
+func (b *bench) resynchronise(s *shop) {
+	for range 2 {
+		b.beat(s.beat())
+		if b.pass(stalledAfter); b.site("shop").order(b.now, silence) == backhaul.Resync {
+			b.deliver(s.snapshot()...)
+		}
+	}
 }
 
 func online(t *testing.T, maxDevices int) (*bench, *shop) {
 	b, s := newBench(t, t.TempDir(), maxDevices), &shop{epoch: "0", log: [][2]string{{"a", "online"}}}
 	t.Cleanup(b.options.Relay.Close)
 	b.beat(s.beat())
-	for _, page := range s.snapshot() {
-		b.deliver(page)
-	}
+	b.deliver(s.snapshot()...)
 	b.expect("online[] map[a:online]")
 	return b, s
 }
@@ -226,9 +238,7 @@ func TestS1ASnapshotOfWhatIsHeldMakesNoEvent(t *testing.T) {
 	b, s := online(t, 10)
 	before := b.options.Relay.Head()
 	s.epoch = "1"
-	for _, page := range s.snapshot() {
-		b.deliver(page)
-	}
+	b.deliver(s.snapshot()...)
 	if b.site("shop").cursor != s.at(1) || b.options.Relay.Head() != before {
 		t.Errorf("the cursor is %v, and the log went from %v to %v", b.site("shop").cursor, before, b.options.Relay.Head())
 	}
@@ -238,17 +248,13 @@ func TestASiteOverItsLimitIsReportedAndTakesNoMore(t *testing.T) {
 	b, s := online(t, 2)
 	s.log = append(s.log, [2]string{"b", "online"}, [2]string{"c", "online"})
 	b.deliver(s.events(1))
-	for _, page := range s.snapshot() {
-		b.deliver(page)
-	}
+	b.deliver(s.snapshot()...)
 	b.pass(silence - time.Second)
 	b.beat(s.beat())
 	b.pass(time.Second)
 	b.expect("unknown[too_large] map[a:unknown b:unknown]")
 
 	s.log = append(s.log, [2]string{"a", ""})
-	for _, page := range s.snapshot() {
-		b.deliver(page)
-	}
+	b.deliver(s.snapshot()...)
 	b.expect("online[] map[b:online c:online]")
 }

@@ -28,7 +28,7 @@ type Visit struct {
 	End func(revoked bool)
 }
 
-// ErrBadOffer, in an error from Admit, marks an offer that is the guest's fault.
+// ErrBadOffer marks an error from Admit as the guest's fault.
 var ErrBadOffer = errors.New("bad offer")
 
 const (

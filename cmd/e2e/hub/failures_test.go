@@ -98,9 +98,10 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	all, backup := sites{"harbour": site}, filepath.Join(t.TempDir(), "backup.db")
 	fill(site, 3, "online")
 	awaitEqual(t, hub, all)
+	// The backup has a stored cursor, and the epoch that goes on after it.
 	site.Stop(syscall.SIGTERM)
-	site.Run("backup", backup)
 	site.Serve()
+	site.Run("backup", backup)
 	site.Set("later", "online")
 	command(t, site, "note.save", map[string]any{"room": "later", "text": "Not in the backup"})
 	site.Set("till-0", "offline")

@@ -36,7 +36,7 @@ func changesIn(records []event.Record) []change {
 	for _, record := range records {
 		e, err := record.Decode()
 		c := change{event: e}
-		relevant := e.Type == event.DeviceStatus || e.Type == event.DeviceRemoved || e.Type == siteStatus
+		relevant := e.Type == event.DeviceStatus || e.Type == siteStatus || event.Removes(e.Type)
 		if err == nil && relevant && json.Unmarshal(e.Data, &c.Device) == nil {
 			changes = append(changes, c)
 		}
@@ -44,7 +44,7 @@ func changesIn(records []event.Record) []change {
 	return changes
 }
 
-func (c change) removed() bool { return c.event.Type == event.DeviceRemoved }
+func (c change) removed() bool { return event.Removes(c.event.Type) }
 func (c change) isSite() bool  { return !strings.HasPrefix(c.event.Entity, event.DevicePrefix) }
 
 // excused marks a state that is nobody's fault at the device: the shop is shut, or the hub cannot see it.

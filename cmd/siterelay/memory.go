@@ -8,40 +8,39 @@ import (
 	"time"
 )
 
-// The heap's headroom, in percent of what is live.
 const (
-	quietHeadroom = 25
-	busyHeadroom  = 150
-	// busyRate is in bytes allocated a second. Five hundred idle dashboards stay under it.
-	busyRate = 6 << 20
+	// The garbage that may pile up between collections, in bytes, and at least as a percentage of what is live.
+	quietHeadroom, quietPercent = 2 << 20, 8
+	busyHeadroom, busyPercent   = 20 << 20, 25
+	// busyRate is in bytes allocated a second. A thousand idle dashboards stay under it.
+	busyRate = 4 << 20
 )
 
-// fitHeapToLoad trades memory for CPU only while there is work. A collection scans some twenty stacks for every peer,
+// fitHeapToLoad trades memory for CPU only while there is work. A collection scans some fifteen stacks for every peer,
 // so a busy gateway wants few of them; a quiet one, which is nearly always, should be small. GOGC turns this off.
 func fitHeapToLoad(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	var before uint64
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for busy := true; ; {
+	for wasBusy, tick := true, time.Tick(time.Second); ; {
 		select {
-		case <-tick.C:
+		case <-tick:
 		case <-ctx.Done():
 			return
 		}
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
-		if now-before > busyRate {
-			busy = true
-			debug.SetGCPercent(busyHeadroom)
-		} else if busy && now-before < busyRate/2 {
-			busy = false
-			debug.SetGCPercent(quietHeadroom)
+		metrics.Read(samples)
+		allocated, live := samples[0].Value.Uint64(), max(4<<20, samples[1].Value.Uint64()+samples[2].Value.Uint64())
+		busy := allocated-before > busyRate || wasBusy && allocated-before > busyRate/2
+		if busy {
+			debug.SetGCPercent(int(max(busyPercent, 100*busyHeadroom/live)))
+		} else {
+			debug.SetGCPercent(int(max(quietPercent, 100*quietHeadroom/live)))
+		}
+		if wasBusy && !busy {
 			debug.FreeOSMemory()
 		}
-		before = now
+		before, wasBusy = allocated, busy
 	}
 }

@@ -34,6 +34,7 @@ type Peer struct {
 	Status, Typing *Channel
 
 	connection *webrtc.PeerConnection
+	tcp        ice.TCPMux
 	ended      context.Context
 	end        context.CancelFunc
 }
@@ -57,7 +58,7 @@ func (p *Port) Answer(ctx context.Context, offer Offer) (*Peer, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("create peer: %w", err)
 	}
-	peer := &Peer{connection: connection}
+	peer := &Peer{connection: connection, tcp: p.tcp}
 	peer.ended, peer.end = context.WithCancel(context.Background())
 	answer, err := peer.negotiate(ctx, offer.SDP)
 	if err != nil {
@@ -155,7 +156,17 @@ func (p *Peer) Open(ctx context.Context) error {
 			return err
 		}
 	}
+	p.dropUnusedTCP()
 	return nil
+}
+
+// dropUnusedTCP frees two goroutines and a buffer. A client whose UDP later fails connects anew in any case.
+func (p *Peer) dropUnusedTCP() {
+	transport := p.connection.SCTP().Transport().ICETransport()
+	pair, _ := transport.GetSelectedCandidatePair() // an error leaves no pair
+	if local, err := transport.GetLocalParameters(); err == nil && pair != nil && pair.Local.Protocol == webrtc.ICEProtocolUDP {
+		p.tcp.RemoveConnByUfrag(local.UsernameFragment)
+	}
 }
 
 // Ended is done when the connection has failed or was closed from either end.

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"net"
 	"net/netip"
@@ -61,7 +62,7 @@ func Listen(options Options) (*Port, error) {
 	local := udp.LocalAddr().(*net.UDPAddr).AddrPort()
 	p := &Port{
 		options: options, address: netip.AddrPortFrom(local.Addr().Unmap(), local.Port()), certificate: *certificate,
-		logs: &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled},
+		logs: silence{logging.NewDefaultLeveledLoggerForScope("", logging.LogLevelDisabled, io.Discard)},
 	}
 	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: udp, Logger: p.logs.NewLogger("udp"), Net: newStandInNet(nil)})
 	p.tcp = ice.NewTCPMuxDefault(ice.TCPMuxParams{
@@ -75,6 +76,11 @@ func Listen(options Options) (*Port, error) {
 	}
 	return p, nil
 }
+
+// silence gives all of pion one logger that says nothing. Its default makes dozens for every peer.
+type silence struct{ logger logging.LeveledLogger }
+
+func (s silence) NewLogger(string) logging.LeveledLogger { return s.logger }
 
 // listenBoth tries again when the port was the kernel's choice for UDP and is taken for TCP.
 func listenBoth(address string) (*net.UDPConn, net.Listener, error) {

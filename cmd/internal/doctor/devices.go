@@ -120,7 +120,7 @@ func judge(d event.Device) Finding {
 	}
 	switch {
 	case d.State == devices.Online:
-		if f.Level, f.Fix = OK, ""; d.ReachableOnly {
+		if f.Level, f.Fix = OK, ""; d.ReachableOnly && d.Detail == "" {
 			f.Message += ", reachable only"
 		}
 	case notAskedYet(d):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,9 +45,13 @@ func benchmarkHub(b *testing.B, count int) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
+	// Real sites have a disk each. These would queue for the hub's.
+	memory, err := os.MkdirTemp("/dev/shm", "sites")
+	must(b, err)
+	b.Cleanup(func() { os.RemoveAll(memory) })
 	var shops []*relay.Relay
 	for i := range count {
-		shop, err := relay.Open(relay.Options{Dir: b.TempDir()})
+		shop, err := relay.Open(relay.Options{Dir: filepath.Join(memory, strconv.Itoa(i))})
 		must(b, err)
 		b.Cleanup(shop.Close)
 		var reports []relay.Report
@@ -74,6 +79,7 @@ func benchmarkHub(b *testing.B, count int) {
 		})
 	}
 	var load sync.WaitGroup
+	busyBefore := cpuSeconds(b, hub)
 	rounds := int(loadFor / time.Second)
 	for _, shop := range shops {
 		load.Go(func() {
@@ -99,6 +105,7 @@ func benchmarkHub(b *testing.B, count int) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(100*(cpuSeconds(b, hub)-busyBefore)/loadFor.Seconds(), "hub-%core")
 	b.ReportMetric(peakMemory(b, hub)/1e6, "hub-peak-MB")
 }
 
@@ -141,7 +148,15 @@ func peakMemory(b *testing.B, g *rig.Gateway) float64 {
 	must(b, json.Unmarshal([]byte(g.Request("/v1/gateway", nil)), &info))
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", info.PID))
 	must(b, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	return 1024 * numberAfter(b, "VmHWM:", string(status))
+}
+
+func cpuSeconds(b *testing.B, g *rig.Gateway) float64 {
+	return numberAfter(b, "process_cpu_seconds_total", g.Request("/metrics", nil))
+}
+
+func numberAfter(b *testing.B, name, text string) float64 {
+	number, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + `\s+(\S+)`).FindStringSubmatch(text)[1], 64)
 	must(b, err)
-	return kibibytes * 1024
+	return number
 }

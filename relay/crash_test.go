@@ -1,13 +1,17 @@
 package relay
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"siterelay/devices"
 	"siterelay/relay/tokens"
 )
 
@@ -60,4 +64,31 @@ func TestS11StateAfterACrashIsTheStateBefore(t *testing.T) {
 			t.Fatalf("before: %s\nafter:  %s", before, g.everything())
 		}
 	})
+}
+
+func TestO3DelayedWriteHoldsUpNoProbeAndIsNotSeenEarly(t *testing.T) {
+	g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true}}}})
+	db, err := sql.Open("sqlite", g.path())
+	fails(t, "open", err, nil)
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	_, err = db.Exec(`BEGIN IMMEDIATE`)
+	fails(t, "take the write lock", err, nil)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	report := []Report{{Device: "a", State: "offline", ID: "1"}}
+	_, err = g.Report(ctx, report)
+	fails(t, "a sender that gives up", err, ErrUnavailable)
+	g.Observe("p", devices.Reading{State: devices.Degraded})
+	equal(t, "seen before it is on disk", fmt.Sprint(g.Head().Seq, len(g.Snapshot().Events)), "1 1")
+
+	_, err = db.Exec(`COMMIT`)
+	fails(t, "free the write lock", err, nil)
+	for deadline := time.Now().Add(time.Minute); g.Head().Seq < 3 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		_, _ = g.Report(t.Context(), report)
+	}
+	g.report("duplicate", `{"device":"a","state":"offline","id":"1"}`)
+	g.is("p", "degraded")
+	equal(t, "events", len(g.log()), 3)
 }

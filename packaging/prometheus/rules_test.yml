@@ -26,12 +26,13 @@ tests:
     promql_expr_test:
       - { expr: 'max_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m }
 
-  - name: a full disk, a dead gateway, gaps and a warning are each one alert
+  - name: each other fault raises its alert
     interval: 1m
     input_series:
       - { series: 'siterelay_store_up{instance="full"}', values: 0x30 }
       - { series: 'siterelay_notices{instance="full"}', values: 1x30 }
       - { series: 'up{job="siterelay",instance="dead"}', values: 0x30 }
+      - { series: 'siterelay_hub_up{instance="hub"}', values: 0x30 }
       - { series: 'siterelay_gaps_total{instance="lossy"}', values: 0+60x30 }
       - { series: 'siterelay_store_up{instance="warned"}', values: 1x30 }
       - { series: 'siterelay_notices{instance="warned"}', values: 1x30 }
@@ -41,5 +42,6 @@ tests:
         exp_samples:
           - { labels: '{alertname="SiterelayCannotStore",instance="full"}', value: 1 }
           - { labels: '{alertname="SiterelayDown",instance="dead"}', value: 1 }
+          - { labels: '{alertname="SiterelayHubLostNATS",instance="hub"}', value: 1 }
           - { labels: '{alertname="SiterelayGapsFrequent",instance="lossy"}', value: 1 }
           - { labels: '{alertname="SiterelayWarning",instance="warned"}', value: 1 }

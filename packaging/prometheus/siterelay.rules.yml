@@ -29,6 +29,15 @@ groups:
           summary: "{{ $labels.instance }} does not answer"
           action: Check its power and network, then "systemctl status siterelay".
 
+      - alert: SiterelayHubLostNATS
+        # Such a hub alerts about no site, so nothing else would tell.
+        expr: siterelay_hub_up == 0
+        for: 3m
+        labels: { severity: page }
+        annotations:
+          summary: "The hub {{ $labels.instance }} cannot read its stream, so it sees no site"
+          action: Check the NATS server, then the hub's log.
+
       - alert: SiterelayGapsFrequent
         expr: rate(siterelay_gaps_total[10m]) > 0.1
         for: 15m

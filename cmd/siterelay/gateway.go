@@ -121,7 +121,8 @@ func (g *gateway) apply(cfg *config.Config, polled []devices.Polled) {
 
 // start opens the listeners and begins to probe.
 func (g *gateway) start() error {
-	if _, err := g.tokens.List(); err != nil {
+	known, err := g.tokens.List()
+	if err != nil {
 		return err
 	}
 	public, err := g.listen(g.started)
@@ -136,6 +137,7 @@ func (g *gateway) start() error {
 	g.serveHTTP(public, g.server)
 	g.serveHTTP(local, withProfiles(g.server.Local()))
 	g.spawn(g.poller.Run)
+	g.spawn(func(ctx context.Context) { g.auditTokens(ctx, known) })
 	if g.hub != nil {
 		g.spawn(g.hub.Run)
 	}

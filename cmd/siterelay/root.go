@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -43,10 +42,21 @@ func newRootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&app.configFile, "config", "", "config `FILE` (or SITERELAY_CONFIG)")
 	root.PersistentFlags().StringVar(&app.dataDir, "data-dir", "", "`DIR` that holds state and tokens (or SITERELAY_DATA_DIR)")
 	_ = root.MarkPersistentFlagDirname("data-dir") // fails only for an unknown flag
-	root.AddCommand(slices.Concat(
-		leadCommands(app), streamsCommands(app), netdriversCommands(app), goclientCommands(app),
-		configCommands(app), applianceCommands(app), hubCommands(app),
-	)...)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Run", newDemoCommand(app), newServeCommand(app), newAgentCommand(app), newHubCommand(app))
+	group("Set up", newInitCommand(app), newDoctorCommand(app), newConfigCommand(app), newReloadCommand(app),
+		newInviteCommand(app), newTokenCommand(app), newAlertCommand(app))
+	group("Devices", newDeviceCommand(app), newDiscoverCommand(), newProbeCommand(), newDriversCommand(), newMaintenanceCommand(app))
+	group("Look", newStatusCommand(app), newWatchCommand(app), newHistoryCommand(app), newReportCommand(app),
+		newClientsCommand(app), newSitesCommand(app))
+	group("Look after", newTypingCommand(app), newBackupCommand(app), newRestoreCommand(app))
+	root.AddCommand(append(packagingCommands(), newVersionCommand(app))...)
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		classifyErrors(command)

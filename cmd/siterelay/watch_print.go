@@ -107,14 +107,16 @@ func (p *watchPrinter) startSnapshot(state []event.Event) {
 func (p *watchPrinter) printEvent(e event.Event) {
 	_, subject, _ := strings.Cut(e.Entity, "/")
 	var word, rest string
-	switch e.Type {
-	case event.NoteSaved:
+	switch {
+	case e.Type == event.NoteSaved:
 		var note event.Note
 		_ = json.Unmarshal(e.Data, &note) // the client has checked it
 		word, rest = "note", note.By+": "+note.Text
-	case event.DeviceRemoved:
+	case e.Type == event.DeviceRemoved:
 		delete(p.shown, e.Entity)
 		word = "removed"
+	case event.Removes(e.Type):
+		word = "note removed"
 	default:
 		var device event.Device
 		_ = json.Unmarshal(e.Data, &device) // the client has checked it

@@ -208,3 +208,12 @@ func TestT2TheLeaseTableIsBoundedAndForgets(t *testing.T) {
 		t.Fatalf("%d ended leases kept", got)
 	}
 }
+
+func TestS7AHubsRemovedNoteLeavesNoGhost(t *testing.T) {
+	core := liveCore()
+	saved := event.Event{ID: "A-1", Seq: 1, Type: event.NoteSaved, Entity: "note/shop:site", Version: 1, Data: encode(event.Note{})}
+	removed := event.Event{ID: "A-2", Seq: 2, Type: "note.removed", Entity: saved.Entity, Version: 2, Data: saved.Data}
+	if step := core.Receive(1, liveFrame(saved, removed), 0); len(step.Applied) != 2 || len(core.State()) != 0 {
+		t.Fatalf("applied %d events, and holds %s", len(step.Applied), encode(core.State()))
+	}
+}

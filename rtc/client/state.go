@@ -13,6 +13,9 @@ import (
 // remembered is how many applied ids a client keeps.
 const remembered = 5000
 
+// noteRemoved comes only from a hub, when a restored site no longer has the note.
+const noteRemoved = "note.removed"
+
 // verdict is what the reducer makes of one event.
 type verdict int
 
@@ -50,7 +53,7 @@ func (s *state) judge(e event.Event, cursor int64) verdict {
 
 func (s *state) apply(e event.Event) {
 	s.seen.add(e.ID)
-	if e.Type == event.DeviceRemoved {
+	if event.Removes(e.Type) {
 		delete(s.held, e.Entity)
 		return
 	}
@@ -75,6 +78,8 @@ func decodeEvent(raw json.RawMessage) (event.Event, bool) {
 		return e, json.Unmarshal(e.Data, &device) == nil && device.ID != "" && device.State != "" && names(e, event.DevicePrefix)
 	case event.DeviceRemoved:
 		return e, names(e, event.DevicePrefix)
+	case noteRemoved:
+		return e, names(e, event.NotePrefix)
 	case event.NoteSaved:
 		var note *event.Note
 		return e, json.Unmarshal(e.Data, &note) == nil && note != nil && names(e, event.NotePrefix)

@@ -2,12 +2,12 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -115,6 +115,9 @@ func TestD8AFrozenGatewayNeverLooksLive(t *testing.T) {
 	s.Signal(syscall.SIGCONT)
 	page.Wait(live + ` && text('#banner') === ''`)
 	wall.Wait(live + ` && text('#warning') === ''`)
+	// The browser would give up too, but much later.
+	openDiagnostics(page)
+	page.See("#log", "gone quiet")
 }
 
 func TestD8GatewayTroubleAndUpgradesAreOneBanner(t *testing.T) {
@@ -141,7 +144,6 @@ func TestD8GatewayTroubleAndUpgradesAreOneBanner(t *testing.T) {
 // The page under test is the manual's example, served by a stand-in for the embedder's backend.
 func TestTheEmbeddingExampleWorksFromAnotherOrigin(t *testing.T) {
 	t.Parallel()
-	browser := rig.Chromium(t)
 	manual, err := os.ReadFile("../../packaging/docs/embedding.md")
 	if err != nil {
 		t.Fatal(err)
@@ -152,25 +154,29 @@ func TestTheEmbeddingExampleWorksFromAnotherOrigin(t *testing.T) {
 	}
 
 	routes := http.NewServeMux()
-	backend := httptest.NewServer(routes)
-	t.Cleanup(backend.Close)
+	backend, stranger := httptest.NewServer(routes), httptest.NewServer(routes)
 	g := rig.Start(t, rig.Setup{Config: fmt.Sprintf("allowed_origins = [%q]", backend.URL)})
+	t.Cleanup(func() { backend.Close(); stranger.Close() })
 	routes.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, strings.ReplaceAll(example, "https://gateway.example:7480", g.URL))
+		fmt.Fprint(w, strings.ReplaceAll(example, "https://gateway.example:7480", g.URL))
 	})
+	var minted atomic.Int64
 	routes.HandleFunc("/status-token", func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 60}))
+		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 5}))
+		minted.Add(1)
 	})
 
 	g.Set("till-1", "online")
+	// Started last and so closed first: a page asks for tokens for as long as it is open.
+	browser := rig.Chromium(t)
 	page := browser.Open(backend.URL)
 	page.See("#devices", "till-1: online")
+	first := minted.Load()
+	rig.Await(t, "the token's renewal", func() error { return rig.Unless(minted.Load() > first, "") })
 	g.Set("till-1", "offline", "paper_out")
 	page.See("#devices", "till-1: offline paper_out")
 	page.See("#status", "live over webrtc")
 
-	stranger := httptest.NewServer(routes)
-	t.Cleanup(stranger.Close)
 	refused := browser.Open(stranger.URL)
 	refused.See("#status", "does not answer")
 	refused.Expect(`$('#devices').children.length === 0`)

@@ -6,6 +6,9 @@ globalThis.tap = {
   incoming: (message, deliver) => deliver(message),
 };
 
+// On a slow machine the page might fall back, and so get round the tap.
+globalThis.WebSocket = undefined;
+
 const { createDataChannel } = RTCPeerConnection.prototype;
 RTCPeerConnection.prototype.createDataChannel = function (label, options) {
   const channel = createDataChannel.call(this, label, options);

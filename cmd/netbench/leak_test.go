@@ -29,8 +29,8 @@ const peersVariable = "SITERELAY_TEST_PEERS"
 const (
 	peersPerRound = 200
 	rounds        = 10
-	// allowedGrowth is about 500 bytes for each peer, where one that is kept costs over a hundred times that.
-	allowedGrowth = 1 << 20
+	// allowedGrowth is 2 kB for each peer. The runtime keeps up to 1 MB from the peak; a leaked session holds 30 kB.
+	allowedGrowth = 4 << 20
 )
 
 // holdPeers connects, says so, and waits to be killed. Half use WebRTC. Each is live, or else part way through its snapshot.

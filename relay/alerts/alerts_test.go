@@ -29,6 +29,7 @@ type gateway struct {
 	mu sync.Mutex
 	// status is the receiver's answer; zero is 200.
 	status          int
+	retryAfter      string
 	taken, attempts []call
 }
 
@@ -74,6 +75,7 @@ func (g *gateway) RoundTrip(r *http.Request) (*http.Response, error) {
 	g.attempts = append(g.attempts, call{r.Header, body})
 	reply := httptest.NewRecorder()
 	if g.status != 0 {
+		reply.Header().Set("Retry-After", g.retryAfter)
 		reply.WriteHeader(g.status)
 	} else {
 		g.taken = append(g.taken, call{r.Header, body})
@@ -154,6 +156,40 @@ func TestNothingRepeatsAfterARestartOrReload(t *testing.T) {
 	})
 }
 
+func TestNarrowedFilterIsNoRecovery(t *testing.T) {
+	for name, narrow := range map[string]func(*Channel){
+		"states": func(c *Channel) { c.States = []devices.State{devices.Offline} },
+		"groups": func(c *Channel) { c.Groups = []string{"Bar"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withGateway(t, relay.Options{}, phone(), func(g *gateway) {
+				g.report("a", devices.Degraded)
+				g.expect("a needs attention.")
+				narrow(&g.options.Channels[0])
+				g.alerter.Apply(g.options)
+				g.expect("a needs attention.")
+				g.report("a", devices.Online)
+				g.expect("a needs attention.", "a is back online.")
+			})
+		})
+	}
+}
+
+func TestTroubleBetweenTwoRetriesIsInTheBacklog(t *testing.T) {
+	withGateway(t, relay.Options{}, phone(), func(g *gateway) {
+		g.retryAfter = "600"
+		g.answer(http.StatusTooManyRequests)
+		g.report("a", devices.Offline)
+		g.expect()
+		g.answer(0)
+		g.report("b", devices.Offline)
+		time.Sleep(2 * time.Minute)
+		g.report("b", devices.Online)
+		g.expect()
+		g.expect("a is offline. For 11 min.\nb works again, after being offline.")
+	})
+}
+
 func TestReloadKeepsAnUnchangedChannelsHold(t *testing.T) {
 	withGateway(t, relay.Options{}, phone(), func(g *gateway) {
 		g.report("a", devices.Offline)
@@ -193,7 +229,7 @@ func TestBacklogIsOneDigestAndDashboardsAreTold(t *testing.T) {
 			g.Error("no notice of the dead channel")
 		}
 		g.answer(0)
-		g.expect("b needs attention. For 4m.\na works again, after being offline.")
+		g.expect("b needs attention. For 4 min.\na works again, after being offline.")
 		if noticed() {
 			g.Error("the notice outlasts the fault")
 		}

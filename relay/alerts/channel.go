@@ -114,8 +114,7 @@ func (w *channelWorker) run(ctx context.Context) {
 		err := attempt(ctx, func(ctx context.Context) error { return w.send(ctx, w.client, message) })
 		if w.record(w.key, w.label(), err); err != nil && !errors.Is(err, errPartly) {
 			failures++
-			retryAt = time.Now().Add(backoff(failures, err))
-			w.failed(findings)
+			retryAt, w.down = time.Now().Add(backoff(failures, err)), true
 			continue
 		}
 		w.sent(findings, time.Now())

@@ -14,12 +14,14 @@ const (
 	// times, with no quiet spell in between.
 	flapFailures      = 5
 	flapAnnouncements = 3
+	// Failures this far apart are unrelated, however long the hold: a busy till changes its roll every hour.
+	flapGap = 5 * time.Minute
 
 	// flapping stands in subject.told for a device that people know to be unsteady.
 	flapping devices.State = "flapping"
 )
 
-// subject is a device that is in trouble, or lately was.
+// subject is a device that is in trouble or maintenance, or lately was.
 type subject struct {
 	latest change
 	// told is what people last heard, or "" if they have no reason to think it broken.
@@ -27,9 +29,11 @@ type subject struct {
 	// want is what they should hear once it has lasted: a state in the filter, Online for any recovery,
 	// or "" while there is nothing to say either way.
 	want devices.State
-	// differs is when want parted from told, changed when want last changed, and began the first failure of this spell.
-	differs, changed, began time.Time
-	failures, announcements int
+	// differs is when want parted from told, and changed when want last changed.
+	differs, changed time.Time
+	// These count through one spell of trouble.
+	firstFailure, lastFailure time.Time
+	failures, announcements   int
 	// missed is trouble that fell due while the channel was down.
 	missed *change
 }
@@ -39,6 +43,8 @@ type judge struct {
 	Channel
 	subjects map[string]*subject
 	lastSent time.Time
+	// down is set from a failed attempt until a message gets through.
+	down bool
 }
 
 // quiet is how long a device must be steady for its flapping to be over.
@@ -47,7 +53,7 @@ func (j *judge) quiet() time.Duration { return max(5*j.Hold, 10*time.Second) }
 // gather is how long a message may wait for company, and the least time between two.
 func (j *judge) gather() time.Duration { return min(max(j.Hold, time.Second), time.Minute) }
 
-func (j *judge) wanted(c change) devices.State {
+func (j *judge) wanted(c change, told devices.State) devices.State {
 	inGroup := len(j.Groups) == 0 || c.isSite() ||
 		slices.ContainsFunc(j.Groups, func(group string) bool { return strings.EqualFold(group, c.Group) })
 	switch {
@@ -55,7 +61,7 @@ func (j *judge) wanted(c change) devices.State {
 		return devices.Online
 	case c.excused() || c.unread():
 		return ""
-	case inGroup && slices.Contains(j.States, c.State):
+	case inGroup && slices.Contains(j.States, c.State), c.State == told: // A narrower filter mends nothing.
 		return c.State
 	case c.State == devices.Online || c.State == devices.Degraded:
 		return devices.Online
@@ -66,27 +72,26 @@ func (j *judge) wanted(c change) devices.State {
 func isTrouble(state devices.State) bool { return state != "" && state != devices.Online }
 
 func (j *judge) observe(c change, now time.Time) {
-	want, s := j.wanted(c), j.subjects[c.event.Entity]
-	if s == nil {
-		if !isTrouble(want) {
-			return
-		}
+	s, known := j.subjects[c.event.Entity]
+	if !known {
 		s = &subject{}
-		j.subjects[c.event.Entity] = s
+	}
+	want := j.wanted(c, s.told)
+	if !known && !isTrouble(want) && c.Maintenance == nil {
+		return
+	}
+	j.subjects[c.event.Entity] = s
+	if j.down && s.told == "" && isTrouble(s.want) {
+		if say, due := j.verdict(s); say != "" && !due.After(now) {
+			s.missed = new(s.latest)
+		}
 	}
 	// A device gets a hold of its own to come back after its parent does.
 	if c.Cause != s.latest.Cause {
 		s.differs, s.failures = now, 0
 	}
 	if want != s.want {
-		if now.Sub(s.changed) >= j.quiet() {
-			s.failures, s.announcements = 0, 0
-		}
-		if isTrouble(want) && (!isTrouble(s.want) || s.want == s.told) {
-			if s.failures++; s.failures == 1 {
-				s.began = now
-			}
-		}
+		j.count(s, want, now)
 		// Going from one kind of trouble to another does not put off the first word of it.
 		if !isTrouble(want) || !isTrouble(s.want) || s.told != "" {
 			s.differs = now
@@ -96,11 +101,29 @@ func (j *judge) observe(c change, now time.Time) {
 	s.latest = c
 }
 
-// parentOf gives the furthest device in trouble that explains this one's, or nil.
+// count keeps the tally that flapping is judged by, as s is about to change to want.
+func (j *judge) count(s *subject, want devices.State, now time.Time) {
+	if steady := now.Sub(s.changed); steady >= j.quiet() {
+		s.failures, s.announcements = 0, 0
+	} else if steady >= flapGap && !isTrouble(s.want) {
+		s.failures = 0
+	}
+	if isTrouble(want) && (!isTrouble(s.want) || s.want == s.told) {
+		if s.failures++; s.failures == 1 {
+			s.firstFailure = now
+		}
+		s.lastFailure = now
+	}
+}
+
+// explains reports whether a subject answers for the devices that depend on it.
+func (s *subject) explains() bool { return isTrouble(s.want) || s.latest.Maintenance != nil }
+
+// parentOf gives the furthest device that explains this one's trouble, or nil.
 func (j *judge) parentOf(s *subject) (parent *subject) {
 	for range len(j.subjects) { // bounded, in case a hub's copy holds a circle
 		prefix := strings.TrimSuffix(s.latest.event.Entity, s.latest.ID)
-		if s = j.subjects[prefix+s.latest.Cause]; s == nil || !isTrouble(s.want) {
+		if s = j.subjects[prefix+s.latest.Cause]; s == nil || !s.explains() {
 			break
 		}
 		parent = s
@@ -110,13 +133,13 @@ func (j *judge) parentOf(s *subject) (parent *subject) {
 
 // verdict gives what is to be said of s and from when, or "" for nothing.
 func (j *judge) verdict(s *subject) (say devices.State, due time.Time) {
-	unsteady := s.failures >= flapFailures && s.changed.Sub(s.began) >= j.Hold
+	unsteady := s.failures >= flapFailures && s.lastFailure.Sub(s.firstFailure) >= j.Hold
 	switch {
 	case s.want == "" || isTrouble(s.want) && j.parentOf(s) != nil:
 	case s.told == flapping:
 		return s.want, s.changed.Add(j.quiet())
 	case unsteady:
-		return flapping, s.began.Add(j.Hold)
+		return flapping, s.firstFailure.Add(j.Hold)
 	case s.want == s.told || s.want == devices.Online && s.told == "" && s.missed == nil:
 	case isTrouble(s.want) && s.announcements+1 >= flapAnnouncements:
 		return flapping, s.differs.Add(j.Hold)
@@ -132,7 +155,7 @@ func (j *judge) next(now time.Time) (time.Time, bool) {
 	for entity, s := range j.subjects {
 		if say, due := j.verdict(s); say != "" {
 			dues = append(dues, due)
-		} else if s.told == "" && s.missed == nil && !isTrouble(s.want) && now.Sub(s.changed) >= j.quiet() {
+		} else if s.told == "" && s.missed == nil && !s.explains() && now.Sub(s.changed) >= j.quiet() {
 			delete(j.subjects, entity)
 		}
 	}
@@ -178,7 +201,7 @@ func (j *judge) due(now time.Time) []finding {
 }
 
 func (j *judge) sent(findings []finding, now time.Time) {
-	j.lastSent = now
+	j.lastSent, j.down = now, false
 	for _, f := range findings {
 		s := j.subjects[f.event.Entity]
 		if s.told == flapping {
@@ -188,14 +211,6 @@ func (j *judge) sent(findings []finding, now time.Time) {
 			s.told = ""
 		} else {
 			s.announcements++
-		}
-	}
-}
-
-func (j *judge) failed(findings []finding) {
-	for _, f := range findings {
-		if s := j.subjects[f.event.Entity]; s.told == "" && isTrouble(s.want) {
-			s.missed = &f.change
 		}
 	}
 }

@@ -77,6 +77,45 @@ func TestRollChangePagesNobody(t *testing.T) {
 	}
 }
 
+func TestHourlyRollChangesAreNoFlappingUnderALongHold(t *testing.T) {
+	channel := people()
+	channel.Hold = 15 * time.Minute
+	s := newShop(channel)
+	for range 8 {
+		s.set("a", devices.Offline, "cover_open")
+		s.wait(20 * time.Second)
+		s.set("a", devices.Online)
+		s.wait(time.Hour)
+	}
+	s.expect(t)
+}
+
+func TestOutagesJustUnderALongHoldAreStillHeardOf(t *testing.T) {
+	channel := people()
+	channel.Hold = 15 * time.Minute
+	s := newShop(channel)
+	for range 5 {
+		s.set("a", devices.Offline)
+		s.wait(14 * time.Minute)
+		s.set("a", devices.Online)
+		s.wait(time.Minute)
+	}
+	s.wait(time.Hour)
+	s.expect(t, "1h0m0s a keeps failing and recovering. Now offline. More once it has settled.", "2h29m0s a is back online.")
+}
+
+func TestFumblingBeforeAnOutageIsNoFlapping(t *testing.T) {
+	s := newShop(people())
+	for range 5 {
+		s.set("a", devices.Online)
+		s.set("a", devices.Offline, "cover_open")
+		s.wait(5 * time.Second)
+	}
+	s.wait(155 * time.Second)
+	s.set("a", devices.Online)
+	s.expect(t, "1m20s a is offline: cover open.", "4m0s a is back online.")
+}
+
 func TestTroubleIsAnnouncedOnceAndSoIsItsEnd(t *testing.T) {
 	s := newShop(people())
 	s.set("a", devices.Degraded, "paper_low")
@@ -160,6 +199,37 @@ func TestChildIsAnnouncedWhenItsParentIsFilteredOut(t *testing.T) {
 	s.set("switch", devices.Offline)
 	s.put(event.Device{ID: "till", Group: "Bar", State: devices.Offline, Cause: "switch"})
 	s.expect(t, "1m0s [Bar] till is offline.")
+}
+
+func TestMaintenanceOfAParentCoversItsChildren(t *testing.T) {
+	s := newShop(people())
+	s.put(event.Device{ID: "switch", State: devices.Maintenance, Maintenance: &event.Maintenance{State: devices.Online}})
+	s.wait(10 * time.Minute)
+	s.put(event.Device{ID: "switch", State: devices.Maintenance, Maintenance: &event.Maintenance{State: devices.Offline}})
+	s.put(event.Device{ID: "till", State: devices.Offline, Cause: "switch"})
+	s.put(event.Device{ID: "scanner", State: devices.Offline, Cause: "till"})
+	s.wait(10 * time.Minute)
+	s.set("other", devices.Offline)
+	s.wait(10 * time.Minute)
+	s.set("switch", devices.Offline)
+	s.expect(t, "21m0s other is offline.", "31m0s switch is offline. Down with it: scanner, till.")
+}
+
+func TestChildGetsAHoldOfItsOwnAfterItsParentsMaintenance(t *testing.T) {
+	channel := people()
+	channel.Groups = []string{"Bar"}
+	s := newShop(channel)
+	s.put(event.Device{ID: "switch", State: devices.Maintenance, Maintenance: &event.Maintenance{State: devices.Offline}})
+	s.put(event.Device{ID: "till", Group: "Bar", State: devices.Offline, Cause: "switch"})
+	s.wait(time.Hour)
+	s.set("switch", devices.Online)
+	s.put(event.Device{ID: "till", Group: "Bar", State: devices.Offline})
+	s.expect(t, "1h1m0s [Bar] till is offline.")
+}
+
+func TestLongTroubleIsGivenInPlainUnits(t *testing.T) {
+	expectLines(t, []string{span(4*time.Minute + 59*time.Second), span(time.Hour), span(946 * time.Minute), span(170 * time.Hour)},
+		"4 min", "1 h", "15 h 46 min", "7 days")
 }
 
 func TestOnlyADeviceNotBackAtOpeningIsAnnounced(t *testing.T) {

@@ -110,7 +110,7 @@ func (f finding) line(now time.Time) string {
 func (f finding) particulars(now time.Time) []string {
 	var sentences []string
 	if lasted := now.Sub(time.UnixMilli(f.Since)); f.Since > 0 && lasted >= 2*time.Minute && lasted < 365*24*time.Hour {
-		sentences = append(sentences, "For "+strings.TrimSuffix(lasted.Truncate(time.Minute).String(), "0s"))
+		sentences = append(sentences, "For "+span(lasted))
 	}
 	detail := f.Detail
 	if f.Maintenance != nil {
@@ -123,6 +123,19 @@ func (f finding) particulars(now time.Time) []string {
 		sentences = append(sentences, oneLine(f.Incident.Acks[0].By, 60)+" is on it")
 	}
 	return sentences
+}
+
+func span(d time.Duration) string {
+	switch hours, minutes := int(d.Hours()), int(d.Minutes())%60; {
+	case hours == 0:
+		return fmt.Sprintf("%d min", minutes)
+	case hours >= 48:
+		return fmt.Sprintf("%d days", hours/24)
+	case minutes == 0:
+		return fmt.Sprintf("%d h", hours)
+	default:
+		return fmt.Sprintf("%d h %d min", hours, minutes)
+	}
 }
 
 // compose puts the worst first, so that it survives a cut.

@@ -19,7 +19,9 @@ var (
 	onlyDigit = regexp.MustCompile(`^[\d.,' ]+([eE]\+\d+)?$`)
 	// A lone word, such as DHCP or USB, is a remark and no host.
 	hostName = regexp.MustCompile(`^(localhost|[a-z0-9][\w-]*[-.\d][\w.-]*)$`)
-	remark   = regexp.MustCompile(`^(wi-fi|(usb|com|lan|rs)[-\d.]*[a-c]?)$`)
+	remark   = regexp.MustCompile(`^(wi-fi|(usb|com|lan|rs)[-\d.]*[a-c]?|(\w\.)+\w?)$`)
+	// An IP address with a slip in it, such as 192.168.1.l0, would pass for a host name.
+	mistyped = regexp.MustCompile(`^\d+\.\d+\.|\.[\d-]+\.?$`)
 )
 
 // readAddress takes HOST or HOST:PORT.
@@ -39,7 +41,9 @@ func readAddress(cell string) (host, port string, err error) {
 		return ip.String(), port, nil
 	case numeric && !strings.Contains(host, ".") || strings.Contains(host, "e+"):
 		return "", "", fmt.Errorf("the spreadsheet has turned the IP address into the number %.40q: format the column as text, and type it again", cell)
-	case numeric || !hostName.MatchString(host) || remark.MatchString(host):
+	case numeric || mistyped.MatchString(host):
+		return "", "", fmt.Errorf("%.40q is not an IP address such as 192.0.2.7", cell)
+	case !hostName.MatchString(host) || remark.MatchString(host):
 		return "", "", fmt.Errorf("%.40q is not an IP address or a host name; %s", cell, withoutAddress)
 	}
 	return host, port, nil

@@ -14,13 +14,13 @@ import (
 func headings() map[string]string {
 	return map[string]string{
 		"id":         "id deviceid",
-		"name":       "name devicename device label gerat geratename bezeichnung nom nombre naam description", //nolint:misspell // German
+		"name":       "name devicename printername device label gerat geratename bezeichnung nom nombre naam description", //nolint:misspell // German
 		"group":      "group stall stallname stallno stallnumber stand gruppe groupe location area standort room till lane",
 		"maker":      "make maker manufacturer brand hersteller marque marca",
-		"model":      "model makemodel makeandmodel devicemodel modelname modell modele modelo",
+		"model":      "model makemodel makeandmodel devicemodel printermodel modelname modelno modelnumber modell modele modelo",
 		"kind":       "kind devicetype type typ category",
-		"address":    "ip ipaddress ipaddr ipv4 ipv4address staticip ipadresse adresseip ipadres direccionip host hostname address",
-		"mac":        "mac macaddress macaddr macadresse adressemac macadres direccionmac hardwareaddress",
+		"address":    "ip ipaddress ipaddr ipv4 ipv4address staticip deviceip ipadresse adresseip ipadres direccionip host hostname address",
+		"mac":        "mac macaddress macaddr macid macadresse adressemac macadres direccionmac hardwareaddress",
 		"driver":     "driver",
 		"url":        "url",
 		"options":    "options",

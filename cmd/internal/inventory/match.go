@@ -66,14 +66,17 @@ func (p *placement) stranger(d configfile.Device) bool {
 	return differs("name") && (differs("mac") || differs("group"))
 }
 
-// name makes ids for the new devices that have none.
+// name makes ids for the new devices that have none. A pushed device has no address to be found by,
+// so its row takes back the id that an earlier import gave it.
 func (inv *Inventory) name(all []*placement) {
 	taken := map[string]bool{devices.SiteRoom: true}
+	unmatched := map[string]configfile.Device{}
 	for _, d := range inv.Devices {
-		taken[strings.ToLower(d["id"])] = true
+		taken[strings.ToLower(d["id"])], unmatched[d["id"]] = true, d
 	}
 	for _, p := range all {
 		taken[strings.ToLower(p.given["id"])] = true
+		delete(unmatched, p.old["id"])
 	}
 	counts := map[string]int{}
 	for _, p := range all {
@@ -89,10 +92,15 @@ func (inv *Inventory) name(all []*placement) {
 		}
 		base = strings.TrimRight(base[:min(len(base), 58)], "-")
 		id := base
-		for taken[id] {
+		for taken[id] && !p.pushedTwin(unmatched[id]) {
 			counts[base]++
 			id = fmt.Sprint(base, "-", counts[base]+1)
 		}
-		p.given["id"], taken[id] = id, true
+		p.given["id"], taken[id], p.old = id, true, unmatched[id]
+		delete(unmatched, id)
 	}
+}
+
+func (p *placement) pushedTwin(d configfile.Device) bool {
+	return p.given["url"] == "push:" && says(d, "url", "push:") && says(d, "name", p.given["name"]) && says(d, "group", p.given["group"])
 }

@@ -95,6 +95,8 @@ func TestImportingAgain(t *testing.T) {
 		"a row twice":                       {"A,,,127.0.0.3\nA,,,127.0.0.3", []string{"added a ping://127.0.0.3", "not placed - a has the same URL"}},
 		"namesakes":                         {"A,,,127.0.0.3\nA,,,127.0.0.4", []string{"added a ping://127.0.0.3", "added a-2 ping://127.0.0.4"}},
 		"no Latin letters":                  {"レジ,,TM-m30,127.0.0.3", []string{"added printer-127-0-0-3 escpos://127.0.0.3"}},
+		"an agent's namesakes":              {"Scan,1,,,,push\nScan,1,,,,push", []string{"added 1-scan push:", "added 1-scan-2 push:"}},
+		"an agent's nameless devices":       {",1,DS2208,,,push\n,1,DS2208,,,push", []string{"added 1-scanner push:", "added 1-scanner-2 push:"}},
 		"an agent's device":                 {"Site,,DS2208,USB,,push", []string{"added site-2 push:"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,7 +120,8 @@ func TestEachBadRowHasItsCause(t *testing.T) {
 		{"d,127.0.0.1,1.1E+11", "MAC into a number"}, {"e,127.0.0.2,,zvt", "status_enquiry"}, {"f,127.0.0.3,,escpso", "did you mean"},
 		{"g,", "no IP address"}, {"h,127.0.0.4,,,a", "no device has the id"}, {"i,127.0.0.5,,,h", "no device has the id"},
 		{"j,127.0.0.6,,,j", "depend on itself"}, {"k,127.0.0.7,,,,spilt", "more cells"}, {"l m,127.0.0.8", "id: must be"},
-		{"n,0.0.0.0", "not the address of one device"},
+		{"n,0.0.0.0", "not the address of one device"}, {"o,127.0.0.l0", "not an IP address"}, {"p,l27.0.0.1", "not an IP address"},
+		{"q,127.0.0.10-12", "not an IP address"}, {"r,127.0.0.xx", "not an IP address"}, {"s,n.a.", "not an IP address"},
 	}
 	text := "id,IP,MAC,driver,depends on\n"
 	for _, row := range rows {

@@ -23,6 +23,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"CR alone":           strings.ReplaceAll(clean, "\n", "\r"),
 		"last letter":        "name,model,IP,stall\n\"Bon, vorn\",TM-T20,127.0.0.1,Café",
 		"German Excel":       "sep=;\nGeräte, alle;;\n;;\n;IP-Adresse;MODELL;Stand;Bezeichnung;;\n; 127.0.0.1\u00a0;TM-T20;Café;Bon, vorn;;\n;;;;\n",
+		"longer headings":    strings.Replace(clean, "name,stall,model,IP", "Printer name,Stall #,Model no.,Device IP", 1),
 		"header on page two": clean + "name,stall,model,IP\n",
 		"placeholders":       "name,stall,model,IP (static),MAC\n\"Bon,\nvorn\",Café,TM-T20,127.0.0.1,n/a\n",
 	} {

@@ -21,6 +21,11 @@ func (l *loader) check(c *Config) {
 	for i := range c.Alerts {
 		l.checkAlert(&c.Alerts[i], l.entries["alert"][i])
 	}
+	for i, t := range c.Tokens {
+		if t.Devices != "" && (t.Role == "viewer" || t.Role == "operator") {
+			l.fail(l.entries["token"][i].key("devices"), "limits what a token may report, and only the device and admin roles report")
+		}
+	}
 	unique(l, c.Alerts, "alert", "name", func(a Alert) string { return strings.ToLower(a.Name) })
 	unique(l, c.Webhooks, "webhook", "name", func(w Webhook) string { return w.Name })
 	unique(l, c.Webhooks, "webhook", "url", func(w Webhook) string { return string(w.URL) })

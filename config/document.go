@@ -55,13 +55,19 @@ func (l *loader) readDocuments() []*document {
 		doc := &document{path: path}
 		if doc.text, err = readText(path, maxFileBytes); err != nil {
 			l.fail(place{source: path}, "%v", err)
-		} else if err := toml.Unmarshal(doc.text, &doc.table); err != nil {
+		} else if err := toml.Unmarshal(doc.text, &doc.table); err != nil && !doc.salvage(l.needed) {
 			l.failSyntax(doc, err)
 		} else {
 			documents = append(documents, doc)
 		}
 	}
 	return documents
+}
+
+// salvage reads only the needed lines of a file that is not valid as a whole.
+func (d *document) salvage(needed *regexp.Regexp) bool {
+	d.table = nil
+	return needed != nil && toml.Unmarshal(bytes.Join(needed.FindAll(d.text, -1), nil), &d.table) == nil
 }
 
 // readText reads UTF-8, or whatever a byte order mark says. Its errors leave the path out.

@@ -44,6 +44,8 @@ type loader struct {
 	// setAt says where each single key was last set, and entries where each [[table]] stands.
 	setAt   map[string]place
 	entries map[string][]place
+	// needed, if set, matches the only lines that must be valid TOML.
+	needed *regexp.Regexp
 }
 
 func newLoader(src Sources) (*loader, *Config) {
@@ -84,25 +86,29 @@ func Load(src Sources) (*Config, error) {
 	return c, nil
 }
 
-// DataDir gives the data folder alone. It reads no secret and overlooks mistakes in other keys, so
-// that a running gateway can be asked for its status while someone edits its config.
+// A line with a NUL is in an encoding that hides what it says.
+var dataDirLine = regexp.MustCompile(`(?i).*(data_dir|\x00).*\n?`)
+
+// DataDir gives the data folder alone. It reads no secret and overlooks mistakes in other lines, so
+// that a running gateway can be asked, and a token revoked, while someone edits the config.
 func DataDir(src Sources) (string, error) {
 	const key = "data_dir"
 	if dir := cmp.Or(src.Flags[key], src.getenv(variableFor(key))); dir != "" {
 		return dir, nil
 	}
-	c, err := loadOnly(src, key)
+	c, err := loadOnly(src, key, dataDirLine)
 	return c.DataDir, err
 }
 
 // Zone gives the site's time zone alone, as DataDir does the data folder.
 func Zone(src Sources) (*time.Location, error) {
-	c, err := loadOnly(src, "hours")
+	c, err := loadOnly(src, "hours", nil)
 	return c.Hours.Zone(), err
 }
 
-func loadOnly(src Sources, key string) (*Config, error) {
+func loadOnly(src Sources, key string, needed *regexp.Regexp) (*Config, error) {
 	l, c := newLoader(src)
+	l.needed = needed
 	for _, doc := range l.readDocuments() {
 		maps.DeleteFunc(doc.table, func(name string, _ any) bool { return !strings.EqualFold(name, key) })
 		l.bindTable(reflect.ValueOf(c).Elem(), doc.table, place{doc: doc})

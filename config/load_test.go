@@ -121,9 +121,15 @@ func TestDataDirNeedsNoSecretsAndNoPerfectFile(t *testing.T) {
 	dir, err := DataDir(src)
 	equal(t, []any{dir, err}, []any{filepath.Join(filepath.Dir(src.File), "d"), nil})
 
-	src = sources(t, "a.toml", "data_dir='d")
-	if _, err := DataDir(src); err == nil {
-		t.Error("an unreadable file gave the default folder, where tokens would be lost")
+	src = sources(t, "a.toml", "site=half typed\r\n# data_dir='x'\r\nData_Dir='d'\r\n", "conf.d/b.toml", "[[device]\n")
+	dir, err = DataDir(src)
+	equal(t, []any{dir, err}, []any{filepath.Join(filepath.Dir(src.File), "d"), nil})
+
+	for _, text := range []string{"# Ours.\rdata_dir='d'", "d\x00a\x00t\x00a\x00", "data_dir='d"} {
+		src = sources(t, "a.toml", text)
+		if _, err := DataDir(src); err == nil {
+			t.Errorf("%q gave the default folder, where tokens would be lost", text)
+		}
 	}
 	src.Env = env("SITERELAY_DATA_DIR", "e")
 	dir, err = DataDir(src)

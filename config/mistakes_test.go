@@ -69,6 +69,7 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		"[hours]\nmon-tue='24h'\ntue-wed='24h'":                                                 `3: hours.tue-wed: Tuesday is also set by mon-tue`,
 		"[hours]\nclosed=['01/02/2030']":                                                        `2: hours.closed: "01/02/2030" is not like`,
 		"[[group]]\nname='a'\n[[group]]\nname='b'\n[group.hours]\nfir='24h'":                    `6: group.hours.fir: unknown key; did you mean "fri"?`,
+		"[[token]]\nname='a'\nrole='viewer'\ndevices='till-*'\nhash='sha256:" + strings.Repeat("0", 64) + "'": `4: token.devices: limits what a token may report`,
 		`"\u001b[2J"=1`: "1: \ufffd[2J: unknown key",
 	} {
 		if got := mistakesIn(t, sources(t, "a.toml", text)); !strings.HasPrefix(got, "a.toml:"+want) || strings.Contains(got, "\n") {

@@ -39,8 +39,8 @@ type Source struct {
 
 	mu      sync.Mutex
 	current *tls.Certificate
-	// stamp is that of the files when they were last tried.
-	stamp string
+	// tried is what the files last held, good or not.
+	tried string
 }
 
 // Open loads the certificate, and first makes a self-signed one if there is none.
@@ -61,18 +61,16 @@ func Open(options Options) (*Source, error) {
 }
 
 func (s *Source) refresh() error {
-	var stamp string
-	for _, file := range []string{s.options.CertFile, s.options.KeyFile} {
-		if info, err := os.Stat(file); err == nil {
-			stamp += fmt.Sprint(info.ModTime().UnixNano(), info.Size(), info.Mode())
-		}
-	}
-	if stamp == s.stamp && s.current != nil {
+	// The contents are compared, since a chown, or a copy that keeps the date, hardly shows in a stat.
+	cert, certErr := os.ReadFile(s.options.CertFile)
+	key, keyErr := os.ReadFile(s.options.KeyFile)
+	tried := string(cert) + string(key)
+	if tried == s.tried && s.current != nil {
 		return nil
 	}
-	s.stamp = stamp
-	pair, err := tls.LoadX509KeyPair(s.options.CertFile, s.options.KeyFile)
-	if err != nil {
+	s.tried = tried
+	pair, err := tls.X509KeyPair(cert, key)
+	if err := cmp.Or(certErr, keyErr, err); err != nil {
 		return fmt.Errorf("load the TLS certificate %s: %w", s.options.CertFile, err)
 	}
 	s.current = &pair

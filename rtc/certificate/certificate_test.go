@@ -1,9 +1,11 @@
 package certificate
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func open(t *testing.T, options Options) *Source {
@@ -42,5 +44,20 @@ func TestRenewedFilesAreTakenUpAndBrokenOnesAreNot(t *testing.T) {
 	}
 	if err := selfSign(file); err != nil || source.Fingerprint() == old {
 		t.Fatalf("the renewed file was not taken up (%v)", err)
+	}
+}
+
+func TestFilesThatLookUnchangedAreStillReadAgain(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "own.pem")
+	renew := func() {
+		if err := errors.Join(selfSign(file), os.Truncate(file, 1<<16), os.Chtimes(file, time.Time{}, time.Unix(1, 0))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	renew()
+	source := open(t, Options{CertFile: file, KeyFile: file})
+	old := source.Fingerprint()
+	if renew(); source.Fingerprint() == old {
+		t.Fatal("a new certificate of the same size, date and mode was not taken up")
 	}
 }

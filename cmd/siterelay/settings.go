@@ -1,9 +1,6 @@
 package main
 
 import (
-	"log/slog"
-	"os"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -42,11 +39,3 @@ func (a *app) load(cmd *cobra.Command) (*config.Config, error) { return config.L
 
 // findDataDir works for someone who cannot read the config's secrets, and while the config has a mistake.
 func (a *app) findDataDir() (string, error) { return config.DataDir(a.sources(nil)) }
-
-func newLogger(format string, level slog.Leveler) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if format == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
-}

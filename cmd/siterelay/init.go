@@ -105,6 +105,11 @@ func (s *setup) writeConfig() (admin tokens.Token, err error) {
 		return admin, err
 	}
 	settings := map[string]string{"ice_listen": s.flag("ice-listen"), "public_url": s.flag("public-url")}
+	for key, value := range settings {
+		if err := settingCheck(key)(value); err != nil {
+			return admin, usageError{err}
+		}
+	}
 	if s.app.dataDir != "" {
 		if settings["data_dir"], err = filepath.Abs(s.app.dataDir); err != nil {
 			return admin, err

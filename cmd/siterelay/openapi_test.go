@@ -177,6 +177,7 @@ func TestOpenAPIDescribesAGatewaysReplies(t *testing.T) {
 	d.call(200, "POST /v1/connect", d.offer())
 	d.call(200, "POST /v1/reload", "")
 	d.call(200, "POST /v1/typing", `{"enabled":null}`)
+	d.call(400, "POST /v1/typing", `{"enable":false}`)
 	d.call(200, "POST /v1/tokens", `{"name":"page","expires_in":60}`)
 	_, code, _ := strings.Cut(d.call(200, "POST /v1/invitations", `{"name":"desk","role":"viewer"}`), "#invite=")
 	code, _, _ = strings.Cut(code, `"`)

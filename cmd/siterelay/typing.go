@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,17 +57,22 @@ func switchTypingWhileStopped(cmd *cobra.Command, app *app, enabled *bool) error
 }
 
 func (g *gateway) postTyping(w http.ResponseWriter, r *http.Request, caller rtc.Caller) error {
-	var request typingRequest
+	var request struct{ Enabled json.RawMessage }
 	if err := rtc.ReadJSON(w, r, &request); err != nil {
 		return err
+	}
+	// A misspelt key must not pass for null, which could switch typing on.
+	var wanted *bool
+	if json.Unmarshal(request.Enabled, &wanted) != nil {
+		return rtc.Refuse(http.StatusBadRequest, relay.Invalid, `"enabled" must be true, false or null`)
 	}
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	// In force first: the switch is wanted most when the gateway is in trouble.
-	g.typingSwitch = request.Enabled
+	g.typingSwitch = wanted
 	enabled := g.applyTyping()
 	g.log.Info("typing switched", "audit", true, "actor", caller.Name, "enabled", enabled)
-	if err := writeTypingSwitch(g.started.DataDir, request.Enabled); err != nil {
+	if err := writeTypingSwitch(g.started.DataDir, wanted); err != nil {
 		return fmt.Errorf("the switch is in force, but will not survive a restart: %w: %w", relay.ErrUnavailable, err)
 	}
 	return rtc.WriteJSON(w, typingRequest{&enabled})

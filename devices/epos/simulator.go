@@ -22,9 +22,6 @@ func Simulate() (s *Simulator, err error) {
 	return s, err
 }
 
-// URL is the printer's URL in a config.
-func (s *Simulator) URL() string { return "epos://" + s.Addr() }
-
 // SetFaults sets bits in the status: 0x20000 paper low, 0x80008 no paper, 0x28 cover open. Zero is healthy.
 func (s *Simulator) SetFaults(bits uint32) { s.faults.Store(bits) }
 

@@ -28,9 +28,6 @@ func Simulate() (s *Simulator, err error) {
 	return s, err
 }
 
-// URL is the scanner's URL in a config.
-func (s *Simulator) URL() string { return "escl://" + s.Addr() }
-
 // SetState sets State and AdfState, such as "Stopped" and "ScannerAdfJam".
 func (s *Simulator) SetState(state, feeder string) {
 	document := fmt.Appendf(nil, statusDocument, html.EscapeString(state), html.EscapeString(feeder))

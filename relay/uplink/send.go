@@ -19,6 +19,10 @@ const (
 	// saveInterval spares the SD card. After a power cut that much is sent again, and the hub drops it.
 	saveInterval = time.Minute
 	retryWait    = 500 * time.Millisecond
+	// snapshotInterval keeps a whole state in the stream, whose messages age out, for a new hub to read while the site is down.
+	snapshotInterval = 24 * time.Hour
+	// rivalWait lets the hub find a gateway that has this name already, before it takes this one's state for the site's.
+	rivalWait = 500 * time.Millisecond
 	// The wait for an acknowledgement starts short, for a cluster that lost its leader, and grows for a slow link.
 	minAckWait, maxAckWait = 2 * time.Second, 30 * time.Second
 )
@@ -30,6 +34,8 @@ type sender struct {
 	stream  jetstream.JetStream
 	epoch   string
 	ackWait time.Duration
+	// introduced is set once a beat has had rivalWait to go ahead of the first message.
+	introduced bool
 }
 
 func (u *Uplink) send(ctx context.Context, conn *nats.Conn) error {
@@ -39,8 +45,7 @@ func (u *Uplink) send(ctx context.Context, conn *nats.Conn) error {
 	}
 	r := u.options.Relay
 	s := &sender{Uplink: u, conn: conn, stream: stream, epoch: r.Head().Epoch, ackWait: minAckWait}
-	saves := time.NewTicker(saveInterval)
-	defer saves.Stop()
+	saves, snapshots := time.Tick(saveInterval), time.Tick(snapshotInterval)
 	for ctx.Err() == nil {
 		changed := r.Changed()
 		if s.step(ctx) {
@@ -52,7 +57,9 @@ func (u *Uplink) send(ctx context.Context, conn *nats.Conn) error {
 		case <-changed:
 		case <-u.resync:
 			u.opening = backhaul.Snapshot
-		case <-saves.C:
+		case <-snapshots:
+			u.opening = backhaul.Snapshot
+		case <-saves:
 			u.save()
 		case <-ctx.Done():
 		}
@@ -124,7 +131,11 @@ func (s *sender) sendSnapshot(ctx context.Context) {
 		records = records[count:]
 	}
 	s.acked.Store(snapshot.Seq)
-	s.opening, s.following = "", true
+	unsaved := !s.following
+	// With no cursor stored, a crash would put another snapshot in place of the events that were waiting.
+	if s.opening, s.following = "", true; unsaved {
+		s.save()
+	}
 }
 
 // publish repeats one message until the stream has it. It is false only when ctx ends.
@@ -138,6 +149,11 @@ func (s *sender) publish(ctx context.Context, id string, entry backhaul.Entry, r
 	for ; ctx.Err() == nil; backhaul.Pause(ctx, retryWait) {
 		if !s.conn.IsConnected() {
 			continue
+		}
+		if !s.introduced {
+			s.introduced = true
+			s.beat(s.conn)
+			backhaul.Pause(ctx, rivalWait)
 		}
 		attempt, cancel := context.WithTimeout(ctx, s.ackWait)
 		_, err := s.stream.Publish(attempt, s.subjects.Log(s.options.Site), data, jetstream.WithMsgID(id), jetstream.WithRetryAttempts(0))

@@ -88,7 +88,7 @@ func (s *Server) sampleSelf(all *samples) {
 
 // sampleSites stands in for the shops, which Prometheus cannot reach.
 func (s *Server) sampleSites(all *samples, caller Caller) {
-	all.gauge("hub_up", "1 while the hub is level with the stream. At 0, no site's metrics are current.")(oneIf(s.options.Hub.Up()))
+	all.gauge("hub_up", "1 while the hub keeps up with NATS and its sites. At 0, no site's metrics are current.")(oneIf(s.options.Hub.Up()))
 	up := all.gauge("site_up", "1 while the hub's copy of the site is current.", "site")
 	count := all.gauge("site_devices", "A site's devices by state.", "site", "state")
 	for _, site := range s.sitesOf(caller) {

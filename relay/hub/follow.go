@@ -100,6 +100,12 @@ type follower struct {
 	taken, owed     uint64
 	owedAt, takenAt time.Time
 	checkedAt       time.Time
+	// level is set while the hub keeps up with the stream.
+	level bool
+
+	workers       sync.WaitGroup
+	recalling     bool
+	recollections chan recollection
 }
 
 // follow reads the stream until something goes wrong.
@@ -111,11 +117,10 @@ func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 	if err != nil {
 		return err
 	}
-	var checker sync.WaitGroup
-	defer checker.Wait()
+	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now(), recollections: make(chan recollection)}
+	defer f.workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now()}
 	consuming, err := consumer.Consume(func(message jetstream.Msg) {
 		select {
 		case f.messages <- message:
@@ -127,10 +132,9 @@ func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 	}
 	defer consuming.Stop()
 	checks := make(chan check)
-	checker.Go(func() { checkOn(ctx, consumer, min(500*time.Millisecond, h.options.SiteSilence/10), checks) })
+	f.workers.Go(func() { checkOn(ctx, consumer, min(500*time.Millisecond, h.options.SiteSilence/10), checks) })
 	h.following.Store(true)
 	defer h.following.Store(false)
-	h.tell(h.subjects.All(), backhaul.Order{Type: backhaul.Ping})
 	for err == nil {
 		select {
 		case message := <-f.messages:
@@ -138,7 +142,11 @@ func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 		case beat := <-h.beats:
 			err = f.round(&beat, nil)
 		case result := <-checks:
-			err = f.checked(result)
+			if err = f.checked(result); err == nil {
+				f.recallNext(ctx)
+			}
+		case result := <-f.recollections:
+			err = f.recalled(result)
 		case request := <-h.forgets:
 			err = f.forget(ctx, request)
 		case <-ctx.Done():

@@ -75,7 +75,7 @@ type Hub struct {
 	options  Options
 	subjects backhaul.Subjects
 	conn     atomic.Pointer[nats.Conn]
-	// following is set while the hub has a consumer, and up while it is also level with the stream.
+	// following is set while the hub has a consumer, and up while its state is also current.
 	following, up atomic.Bool
 	// cause is the last failure that was logged.
 	cause      atomic.Pointer[string]
@@ -112,7 +112,7 @@ func (h *Hub) Run(ctx context.Context) {
 	h.options.Access.Keep(ctx, h.use, h.failed, nats.Name("siterelay hub"))
 }
 
-// Up reports whether the hub is level with the stream.
+// Up reports whether the hub's state is current: it is level with the stream, and has heard from its sites since it was last away.
 func (h *Hub) Up() bool { return h.up.Load() }
 
 // Counts are totals since the start: the stream's messages by what became of them, and the snapshots asked for.

@@ -57,9 +57,12 @@ func loadMirror(options Options) *mirror {
 		s.shown = statusIn(record)
 		s.version, s.maxRole = s.shown.Version, s.shown.MaxRole
 		_ = json.Unmarshal(r.Checkpoint(siteCheckpoint+s.name), &s.cursor) // with none, it is resynchronised
-		if s.shown.State == devices.Online {
+		switch {
+		case s.shown.State == devices.Online:
 			s.currentUntil = options.SiteSilence
-		} else if slices.Contains(s.shown.Reasons, reasonDuplicate) {
+		case s.shown.State == devices.Offline:
+			s.aliveUntil = 0
+		case slices.Contains(s.shown.Reasons, reasonDuplicate):
 			s.rivalUntil = options.SiteSilence
 		}
 	}
@@ -86,8 +89,25 @@ func (s *site) account(entity string, size int) {
 	}
 }
 
-func (m *mirror) fits(devices, bytes int) bool {
-	return devices <= m.options.MaxDevices && bytes <= maxSiteBytes
+func (o Options) fits(devices, bytes int) bool {
+	return devices <= o.MaxDevices && bytes <= maxSiteBytes
+}
+
+// doubt is for a hub that was away: anything may have happened since a site was last known to be current.
+func (m *mirror) doubt() {
+	for _, s := range m.sites {
+		s.claim, s.doubted = nil, true
+	}
+}
+
+// inDoubt reports whether a site is shown online on nothing but what it said before the hub was away.
+func (m *mirror) inDoubt() bool {
+	for _, s := range m.sites {
+		if s.doubted && s.shown.State == devices.Online {
+			return true
+		}
+	}
+	return false
 }
 
 // outcome is what became of an entry.
@@ -156,7 +176,7 @@ func (m *mirror) takeEvents(stage relay.Stage, s *site, e entry) outcome {
 		}
 		switch removes := event.Removes(change.Type); {
 		case change.Entity == "" || removes && old == 0:
-		case !removes && !m.fits(devices, s.bytes-old+len(change.Data)):
+		case !removes && !m.options.fits(devices, s.bytes-old+len(change.Data)):
 			s.tooLarge = true
 			return skipped
 		default:

@@ -258,3 +258,23 @@ func TestASiteOverItsLimitIsReportedAndTakesNoMore(t *testing.T) {
 	b.deliver(s.snapshot()...)
 	b.expect("online[] map[b:online c:online]")
 }
+
+func TestASiteThatDiesWithAChangeUnsentIsOneAlert(t *testing.T) {
+	b, s := online(t, 10)
+	b.pass(backhaul.BeatInterval)
+	s.log = append(s.log, [2]string{"a", "offline"})
+	b.beat(s.beat())
+	b.pass(silence - backhaul.BeatInterval)
+	b.expect("offline[site_unreachable] map[a:unknown]")
+}
+
+func TestASiteThatReturnsToARestartedHubHasTimeToCatchUp(t *testing.T) {
+	b, s := online(t, 10)
+	b.pass(silence)
+	b.mirror = loadMirror(b.options)
+	b.pass(silence - time.Second)
+	s.restart(0)
+	b.beat(s.beat())
+	b.pass(2 * time.Second)
+	b.expect("offline[site_unreachable] map[a:unknown]")
+}

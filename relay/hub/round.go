@@ -91,10 +91,14 @@ func (f *follower) commit(arrivals []arrival, concerned map[string]*site) error 
 		}
 	}
 	// A hub that is catching up may find the snapshot that it wants further on.
+	if !f.level {
+		return nil
+	}
 	for _, s := range concerned {
-		if f.up.Load() {
-			f.instruct(s)
-		}
+		f.instruct(s)
+	}
+	if !f.up.Load() && !m.inDoubt() {
+		f.show("")
 	}
 	return nil
 }
@@ -138,12 +142,12 @@ func (f *follower) checked(result check) error {
 	}
 	switch {
 	case level:
-		f.show("")
 	case now.Sub(f.owedAt) < behindAfter:
 		return nil
 	case now.Sub(f.takenAt) >= behindAfter && len(f.messages) == 0:
 		return errLost
 	default:
+		f.level = false
 		f.show(catchingUp)
 		return nil
 	}
@@ -154,6 +158,12 @@ func (f *follower) checked(result check) error {
 	concerned := maps.Clone(f.mirror.sites)
 	for range len(f.beats) {
 		f.hear(<-f.beats, concerned)
+	}
+	if !f.level || now.Sub(last) >= behindAfter {
+		f.level = true
+		f.mirror.doubt()
+		f.show(catchingUp)
+		f.tell(f.subjects.All(), backhaul.Order{Type: backhaul.Ping})
 	}
 	return f.commit(nil, concerned)
 }

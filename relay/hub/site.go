@@ -27,6 +27,8 @@ type site struct {
 	// claim is a beat's head that the cursor has yet to reach. Reaching it proves the copy current as of claimedAt.
 	claim     *event.Cursor
 	claimedAt time.Duration
+	// doubted is set from the hub's own return until the next such proof.
+	doubted bool
 	// The copy is current, the site alive, and a rival gateway at large until these times.
 	currentUntil, aliveUntil, rivalUntil time.Duration
 	// patientUntil gives a site that is back the time to catch up, without a further alert on the way.
@@ -44,6 +46,8 @@ type site struct {
 	movedAt, heardAt    time.Duration
 	nextAsk, askBackoff time.Duration
 	nextPing            time.Duration
+	recalled            bool
+	nextRecall          time.Duration
 }
 
 const (
@@ -88,7 +92,11 @@ func (s *site) reached(head event.Cursor) bool {
 // judge gives the site's state now.
 func (s *site) judge(now, silence time.Duration) (state devices.State, reason, detail string) {
 	if s.claim != nil && s.reached(*s.claim) {
-		s.currentUntil, s.claim, s.lost, s.askBackoff = s.claimedAt+silence, nil, false, 0
+		s.currentUntil, s.claim, s.doubted, s.lost, s.askBackoff = s.claimedAt+silence, nil, false, false, 0
+	}
+	// A site that died with a change unsent must not be one alert now, and another in a moment.
+	if s.shown.State == devices.Online && now >= s.currentUntil && now-s.heardAt >= silence/2 {
+		s.aliveUntil = min(s.aliveUntil, now)
 	}
 	switch {
 	case now < s.rivalUntil:
@@ -122,7 +130,7 @@ func (s *site) order(now, silence time.Duration) string {
 		s.nextPing = now + silence/3
 		return backhaul.Rival
 	// A site that took long to catch up needs a new beat to be known current.
-	case now < s.aliveUntil && (now-s.heardAt >= silence/3 || s.claim == nil && now >= s.currentUntil):
+	case now < s.aliveUntil && (now-s.heardAt >= silence/3 || s.claim == nil && (s.doubted || now >= s.currentUntil)):
 		s.nextPing = now + silence/6
 		return backhaul.Ping
 	}

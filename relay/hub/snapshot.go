@@ -19,12 +19,30 @@ type pages struct {
 	devices, bytes int
 }
 
+func (p *pages) add(changes []event.Event) {
+	if p.changes == nil {
+		p.changes = map[string]event.Event{}
+	}
+	count := func(change event.Event, n int) {
+		if p.bytes += n * len(change.Data); change.Type == event.DeviceStatus {
+			p.devices += n
+		}
+	}
+	for _, change := range changes {
+		count(p.changes[change.Entity], -1)
+		if delete(p.changes, change.Entity); change.Entity != "" && !event.Removes(change.Type) {
+			p.changes[change.Entity] = change
+			count(change, 1)
+		}
+	}
+}
+
 func (m *mirror) takePage(stage relay.Stage, s *site, e entry) outcome {
 	if s.reached(e.Cursor) {
 		return duplicate
 	}
 	if e.Page == 0 {
-		s.pages = &pages{at: e.Cursor, changes: map[string]event.Event{}}
+		s.pages = &pages{at: e.Cursor}
 	}
 	p := s.pages
 	if p != nil && p.at == e.Cursor && e.Page < p.next {
@@ -33,15 +51,8 @@ func (m *mirror) takePage(stage relay.Stage, s *site, e entry) outcome {
 	if s.pages = nil; p == nil || p.at != e.Cursor || e.Page > p.next {
 		return skipped
 	}
-	for _, change := range e.changes {
-		if change.Entity == "" || event.Removes(change.Type) {
-			continue
-		}
-		if p.changes[change.Entity], p.bytes = change, p.bytes+len(change.Data); change.Type == event.DeviceStatus {
-			p.devices++
-		}
-	}
-	if s.tooLarge = !m.fits(p.devices, p.bytes); s.tooLarge {
+	p.add(e.changes)
+	if s.tooLarge = !m.options.fits(p.devices, p.bytes); s.tooLarge {
 		return skipped
 	}
 	if p.next++; !e.Done {

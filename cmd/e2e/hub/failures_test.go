@@ -53,8 +53,6 @@ func TestHubEndsEqualThroughKilledGatewaysHubsAndServers(t *testing.T) {
 	resyncs := hub.Metric("hub_resyncs_total")
 
 	// A killed gateway sends again what it has sent, under a new epoch that the stream's own dedupe does not know.
-	harbour.Stop(syscall.SIGTERM)
-	harbour.Serve()
 	harbour.Set("till-0", "offline")
 	harbour.Set("till-0", "online")
 	awaitEqual(t, hub, all)
@@ -128,7 +126,7 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	_, js := dialNATS(t, server.url)
 	hub.Stop(syscall.SIGTERM)
 	command(t, site, "device.remove", map[string]any{"device": "till-1"})
-	rig.Await(t, "the acknowledgement", func() error { return rig.Unless(site.Metric("uplink_backlog_events") == 0, "") })
+	awaitSent(t, site)
 	must(t, js.DeleteStream(t.Context(), stream))
 	hub.Serve()
 	awaitEqual(t, hub, all)

@@ -2,12 +2,14 @@ package hub_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,6 +38,30 @@ func receiver(t *testing.T) (string, func() []string) {
 		mu.Lock()
 		defer mu.Unlock()
 		return bodies
+	}
+}
+
+// expectHooks waits for the last of the transitions, given as "ENTITY STATE", and wants no others before it.
+func expectHooks(t *testing.T, hooks func() []string, want ...string) {
+	t.Helper()
+	var got []string
+	rig.Await(t, "the webhook "+want[len(want)-1], func() error {
+		got = nil
+		for _, body := range hooks() {
+			var hook struct {
+				Type, To string
+				Event    struct{ Entity string }
+			}
+			must(t, json.Unmarshal([]byte(body), &hook))
+			if kind, _, _ := strings.Cut(hook.Event.Entity, "/"); hook.Type != kind+".transition" {
+				t.Fatalf("the wrong type: %s", body)
+			}
+			got = append(got, hook.Event.Entity+" "+hook.To)
+		}
+		return rig.Unless(slices.Contains(got, want[len(want)-1]), fmt.Sprint(got))
+	})
+	if !slices.Equal(got, want) {
+		t.Errorf("the webhook got %q, want %q", got, want)
 	}
 }
 
@@ -70,22 +96,7 @@ func TestASilentSiteIsOneAlertAndItsDevicesUnknown(t *testing.T) {
 	site.Serve()
 	awaitEqual(t, hub, sites{"harbour": site})
 	site.Set("till-7", "offline", "paper_out")
-	var got []string
-	rig.Await(t, "the device's webhook", func() error {
-		got = nil
-		for _, body := range hooks() {
-			var hook struct {
-				Type, To string
-				Event    struct{ Entity string }
-			}
-			must(t, json.Unmarshal([]byte(body), &hook))
-			got = append(got, hook.Type+" "+hook.Event.Entity+" "+hook.To)
-		}
-		return rig.Unless(strings.Contains(strings.Join(got, ""), "till-7"), fmt.Sprint(got))
-	})
-	if want := "[site.transition site/harbour offline site.transition site/harbour online device.transition device/harbour:till-7 offline]"; fmt.Sprint(got) != want {
-		t.Errorf("the webhook got %v, want %s", got, want)
-	}
+	expectHooks(t, hooks, "site/harbour offline", "site/harbour online", "device/harbour:till-7 offline")
 
 	site.Stop(syscall.SIGKILL)
 	awaitState(t, hub, "site/harbour", "offline")
@@ -109,7 +120,7 @@ func TestD8TheHubLosingNATSIsOneBannerAndWritesNothing(t *testing.T) {
 	fill(site, 40, "online")
 	awaitEqual(t, hub, sites{"harbour": site})
 	// Stopping stores the cursor, after which an idle site has nothing to write.
-	rig.Await(t, "the acknowledgement", func() error { return rig.Unless(site.Metric("uplink_backlog_events") == 0, "") })
+	awaitSent(t, site)
 	site.Stop(syscall.SIGTERM)
 	site.Serve()
 	rig.Await(t, "the uplink", func() error { return rig.Unless(site.Metric("uplink_up") == 1, "") })
@@ -138,11 +149,18 @@ func TestD8TheHubLosingNATSIsOneBannerAndWritesNothing(t *testing.T) {
 func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
-	hub, first := startHub(t, server.url, shortSilence), startSite(t, "harbour", server.url, "")
+	url, hooks := receiver(t)
+	hub, first := startHub(t, server.url, shortSilence+fmt.Sprintf("[[webhook]]\nurl = %q", url)), startSite(t, "harbour", server.url, "")
 	first.Set("till", "online")
 	awaitEqual(t, hub, sites{"harbour": first})
 
-	clone := startSite(t, "harbour", server.url, "")
+	// The second has a state of its own by the time that it first reaches NATS.
+	clone := startSite(t, "harbour", "nats://127.0.0.1:"+rig.FreePort(), "")
+	clone.Set("till", "degraded")
+	clone.Stop(syscall.SIGTERM)
+	config, err := os.ReadFile(first.Config)
+	must(t, errors.Join(err, os.WriteFile(clone.Config, config, 0o600)))
+	clone.Serve()
 	awaitState(t, hub, "site/harbour", "unknown [duplicate_site]")
 	clone.Set("other", "online")
 	first.Set("till", "offline")
@@ -160,4 +178,7 @@ func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
 	}
 	clone.Stop(syscall.SIGKILL)
 	awaitEqual(t, hub, sites{"harbour": first})
+	first.Set("last", "offline")
+	awaitEqual(t, hub, sites{"harbour": first})
+	expectHooks(t, hooks, "site/harbour unknown", "device/harbour:till offline", "site/harbour online", "device/harbour:last offline")
 }

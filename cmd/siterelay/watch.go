@@ -27,9 +27,12 @@ func newWatchCommand(app *app) *cobra.Command {
 	command.Flags().StringVar(&endpoint.URL, "url", "", "the gateway's `URL`, or a sign-in link (or SITERELAY_URL)")
 	command.Flags().StringVar(&endpoint.Token, "token", "", "a `TOKEN` that may read (or SITERELAY_TOKEN)")
 	command.Flags().StringVar(&endpoint.Fingerprint, "fingerprint", "", "trust only the certificate with this `SHA256` (or SITERELAY_FINGERPRINT)")
-	command.Flags().StringVar(&site, "site", "", "with a hub's URL, connect straight to this `SITE`")
+	command.Flags().StringVar(&site, "site", "", "have a hub connect straight to this `SITE`")
 	asJSON := command.Flags().Bool("json", false, "print one event a line, and the connection's status on stderr")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
+		if site != "" && !devices.ValidID(site) {
+			return usagef("--site takes %s", devices.IDRule)
+		}
 		gateway, err := app.watchedGateway(endpoint)
 		if err != nil {
 			return err
@@ -38,17 +41,11 @@ func newWatchCommand(app *app) *cobra.Command {
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
 		printer := newWatchPrinter(cmd.OutOrStdout(), cmd.ErrOrStderr(), *asJSON)
-		options := client.Options{Compress: true, OnUpdate: func(update client.Update) {
+		options := client.Options{Site: site, Compress: true, OnUpdate: func(update client.Update) {
 			if err = cmp.Or(err, printer.print(update)); err != nil {
 				stop()
 			}
 		}}
-		if site != "" {
-			if !devices.ValidID(site) {
-				return usagef("--site takes %s", devices.IDRule)
-			}
-			options.ConnectPath = "/v1/sites/" + site + "/connect"
-		}
 		runErr := client.New(gateway, options).Run(ctx)
 		return cmp.Or(err, runErr)
 	}

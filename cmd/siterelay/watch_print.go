@@ -106,13 +106,16 @@ func (p *watchPrinter) startSnapshot(state []event.Event) {
 
 func (p *watchPrinter) printEvent(e event.Event) {
 	_, subject, _ := strings.Cut(e.Entity, "/")
+	if e.Type == client.SiteStatus || e.Type == client.SiteRemoved {
+		subject = "site " + subject
+	}
 	var word, rest string
 	switch {
 	case e.Type == event.NoteSaved:
 		var note event.Note
 		_ = json.Unmarshal(e.Data, &note) // the client has checked it
 		word, rest = "note", note.By+": "+note.Text
-	case e.Type == event.DeviceRemoved:
+	case e.Type == event.DeviceRemoved, e.Type == client.SiteRemoved:
 		delete(p.shown, e.Entity)
 		word = "removed"
 	case event.Removes(e.Type):

@@ -37,9 +37,9 @@ const (
 // Options adjust a Client. The zero value works.
 type Options struct {
 	Transport Transport
-	// ConnectPath replaces /v1/connect, as with a hub's /v1/sites/SITE/connect. It implies WebRTC.
-	ConnectPath string
-	Compress    bool
+	// Site has a hub connect the client straight to one of its sites. It implies WebRTC.
+	Site     string
+	Compress bool
 	// OnUpdate is called from Run's goroutine after each change. While it runs, nothing is acknowledged.
 	// It may call any method of the Client but Command.
 	OnUpdate func(Update)
@@ -96,11 +96,15 @@ func New(gateway *Gateway, options Options) *Client {
 }
 
 func dial(ctx context.Context, gateway *Gateway, options Options) (*Conn, Transport, error) {
-	if options.Transport != WebSocket || options.ConnectPath != "" {
-		attempt, cancel := context.WithTimeout(ctx, connectTimeout)
+	if options.Transport != WebSocket || options.Site != "" {
+		patience := connectTimeout
+		if options.Site != "" {
+			patience *= 2 // both ends may wait for STUN and TURN, and there is nothing to fall back to
+		}
+		attempt, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		conn, err := gateway.DialWebRTC(attempt, options.ConnectPath)
-		if !errors.Is(err, ErrNoPeerRoute) || options.Transport == WebRTC || options.ConnectPath != "" {
+		conn, err := gateway.DialWebRTC(attempt, options.Site)
+		if !errors.Is(err, ErrNoPeerRoute) || options.Transport == WebRTC || options.Site != "" {
 			return conn, WebRTC, err
 		}
 	}

@@ -59,11 +59,12 @@ func echoSocket(w http.ResponseWriter, r *http.Request) {
 func TestTransportsDeliverEverythingBeforeTheEnd(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/sites/a/connect", func(w http.ResponseWriter, r *http.Request) { echoPeer(t, w, r) })
+	mux.HandleFunc("GET /v1/sites/a/ice", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(`{"ice_servers":[]}`)) })
 	mux.HandleFunc("GET /v1/socket", echoSocket)
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	gateway := mustGateway(t, Endpoint{URL: server.URL, Token: "secret"})
-	for _, options := range []Options{{ConnectPath: "/v1/sites/a/connect"}, {Transport: WebSocket}} {
+	for _, options := range []Options{{Site: "a"}, {Transport: WebSocket}} {
 		conn, transport, err := dial(t.Context(), gateway, options)
 		if err != nil {
 			t.Fatal(transport, err)

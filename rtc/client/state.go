@@ -13,8 +13,13 @@ import (
 // remembered is how many applied ids a client keeps.
 const remembered = 5000
 
-// noteRemoved comes only from a hub, when a restored site no longer has the note.
-const noteRemoved = "note.removed"
+// These come only from a hub. A site's data has the shape of a device's.
+const (
+	SiteStatus  = "site.status"
+	SiteRemoved = "site.removed"
+	sitePrefix  = "site/"
+	noteRemoved = "note.removed"
+)
 
 // verdict is what the reducer makes of one event.
 type verdict int
@@ -74,8 +79,11 @@ func decodeEvent(raw json.RawMessage) (event.Event, bool) {
 	}
 	switch e.Type {
 	case event.DeviceStatus:
-		var device event.Device
-		return e, json.Unmarshal(e.Data, &device) == nil && device.ID != "" && device.State != "" && names(e, event.DevicePrefix)
+		return e, hasState(e) && names(e, event.DevicePrefix)
+	case SiteStatus:
+		return e, hasState(e) && names(e, sitePrefix)
+	case SiteRemoved:
+		return e, names(e, sitePrefix)
 	case event.DeviceRemoved:
 		return e, names(e, event.DevicePrefix)
 	case noteRemoved:
@@ -85,6 +93,11 @@ func decodeEvent(raw json.RawMessage) (event.Event, bool) {
 		return e, json.Unmarshal(e.Data, &note) == nil && note != nil && names(e, event.NotePrefix)
 	}
 	return e, false
+}
+
+func hasState(e event.Event) bool {
+	var device event.Device
+	return json.Unmarshal(e.Data, &device) == nil && device.ID != "" && device.State != ""
 }
 
 func names(e event.Event, prefix string) bool {

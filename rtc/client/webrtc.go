@@ -1,12 +1,12 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/pion/ice/v4"
@@ -23,15 +23,28 @@ var ErrNoPeerRoute = errors.New("the gateway answers, but WebRTC does not get th
 // maxBuffered bounds what waits to be sent on the status channel. Past it the link is as good as dead.
 const maxBuffered = 1 << 20
 
+// gatherTimeout keeps a STUN or TURN server that does not answer from costing a direct path.
+const gatherTimeout = 2 * time.Second
+
 type peerLink struct {
 	peer           *webrtc.PeerConnection
 	status, typing *webrtc.DataChannel
 }
 
-// DialWebRTC signals through path, or /v1/connect if that is empty, and waits for both channels to open.
-// The context bounds only the handshake. No STUN or TURN server is asked.
-func (g *Gateway) DialWebRTC(ctx context.Context, path string) (*Conn, error) {
-	peer, err := peerAPI(path == "" && isLoopback(g.base.Hostname())).NewPeerConnection(webrtc.Configuration{})
+// DialWebRTC connects to the gateway, or through a hub to the site if one is named, and waits for both channels to open.
+// The context bounds only the handshake. The only STUN and TURN servers asked are those that a hub gives for a site.
+func (g *Gateway) DialWebRTC(ctx context.Context, site string) (*Conn, error) {
+	var offered struct {
+		Servers []webrtc.ICEServer `json:"ice_servers"`
+	}
+	base := "/v1"
+	if site != "" {
+		base += "/sites/" + url.PathEscape(site)
+		if err := g.Do(ctx, http.MethodGet, base+"/ice", nil, &offered); err != nil {
+			return nil, err
+		}
+	}
+	peer, err := peerAPI(site == "" && isLoopback(g.base.Hostname())).NewPeerConnection(webrtc.Configuration{ICEServers: offered.Servers})
 	if err != nil {
 		return nil, fmt.Errorf("create peer: %w", err)
 	}
@@ -39,7 +52,7 @@ func (g *Gateway) DialWebRTC(ctx context.Context, path string) (*Conn, error) {
 	conn.link = link
 	opened, err := link.createChannels(conn)
 	if err == nil {
-		err = g.signal(ctx, cmp.Or(path, "/v1/connect"), peer)
+		err = g.signal(ctx, base+"/connect", peer)
 	}
 	for range cap(opened) {
 		if err != nil {
@@ -120,6 +133,7 @@ func (g *Gateway) signal(ctx context.Context, path string, peer *webrtc.PeerConn
 	}
 	select {
 	case <-gathered:
+	case <-time.After(gatherTimeout):
 	case <-ctx.Done():
 		return ctx.Err()
 	}

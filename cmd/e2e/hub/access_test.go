@@ -58,7 +58,7 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 	all := sites{"harbour": harbour, "market": market}
 	harbour.Set("till", "online")
 	awaitEqual(t, hub, all)
-	watch(t, as(t, hub, hub.Admin), "/v1/sites/harbour/connect").await("welcome to harbour")
+	watch(t, as(t, hub, hub.Admin), "harbour").await("welcome to harbour")
 
 	// A gateway with the wrong site's name in its config gets nowhere, says why, and works on.
 	mistaken := startSite(t, "harbour", server.url, signIn("market"))

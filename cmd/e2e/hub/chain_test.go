@@ -257,14 +257,14 @@ type viewer struct {
 	told strings.Builder
 }
 
-func watch(t testing.TB, gateway *client.Gateway, connectPath string) *viewer {
+func watch(t testing.TB, gateway *client.Gateway, site string) *viewer {
 	v := &viewer{t: t}
 	note := func(format string, args ...any) {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		fmt.Fprintf(&v.told, format+"\n", args...)
 	}
-	v.Client = client.New(gateway, client.Options{Transport: client.WebRTC, ConnectPath: connectPath, OnUpdate: func(u client.Update) {
+	v.Client = client.New(gateway, client.Options{Transport: client.WebRTC, Site: site, OnUpdate: func(u client.Update) {
 		if w := u.Welcome; w != nil {
 			note("welcome to %s, %s %s, hub %t, typing %t", w.Site, w.Role, w.Actor, w.Hub, w.Typing)
 		}

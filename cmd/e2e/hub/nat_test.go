@@ -130,8 +130,9 @@ func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 	// Now the shop may send UDP to coturn's port alone, and the browser stands in for one that is as hemmed in.
 	router.run(`nft insert rule ip shop leave udp dport != %s drop`, turnPort)
 	withTURN := fmt.Sprintf("turn_servers = [\"turn:%s\"]\nturn_secret = ", turn)
-	_, page = open(withTURN+strconv.Quote(secret), "relay")
+	hub, page = open(withTURN+strconv.Quote(secret), "relay")
 	expectRoute(page, "from relay to relay")
+	watch(t, as(t, hub, hub.Admin), "harbour").await("welcome to harbour")
 
 	// With a secret that coturn does not share, there is no path.
 	_, page = open(withTURN+`"another"`, "all")

@@ -20,16 +20,16 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	awaitEqual(t, hub, all)
 	chief, note := as(t, hub, hub.Token("chief", "admin")), map[string]any{"room": "site", "text": "From head office"}
 
-	atWary := watch(t, chief, "/v1/sites/wary/connect")
+	atWary := watch(t, chief, "wary")
 	atWary.await("welcome to wary, viewer chief, hub false")
 	if _, err := atWary.Command(t.Context(), "note.save", note); err == nil || !strings.Contains(err.Error(), "operator role") {
 		t.Errorf("a note at a site that allows only viewers: %v", err)
 	}
 	var minted struct{ Token string }
 	must(t, chief.Do(t.Context(), "POST", "/v1/tokens", map[string]string{"name": "portal"}, &minted))
-	reader := watch(t, as(t, hub, minted.Token), "/v1/sites/open/connect")
+	reader := watch(t, as(t, hub, minted.Token), "open")
 	reader.await("welcome to open, viewer portal")
-	atOpen := watch(t, chief, "/v1/sites/open/connect")
+	atOpen := watch(t, chief, "open")
 	atOpen.await("welcome to open, operator chief")
 
 	// With NATS gone, only a direct path can carry these.
@@ -60,10 +60,9 @@ func TestS14ASessionLastsOnlyWhileItsOwnHubVouchesForIt(t *testing.T) {
 	hub, other, site := startHub(t, server.url, ""), startHub(t, server.url, ""), startSite(t, "harbour", server.url, "")
 	awaitEqual(t, hub, sites{"harbour": site})
 	awaitEqual(t, other, sites{"harbour": site})
-	const path = "/v1/sites/harbour/connect"
-	stayer := watch(t, as(t, hub, hub.Admin), path)
-	leaver := watch(t, as(t, hub, hub.Token("leaver", "viewer")), path)
-	orphan := watch(t, as(t, other, other.Admin), path)
+	stayer := watch(t, as(t, hub, hub.Admin), "harbour")
+	leaver := watch(t, as(t, hub, hub.Token("leaver", "viewer")), "harbour")
+	orphan := watch(t, as(t, other, other.Admin), "harbour")
 	other.Stop(syscall.SIGKILL)
 
 	hub.Stop(syscall.SIGKILL)
@@ -89,5 +88,5 @@ func TestATURNServerThatDoesNotAnswerCostsNoDirectPath(t *testing.T) {
 	if servers := hub.Request("/v1/sites/harbour/ice", nil); !strings.Contains(servers, `"credential"`) || strings.Contains(servers, "hub-alone") {
 		t.Errorf("the servers are %s", servers)
 	}
-	watch(t, as(t, hub, hub.Admin), "/v1/sites/harbour/connect")
+	watch(t, as(t, hub, hub.Admin), "harbour")
 }

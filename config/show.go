@@ -6,9 +6,11 @@ import (
 	"net/url"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"siterelay/devices"
 	"siterelay/devices/drivers"
 )
 
@@ -103,6 +105,32 @@ func (d Device) withoutSecrets() Device {
 		d.URL = address + "?" + inQuery.Encode()
 	}
 	return d
+}
+
+// IsSecret reports whether a dotted key, such as "alert.url" or "device.options.api_key", holds a secret.
+func IsSecret(key string) bool {
+	if name, isOption := strings.CutPrefix(key, "device.options."); isOption {
+		return slices.ContainsFunc(drivers.All(), func(p devices.Protocol) bool {
+			return slices.ContainsFunc(p.Options, func(o devices.Option) bool { return o.Secret && o.Name == name })
+		})
+	}
+	return isSecretIn(reflect.TypeFor[Config](), key)
+}
+
+func isSecretIn(table reflect.Type, key string) bool {
+	name, rest, _ := strings.Cut(key, ".")
+	for _, f := range fieldsOf(table) {
+		switch inner := table.FieldByIndex(f.index).Type; {
+		case f.name != name:
+		case f.shape == section:
+			return isSecretIn(inner, rest)
+		case f.shape == entries:
+			return isSecretIn(inner.Elem(), rest)
+		default:
+			return f.shape == secret
+		}
+	}
+	return false
 }
 
 // NeedRestart names the keys that differ between two configs and that a reload cannot apply.

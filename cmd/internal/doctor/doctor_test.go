@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"siterelay/cmd/internal/configfile"
 	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/relay/event"
@@ -37,6 +38,31 @@ func TestPermissionsAreJudgedForTheGatewaysUser(t *testing.T) {
 		e.checkNamedFiles(stranger, main, "", values)
 		if len(e.findings) != 1 || e.findings[0].Level != c.level || !strings.Contains(e.findings[0].Fix, c.fix) {
 			t.Errorf("folder %o, file %o: %+v", c.folder, c.file, e.findings)
+		}
+	}
+}
+
+func TestASecretInAConfigThatAllCanReadIsAWarning(t *testing.T) {
+	file, err := os.CreateTemp("/tmp", "doctor-") // t.TempDir is closed to other users
+	if err != nil || file.Chmod(0o644) != nil || file.Close() != nil {
+		t.Fatal("cannot set the file up:", err)
+	}
+	defer os.Remove(file.Name())
+	for text, want := range map[string]int{
+		"[[device]]\nurl='stripe://a'\noptions={api_key='k'}":     1,
+		"[[device]]\nurl='snmp://h?community=c'":                  1,
+		"[[alert]]\nurl='https://h/topic'":                        1,
+		"[uplink]\npassword='p'":                                  1,
+		"[[device]]\nurl='stripe://a'\noptions={api_key_env='K'}": 0,
+		"[[token]]\nname='a'\n[uplink]\nurl='nats://h'":           0,
+	} {
+		parsed, err := configfile.Parse(file.Name(), text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var e examination
+		if e.checkNamedFiles(account{}, file.Name(), "", parsed.Values); len(e.findings) != want {
+			t.Errorf("%q: %+v", text, e.findings)
 		}
 	}
 }

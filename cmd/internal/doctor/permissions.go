@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"siterelay/cmd/internal/configfile"
+	"siterelay/cmd/internal/inventory"
+	"siterelay/config"
 )
 
 // account is the user whom the gateway runs as. The doctor is usually root, who would notice nothing by trying.
@@ -91,25 +93,28 @@ func (e *examination) checkDataFolder(info fs.FileInfo, service account) {
 	}
 }
 
-// checkNamedFiles follows every KEY_file of a config file.
+// checkNamedFiles follows every KEY_file of a config file, and holds the file itself to be secret if a value in it is.
 func (e *examination) checkNamedFiles(service account, from, key string, value any) {
 	switch v := value.(type) {
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			e.checkNamedFiles(service, from, key, v[key])
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			e.checkNamedFiles(service, from, strings.TrimPrefix(key+"."+name, "."), v[name])
 		}
 	case []any:
 		for _, item := range v {
 			e.checkNamedFiles(service, from, key, item)
 		}
 	case string:
+		if v != "" && config.IsSecret(key) || key == "device.url" && inventory.PublicURL(v) != v {
+			e.checkReadable(service, from, true)
+		}
 		if !strings.HasSuffix(key, "_file") || v == "" {
 			return
 		}
 		if !filepath.IsAbs(v) {
 			v = filepath.Join(filepath.Dir(from), v)
 		}
-		e.checkReadable(service, v, key != "cert_file" && key != "ca_file")
+		e.checkReadable(service, v, !strings.HasSuffix(key, "cert_file") && !strings.HasSuffix(key, "ca_file"))
 	}
 }
 

@@ -119,6 +119,7 @@ func TestOnlyAllowedOriginsMayCallFromABrowser(t *testing.T) {
 		}
 	}
 	s.expect(204, "", "OPTIONS /v1/connect", "", "", "Origin", "https://shop.example")
+	s.expect(204, "", "OPTIONS /metrics", "", "", "Origin", "https://shop.example")
 	s.expect(403, "allowed_origins", "GET /v1/socket", s.secret[tokens.Viewer], "", "Origin", "https://other.example", "Upgrade", "websocket")
 }
 

@@ -39,6 +39,7 @@ func (s *Server) addRoutes() {
 		s.addSiteRoutes()
 	}
 	s.mux.Handle("/v1/", s.guard(Anyone, s.noRoute))
+	s.mux.Handle("/metrics", s.guard(Anyone, s.noRoute))
 	s.mux.Handle("/", dashboard.Handler())
 }
 

@@ -46,8 +46,8 @@ func holdsCardNumber(text string) bool {
 					break
 				}
 				// Inside a longer list of numbers, only a card's own grouping counts: chance would find one in most lists.
-				whole := first == 0 && last == len(groups)-1
-				if (whole || groupedAsCard(groups[first:last+1])) && isCardNumber(digits) {
+				whole, span := first == 0 && last == len(groups)-1, groups[first:last+1]
+				if (whole || groupedAsCard(span)) && isCardNumber(digits) && !isLabel(digits) && !slices.ContainsFunc(span, isLabel) {
 					return true
 				}
 			}
@@ -60,12 +60,19 @@ func groupedAsCard(groups []string) bool {
 	return len(groups) == 1 || !slices.ContainsFunc(groups[:len(groups)-1], func(g string) bool { return len(g) != 4 && len(g) != 6 })
 }
 
+// isLabel tells a barcode or an IMEI by its own check digit. Alone or with a count beside it, one in ten passes Luhn.
+func isLabel(digits string) bool {
+	switch len(digits) {
+	case 12, 13, 14, 18:
+		return checksum(digits, barcodeWeight) == 0
+	case 15:
+		return checksum(digits, luhnWeight) == 0 && !isCardNumber(digits)
+	}
+	return false
+}
+
 func isCardNumber(digits string) bool {
 	if len(digits) < 14 || checksum(digits, luhnWeight) != 0 {
-		return false
-	}
-	// A carton's 14-digit barcode passes Luhn one time in ten, and has a check digit of its own.
-	if len(digits) == 14 && checksum(digits, barcodeWeight) == 0 {
 		return false
 	}
 	return slices.ContainsFunc(cardBrands(), func(b cardBrand) bool {

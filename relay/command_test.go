@@ -117,7 +117,8 @@ func TestCardNumbersAreToldFromOtherNumbers(t *testing.T) {
 		"4111111111111112": false, "IMEI 490154203237518": false, "IMEI 356938035643809": false, "35-209900-176148-1": false,
 		"EAN 4006381333931": false, "4222222222222": false, "036000291452": false, "+44 20 7946 0958": false,
 		"SIM 89441000301234567893": false, "2026-12-25 14:30": false, "10.0.0.12 10.0.0.13 10.0.0.14": false,
-		"1234567812345670": false,
+		"1234567812345670": false, "EAN and count 4006381333931 103": false, "IMEI 356938035643809\n6 more are due": false,
+		"pallet 354123450000012062": false,
 	} {
 		if holdsCardNumber(text) != want {
 			t.Errorf("%q: card %v, want %v", text, !want, want)

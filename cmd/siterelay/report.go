@@ -13,6 +13,8 @@ import (
 	"siterelay/relay/uptime"
 )
 
+const minuteLayout = "2006-01-02 15:04 MST"
+
 // periodFlags are the ways to say which time a report is about.
 type periodFlags struct{ last, month, from, to string }
 
@@ -112,8 +114,7 @@ func parseMonth(text string, now time.Time) (time.Time, error) {
 }
 
 func printReport(w io.Writer, report uptime.Report, zone *time.Location) error {
-	const layout = "2006-01-02 15:04 MST"
-	fmt.Fprintf(w, "%s to %s\n\n", time.UnixMilli(report.From).In(zone).Format(layout), time.UnixMilli(report.To).In(zone).Format(layout))
+	fmt.Fprintf(w, "%s to %s\n\n", time.UnixMilli(report.From).In(zone).Format(minuteLayout), time.UnixMilli(report.To).In(zone).Format(minuteLayout))
 	header := []string{"GROUP", "DEVICE", "UPTIME"}
 	for _, bucket := range uptime.Buckets() {
 		header = append(header, strings.ToUpper(string(bucket)))

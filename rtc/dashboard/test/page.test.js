@@ -10,7 +10,7 @@ import { tell } from '../web/ui/story.js';
 import { duration, moment, percent } from '../web/ui/time.js';
 import { explain, headline, STANDINGS, tally, watched } from '../web/ui/words.js';
 
-const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }]]);
+const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 
 test('a device is explained in plain words, with what to do', () => {
   for (const [device, what, advice] of [
@@ -19,6 +19,7 @@ test('a device is explained in plain words, with what to do', () => {
     [{ state: 'offline', reasons: ['battery_low', 'paper_jam'] }, 'Paper jam, battery low', 'Open it and clear the paper path.'],
     [{ state: 'degraded', reasons: ['belt_slipping', 'constructor'] }, 'Belt slipping, constructor', 'Check the device.'],
     [{ state: 'offline', reasons: ['unreachable'], cause: 'switch' }, 'Not reachable', 'See to Hall switch first: this depends on it.'],
+    [{ state: 'offline', cause: 'router' }, 'Offline', 'Depends on router, which is in maintenance.'],
     [{ state: 'offline', reasons: ['silent'], expected: true }, 'Stopped reporting', 'Expected outside opening hours.'],
     [{ state: 'maintenance', maintenance: { reason: 'New head' } }, 'In maintenance', 'New head'],
     [{ state: 'hibernating' }, 'No status yet', ''],
@@ -99,6 +100,15 @@ test('the timeline tells what each event changed', () => {
   ].map(([data, actor]) => ({ type: 'device.status', data, actor }));
   assert.deepEqual(story.flatMap((event, i) => tell(event, story[i - 1])).map(({ text }) => text),
     ['Out of paper', 'ana is on it', 'bo started maintenance', 'Online, during maintenance', 'Maintenance ended: online']);
+});
+
+test('the oldest event at hand is not told as the start of an older state', () => {
+  const told = (data, actor) => tell({ type: 'device.status', at: 9, data: { since: 1, ...data }, actor }, undefined).map(({ text }) => text).join();
+  assert.equal(told({ state: 'online', levels: { battery: 50 } }), 'Still online');
+  assert.equal(told({ state: 'online', since: 9 }), 'Online');
+  assert.equal(told({ state: 'offline', reasons: ['paper_out'] }), 'Still offline: out of paper');
+  assert.equal(told({ state: 'maintenance', maintenance: { by: 'bo', state: 'online' } }), 'Still in maintenance');
+  assert.equal(told({ state: 'offline', incident: { acks: [{ by: 'ana', at: 9 }] } }, 'ana'), 'ana is on it');
 });
 
 test('times and shares are never rounded up', () => {

@@ -7,7 +7,7 @@ import { List } from './list.js';
 import { placeFor } from './order.js';
 import { Panel, SITE_ROOM } from './panel.js';
 import { Summary } from './summary.js';
-import { age } from './time.js';
+import { age, moment } from './time.js';
 import { ackedBy, explain, LABELS, nameOf, placeOf, standingOf, stateOf, whoIs } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
@@ -68,11 +68,13 @@ export class DevicesView {
     const people = ackedBy(device, client.welcome?.actor);
     const typists = client.typists(id);
     const noted = client.entities.get(`note/${id}`)?.data.text ? 'Has a note' : '';
+    const until = device.maintenance?.until;
     return {
-      standing, what, advice, people,
+      standing, advice, people,
+      what: until ? `${what} until ${moment(until, client.now())}` : what,
       name: nameOf(device),
       place: [placeOf(device), noted].filter(Boolean).join(' · '),
-      state: state === what ? '' : state,
+      state: state === what || device.maintenance ? '' : state,
       age: age(device.since, client.now()),
       hint: typists.length > 0 ? `${whoIs(typists)} typing…` : '',
       offer: !people && standing !== 'expected' && mayAcknowledge(client, device),

@@ -1,6 +1,6 @@
 // Reads a room's events as a story: what each one changed, and who did it. No DOM.
 
-import { capital, conditionOf, nameOf, standingOf } from './words.js';
+import { capital, conditionOf, nameOf, standingOf, stateOf } from './words.js';
 
 /** @import { Device, RelayEvent } from '../client/siterelay.d.ts' */
 /** @import { Standing } from './words.js' */
@@ -13,11 +13,22 @@ import { capital, conditionOf, nameOf, standingOf } from './words.js';
  * @returns {Line[]} nothing for a change that only moved a level or the like
  */
 export function tell(event, previous) {
-  const { type, data, actor } = event;
+  const { type, data, actor, at } = event;
   if (type === 'note.saved') return [{ text: `${data.by} ${data.text ? 'saved' : 'cleared'} the note`, quote: data.text }];
   if (type === 'device.removed') return [{ text: actor ? `${actor} removed the device` : 'Removed' }];
   if (type !== 'device.status') return [];
+  if (!previous && data.since < at) return [tellMidway(data, actor, at)];
   return tellDevice(data, previous?.type === type ? previous.data : undefined, actor);
+}
+
+/**
+ * The oldest event at hand may have moved only a level, so it must not read as the start of its state.
+ * @param {Device} device @param {string | undefined} actor @param {number} at @returns {Line}
+ */
+function tellMidway(device, actor, at) {
+  if (device.incident?.acks?.some((ack) => ack.by === actor && ack.at === at)) return { text: `${actor} is on it` };
+  const state = { online: 'online', degraded: 'in need of attention', offline: 'offline', unknown: 'unknown', maintenance: 'in maintenance' }[stateOf(device)];
+  return { text: `Still ${state}${device.reasons?.length ? `: ${conditionOf(device)}` : ''}`, standing: standingOf(device) };
 }
 
 /** @param {Device} after @param {Device | undefined} before @param {string | undefined} actor @returns {Line[]} */

@@ -34,9 +34,9 @@ export function strip(title, { from, to, spans }) {
   });
   const totals = Object.entries(BUCKETS).flatMap(([bucket, label]) => {
     const ms = (spans ?? []).reduce((sum, span) => sum + (span.bucket === bucket ? span.to - span.from : 0), 0);
-    return ms > 0 ? [`${label} ${duration(ms)}`] : [];
+    return ms > 0 ? [make('li', '', `${label} ${duration(ms)}`)] : [];
   });
   const bar = make('div', 'bar', ...cells);
   bar.setAttribute('aria-hidden', 'true');
-  return make('div', 'strip', make('h4', '', title), bar, make('p', 'quiet', totals.join(' · ')));
+  return make('div', 'strip', make('h4', '', title), bar, make('ul', 'quiet', ...totals));
 }

@@ -9,7 +9,7 @@ import { DAY, duration, percent } from './time.js';
 
 /** @typedef {{id?: string, name?: string, group?: string, uptime: number | null, ms?: Record<string, number>}} Entry */
 
-const COLUMNS = ['offline', 'degraded', 'unknown', 'maintenance', 'closed', 'unwatched'];
+const COLUMNS = Object.keys(BUCKETS);
 const MAX_ROWS = 200;
 
 /** @param {Client} client */

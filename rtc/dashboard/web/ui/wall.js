@@ -37,7 +37,8 @@ function card(device) {
 }
 
 function paint() {
-  const devices = watched(client).filter(matches);
+  const all = watched(client);
+  const devices = all.filter(matches);
   const counts = tally(devices);
   const problems = devices.filter(troubled).map((device) => ({ ...placeFor(device), device })).sort(byPlace);
   const shown = problems.slice(0, problems.length > MAX_CARDS ? MAX_CARDS - 1 : MAX_CARDS);
@@ -45,7 +46,7 @@ function paint() {
   if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${problems.length - shown.length} more`));
   fill(find('#cards'), cards);
   setAttribute(find('#cards'), 'data-size', [2, 4, 6, 9, 12].find((size) => cards.length <= size)?.toString() ?? '');
-  setText(find('#headline'), headline(counts));
+  setText(find('#headline'), devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts));
   find('#page').classList.toggle('calm', problems.length === 0);
   fill(find('#all-well'), problems.length === 0 && counts.online > 0 ? [icon('online')] : []);
   fill(find('#counts'), STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => {

@@ -86,7 +86,8 @@ export function explain(device, client) {
   if (device.last_known?.state) return { what, advice: `Last known: ${conditionOf(device.last_known)}.` };
   if (device.cause) {
     const parent = client.entities.get(`device/${device.cause}`)?.data;
-    return { what, advice: `See to ${parent ? nameOf(parent) : device.cause} first: this depends on it.` };
+    const name = parent ? nameOf(parent) : device.cause;
+    return { what, advice: parent?.maintenance ? `Depends on ${name}, which is in maintenance.` : `See to ${name} first: this depends on it.` };
   }
   if (lead) return { what, advice: lead.advice };
   if (standing === 'unknown') return { what: 'No status yet', advice: device.detail ?? '' };

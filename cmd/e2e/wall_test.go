@@ -1,6 +1,11 @@
 package e2e
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -11,6 +16,26 @@ import (
 func TestAFilteredWallDoesNotSayThatThereAreNoDevices(t *testing.T) {
 	s := openShop(t, "")
 	s.open("/wall?state=offline", s.Admin).See("#headline", "No device matches")
+}
+
+func TestAPageThatLosesAFileWhileLoadingStartsAgain(t *testing.T) {
+	s := openShop(t, "")
+	gateway, err := url.Parse(s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, file := range map[string]string{"/wall": "/ui/words.js", "/": "/style/base.css"} {
+		var lost atomic.Bool
+		flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == file && !lost.Swap(true) {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			httputil.NewSingleHostReverseProxy(gateway).ServeHTTP(w, r)
+		}))
+		t.Cleanup(flaky.Close)
+		s.browser.Open(flaky.URL + path + "#token=" + s.Admin).Wait(live + ` && performance.getEntriesByType('navigation')[0].type === 'reload'`)
+	}
 }
 
 func TestTheWallCutsNoNameOrProblemShort(t *testing.T) {

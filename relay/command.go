@@ -110,7 +110,7 @@ func (r *Relay) Command(ctx context.Context, c Command) (int64, error) {
 		repeated bool
 		refusal  error
 	)
-	err := r.do(ctx, func(t *txn) {
+	err := r.do(ctx, 1, func(t *txn) {
 		if seq, repeated = r.writer.dedupe.find(commandIDs, key); repeated {
 			return
 		}

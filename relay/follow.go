@@ -166,5 +166,5 @@ func (r *Relay) Checkpoint(name string) []byte {
 // An empty value deletes it.
 func (r *Relay) SaveCheckpoint(ctx context.Context, name string, value []byte) error {
 	value = slices.Clone(value)
-	return r.do(ctx, func(t *txn) { t.setCheckpoint(name, value) })
+	return r.do(ctx, 1, func(t *txn) { t.setCheckpoint(name, value) })
 }

@@ -33,7 +33,7 @@ type Stage struct{ t *txn }
 // Mirror commits what stage puts, whole or not at all. stage runs on the writer, so it must not wait.
 func (r *Relay) Mirror(stage func(Stage)) error {
 	// Not cancellable: the caller's own state, which stage may change, must not be in use on return.
-	return r.do(context.Background(), func(t *txn) { stage(Stage{t}) })
+	return r.do(context.Background(), enoughToCommit, func(t *txn) { stage(Stage{t}) })
 }
 
 // Data gives the data of an entity that exists, or nil.

@@ -27,6 +27,8 @@ type Options struct {
 	MaxDevices   int
 	// MaxSize bounds the database and its WAL together, in bytes.
 	MaxSize int64
+	// Gather is how long a busy writer may wait for more requests to share a commit. Zero is never.
+	Gather time.Duration
 	// Mirror makes a hub's copy, which only the Mirror method changes.
 	Mirror bool
 	// CheckNow asks for a probe without waiting for it, and reports whether the device is polled.

@@ -50,7 +50,7 @@ func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error)
 			outcomes[i] = Outcome{Result: Rejected, Error: err.Error()}
 		}
 	}
-	err := r.do(ctx, func(t *txn) {
+	err := r.do(ctx, len(reports), func(t *txn) {
 		for i := range reports {
 			t.report(&reports[i], readings[i], &outcomes[i])
 		}

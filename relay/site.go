@@ -34,7 +34,7 @@ type Device struct {
 // Configure replaces the Site. If it fails, the Site still takes effect once the store can be written.
 func (r *Relay) Configure(ctx context.Context, site Site) error {
 	r.pending.setSite(site)
-	return r.do(ctx, func(t *txn) {
+	return r.do(ctx, 1, func(t *txn) {
 		// The round may have begun before the Site was set.
 		if site := r.pending.takeSite(); site != nil {
 			t.configure(*site)

@@ -19,7 +19,9 @@ const maxWaitingJobs = 1024
 // job is one caller's work. It takes effect whole, in one commit with whatever else is waiting.
 type job struct {
 	apply func(*txn)
-	done  chan error
+	// size is about how many changes it makes.
+	size int
+	done chan error
 }
 
 // writerState is the writer goroutine's own.
@@ -41,8 +43,8 @@ type writerState struct {
 
 // do runs apply on the writer, and returns once its effects are on disk.
 // If ctx ends first, they may or may not be.
-func (r *Relay) do(ctx context.Context, apply func(*txn)) error {
-	j := &job{apply: apply, done: make(chan error, 1)}
+func (r *Relay) do(ctx context.Context, size int, apply func(*txn)) error {
+	j := &job{apply: apply, size: size, done: make(chan error, 1)}
 	queue := r.jobs
 	for {
 		select {
@@ -70,16 +72,19 @@ func (r *Relay) nudge() {
 	}
 }
 
-// write is the one goroutine that changes state. It batches by taking whatever waits, so it needs no delay.
+// write is the one goroutine that changes state. It batches by taking whatever waits.
 func (r *Relay) write() {
 	defer close(r.stopped)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var due int64
+	gather := gatherer{window: r.options.Gather}
 	for {
 		select {
 		case j := <-r.jobs:
+			gather.wait(j, r.jobs)
 			r.round(j)
+			gather.lastCommit = time.Now()
 		case <-r.wake:
 			r.round(nil)
 		case <-timer.C:

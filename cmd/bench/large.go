@@ -62,20 +62,22 @@ func (b *bench) costs(ctx context.Context, g *gateway, head *int) (costs []figur
 	profiled := g.profile(ctx, time.Second)
 	for _, request := range []struct {
 		name string
-		make func(i int) error
+		// count stays inside the gateway's rate limits, or they would be what is measured.
+		count int
+		make  func(i int) error
 	}{
-		{"a report", func(int) error { *head++; return publish(ctx, g, *head-1, 1, nil) }},
-		{"one device's history", func(i int) error { return g.history(ctx, reading(i*37, g.deviceCount).ID) }},
-		{"a replay page", func(int) error { return d.replayPage(ctx, int64(*head-g.deviceCount*9/10)) }},
+		{"a report", 200, func(int) error { *head++; return publish(ctx, g, *head-1, 1, nil) }},
+		{"one device's history", 200, func(i int) error { return g.history(ctx, reading(i*37, g.deviceCount).ID) }},
+		{"a replay page", 19, func(int) error { return d.replayPage(ctx, int64(*head-g.deviceCount*9/10)) }},
 	} {
-		times := make([]time.Duration, b.scaled(200))
+		times := make([]time.Duration, b.scaled(request.count))
 		for i := range times {
 			began := time.Now()
 			if err := request.make(i); err != nil {
 				return nil, fmt.Errorf("%s: %w", request.name, err)
 			}
 			times[i] = time.Since(began)
-			err = errors.Join(d.finishReplay(ctx), sleep(ctx, 5*time.Millisecond)) // inside the gateway's rate limits
+			err = errors.Join(d.finishReplay(ctx), sleep(ctx, 10*time.Millisecond))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", request.name, err)
 			}

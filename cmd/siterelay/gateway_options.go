@@ -17,6 +17,7 @@ func relayOptions(cfg *config.Config) relay.Options {
 	return relay.Options{
 		Dir: cfg.DataDir, Site: relaySite(cfg), KeepEvents: int64(status.KeepEvents), KeepFor: status.KeepFor,
 		DedupeWindow: status.DedupeWindow, MaxDevices: status.MaxDevices, MaxSize: int64(status.MaxSize),
+		Gather: 5 * time.Millisecond,
 	}
 }
 

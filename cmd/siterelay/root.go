@@ -89,6 +89,7 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
+	slackenTimers()
 	go fitHeapToLoad(ctx)
 	root := newRootCommand()
 	root.SetArgs(args)

@@ -10,10 +10,13 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
+// deflateLevel fits some forty events in one packet, where the fastest level fits thirty-five. A packet costs far more.
+const deflateLevel = 5
+
 // A writer's tables are far larger than any message, so they are reused.
 var (
 	deflaters = sync.Pool{New: func() any {
-		w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only on an invalid level
+		w, _ := flate.NewWriter(nil, deflateLevel) // fails only on an invalid level
 		return w
 	}}
 	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}

@@ -58,12 +58,18 @@ func pack(message []byte, compress bool) (data []byte, binary bool) {
 	return message, false
 }
 
+// frameKey is all that a live frame depends on. Another cohort's frame may start alike, but would end sooner.
+type frameKey struct {
+	after, released int64
+	compress        bool
+}
+
 // frame is a live message, ready to send.
 type frame struct {
-	after, seq int64
-	compress   bool
-	data       []byte
-	binary     bool
+	frameKey
+	seq    int64
+	data   []byte
+	binary bool
 	// size is before deflating, which is what piles up in a client that does not read.
 	size int
 }
@@ -76,26 +82,27 @@ type frameCache struct {
 }
 
 func (s *Session) liveFrame() (frame, error) {
+	key := frameKey{after: s.sent, released: s.released(), compress: s.compress}
 	if s.client.Sees != nil {
-		return s.buildFrame()
+		return s.buildFrame(key)
 	}
 	cache := &s.group.frames
-	if f, found := cache.find(s.sent, s.compress); found {
+	if f, found := cache.find(key); found {
 		return f, nil
 	}
 	// Built unlocked, so that a client whose events come from disk holds up nobody.
-	f, err := s.buildFrame()
+	f, err := s.buildFrame(key)
 	if err == nil {
 		cache.add(f)
 	}
 	return f, err
 }
 
-func (c *frameCache) find(after int64, compress bool) (frame, bool) {
+func (c *frameCache) find(key frameKey) (frame, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i := range c.frames {
-		if f := &c.frames[i]; f.after == after && f.compress == compress && f.data != nil {
+		if f := &c.frames[i]; f.frameKey == key {
 			return *f, true
 		}
 	}
@@ -109,16 +116,16 @@ func (c *frameCache) add(f frame) {
 	c.next = (c.next + 1) % len(c.frames)
 }
 
-func (s *Session) buildFrame() (frame, error) {
+func (s *Session) buildFrame(key frameKey) (frame, error) {
 	maxBytes := pageBytes
 	if s.compress {
 		maxBytes = deflatedFrameBytes
 	}
-	records, err := s.read(s.sent, s.group.released.Load(), maxBytes)
+	records, err := s.read(key.after, key.released, maxBytes)
 	if err != nil {
 		return frame{}, err
 	}
-	f := frame{after: s.sent, seq: s.sent + int64(len(records)), compress: s.compress}
+	f := frame{frameKey: key, seq: key.after + int64(len(records))}
 	message := withEvents(wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq}, s.visible(records))
 	f.data, f.binary = pack(message, s.compress)
 	f.size = len(message)

@@ -4,7 +4,6 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"maps"
 	"slices"
@@ -48,9 +47,9 @@ type Group struct {
 	metrics *metrics
 	frames  frameCache
 
-	// released is the last event that may be sent live. Sessions that move in step can share each frame.
-	released atomic.Int64
-	// gap is the pause after a release, in milliseconds.
+	// released is the last event that each cohort may be sent live.
+	released [cohorts]atomic.Int64
+	// gap is the time between one cohort's releases in a rush, in milliseconds.
 	gap     atomic.Int64
 	notices atomic.Pointer[[]wire.Notice]
 
@@ -87,79 +86,11 @@ func (g *Group) SetTyping(typing Typing) {
 	if g.typing.Store(&typing); !typing.Enabled {
 		g.leases.StopAll(g.clock())
 	}
-	g.wakeAll()
+	g.wake(everyone)
 }
 
 // Typing gives the settings in force.
 func (g *Group) Typing() Typing { return *g.typing.Load() }
-
-// Release lets sessions send what has been committed so far, and any change of notices. It reports whether there was any.
-func (g *Group) Release() bool {
-	head := g.options.Relay.Head().Seq
-	changed := g.released.Swap(head) != head
-	var notices []wire.Notice
-	for _, notice := range g.options.Relay.Notices() {
-		notices = append(notices, wire.Notice(notice))
-	}
-	if !slices.Equal(notices, *g.notices.Load()) {
-		g.notices.Store(&notices)
-		changed = true
-	}
-	return changed
-}
-
-// A fan-out costs about the same for one event as for fifty, and grows with the clients. Pausing after each
-// in proportion to them bounds its share of the CPU, and adds nothing to an event that comes after a quiet spell.
-const (
-	gapPerClient = 400 * time.Microsecond
-	maxGap       = 35 * time.Millisecond
-	// leaseGap keeps a flood of typing from waking every session for every message.
-	leaseGap = 50 * time.Millisecond
-)
-
-// Run paces the fan-out until ctx ends.
-func (g *Group) Run(ctx context.Context) {
-	var typing sync.WaitGroup
-	defer typing.Wait()
-	typing.Go(func() { g.paceLeases(ctx) })
-	// Some notices come and go with time alone.
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for ctx.Err() == nil {
-		changed := g.options.Relay.Changed()
-		if g.Release() {
-			gap := min(time.Duration(g.wakeAll())*gapPerClient, maxGap)
-			g.gap.Store(gap.Milliseconds())
-			time.Sleep(gap)
-		}
-		select {
-		case <-changed:
-		case <-tick.C:
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (g *Group) paceLeases(ctx context.Context) {
-	for {
-		select {
-		case <-g.leasesChanged:
-			g.wakeAll()
-			time.Sleep(leaseGap)
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (g *Group) wakeAll() int {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, s := range g.sessions {
-		s.Wake()
-	}
-	return len(g.sessions)
-}
 
 // Sessions lists those that are open, oldest first.
 func (g *Group) Sessions() []*Session {

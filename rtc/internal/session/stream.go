@@ -76,7 +76,7 @@ func (s *Session) advance(now int64) int64 {
 }
 
 func (s *Session) hasMore() bool {
-	return s.phase == snapshotting || s.phase == replaying || s.phase == live && s.sent < s.group.released.Load()
+	return s.phase == snapshotting || s.phase == replaying || s.phase == live && s.sent < s.released()
 }
 
 func (s *Session) reposition(request wire.Request, now int64) {

@@ -64,7 +64,7 @@ func (s *Session) ack(seq, now int64) {
 	}
 	// Deciding this on an ack spares a frozen client a snapshot. One in hand is seen through first, or none might ever end.
 	settled := s.phase == live && seq >= s.target || s.phase == replaying && !s.byTime
-	if settled && s.group.released.Load()-seq > s.group.options.MaxLag {
+	if settled && s.released()-seq > s.group.options.MaxLag {
 		s.startSnapshot(wire.Lagged)
 	}
 	s.Wake()

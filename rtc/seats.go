@@ -156,7 +156,8 @@ func (s *Server) converse(seat *seat, l link) {
 	s.seats.opened(seat)
 	caller := seat.caller
 	conversation := s.sessions.Open(session.Client{
-		Actor: caller.Name, Role: caller.Role, Transport: l.transport, Address: caller.Address, Sees: s.sees(caller),
+		Actor: caller.Name, Role: caller.Role, Transport: l.transport, Address: caller.Address,
+		Sees: s.sees(caller), Scope: s.scope(caller),
 	}, l.status, l.typing)
 	l.start(conversation)
 	defer context.AfterFunc(seat.ctx, func() {

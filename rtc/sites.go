@@ -1,7 +1,9 @@
 package rtc
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,6 +31,14 @@ func (s *Server) sees(caller Caller) func(event.Record) bool {
 		return nil
 	}
 	return func(record event.Record) bool { return caller.MaySee(hub.SiteOf(record)) }
+}
+
+// scope differs between callers who may see different sites, and is empty for one who may see all.
+func (s *Server) scope(caller Caller) string {
+	if !s.limited(caller) {
+		return ""
+	}
+	return fmt.Sprintf(".%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", caller.Sites)))
 }
 
 func (s *Server) visible(caller Caller, records []event.Record) []event.Record {

@@ -28,7 +28,7 @@ func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request, _ Caller) err
 
 func (s *Server) getSnapshot(w http.ResponseWriter, _ *http.Request, caller Caller) error {
 	snapshot := s.options.Relay.Snapshot()
-	snapshot.Events = s.visible(caller, snapshot.Events)
+	snapshot.Epoch, snapshot.Events = snapshot.Epoch+s.scope(caller), s.visible(caller, snapshot.Events)
 	return WriteJSON(w, struct {
 		relay.Snapshot
 		Site    string         `json:"site"`

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"siterelay/cmd/internal/rig"
+	"siterelay/rtc/client"
 )
 
 func TestS14ATokenLimitedToSitesSeesNoOther(t *testing.T) {
@@ -91,6 +92,35 @@ func TestS14ATokenLimitedToSitesSeesNoOther(t *testing.T) {
 	}
 	if got := strings.Join(states, " "); got != "degraded offline online" {
 		t.Errorf("the pages gave %q", got)
+	}
+}
+
+func TestD8ACursorIsResumedOnlyWithTheSitesThatItWasTakenWith(t *testing.T) {
+	t.Parallel()
+	hub := startHub(t, startNATS(t, t.TempDir()).url, "")
+	callers := map[string]*client.Gateway{
+		"north": as(t, hub, hub.Run("token", "create", "north", "--role", "viewer", "--sites", "north-*")),
+		"south": as(t, hub, hub.Run("token", "create", "south", "--role", "viewer", "--sites", "south")),
+		"all":   as(t, hub, hub.Run("token", "create", "all", "--role", "viewer")),
+	}
+	for before, taker := range callers {
+		var cursor struct{ Epoch string }
+		must(t, taker.Do(t.Context(), "GET", "/v1/snapshot", nil, &cursor))
+		for after, resumer := range callers {
+			conn, err := resumer.DialWebRTC(t.Context(), "")
+			must(t, err)
+			defer conn.Close()
+			must(t, conn.Send(fmt.Appendf(nil, `{"type":"replay","epoch":%q,"seq":0}`, cursor.Epoch)))
+			var answer struct{ Type, Epoch string }
+			for answer.Type != "snapshot" && answer.Type != "replay_response" {
+				frame, err := conn.Receive(t.Context())
+				must(t, err)
+				must(t, json.Unmarshal(frame.Data, &answer))
+			}
+			if same := before == after; (answer.Type == "replay_response") != same || (answer.Epoch == cursor.Epoch) != same {
+				t.Errorf("a cursor %s of %s, resumed by %s: %+v", cursor.Epoch, before, after, answer)
+			}
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *Session) welcome() {
 	head, now := g.options.Relay.Head(), g.clock()
 	s.beat = heartbeats{next: now + heartbeatInterval, typing: s.takesPart(), notices: g.notices.Load(), lastLive: -heartbeatInterval}
 	s.send(encode(wire.Welcome{
-		Type: wire.TypeWelcome, Protocol: wire.Protocol, Site: g.options.Site, Epoch: head.Epoch, Seq: head.Seq,
+		Type: wire.TypeWelcome, Protocol: wire.Protocol, Site: g.options.Site, Epoch: head.Epoch + s.client.Scope, Seq: head.Seq,
 		Clock: now, Actor: s.client.Actor, Role: string(s.client.Role), Typing: s.beat.typing,
 		Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
 	}), false)

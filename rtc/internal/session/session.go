@@ -35,6 +35,9 @@ type Client struct {
 	Address   string
 	// Sees, when set, picks the events that this client may have. Its cursor moves past the rest.
 	Sees func(event.Record) bool
+	// Scope names what Sees picks. It ends every epoch that the client is given, so that
+	// state gathered under another scope is replaced by a snapshot and never continued.
+	Scope string
 }
 
 // Gone is why a session ends when its transport does. No closing message is sent.
@@ -163,7 +166,7 @@ func (s *Session) close(reason, message string) {
 	if reason != Gone {
 		_ = s.status.Send(encode(wire.Closing{ // best effort
 			Type: wire.TypeClosing, Reason: reason, Retry: reason != wire.Revoked && reason != wire.ProtocolError,
-			Epoch: g.options.Relay.Head().Epoch, Seq: s.acked, Message: message,
+			Epoch: g.options.Relay.Head().Epoch + s.client.Scope, Seq: s.acked, Message: message,
 		}), false)
 	}
 }

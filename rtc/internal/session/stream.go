@@ -3,6 +3,7 @@ package session
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"golang.org/x/time/rate"
 
@@ -104,7 +105,11 @@ func (s *Session) resume(request wire.Request) (after int64, reason string) {
 	case request.Type == wire.TypeSnapshot:
 		return 0, wire.Requested
 	case request.Seq != nil:
-		after, err = *request.Seq, r.Resumable(event.Cursor{Epoch: request.Epoch, Seq: *request.Seq})
+		epoch, sameScope := strings.CutSuffix(request.Epoch, s.client.Scope)
+		if !sameScope {
+			return 0, wire.UnknownCursor
+		}
+		after, err = *request.Seq, r.Resumable(event.Cursor{Epoch: epoch, Seq: *request.Seq})
 	default:
 		after, err = r.Since(*request.Since)
 		s.byTime = true
@@ -124,7 +129,7 @@ func (s *Session) startSnapshot(reason string) {
 	s.group.metrics.resumes.WithLabelValues(reason).Inc()
 	s.phase, s.reason, s.page, s.byTime = snapshotting, reason, 0, false
 	s.snapshot = s.group.options.Relay.Snapshot()
-	s.snapshot.Events = s.visible(s.snapshot.Events)
+	s.snapshot.Epoch, s.snapshot.Events = s.snapshot.Epoch+s.client.Scope, s.visible(s.snapshot.Events)
 	s.target = s.snapshot.Seq
 }
 

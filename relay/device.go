@@ -51,7 +51,8 @@ func (t *txn) settle(d draft) (next *event.Device, changed bool) {
 	next = &d.Device
 	working := next.State == devices.Online
 	next.Cause = t.causeOf(next)
-	next.Expected = !working && t.r.writer.site.closed(next.Group, t.now)
+	site := &t.r.writer.site
+	next.Expected = !working && site.excuses(next, site.closed(next.Group, t.now), t.now)
 	if working {
 		next.Incident = nil
 	} else if next.Incident == nil {

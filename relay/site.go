@@ -52,6 +52,15 @@ func (s *siteIndex) closed(group string, now moment) bool {
 	return s.Closed != nil && s.Closed(group, time.UnixMilli(now.wall))
 }
 
+// firstReadings is how long after a start, in milliseconds, a stored reading may still be last night's.
+const firstReadings = 30_000
+
+// excuses reports whether d's outage is expected, given whether its group is closed. A gateway that is switched on
+// with the shop does not call last night's outages news before it has heard from the devices.
+func (s *siteIndex) excuses(d *event.Device, closed bool, now moment) bool {
+	return closed || d.Expected && s.Closed != nil && now.mono < firstReadings
+}
+
 func (t *txn) configure(site Site) {
 	old := t.r.writer.site.devices
 	index := siteIndex{Site: site, devices: make(map[string]Device, len(site.Devices)), children: map[string][]string{}}

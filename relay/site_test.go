@@ -123,6 +123,21 @@ func TestOutageOutsideOpeningHoursIsExpected(t *testing.T) {
 	})
 }
 
+func TestGatewaySwitchedOnWithTheShopAwaitsItsFirstReadings(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		closed := func(_ string, at time.Time) bool { return at.UTC().Hour() == 0 }
+		g := start(t, Options{Site: Site{Closed: closed, Devices: []Device{{ID: "a"}}}})
+		g.report("applied", `{"device":"a","state":"offline"}`)
+		g.Close()
+		time.Sleep(2 * time.Hour)
+		g.restart()
+		time.Sleep(20 * time.Second)
+		equal(t, "just after the start", g.is("a", "offline").Expected, true)
+		time.Sleep(20 * time.Second)
+		equal(t, "when it has not come back", g.is("a", "offline").Expected, false)
+	})
+}
+
 func TestAnyReadingIsCutToFit(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(string(rapid.SliceOfN(rapid.Byte(), 0, 8).Draw(t, "unit")), rapid.IntRange(0, 3000).Draw(t, "times"))

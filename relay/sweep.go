@@ -43,7 +43,7 @@ func (t *txn) sweep() {
 		}
 		state, _ := readingOf(e.device)
 		silent, ended := t.fellSilent(e), t.passed(e.maintenanceEnds)
-		return silent || ended || e.device.Expected != (closed[group] && state != devices.Online)
+		return silent || ended || e.device.Expected != (state != devices.Online && w.site.excuses(e.device, closed[group], t.now))
 	})
 	for _, id := range due {
 		if t.full() {

@@ -13,7 +13,7 @@ const (
 	// A device is flapping once it has failed flapFailures times, or been announced flapAnnouncements
 	// times, with no quiet spell in between.
 	flapFailures      = 5
-	flapAnnouncements = 3
+	flapAnnouncements = 2
 	// Failures this far apart are unrelated, however long the hold: a busy till changes its roll every hour.
 	flapGap = 5 * time.Minute
 
@@ -34,6 +34,8 @@ type subject struct {
 	// These count through one spell of trouble.
 	firstFailure, lastFailure time.Time
 	failures, announcements   int
+	// excused is set while trouble goes on out of sight or out of hours. When it shows again, it is no new failure.
+	excused bool
 	// missed is trouble that fell due while the channel was down.
 	missed *change
 }
@@ -96,7 +98,7 @@ func (j *judge) observe(c change, now time.Time) {
 		if !isTrouble(want) || !isTrouble(s.want) || s.told != "" {
 			s.differs = now
 		}
-		s.want, s.changed = want, now
+		s.excused, s.want, s.changed = c.excused() && isTrouble(s.want), want, now
 	}
 	s.latest = c
 }
@@ -108,7 +110,7 @@ func (j *judge) count(s *subject, want devices.State, now time.Time) {
 	} else if steady >= flapGap && !isTrouble(s.want) {
 		s.failures = 0
 	}
-	if isTrouble(want) && (!isTrouble(s.want) || s.want == s.told) {
+	if isTrouble(want) && !s.excused && (!isTrouble(s.want) || s.want == s.told) {
 		if s.failures++; s.failures == 1 {
 			s.firstFailure = now
 		}

@@ -157,10 +157,7 @@ func TestFlappingIsOneMessageAndTheFinalState(t *testing.T) {
 	const unsteady = " a keeps failing and recovering. Now offline. More once it has settled."
 	for period, want := range map[time.Duration][]string{
 		20 * time.Second: {"2m40s" + unsteady, "18m0s a is back online."},
-		2 * time.Minute: {
-			"1m0s a is offline.", "3m0s a is back online.", "5m0s a is offline.", "7m0s a is back online.",
-			"9m0s" + unsteady, "1h23m0s a is back online.",
-		},
+		2 * time.Minute:  {"1m0s a is offline.", "3m0s a is back online.", "5m0s" + unsteady, "1h23m0s a is back online."},
 	} {
 		s := newShop(people())
 		for range 20 {
@@ -240,6 +237,18 @@ func TestOnlyADeviceNotBackAtOpeningIsAnnounced(t *testing.T) {
 	s.set("a", devices.Online)
 	s.set("b", devices.Offline)
 	s.expect(t, "12h1m0s b is offline.")
+}
+
+func TestBrokenDeviceBehindAnUnsteadyLineIsNotFlapping(t *testing.T) {
+	s := newShop(people())
+	for range 8 {
+		s.set("a", devices.Offline)
+		s.wait(90 * time.Second)
+		s.set("a", devices.Unknown, reasonSiteUnreachable)
+		s.wait(20 * time.Second)
+	}
+	s.set("a", devices.Offline)
+	s.expect(t, "1m0s a is offline.")
 }
 
 func TestSilentSiteIsOneAlert(t *testing.T) {

@@ -54,7 +54,8 @@ func behindNAT(t *testing.T) (router, shop namespace) {
 	router, shop = newNamespace(t), newNamespace(t)
 	here := namespace{t, strconv.Itoa(os.Getpid())}
 	// The link has no address at this end, so that the browser has one address, as it would on the internet.
-	here.run(`ip link add wan0 type veth peer name outside netns %s; ip link set wan0 up; ip route add %s dev wan0 src %s`,
+	here.run(`ip link add wan0 type veth peer name outside netns %s
+		ip link set wan0 addrgenmode none; ip link set wan0 up; ip route add %s dev wan0 src %s`,
 		router.pid, routerOutside, rig.LAN)
 	t.Cleanup(func() { here.run("ip link delete wan0") })
 	router.run(`ip link add inside type veth peer name eth0 netns %s

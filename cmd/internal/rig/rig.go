@@ -26,7 +26,9 @@ const (
 	networkVariable = "SITERELAY_TEST_NETWORK"
 
 	loopbackOnly = "ip link set lo up"
-	withLAN      = loopbackOnly + " && ip link add lan0 type veth peer name lan1 && ip address add " + LAN + "/24 dev lan0" +
+	// No IPv6 address: one that settles a second later makes Chromium abort its requests.
+	withLAN = loopbackOnly + " && ip link add lan0 type veth peer name lan1 && ip address add " + LAN + "/24 dev lan0" +
+		" && ip link set lan0 addrgenmode none && ip link set lan1 addrgenmode none" +
 		" && ip link set lan1 up && ip link set lan0 up && ip route add default via 10.77.0.254"
 )
 

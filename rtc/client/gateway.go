@@ -156,6 +156,8 @@ func refusal(response *http.Response) *HTTPError {
 	var reply struct{ Error wire.Error }
 	if json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(&reply) == nil && reply.Error.Message != "" {
 		refused.Code, refused.Message = reply.Error.Code, reply.Error.Message
+	} else if response.StatusCode == http.StatusBadRequest && response.TLS == nil {
+		refused.Message += ": if the gateway speaks TLS, its URL starts with https://"
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		refused.RetryAfter = time.Duration(seconds) * time.Second

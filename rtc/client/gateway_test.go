@@ -92,6 +92,10 @@ func TestOnlyThePinnedCertificateIsTrusted(t *testing.T) {
 	if err := ask(""); err == nil || !strings.Contains(err.Error(), "give its fingerprint") {
 		t.Errorf("no fingerprint gives %v", err)
 	}
+	plain := mustGateway(t, Endpoint{URL: strings.Replace(server.URL, "https", "http", 1)})
+	if err := plain.Do(t.Context(), "GET", "/", nil, nil); err == nil || !strings.Contains(err.Error(), "starts with https://") {
+		t.Errorf("plain HTTP gives %v", err)
+	}
 }
 
 func TestRequestOverUnixSocket(t *testing.T) {

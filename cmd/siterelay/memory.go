@@ -10,11 +10,10 @@ import (
 )
 
 const (
-	// The garbage that may pile up between collections, in bytes, and at least as a percentage of what is live.
-	quietHeadroom, quietPercent = 2 << 20, 8
-	busyHeadroom, busyPercent   = 40 << 20, 25
 	// busyRate is in bytes allocated a second. A thousand idle dashboards stay under it.
 	busyRate = 4 << 20
+	// fewPeers is how many new goroutines, in a second or two, show that peers are connecting.
+	fewPeers = 200
 )
 
 // fitHeapToLoad trades memory for CPU only while there is work. A collection scans some fifteen stacks for every peer,
@@ -23,36 +22,59 @@ func fitHeapToLoad(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	// A rush that starts while the headroom is small must not wait for the next tick.
 	collected := make(chan struct{}, 1)
 	awaitCollection := func() { runtime.AddCleanup(new(*int), func(struct{}) { collected <- struct{}{} }, struct{}{}) }
 	awaitCollection()
-	before, then := uint64(0), time.Now()
-	for wasBusy, tick := true, time.Tick(time.Second); ; {
-		ticked := false
+	atTick, atTickBefore := readHeap(), readHeap()
+	for busy, tick := true, time.Tick(time.Second); ; {
+		var now heap
 		select {
 		case <-tick:
-			ticked = true
+			now = readHeap()
+			wasBusy, rate := busy, now.rateSince(atTick)
+			busy, atTick, atTickBefore = rate > busyRate || busy && rate > busyRate/2, now, atTick
+			if wasBusy && !busy {
+				runtime.GC() // a pool outlives one collection, and a stack only halves in each
+				debug.FreeOSMemory()
+			}
 		case <-collected:
 			awaitCollection()
+			now = readHeap()
+			busy = busy || now.rateSince(atTick) > busyRate
 		case <-ctx.Done():
 			return
 		}
-		metrics.Read(samples)
-		allocated, live := samples[0].Value.Uint64(), max(4<<20, samples[1].Value.Uint64()+samples[2].Value.Uint64())
-		rate := float64(allocated-before) / max(time.Since(then), 250*time.Millisecond).Seconds()
-		busy := rate > busyRate || wasBusy && (!ticked || rate > busyRate/2)
-		if busy {
-			debug.SetGCPercent(int(max(busyPercent, 100*busyHeadroom/live)))
-		} else {
-			debug.SetGCPercent(int(max(quietPercent, 100*quietHeadroom/live)))
-		}
-		if wasBusy && !busy {
-			debug.FreeOSMemory()
-		}
-		if wasBusy = busy; ticked {
-			before, then = allocated, time.Now()
-		}
+		debug.SetGCPercent(int(100 * now.headroom(busy, now.goroutines > atTickBefore.goroutines+fewPeers) / now.live))
 	}
+}
+
+type heap struct {
+	at              time.Time
+	allocated, live uint64
+	goroutines      int
+}
+
+func readHeap() heap {
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	metrics.Read(samples)
+	return heap{
+		at: time.Now(), allocated: samples[0].Value.Uint64(), goroutines: runtime.NumGoroutine(),
+		live: max(4<<20, samples[1].Value.Uint64()+samples[2].Value.Uint64()),
+	}
+}
+
+func (h heap) rateSince(before heap) float64 {
+	return float64(h.allocated-before.allocated) / max(h.at.Sub(before.at), 250*time.Millisecond).Seconds()
+}
+
+// headroom is the garbage that may pile up between collections, in bytes.
+func (h heap) headroom(busy, connecting bool) uint64 {
+	switch {
+	case !busy:
+		return max(2<<20, h.live/12)
+	case connecting: // what new peers keep would be strewn among the garbage, and pin its pages
+		return max(10<<20, h.live/4)
+	}
+	return max(40<<20, h.live/4)
 }

@@ -55,6 +55,7 @@ func rows() []row {
 		{"rest", "2,000 devices and 10 clients, nothing changing", (*bench).rest},
 		{"polling", "200 devices polled at default intervals", (*bench).polling},
 		{"idle", "500 idle clients", (*bench).idle},
+		{"wear", "A 40-device shop's day: 400 changes, each synced alone", (*bench).wear},
 		{"size", "Stripped binary", (*bench).size},
 		{"large", "10,000 devices and a full log of 500,000 events", (*bench).large},
 	}

@@ -58,6 +58,25 @@ func (b *bench) rest(ctx context.Context) ([]figure, error) {
 	}, errors.Join(err, writtenErr, residentErr)
 }
 
+// wear runs several days, so that it includes their share of moving the WAL into the database.
+func (b *bench) wear(ctx context.Context) ([]figure, error) {
+	const deviceCount, changesADay, marksADay = 40, 400, 144
+	g, err := b.filledGateway(ctx, deviceCount)
+	if err != nil {
+		return nil, err
+	}
+	defer g.close()
+	changes := b.scaled(10 * changesADay)
+	before, beforeErr := g.written()
+	err = fill(ctx, g, deviceCount, deviceCount+changes, 1, 1, nil)
+	after, afterErr := g.written()
+	each := float64(after-before) / float64(changes)
+	return []figure{
+		measured("written for one change", each, "bytes"),
+		sized("a day, with each still-watching mark as a change", int64(each*(changesADay+marksADay))),
+	}, errors.Join(err, beforeErr, afterErr)
+}
+
 func (b *bench) idle(ctx context.Context) ([]figure, error) {
 	figures, err := b.idleCost(ctx, b.startGateway)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,10 +37,15 @@ func TestEveryRowRuns(t *testing.T) {
 	if err := b.runRows(t.Context(), rows(), &out, true); err != nil {
 		t.Fatal(err)
 	}
-	for decoder, i := json.NewDecoder(&out), 0; i < len(rows()); i++ {
+	decoder := json.NewDecoder(&out)
+	for _, row := range rows() {
 		var result struct{ Figures []figure }
-		if err := decoder.Decode(&result); err != nil || !strings.Contains(fmt.Sprint(result), " at ") {
-			t.Errorf("%s has no figure with a target: %v, %v", rows()[i].name, result, err)
+		if err := decoder.Decode(&result); err != nil || len(result.Figures) == 0 {
+			t.Fatalf("%s has no figures: %v", row.name, err)
+		}
+		hasTarget := slices.ContainsFunc(result.Figures, func(f figure) bool { return f.Met != nil })
+		if !hasTarget && row.name != "wear" { // wear only informs the choice of a card
+			t.Errorf("%s has no figure with a target: %v", row.name, result)
 		}
 	}
 	b.dir, b.profiles = os.TempDir(), t.TempDir()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -34,6 +33,7 @@ type Peer struct {
 	Status, Typing *Channel
 
 	connection *webrtc.PeerConnection
+	udp        *tenant
 	tcp        ice.TCPMux
 	ended      context.Context
 	end        context.CancelFunc
@@ -52,14 +52,20 @@ func (p *Port) Answer(ctx context.Context, offer Offer) (*Peer, string, error) {
 	if lite {
 		offer.SDP = withoutCandidates(offer.SDP)
 	}
-	connection, err := p.api(addresses, lite).NewPeerConnection(webrtc.Configuration{
+	standIns := []netip.Addr{p.standIn(false)}
+	if slices.ContainsFunc(addresses, func(a netip.AddrPort) bool { return a.Addr().Is6() }) {
+		standIns = slices.Compact(append(standIns, p.standIn(true)))
+	}
+	peer := &Peer{tcp: p.tcp}
+	peer.ended, peer.end = context.WithCancel(context.Background())
+	peer.udp = p.socket.admit(p.udp, standIns, peer.end)
+	peer.connection, err = p.api(peer.udp, lite).NewPeerConnection(webrtc.Configuration{
 		Certificates: []webrtc.Certificate{p.certificate}, ICEServers: offer.Servers,
 	})
 	if err != nil {
+		peer.udp.leave()
 		return nil, "", fmt.Errorf("create peer: %w", err)
 	}
-	peer := &Peer{connection: connection, tcp: p.tcp}
-	peer.ended, peer.end = context.WithCancel(context.Background())
 	answer, err := peer.negotiate(ctx, offer.SDP)
 	if err != nil {
 		peer.Close()
@@ -68,19 +74,12 @@ func (p *Port) Answer(ctx context.Context, offer Offer) (*Peer, string, error) {
 	return peer, withAddresses(answer, addresses), nil
 }
 
-func (p *Port) api(addresses []netip.AddrPort, lite bool) *webrtc.API {
-	standIns := []netip.Addr{p.standIn(false)}
-	if slices.ContainsFunc(addresses, func(a netip.AddrPort) bool { return a.Addr().Is6() }) {
-		standIns = slices.Compact(append(standIns, p.standIn(true)))
-	}
-	mux := standInMux{UDPMux: p.udp}
-	for _, ip := range standIns {
-		mux.addresses = append(mux.addresses, net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip, p.address.Port())))
-	}
+func (p *Port) api(udp *tenant, lite bool) *webrtc.API {
 	settings := webrtc.SettingEngine{LoggerFactory: p.logs}
 	settings.SetLite(lite)
-	settings.SetNet(newStandInNet(standIns))
-	settings.SetICEUDPMux(mux)
+	settings.SetNet(newStandInNet(udp.standIns))
+	settings.SetICEUDPMux(udp)
+	settings.SetICECredentials(udp.ufrag, udp.password)
 	settings.SetICETCPMux(p.tcp)
 	settings.SetIncludeLoopbackCandidate(true)
 	settings.SetNetworkTypes([]webrtc.NetworkType{
@@ -169,11 +168,12 @@ func (p *Peer) dropUnusedTCP() {
 	}
 }
 
-// Ended is done when the connection has failed or was closed from either end.
+// Ended is done when the connection has failed, was closed from either end, or lost its address to another peer.
 func (p *Peer) Ended() context.Context { return p.ended }
 
 // Close ends the connection, and with it any Read.
 func (p *Peer) Close() {
 	p.end()
 	_ = p.connection.GracefulClose() // its errors are those of a peer that has already gone
+	p.udp.leave()
 }

@@ -40,6 +40,7 @@ type Port struct {
 	options     Options
 	address     netip.AddrPort
 	advertised  []netip.AddrPort
+	socket      *udpSocket
 	udp         *ice.UDPMuxDefault
 	tcp         *ice.TCPMuxDefault
 	certificate webrtc.Certificate
@@ -64,7 +65,8 @@ func Listen(options Options) (*Port, error) {
 		options: options, address: netip.AddrPortFrom(local.Addr().Unmap(), local.Port()), certificate: *certificate,
 		logs: silence{logging.NewDefaultLeveledLoggerForScope("", logging.LogLevelDisabled, io.Discard)},
 	}
-	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: udp, Logger: p.logs.NewLogger("udp"), Net: newStandInNet(nil)})
+	p.socket = newUDPSocket(udp)
+	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: p.socket, Logger: p.logs.NewLogger("udp"), Net: newStandInNet(nil)})
 	p.tcp = ice.NewTCPMuxDefault(ice.TCPMuxParams{
 		Listener: newTCPListener(tcp, options.MaxTCP, p.standIn), Logger: p.logs.NewLogger("tcp"),
 		ReadBufferSize: 16, WriteBufferSize: 512 << 10,
@@ -155,11 +157,3 @@ func newStandInNet(addresses []netip.Addr) standInNet {
 func (n standInNet) Interfaces() ([]*transport.Interface, error) {
 	return []*transport.Interface{n.device}, nil
 }
-
-// standInMux is the shared UDP socket under one peer's stand-in addresses.
-type standInMux struct {
-	ice.UDPMux
-	addresses []net.Addr
-}
-
-func (m standInMux) GetListenAddresses() []net.Addr { return m.addresses }

@@ -16,14 +16,15 @@ const busy = `globalThis.busy = setInterval(() => dispatchEvent(new Event('point
 func TestD1CountsAreDerivedAndABurstIsOnePaintPerFrame(t *testing.T) {
 	s := openShop(t, "")
 	page := s.signIn("ana", "/", tap)
-	// Every frame arrives twice, and the browser's frames are held back.
+	// Every frame arrives twice, and the browser's frames are held back once those already asked for are over.
+	// The panel is not watched: it fills in whenever its own requests are answered.
 	page.Run(`
-		await new Promise(requestAnimationFrame);
 		globalThis.held = [];
 		globalThis.realFrame = requestAnimationFrame;
 		globalThis.requestAnimationFrame = (paint) => held.push(paint);
+		await new Promise(realFrame);
 		globalThis.mutations = 0;
-		new MutationObserver((records) => mutations += records.length).observe($('#page'), { subtree: true, childList: true, attributes: true });
+		new MutationObserver((records) => mutations += records.length).observe($('#overview'), { subtree: true, childList: true, attributes: true });
 		tap.incoming = (m, deliver) => { deliver(m); deliver(m); };`)
 	for _, state := range []string{"offline", "online", "degraded"} {
 		s.Report(fleet(200, state)...)

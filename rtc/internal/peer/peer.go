@@ -161,10 +161,9 @@ func (p *Peer) Open(ctx context.Context) error {
 
 // dropUnusedTCP frees two goroutines and a buffer. A client whose UDP later fails connects anew in any case.
 func (p *Peer) dropUnusedTCP() {
-	transport := p.connection.SCTP().Transport().ICETransport()
-	pair, _ := transport.GetSelectedCandidatePair() // an error leaves no pair
-	if local, err := transport.GetLocalParameters(); err == nil && pair != nil && pair.Local.Protocol == webrtc.ICEProtocolUDP {
-		p.tcp.RemoveConnByUfrag(local.UsernameFragment)
+	pair, _ := p.connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair() // an error leaves no pair
+	if pair != nil && pair.Local.Protocol == webrtc.ICEProtocolUDP {
+		p.tcp.RemoveConnByUfrag(p.udp.ufrag)
 	}
 }
 

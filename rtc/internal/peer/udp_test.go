@@ -118,20 +118,22 @@ func (r router) check(port *Port, attributes ...stun.Setter) {
 func (v *visitor) roundTrip(t *testing.T) {
 	t.Helper()
 	must(t, v.Status.Send([]byte("question"), false))
-	for _, want := range []string{"question", "reply"} {
-		select {
-		case got := <-v.heard:
-			if got != want {
-				t.Fatalf("got %q, want %q", got, want)
-			}
-		case <-v.Ended().Done():
-			t.Fatal("the peer was ended")
-		case <-time.After(patience):
-			t.Fatalf("no %s", want)
+	v.hear(t, "question")
+	must(t, v.status.SendText("reply"))
+	v.hear(t, "reply")
+}
+
+func (v *visitor) hear(t *testing.T, want string) {
+	t.Helper()
+	select {
+	case got := <-v.heard:
+		if got != want {
+			t.Fatalf("got %q, want %q", got, want)
 		}
-		if want == "question" {
-			must(t, v.status.SendText("reply"))
-		}
+	case <-v.Ended().Done():
+		t.Fatal("the peer was ended")
+	case <-time.After(patience):
+		t.Fatalf("no %s", want)
 	}
 }
 

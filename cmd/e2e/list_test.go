@@ -24,7 +24,8 @@ func TestD1CountsAreDerivedAndABurstIsOnePaintPerFrame(t *testing.T) {
 		globalThis.requestAnimationFrame = (paint) => held.push(paint);
 		await new Promise(realFrame);
 		globalThis.mutations = 0;
-		new MutationObserver((records) => mutations += records.length).observe($('#overview'), { subtree: true, childList: true, attributes: true });
+		new MutationObserver((records) => mutations += records.filter(({ target }) => !$('#panel').contains(target)).length)
+			.observe($('#page'), { subtree: true, childList: true, attributes: true });
 		tap.incoming = (m, deliver) => { deliver(m); deliver(m); };`)
 	for _, state := range []string{"offline", "online", "degraded"} {
 		s.Report(fleet(200, state)...)

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/devices"
 	"siterelay/rtc/client"
 )
@@ -51,8 +52,12 @@ func (b *bench) newGateway(ctx context.Context, deviceCount int, config string) 
 	if g.dir, err = os.MkdirTemp(b.dir, "gw"); err != nil {
 		return nil, err
 	}
-	if g.addresses, err = freeAddresses(2); err != nil {
-		return nil, err
+	for range 2 {
+		port, err := ports.Reserve()
+		if err != nil {
+			return nil, err
+		}
+		g.addresses = append(g.addresses, "127.0.0.1:"+port)
 	}
 	if err := os.WriteFile(filepath.Join(g.dir, "siterelay.toml"), []byte("site = \"bench\"\n"+config), 0o600); err != nil {
 		return nil, err

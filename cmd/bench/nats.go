@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/relay/event"
 )
 
@@ -35,13 +36,14 @@ type broker struct {
 
 func (b *bench) startNATS(ctx context.Context, deviceCount int) (server, error) {
 	dir, err := os.MkdirTemp(b.dir, "nats")
-	addresses, portErr := freeAddresses(1)
+	port, portErr := ports.Reserve()
 	if err = errors.Join(err, portErr); err != nil {
 		return nil, err
 	}
-	n := &broker{dir: dir, url: "nats://" + addresses[0], deviceCount: deviceCount, sent: map[int][]byte{}}
+	address := "127.0.0.1:" + port
+	n := &broker{dir: dir, url: "nats://" + address, deviceCount: deviceCount, sent: map[int][]byte{}}
 	config := filepath.Join(dir, "nats.conf")
-	settings := fmt.Appendf(nil, "listen: %q\njetstream { store_dir: %q, sync_interval: always }\n", addresses[0], dir)
+	settings := fmt.Appendf(nil, "listen: %q\njetstream { store_dir: %q, sync_interval: always }\n", address, dir)
 	if err := os.WriteFile(config, settings, 0o600); err != nil {
 		return nil, err
 	}

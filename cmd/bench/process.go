@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,19 +96,6 @@ func (p *process) counter(file, label string) (int64, error) {
 		return 0, errors.Join(err, fmt.Errorf("the server's /proc/PID/%s has no %s", file, label))
 	}
 	return strconv.ParseInt(fields[i+1], 10, 64)
-}
-
-// freeAddresses finds loopback ports that are all different.
-func freeAddresses(count int) (addresses []string, err error) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -6,12 +6,13 @@ import (
 	"syscall"
 	"testing"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
 func startNATS(t *testing.T) (url string) {
 	rig.Binary(t)
-	port := rig.FreePort()
+	port := ports.For(t)
 	server := exec.Command(rig.Program(t, "nats-server"), "-js", "-sd", t.TempDir(), "-a", "127.0.0.1", "-p", port)
 	if err := server.Start(); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -160,7 +161,7 @@ func TestAnInvitationSignsInOnceAndARevocationSignsOut(t *testing.T) {
 }
 
 func TestCheckNowStripsAndUptime(t *testing.T) {
-	port := rig.FreePort()
+	port := ports.For(t)
 	s := openShop(t, "[[device]]\nid = 'switch'\nurl = 'tcp://127.0.0.1:"+port+"'\ninterval = '1h'\nfailures = 1")
 	page := s.signIn("ana", "/?device=switch", `HTMLAnchorElement.prototype.click = function () { globalThis.saved = this.download; };
 		URL.createObjectURL = (blob) => { globalThis.blob = blob; return 'blob:'; };`)

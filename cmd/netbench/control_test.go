@@ -14,7 +14,7 @@ import (
 	"github.com/pion/ice/v4"
 	"github.com/pion/webrtc/v4"
 
-	"siterelay/cmd/internal/rig"
+	"siterelay/cmd/internal/ports"
 	"siterelay/relay/event"
 	"siterelay/rtc/dashboard"
 	"siterelay/rtc/wire"
@@ -32,7 +32,7 @@ type control struct {
 }
 
 func ungatedControl(t testing.TB, _ company) source {
-	icePort := rig.FreePort()
+	icePort := ports.For(t)
 	port, _ := strconv.Atoi(icePort)
 	var settings webrtc.SettingEngine
 	settings.SetLite(true)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -19,7 +20,7 @@ import (
 func onSmallDisk(t *testing.T, token string) (url, dir string, pid int) {
 	binary, dir, config := rig.Binary(t), t.TempDir(), filepath.Join(t.TempDir(), "siterelay.toml")
 	must(t, os.WriteFile(config, fmt.Appendf(nil, "[[token]]\nname = 'a'\nrole = 'admin'\nhash = 'sha256:%x'", sha256.Sum256([]byte(token))), 0o600))
-	listen := "127.0.0.1:" + rig.FreePort()
+	listen := "127.0.0.1:" + ports.For(t)
 	process := exec.Command("unshare", "-m", "sh", "-c", `mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"`, dir,
 		binary, "serve", "--config", config, "--data-dir", dir, "--listen", listen, "--ice-listen", ":0")
 	var log strings.Builder

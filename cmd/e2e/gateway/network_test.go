@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -63,7 +64,7 @@ func TestOfferCannotSteerTheGatewaysTraffic(t *testing.T) {
 func TestListenerThatIsNotLoopbackSpeaksTLS(t *testing.T) {
 	g := rig.Start(t, rig.Setup{})
 	g.Stop(syscall.SIGTERM)
-	listen := rig.LAN + ":" + rig.FreePort()
+	listen := rig.LAN + ":" + ports.For(t)
 	var log strings.Builder
 	process := g.Command("serve", "--listen", listen, "--ice-listen", ":0")
 	process.Stderr = &log

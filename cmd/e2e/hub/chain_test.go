@@ -4,6 +4,7 @@ package hub_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
@@ -83,7 +85,7 @@ type server struct {
 func startNATS(t testing.TB, dir string, flags ...string) server {
 	t.Helper()
 	rig.Binary(t)
-	address := net.JoinHostPort(rig.LAN, rig.FreePort())
+	address := net.JoinHostPort(rig.LAN, ports.For(t))
 	host, port, _ := net.SplitHostPort(address)
 	if !slices.Contains(flags, "-c") {
 		flags = append(flags, "-js", "-sd", ".")
@@ -211,7 +213,7 @@ func awaitStale(t testing.TB, hub *rig.Gateway, want ...string) {
 
 func command(t testing.TB, g *rig.Gateway, name string, args map[string]any) {
 	t.Helper()
-	if reply := g.Request("/v1/commands", map[string]any{"id": rig.FreePort() + name, "name": name, "args": args}); !strings.Contains(reply, `"ok":true`) {
+	if reply := g.Request("/v1/commands", map[string]any{"id": rand.Text(), "name": name, "args": args}); !strings.Contains(reply, `"ok":true`) {
 		t.Fatalf("%s: %s", name, reply)
 	}
 }

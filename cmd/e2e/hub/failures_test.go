@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -149,7 +150,7 @@ func TestHubEndsEqualWhenAClusterLosesItsLeader(t *testing.T) {
 	rig.Binary(t)
 	var routes, urls []string
 	for range 3 {
-		routes = append(routes, "nats://127.0.0.1:"+rig.FreePort())
+		routes = append(routes, "nats://127.0.0.1:"+ports.For(t))
 	}
 	nodes := map[string]server{}
 	for i, route := range routes {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -91,7 +92,7 @@ const spy = `
 
 func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 	const secret = "coturn-secret"
-	server, turnPort := startNATS(t, t.TempDir()), rig.FreePort()
+	server, turnPort := startNATS(t, t.TempDir()), ports.For(t)
 	launch(t, t.TempDir(), rig.Program(t, "turnserver"), "-n", "--listening-ip", rig.LAN, "--listening-port", turnPort, "--relay-ip", rig.LAN,
 		"--use-auth-secret", "--static-auth-secret", secret, "--realm", "siterelay", "--no-tls", "--no-dtls",
 		"--relay-threads", "1", "--log-file", "stdout", "--pidfile", "turn.pid", "--db", "turn.db")

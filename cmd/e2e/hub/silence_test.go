@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"siterelay/cmd/internal/ports"
 	"siterelay/cmd/internal/rig"
 )
 
@@ -155,7 +156,7 @@ func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
 	awaitEqual(t, hub, sites{"harbour": first})
 
 	// The second has a state of its own by the time that it first reaches NATS.
-	clone := startSite(t, "harbour", "nats://127.0.0.1:"+rig.FreePort(), "")
+	clone := startSite(t, "harbour", "nats://127.0.0.1:"+ports.For(t), "")
 	clone.Set("till", "degraded")
 	clone.Stop(syscall.SIGTERM)
 	config, err := os.ReadFile(first.Config)

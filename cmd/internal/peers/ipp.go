@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"siterelay/cmd/internal/ports"
 )
 
 // IPPModel is the make and model that an IPPPrinter reports.
@@ -32,7 +34,7 @@ type IPPPrinter struct {
 func StartIPPPrinter(t testing.TB) *IPPPrinter {
 	t.Helper()
 	program := need(t, "ippeveprinter", "Debian package cups-ipp-utils")
-	port := freeTCPPort(t)
+	port := ports.For(t)
 	p := &IPPPrinter{t: t, dir: t.TempDir(), address: "127.0.0.1:" + port}
 	p.URL = "ipp://" + p.address + "/ipp/print"
 	p.ipptool = need(t, "ipptool", "Debian package cups-ipp-utils")

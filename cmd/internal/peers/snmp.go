@@ -2,7 +2,7 @@ package peers
 
 import (
 	"fmt"
-	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gosnmp/gosnmp"
+
+	"siterelay/cmd/internal/ports"
 )
 
 // What an SNMPPrinter reports and accepts. Its community is "public". Its v3 users are
@@ -61,12 +63,7 @@ type SNMPPrinter struct {
 func StartSNMPPrinter(t testing.TB) *SNMPPrinter {
 	t.Helper()
 	program := need(t, "snmpd", "Debian package snmpd")
-	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := socket.LocalAddr().(*net.UDPAddr).AddrPort()
-	socket.Close()
+	address := netip.MustParseAddrPort("127.0.0.1:" + ports.For(t))
 
 	dir := t.TempDir()
 	config := writeFile(t, dir, "snmpd.conf", fmt.Sprintf(agentConfig, address, SNMPAuthPassword, SNMPPrivPassword))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"siterelay/cmd/internal/ports"
 )
 
 // FirefoxPage is the one tab of a headless Firefox, driven over WebDriver BiDi.
@@ -23,7 +25,7 @@ type FirefoxPage struct {
 func Firefox(t testing.TB, url string) *FirefoxPage {
 	t.Helper()
 	Binary(t)
-	port, profile := FreePort(), t.TempDir()
+	port, profile := ports.For(t), t.TempDir()
 	cmd := exec.Command(Program(t, "firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", port)
 	cmd.Env = append(os.Environ(), "HOME="+profile)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"siterelay/cmd/internal/ports"
 )
 
 // Gateway is the binary, serving from a folder of its own until the test ends.
@@ -59,8 +60,8 @@ func Start(t testing.TB, setup Setup) *Gateway {
 	if err != nil {
 		t.Fatal(err)
 	}
-	listen := net.JoinHostPort(setup.Host, FreePort())
-	g := &Gateway{URL: "http://" + listen, Config: filepath.Join(dir, "siterelay.toml"), ICEPort: FreePort(), t: t, dir: dir}
+	listen := net.JoinHostPort(setup.Host, ports.For(t))
+	g := &Gateway{URL: "http://" + listen, Config: filepath.Join(dir, "siterelay.toml"), ICEPort: ports.For(t), t: t, dir: dir}
 	g.args = append(setup.Command, "--listen", listen, "--ice-listen", ":"+g.ICEPort)
 	t.Cleanup(func() {
 		g.Stop(syscall.SIGKILL)
@@ -75,17 +76,6 @@ func Start(t testing.TB, setup Setup) *Gateway {
 	g.Admin = g.Token("admin", "admin")
 	g.Serve()
 	return g
-}
-
-// FreePort gives an unused port below those that the kernel hands out, so that it stays free across a restart.
-func FreePort() string {
-	for {
-		port := strconv.Itoa(10000 + rand.N(22000))
-		if listener, err := net.Listen("tcp", ":"+port); err == nil {
-			listener.Close()
-			return port
-		}
-	}
 }
 
 // Command gives a run of the binary with this gateway's config and data folder.

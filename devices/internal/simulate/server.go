@@ -3,6 +3,7 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync"
 )
@@ -11,6 +12,8 @@ import (
 type Server struct {
 	address string
 	handle  func(net.Conn)
+	// keeper is an idle connection to the port, without which the kernel would give the port away while it is off.
+	keeper [2]net.Conn
 
 	mu   sync.Mutex
 	stop func() // nil while switched off
@@ -23,6 +26,12 @@ func Listen(handle func(net.Conn)) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{address: listener.Addr().String(), handle: handle}
+	if s.keeper[0], err = net.Dial("tcp", s.address); err == nil {
+		s.keeper[1], err = listener.Accept()
+	}
+	if err != nil {
+		return nil, errors.Join(err, listener.Close(), s.Close())
+	}
 	s.serve(listener)
 	return s, nil
 }
@@ -49,7 +58,14 @@ func (s *Server) SetPower(on bool) error {
 }
 
 // Close ends every connection and waits for the handlers.
-func (s *Server) Close() error { return s.SetPower(false) }
+func (s *Server) Close() error {
+	for _, end := range s.keeper {
+		if end != nil {
+			_ = end.Close()
+		}
+	}
+	return s.SetPower(false)
+}
 
 func (s *Server) serve(listener net.Listener) {
 	ctx, cancel := context.WithCancel(context.Background())

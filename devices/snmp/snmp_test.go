@@ -3,6 +3,7 @@ package snmp
 import (
 	"context"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -151,9 +152,14 @@ func TestMisbehavingAgents(t *testing.T) {
 }
 
 func TestClosedPortIsUnreachable(t *testing.T) {
-	s := printer(t, nil, nil)
-	_ = s.Close()
-	drivertest.Want(t, drivertest.Probe(t, driverFor(t, s, nil), time.Second), devices.Offline, "unreachable")
+	// A socket that is connected elsewhere refuses the probe, and keeps the port from other tests.
+	holder, err := net.Dial("udp", strings.TrimPrefix(printer(t, nil, nil).URL(), "snmp://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer holder.Close()
+	driver := webtest.Open(t, Protocol(), holder.LocalAddr().String(), nil)
+	drivertest.Want(t, drivertest.Probe(t, driver, time.Second), devices.Offline, "unreachable")
 }
 
 func TestCancelEndsTheWait(t *testing.T) {

@@ -115,9 +115,7 @@ func TestMail(t *testing.T) {
 }
 
 func TestFailuresHoldNoSecret(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	url := strings.Replace(server.URL, "//", "//u:hunter2@", 1) + "/hunter2"
+	const url = "http://u:hunter2@127.0.0.1:0/hunter2" // nothing can listen on port 0
 	for _, outcome := range Test(t.Context(), Options{Webhooks: []Webhook{{URL: url}}, Channels: []Channel{{Type: "slack", URL: url}}}) {
 		if outcome.Error == "" || strings.Contains(outcome.Receiver+outcome.Error, "hunter2") {
 			t.Errorf("%+v", outcome)

@@ -61,6 +61,21 @@ func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
 	})
 }
 
+func TestS14AChangedTokenClosesOnlyTheConnectionsWithItsOldRights(t *testing.T) {
+	s := newSite(t, rtc.Options{})
+	declared := tokens.Token{Name: "wall", Role: tokens.Admin, Hash: tokens.Hash("secret")}
+	s.tokens.Declare([]tokens.Token{declared})
+	before := s.live("websocket", "secret")
+	declared.Role = tokens.Viewer
+	s.tokens.Declare([]tokens.Token{declared})
+	after := s.live("websocket", "secret")
+	before.await("closing", `"reason":"token_changed"`)
+
+	// Only the next check of the tokens could give this reason.
+	s.tokens.Declare(nil)
+	after.await("closing", `"reason":"revoked"`)
+}
+
 func TestPeerLimitsRefuseQuicklyAndFreeUp(t *testing.T) {
 	s := newSite(t, rtc.Options{Limits: rtc.Limits{Peers: 3, PeersPerToken: 2}})
 	refused := func(role tokens.Role, status int) {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"siterelay/relay/tokens"
 	"siterelay/rtc/internal/session"
 	"siterelay/rtc/wire"
 )
@@ -115,29 +114,29 @@ func (s *Server) watchTokens() {
 		case <-s.life.Done():
 			return
 		}
-		verdicts := map[string]evicted{"": ""} // no hash: the Unix socket, or a hub's user
-		for _, seat := range s.seats.list() {
-			verdict, known := verdicts[seat.caller.Hash]
-			if !known {
-				verdict = s.verdict(seat.caller.Token)
-				verdicts[seat.caller.Hash] = verdict
-			}
-			if verdict != "" {
-				seat.evict(verdict)
-			}
-		}
+		s.evictOutdated()
 	}
 }
 
-func (s *Server) verdict(held tokens.Token) evicted {
-	switch now, found, err := s.options.Tokens.Find(held.Hash); {
-	case err != nil: // an unreadable file revokes nobody
-	case !found:
-		return wire.Revoked
-	case now.Name != held.Name || now.Role != held.Role || !slices.Equal(now.Sites, held.Sites):
-		return tokenChanged
+// evictOutdated looks each token up once, but judges each connection by the rights that it came with.
+func (s *Server) evictOutdated() {
+	byHash := map[string][]*seat{}
+	for _, seat := range s.seats.list() {
+		byHash[seat.caller.Hash] = append(byHash[seat.caller.Hash], seat)
 	}
-	return ""
+	delete(byHash, "") // the Unix socket, or a hub's user
+	for hash, holders := range byHash {
+		now, found, err := s.options.Tokens.Find(hash)
+		for _, seat := range holders {
+			switch held := seat.caller.Token; {
+			case err != nil: // an unreadable file revokes nobody
+			case !found:
+				seat.evict(evicted(wire.Revoked))
+			case now.Name != held.Name || now.Role != held.Role || !slices.Equal(now.Sites, held.Sites):
+				seat.evict(evicted(tokenChanged))
+			}
+		}
+	}
 }
 
 // link is an open transport.
@@ -148,8 +147,8 @@ type link struct {
 	start func(*session.Session)
 }
 
-// flushTimeout is how long a closing message may take to leave.
-const flushTimeout = 500 * time.Millisecond
+// A closing message has so many pauses in which to leave. They are counted, because a stalled machine would use up a deadline.
+const flushPauses, flushPause = 50, 10 * time.Millisecond
 
 // converse runs a session to its end.
 func (s *Server) converse(seat *seat, l link) {
@@ -168,7 +167,7 @@ func (s *Server) converse(seat *seat, l link) {
 	s.log.Debug("client connected", "actor", caller.Name, "address", caller.Address, "transport", l.transport)
 	reason := conversation.Run(s.life)
 	s.log.Debug("client disconnected", "actor", caller.Name, "address", caller.Address, "reason", reason)
-	for deadline := time.Now().Add(flushTimeout); reason != session.Gone && l.status.Buffered() > 0 && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
+	for i := 0; i < flushPauses && reason != session.Gone && l.status.Buffered() > 0; i++ {
+		time.Sleep(flushPause)
 	}
 }

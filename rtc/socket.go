@@ -49,7 +49,7 @@ func (s *Server) getSocket(w http.ResponseWriter, r *http.Request, caller Caller
 		workers.Go(func() { sock.read(ctx, to.Receive); to.Close(session.Gone, "") })
 	}})
 	// A close frame tells the client that nothing was cut off. Its reply is not worth a long wait.
-	defer time.AfterFunc(flushTimeout, cancel).Stop()
+	defer time.AfterFunc(500*time.Millisecond, cancel).Stop()
 	_ = conn.Close(websocket.StatusNormalClosure, "")
 	return nil
 }

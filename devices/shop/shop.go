@@ -76,7 +76,7 @@ func (s *Shop) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-time.After(changeEvery):
-			// A simulator whose port was taken while it was off stays off, and shows as such.
+			// A simulator that cannot listen again stays off, and shows as such.
 			_ = s.change()
 		}
 	}

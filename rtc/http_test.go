@@ -133,7 +133,14 @@ func TestO1MetricsAndClientsShowEachDashboard(t *testing.T) {
 	c.say(`{"type":"ack","seq":1}`)
 	c.say(`{"type":"command","id":"last"}`)
 	c.await("result")
-	metrics := s.expect(200, "", "GET /metrics", s.secret[tokens.Viewer], "").body
+	// The hint travels on the other channel, so it may be counted after the result has come.
+	var metrics string
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		metrics = s.expect(200, "", "GET /metrics", s.secret[tokens.Viewer], "").body
+		if strings.Contains(metrics, `{reason="forbidden"} 1`) {
+			break
+		}
+	}
 	for _, sample := range []string{
 		"status_oldest_unacked_seconds ", "status_queue_depth 1\n", "recovery_seconds_count 1\n", "gaps_total 3\n",
 		`resumes_total{outcome="requested"} 1`, `reports_total{result="applied"} 2`, `typing_dropped_total{reason="forbidden"} 1`,

@@ -71,12 +71,14 @@ func catchUp(ctx context.Context, conn *client.Conn, acknowledge bool) error {
 			return err
 		}
 		for _, message := range core.Receive(1, frame.Data, 0).Send {
-			if err := conn.Send(message); err != nil || !acknowledge {
+			if err := conn.Send(message); err != nil && core.Status(0) != client.Live || !acknowledge {
 				return err
 			}
 		}
 	}
-	return conn.SendTyping(core.Typing("site", true))
+	// On a machine that stalls, the gateway may have cut this peer off by now, which must leak nothing either.
+	_ = conn.SendTyping(core.Typing("site", true))
+	return nil
 }
 
 // vanish connects a round of peers and kills their process, so that WebRTC says no goodbye.

@@ -108,7 +108,7 @@ func awaitPort(t testing.TB, address string) {
 
 func dialNATS(t testing.TB, url string, options ...nats.Option) (*nats.Conn, jetstream.JetStream) {
 	t.Helper()
-	conn, err := nats.Connect(url, options...)
+	conn, err := nats.Connect(url, append(options, nats.Timeout(rig.Patience))...)
 	must(t, err)
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)

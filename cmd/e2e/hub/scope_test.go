@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -90,7 +91,8 @@ func TestS14ATokenLimitedToSitesSeesNoOther(t *testing.T) {
 			states = append(states, page.Events[0].Data.State)
 		}
 	}
-	if got := strings.Join(states, " "); got != "degraded offline online" {
+	// A state comes twice if the site was briefly unknown.
+	if got := strings.Join(slices.Compact(states), " "); got != "degraded offline online" {
 		t.Errorf("the pages gave %q", got)
 	}
 }

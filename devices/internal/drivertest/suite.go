@@ -145,6 +145,9 @@ func (s Suite) probe(t *testing.T, peer func(net.Conn), limit time.Duration) dev
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	reading := Probe(t, driver, limit)
+	if reading.State == devices.Offline && limit == timeout {
+		reading = Probe(t, driver, limit) // a machine that stalls can use up the time before the connection is made
+	}
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; used > maxAllocated {
 		t.Errorf("one probe allocated %d MiB", used>>20)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"siterelay/relay"
@@ -86,11 +87,12 @@ func TestT4FloodIsBoundedAndNeverClosesAConnection(t *testing.T) {
 					p.say(`{"type":"typing","room":"site"}`)
 				}
 			}
+			synctest.Wait() // or a frame that is due now may meet the change, and give way to it
 			w.change(1, 1)
 			time.Sleep(10 * time.Millisecond)
 		}
 		frames := ben.leases.take(wire.TypeLeases)
-		equal(t, "frames in 2 s", len(frames) >= 7 && len(frames) <= 9, true)
+		equal(t, "frames in 2 s", len(frames), 9)
 		for i, frame := range frames {
 			equal(t, "one packet, on a rising clock", frame.size <= 1000 && (i == 0 || frame.Clock >= frames[i-1].Clock+250), true)
 		}

@@ -93,15 +93,10 @@ func TestPeerLimitsRefuseQuicklyAndFreeUp(t *testing.T) {
 	s.live("webrtc", s.secret[tokens.Operator])
 	refused(tokens.Admin, http.StatusServiceUnavailable)
 	first.Close()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	eventually(t, func() error {
 		_, err := s.dial("websocket", s.secret[tokens.Viewer])
-		if err == nil {
-			break
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
+		return err
+	})
 }
 
 // bareOffer is from a peer that will never connect.

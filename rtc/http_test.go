@@ -1,6 +1,7 @@
 package rtc_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -135,12 +136,13 @@ func TestO1MetricsAndClientsShowEachDashboard(t *testing.T) {
 	c.await("result")
 	// The hint travels on the other channel, so it may be counted after the result has come.
 	var metrics string
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	eventually(t, func() error {
 		metrics = s.expect(200, "", "GET /metrics", s.secret[tokens.Viewer], "").body
-		if strings.Contains(metrics, `{reason="forbidden"} 1`) {
-			break
+		if !strings.Contains(metrics, `{reason="forbidden"} 1`) {
+			return errors.New("the viewer's hint is not counted as forbidden")
 		}
-	}
+		return nil
+	})
 	for _, sample := range []string{
 		"status_oldest_unacked_seconds ", "status_queue_depth 1\n", "recovery_seconds_count 1\n", "gaps_total 3\n",
 		`resumes_total{outcome="requested"} 1`, `reports_total{result="applied"} 2`, `typing_dropped_total{reason="forbidden"} 1`,

@@ -160,6 +160,18 @@ func (c *connection) await(messageType string, fragments ...string) {
 	}
 }
 
+// eventually repeats attempt until it succeeds.
+func eventually(t *testing.T, attempt func() error) {
+	t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for err := attempt(); err != nil; err = attempt() {
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 func onBothTransports(t *testing.T, test func(t *testing.T, transport string)) {
 	for _, transport := range []string{"webrtc", "websocket"} {
 		t.Run(transport, func(t *testing.T) { test(t, transport) })

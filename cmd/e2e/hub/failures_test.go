@@ -28,9 +28,17 @@ func statesOf(t *testing.T, hub *rig.Gateway, device string) string {
 	}
 	must(t, json.Unmarshal([]byte(hub.Request("/v1/history?device="+device, nil)), &history))
 	var states []string
-	veiled := false
 	for _, e := range slices.Backward(history.Events) {
-		state := e.Data.State
+		states = append(states, e.Data.State)
+	}
+	return withoutUnknownSpells(states)
+}
+
+// withoutUnknownSpells joins the states, leaving out unknown and a return from it to the state before.
+func withoutUnknownSpells(history []string) string {
+	var states []string
+	veiled := false
+	for _, state := range history {
 		if returns := veiled && len(states) > 0 && state == states[len(states)-1]; state != "unknown" && !returns {
 			states = append(states, state)
 		}

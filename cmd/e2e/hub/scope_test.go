@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,12 +86,11 @@ func TestS14ATokenLimitedToSitesSeesNoOther(t *testing.T) {
 	}{More: true}); page.More; {
 		_, text := ask(t, regional, fmt.Sprint("GET /v1/history?limit=1&before=", page.Next), nil)
 		must(t, json.Unmarshal([]byte(text), &page))
-		if len(page.Events) > 0 && page.Events[0].Data.ID == "north-1:till" && page.Events[0].Data.State != "unknown" {
+		if len(page.Events) > 0 && page.Events[0].Data.ID == "north-1:till" {
 			states = append(states, page.Events[0].Data.State)
 		}
 	}
-	// A state comes twice if the site was briefly unknown.
-	if got := strings.Join(slices.Compact(states), " "); got != "degraded offline online" {
+	if got := withoutUnknownSpells(states); got != "degraded offline online" {
 		t.Errorf("the pages gave %q", got)
 	}
 }

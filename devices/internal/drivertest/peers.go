@@ -13,24 +13,27 @@ import (
 // Serve runs peer for each connection to the returned loopback address, until the test ends.
 func Serve(t testing.TB, peer func(net.Conn)) string {
 	t.Helper()
+	return listen(t, peer).Addr()
+}
+
+// ClosedPort returns a loopback address that refuses connections, and that no other test is given.
+func ClosedPort(t testing.TB) string {
+	t.Helper()
+	server := listen(t, func(net.Conn) {})
+	if err := server.SetPower(false); err != nil {
+		t.Fatal(err)
+	}
+	return server.Addr()
+}
+
+func listen(t testing.TB, peer func(net.Conn)) *simulate.Server {
+	t.Helper()
 	server, err := simulate.Listen(peer)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Close() })
-	return server.Addr()
-}
-
-// ClosedPort returns a loopback address that refuses connections. The port stays taken, by an outgoing
-// connection, so no other test can start listening on it.
-func ClosedPort(t testing.TB) string {
-	t.Helper()
-	holder, err := net.Dial("tcp", Serve(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = holder.Close() })
-	return holder.LocalAddr().String()
+	return server
 }
 
 func awaitQuery(c net.Conn) { _, _ = c.Read(make([]byte, 4096)) }

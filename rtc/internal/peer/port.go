@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"net"
 	"net/netip"
 	"syscall"
@@ -112,10 +111,9 @@ func newCertificate() (*webrtc.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := x509.Certificate{
-		SerialNumber: big.NewInt(1), NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC),
-	}
-	template.Subject.CommonName = "siterelay"
+	// Firefox refuses a second certificate with the same issuer and serial number. An unset number is a random one.
+	template := x509.Certificate{NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+	template.Subject.CommonName = "siterelay " + rand.Text()
 	return webrtc.NewCertificate(key, template)
 }
 

@@ -68,8 +68,9 @@ func (h *Hub) Connect(ctx context.Context, site string, token tokens.Token, addr
 	case slices.Contains(status.Reasons, reasonDuplicate):
 		return "", ErrDuplicate
 	}
+	// The name is marked here too, since an older gateway takes it as it comes.
 	guest := backhaul.Guest{
-		Grant: h.options.Relay.Head().Epoch + "." + keyOf(token), Actor: token.Name, Role: token.Role,
+		Grant: h.options.Relay.Head().Epoch + "." + keyOf(token), Actor: tokens.AtHub(token.Name), Role: token.Role,
 		Address: address, SDP: offer, Servers: h.ICEServers(site),
 	}
 	answer, err := h.ask(ctx, site, backhaul.Order{Type: backhaul.Connect, Guest: &guest})

@@ -15,7 +15,7 @@ import (
 	"siterelay/relay/tokens"
 )
 
-// Guest is a hub's user with an offer. By the time that Admit sees it, its Role is capped.
+// Guest is a hub's user with an offer. By the time that Admit sees it, its Role is capped and its Actor is marked as the hub's.
 type Guest = backhaul.Guest
 
 // Visit is a guest's connection.
@@ -50,6 +50,9 @@ func (u *Uplink) admit(ctx context.Context, guest *Guest) backhaul.Answer {
 	}
 	if !u.options.MaxRole.Includes(guest.Role) {
 		guest.Role = u.options.MaxRole
+	}
+	if !strings.HasSuffix(guest.Actor, tokens.HubSuffix) {
+		guest.Actor = tokens.AtHub(guest.Actor)
 	}
 	visit, err := u.options.Admit(ctx, *guest)
 	if err != nil {

@@ -40,11 +40,11 @@ func TestS14AVisitEndsWhenTheHubStopsVouching(t *testing.T) {
 			}
 		}
 		u.visits.revoke([]string{"revoked", "unknown"})
-		expect("revoked true", 0)
+		expect("revoked@hub true", 0)
 		time.Sleep(20 * time.Second)
 		u.visits.renew([]string{"renewed", "revoked"})
-		expect("forgotten false", backhaul.GrantLease)
-		expect("renewed false", 20*time.Second+backhaul.GrantLease)
+		expect("forgotten@hub false", backhaul.GrantLease)
+		expect("renewed@hub false", 20*time.Second+backhaul.GrantLease)
 		if held := u.visits.grants(); len(held) != 0 {
 			t.Errorf("still holds %v", held)
 		}

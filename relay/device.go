@@ -131,5 +131,6 @@ func (t *txn) remove(id string, by cause) {
 	data := encode(event.Device{ID: id, Name: t.device(id).device.Name})
 	t.emit(event.DeviceRemoved, event.DevicePrefix+id, data, by).private = private{}
 	t.deviceCount--
+	t.confirm(id)
 	t.r.contacts.forget(id)
 }

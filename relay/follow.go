@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -33,7 +34,7 @@ func (r *Relay) Floor() int64 {
 	return r.floor
 }
 
-// Changed is closed at the next new event or change of Notices. Take it before reading, so that nothing falls between.
+// Changed is closed at the next new event, or change of Notices or Unconfirmed. Take it before reading, so that nothing falls between.
 func (r *Relay) Changed() <-chan struct{} {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -124,6 +125,8 @@ func (r *Relay) Since(at int64) (int64, error) {
 type Snapshot struct {
 	event.Cursor
 	Events []event.Record `json:"events"`
+	// Unconfirmed is sorted, and never nil.
+	Unconfirmed []string `json:"unconfirmed"`
 }
 
 // snapshotCache lets a hundred clients that reconnect at once share one.
@@ -139,20 +142,22 @@ func (r *Relay) Snapshot() Snapshot {
 	defer cache.mu.Unlock()
 	r.mu.RLock()
 	head := event.Cursor{Epoch: r.epoch(), Seq: r.head}
-	if cache.Cursor == head {
-		r.mu.RUnlock()
-		return cache.Snapshot
-	}
-	records := make([]event.Record, 0, len(r.entities))
-	for _, e := range r.entities {
-		if !e.removed {
-			records = append(records, e.record)
+	unconfirmed := slices.AppendSeq([]string{}, maps.Keys(r.unconfirmed.since))
+	current := cache.Cursor == head
+	if !current {
+		cache.Cursor, cache.Events = head, make([]event.Record, 0, len(r.entities))
+		for _, e := range r.entities {
+			if !e.removed {
+				cache.Events = append(cache.Events, e.record)
+			}
 		}
 	}
 	r.mu.RUnlock()
-	slices.SortFunc(records, func(a, b event.Record) int { return cmp.Compare(a.Seq, b.Seq) })
-	cache.Snapshot = Snapshot{Cursor: head, Events: records}
-	return cache.Snapshot
+	if !current {
+		slices.SortFunc(cache.Events, func(a, b event.Record) int { return cmp.Compare(a.Seq, b.Seq) })
+	}
+	slices.Sort(unconfirmed)
+	return Snapshot{Cursor: head, Events: cache.Events, Unconfirmed: unconfirmed}
 }
 
 // Checkpoint gives what a follower last saved under name, or nil. The caller must not change it.

@@ -48,7 +48,7 @@ func (r *Relay) adopt(state *store.State) error {
 		checkpoints: state.Checkpoints,
 		changed:     make(chan struct{}),
 	}
-	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High}
+	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High, interrupted: true}
 	if err := r.adoptEntities(state); err != nil {
 		return err
 	}

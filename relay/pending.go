@@ -90,6 +90,9 @@ func (t *txn) applyPending(w waiting) (left waiting) {
 	if w.site != nil {
 		t.configure(*w.site)
 	}
+	if t.r.writer.interrupted {
+		t.markAllUnconfirmed()
+	}
 	for _, id := range slices.Sorted(maps.Keys(w.readings)) {
 		switch {
 		case !t.r.writer.site.devices[id].Polled:
@@ -101,7 +104,8 @@ func (t *txn) applyPending(w waiting) (left waiting) {
 		default:
 			d := t.draft(id)
 			d.read(w.readings[id])
-			t.update(d, cause{})
+			t.update(d, t.causeOfReading(d))
+			t.confirm(id)
 		}
 	}
 	return left

@@ -63,7 +63,7 @@ type Relay struct {
 	quit    chan struct{}
 	stopped chan struct{}
 	stop    sync.Once
-	// progress is the monotonic time at which the writer last finished a round.
+	// progress is the monotonic time at which the writer began the last round that it finished.
 	progress atomic.Int64
 
 	pending  pending
@@ -85,6 +85,7 @@ type committed struct {
 	mark        store.Mark
 	entities    map[string]*entity
 	deviceCount int
+	unconfirmed unconfirmedSet
 	recent      []event.Record
 	recentBytes int
 	epochs      []store.Epoch

@@ -106,6 +106,7 @@ func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 	if !learnt.equal(known) {
 		t.setPrivate(event.DevicePrefix+p.Device, learnt)
 	}
+	t.confirm(p.Device)
 	t.r.contacts.heard(p.Device, t.now)
 	if silence := t.silence(p.Device, learnt); silence > 0 {
 		t.sweepAt(t.now.mono + silence)
@@ -125,7 +126,7 @@ func (t *txn) applyReading(p *Report, configured Device, reading devices.Reading
 	if len(data) > maxDeviceBytes {
 		return "", errors.New("the device's text would be over 48 KiB in all")
 	}
-	t.emitDevice(next, data, d.maintenanceEnds, cause{})
+	t.emitDevice(next, data, d.maintenanceEnds, t.causeOfReading(d))
 	return Applied, nil
 }
 

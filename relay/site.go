@@ -26,6 +26,8 @@ type Device struct {
 	Group string
 	// Polled devices get their readings through Observe, and reports for them are rejected.
 	Polled bool
+	// Address is where it is polled. A reading from another address is not this device's.
+	Address string
 	// Silence is how long a device may go without a report before it is offline. Zero is for ever.
 	Silence   time.Duration
 	DependsOn string
@@ -78,10 +80,25 @@ func (t *txn) configure(site Site) {
 		}
 	}
 	for _, configured := range site.Devices {
-		if before := old[configured.ID]; before.Silence != configured.Silence || before.Polled != configured.Polled {
+		before, existed := old[configured.ID], t.device(configured.ID) != nil
+		if before.Silence != configured.Silence || before.Polled != configured.Polled {
 			t.r.contacts.restartSilence(configured.ID, t.now)
 		}
 		t.register(configured)
+		if existed {
+			t.reconfirm(before, configured)
+		}
+	}
+}
+
+// reconfirm keeps the unconfirmed set in line with a change in how a device is monitored.
+func (t *txn) reconfirm(before, after Device) {
+	neverHeard := t.r.contacts.get(after.ID).seen == 0
+	switch {
+	case !t.isMonitored(t.device(after.ID)):
+		t.confirm(after.ID)
+	case after.Polled && (!before.Polled || before.Address != after.Address), before.Silence == 0 && after.Silence > 0 && neverHeard:
+		t.markUnconfirmed(after.ID)
 	}
 }
 

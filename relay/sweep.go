@@ -51,13 +51,16 @@ func (t *txn) sweep() {
 			break
 		}
 		d := t.draft(id)
+		var by cause
 		if t.fellSilent(t.device(id)) {
 			d.read(devices.Reading{State: devices.Offline, Reasons: []string{devices.ReasonSilent}})
+			by = t.causeOfReading(d)
+			t.confirm(id)
 		}
 		if t.passed(d.maintenanceEnds) {
 			d.Maintenance, d.maintenanceEnds = nil, 0
 		}
-		t.update(d, cause{})
+		t.update(d, by)
 	}
 	w.nextSweep = max(w.nextSweep, t.now.mono+minSweepGap)
 }
@@ -67,10 +70,11 @@ func (t *txn) fellSilent(e *entity) bool {
 	if silence == 0 {
 		return false
 	}
-	if state, reasons := readingOf(e.device); state == devices.Offline && slices.Equal(reasons, []string{devices.ReasonSilent}) {
+	state, reasons := readingOf(e.device)
+	if state == devices.Offline && slices.Equal(reasons, []string{devices.ReasonSilent}) && t.unconfirmedSince(e.device.ID) == 0 {
 		return false
 	}
-	// While the gateway could not store, senders were turned away: that was not their silence.
+	// While the gateway was held up or could not store, senders were turned away: that was not their silence.
 	return t.passed(max(t.r.contacts.get(e.device.ID).quietSince, t.r.writer.recovered) + silence)
 }
 

@@ -15,12 +15,18 @@ type txn struct {
 	events      []store.Event
 	entities    map[string]*entity
 	checkpoints map[string][]byte
+	// unconfirmed holds the changes to that set. Zero confirms.
+	unconfirmed map[string]int64
 	deviceCount int
 	bytes       int
 }
 
-// cause names the command behind an event. It is empty for a reading.
-type cause struct{ command, actor string }
+// cause is what lies behind an event. A reading has no command.
+type cause struct {
+	command, actor string
+	// unwatchedSince is set for a change that was found late.
+	unwatchedSince int64
+}
 
 func (r *Relay) begin(now moment) *txn {
 	r.writer.dedupe.expire(now)
@@ -57,6 +63,7 @@ func (t *txn) emit(eventType, name string, data json.RawMessage, by cause) *enti
 	next.record = event.Encode(event.Event{
 		ID: t.r.epoch() + "-" + strconv.FormatInt(seq, 10), Seq: seq, At: t.now.wall,
 		Type: eventType, Entity: name, Version: next.version, Data: data, Command: by.command, Actor: by.actor,
+		UnwatchedSince: by.unwatchedSince,
 	})
 	t.r.writer.high = max(t.r.writer.high, t.now.wall)
 	t.events = append(t.events, store.Event{Record: next.record, High: t.r.writer.high, Running: t.now.running, Previous: previous})

@@ -52,7 +52,19 @@ func (r *Relay) setBackFrom(at int64) int64 {
 
 // readClock gives the present, and keeps the record of watched time up with it.
 func (r *Relay) readClock() moment {
+	last := r.clock.last
 	now, step := r.clock.read()
+	if now.mono-last.mono > 2*tickInterval {
+		r.writer.recovered = now.mono
+	}
+	// A machine that sleeps stops its monotonic clock, so that looks like a step forward.
+	frozen := now.mono-last.mono > stuckAfter
+	if frozen || step > stuckAfter {
+		r.writer.interrupted = true
+	}
+	if frozen {
+		r.options.Log.Warn("the gateway was held up", "for", (time.Duration(now.mono-last.mono) * time.Millisecond).Round(time.Second))
+	}
 	if step != 0 {
 		by := (time.Duration(max(min(step, 9e12), -9e12)) * time.Millisecond).Round(time.Second)
 		r.options.Log.Warn("the wall clock was stepped", "by", by)
@@ -67,8 +79,10 @@ func (r *Relay) readClock() moment {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if step != 0 {
+	if step != 0 && !frozen {
 		r.spans[len(r.spans)-1].To = now.wall - step
+	}
+	if step != 0 || frozen {
 		r.startSpan(now.wall)
 	}
 	r.spans[len(r.spans)-1].To = now.wall

@@ -34,8 +34,10 @@ type writerState struct {
 	high int64
 	// The next four are due times on the monotonic clock, except nextAging, which is running time.
 	nextSweep, nextMark, nextAging, nextRecovery int64
-	// recovered is when the store last came back from trouble.
+	// recovered is when the gateway could last hear senders again, after trouble or a stall.
 	recovered int64
+	// interrupted is set from a start, a freeze or trouble until the devices are marked as unconfirmed.
+	interrupted bool
 	// unchecked counts bytes written since the file's size was last looked at.
 	unchecked     int
 	sizeUnchecked bool
@@ -108,8 +110,9 @@ func (r *Relay) write() {
 
 // round commits first, if any, with everything else that is waiting or due.
 func (r *Relay) round(first *job) {
-	defer func() { r.progress.Store(r.clock.mono()) }()
 	now := r.readClock()
+	// The round's start, so that a freeze in the middle of it shows as trouble until the next round has dealt with it.
+	defer r.progress.Store(now.mono)
 	r.recover(now)
 	if r.trouble != nil {
 		if first != nil {
@@ -170,6 +173,7 @@ func (r *Relay) commit(t *txn) error {
 		r.writer.unsettled.add(name, e)
 	}
 	r.writer.unchecked += t.bytes
+	r.writer.interrupted = false
 	r.publish(t, batch.Mark)
 	return nil
 }
@@ -213,7 +217,7 @@ func (r *Relay) publish(t *txn, mark *store.Mark) {
 	if mark != nil {
 		r.mark = *mark
 	}
-	if len(t.events) == 0 {
+	if changed := r.unconfirmed.apply(t.unconfirmed); !changed && len(t.events) == 0 {
 		return
 	}
 	r.deviceCount = t.deviceCount

@@ -284,12 +284,14 @@ components:
         id: { type: string }
         seq: { type: integer, format: int64 }
         at: { $ref: "#/components/schemas/Time" }
-        type: { type: string, description: "device.status, device.removed or note.saved; on a hub also site.status, site.removed and note.removed" }
+        type: { type: string, description: "device.status, device.removed, note.saved or note.removed; on a hub also site.status and site.removed" }
         entity: { type: string }
         version: { type: integer, format: int64 }
         data: { anyOf: [{ $ref: "#/components/schemas/Device" }, { $ref: "#/components/schemas/Note" }, { $ref: "#/components/schemas/Site" }] }
         command: { type: string }
         actor: { type: string }
+        unwatched_since: { type: integer, format: int64, description: "Nobody watched the device from then until this event" }
+        hub: { type: boolean, description: "The hub made it, because the site was lost or came back" }
     Device:
       type: object
       required: [id]
@@ -330,12 +332,13 @@ components:
     Maintenance:
       type: object
       required: [by, state]
-      properties: { by: { type: string }, reason: { type: string }, until: { $ref: "#/components/schemas/Time" }, state: { $ref: "#/components/schemas/State" }, reasons: { $ref: "#/components/schemas/Reasons" } }
+      properties: { by: { type: string }, reason: { type: string }, until: { $ref: "#/components/schemas/Time" }, state: { $ref: "#/components/schemas/State" }, reasons: { $ref: "#/components/schemas/Reasons" }, since: { $ref: "#/components/schemas/Time" } }
     Note: { type: object, required: [room], properties: { room: { type: string }, text: { type: string }, by: { type: string } } }
     Snapshot:
       type: object
-      required: [epoch, seq, events, site, time]
+      required: [epoch, seq, events, unconfirmed, site, time]
       properties:
+        unconfirmed: { type: array, items: { type: string }, description: "The devices whose stored state has not been confirmed since a start or a freeze" }
         epoch: { type: string }
         seq: { type: integer, format: int64 }
         events: { type: array, items: { $ref: "#/components/schemas/Event" } }
@@ -349,7 +352,7 @@ components:
     DeviceNow:
       type: object
       required: [event, last_seen, polled]
-      properties: { event: { $ref: "#/components/schemas/Event" }, last_seen: { $ref: "#/components/schemas/Time" }, polled: { type: boolean } }
+      properties: { event: { $ref: "#/components/schemas/Event" }, last_seen: { $ref: "#/components/schemas/Time" }, polled: { type: boolean }, unconfirmed: { type: boolean } }
     Spans:
       type: object
       required: [from, to, spans]

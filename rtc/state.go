@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"siterelay/devices"
@@ -27,14 +28,17 @@ func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request, _ Caller) err
 }
 
 func (s *Server) getSnapshot(w http.ResponseWriter, _ *http.Request, caller Caller) error {
+	// The notices come first: after a freeze, one says "not current" until the devices are marked as unconfirmed.
+	notices := s.options.Relay.Notices()
 	snapshot := s.options.Relay.Snapshot()
+	snapshot.Unconfirmed = slices.DeleteFunc(snapshot.Unconfirmed, func(id string) bool { return !s.seesDevice(caller, id) })
 	snapshot.Epoch, snapshot.Events = snapshot.Epoch+s.scope(caller), s.visible(caller, snapshot.Events)
 	return WriteJSON(w, struct {
 		relay.Snapshot
 		Site    string         `json:"site"`
 		Time    int64          `json:"time"`
 		Notices []relay.Notice `json:"notices,omitempty"`
-	}{snapshot, s.options.Site, s.options.Relay.Now().UnixMilli(), s.options.Relay.Notices()})
+	}{snapshot, s.options.Site, s.options.Relay.Now().UnixMilli(), notices})
 }
 
 func noDevice(id string) error {
@@ -49,6 +53,7 @@ func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, caller Caller
 	}
 	return WriteJSON(w, map[string]any{
 		"event": latest, "last_seen": s.options.Relay.LastSeen(id), "polled": s.options.Polled != nil && s.options.Polled(id),
+		"unconfirmed": s.options.Relay.UnconfirmedSince(id) != 0,
 	})
 }
 

@@ -26,6 +26,7 @@ func relaySite(cfg *config.Config) relay.Site {
 	for _, d := range cfg.Devices {
 		site.Devices = append(site.Devices, relay.Device{
 			ID: d.ID, Name: d.Name, Kind: d.Kind, Group: d.Group, Polled: !d.Pushed(), Silence: d.Silence, DependsOn: d.DependsOn,
+			Address: d.URL,
 		})
 	}
 	return site

@@ -1,6 +1,11 @@
 package event
 
-import "siterelay/devices"
+import (
+	"slices"
+	"strings"
+
+	"siterelay/devices"
+)
 
 // Device is the data of a device.status event. In device.removed only ID and Name are set.
 type Device struct {
@@ -11,14 +16,14 @@ type Device struct {
 	State   devices.State `json:"state,omitempty"`
 	Reasons []string      `json:"reasons,omitempty"`
 	Detail  string        `json:"detail,omitempty"`
-	// Since is when State last changed.
+	// Since is when State last changed, or a reason was added: the age of what is shown.
 	Since         int64             `json:"since,omitempty"`
 	Info          map[string]string `json:"info,omitempty"`
 	Levels        map[string]int    `json:"levels,omitempty"`
 	ReachableOnly bool              `json:"reachable_only,omitempty"`
 	// Cause is the id of the offline device that this one depends on, while this one gives no answer.
 	Cause string `json:"cause,omitempty"`
-	// Expected marks a device that is not online outside its opening hours.
+	// Expected marks a device that is not online outside its opening hours, for no urgent reason.
 	Expected    bool         `json:"expected,omitempty"`
 	Incident    *Incident    `json:"incident,omitempty"`
 	Maintenance *Maintenance `json:"maintenance,omitempty"`
@@ -46,9 +51,26 @@ type Maintenance struct {
 	Until   int64         `json:"until,omitempty"`
 	State   devices.State `json:"state"`
 	Reasons []string      `json:"reasons,omitempty"`
+	// Since is the reading's, which the device gets back when the maintenance ends.
+	Since int64 `json:"since,omitempty"`
 }
 
-// Note is the data of a note.saved event.
+// Urgent reports whether any of the reasons is about security or safety, which no closing time excuses.
+// It goes by words, since senders may use reasons of their own, such as "case_tampered" or "smoke_detected".
+func Urgent(reasons []string) bool {
+	return slices.ContainsFunc(reasons, func(reason string) bool {
+		for word := range strings.SplitSeq(reason, "_") {
+			switch word {
+			case "tamper", "tampered", "tampering", "security", "fraud", "skimmer", "skimming", "theft", "stolen", "intrusion",
+				"safety", "overheat", "overheated", "overheating", "fire", "smoke":
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// Note is the data of a note.saved event. In note.removed only Room is set.
 type Note struct {
 	Room string `json:"room"`
 	Text string `json:"text"`

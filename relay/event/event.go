@@ -13,6 +13,7 @@ const (
 	DeviceStatus  = "device.status"
 	DeviceRemoved = "device.removed"
 	NoteSaved     = "note.saved"
+	NoteRemoved   = "note.removed"
 )
 
 // Prefixes of entity names: a device's id or a room follows.
@@ -36,6 +37,10 @@ type Event struct {
 	Data    json.RawMessage `json:"data"`
 	Command string          `json:"command,omitempty"`
 	Actor   string          `json:"actor,omitempty"`
+	// UnwatchedSince means that nobody watched the device from then until At, so the change came at some time between.
+	UnwatchedSince int64 `json:"unwatched_since,omitempty"`
+	// Hub marks a device's event that a hub made, because the site was lost or came back. The device did not change.
+	Hub bool `json:"hub,omitempty"`
 }
 
 // Record is an event encoded once, for every follower to share. Nobody changes its bytes.
@@ -89,6 +94,12 @@ func Encode(e Event) Record {
 	}
 	if e.Actor != "" {
 		out = appendString(append(out, `,"actor":`...), e.Actor)
+	}
+	if e.UnwatchedSince != 0 {
+		out = strconv.AppendInt(append(out, `,"unwatched_since":`...), e.UnwatchedSince, 10)
+	}
+	if e.Hub {
+		out = append(out, `,"hub":true`...)
 	}
 	return Record{Seq: e.Seq, At: e.At, JSON: append(out, '}')}
 }

@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"maps"
+	"slices"
+)
+
+// Unconfirmed lists the devices whose stored state nobody has confirmed since the gateway last lost sight of them:
+// at a start, in a freeze, or while it could not store. Callers share it, and must not change it.
+type Unconfirmed struct {
+	// Seq is the log's head when the list was made. Only with the events through Seq are the other devices confirmed.
+	Seq int64
+	// IDs is sorted.
+	IDs []string
+}
+
+// unconfirmedSet lives in memory alone, so a start writes nothing for each device.
+type unconfirmedSet struct {
+	// since gives when, on the wall clock, each device became unconfirmed.
+	since map[string]int64
+	// list is made when someone asks, and dropped at each change.
+	list *Unconfirmed
+}
+
+// Unconfirmed gives the same pointer until the list changes, which also closes Changed.
+func (r *Relay) Unconfirmed() *Unconfirmed {
+	r.mu.RLock()
+	list := r.unconfirmed.list
+	r.mu.RUnlock()
+	if list != nil {
+		return list
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.unconfirmed.list == nil {
+		r.unconfirmed.list = &Unconfirmed{Seq: r.head, IDs: slices.Sorted(maps.Keys(r.unconfirmed.since))}
+	}
+	return r.unconfirmed.list
+}
+
+// UnconfirmedSince gives when a device became unconfirmed, in Unix milliseconds, or 0 if it is confirmed.
+func (r *Relay) UnconfirmedSince(id string) int64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.unconfirmed.since[id]
+}
+
+// apply takes a commit's changes, in which 0 confirms, and reports whether the list is now another.
+func (u *unconfirmedSet) apply(changes map[string]int64) (changed bool) {
+	if u.since == nil {
+		u.since = map[string]int64{}
+	}
+	for id, since := range changes {
+		changed = changed || (since == 0) != (u.since[id] == 0)
+		if since == 0 {
+			delete(u.since, id)
+		} else {
+			u.since[id] = since
+		}
+	}
+	if changed {
+		u.list = nil
+	}
+	return changed
+}
+
+func (t *txn) unconfirmedSince(id string) int64 {
+	if since, staged := t.unconfirmed[id]; staged {
+		return since
+	}
+	return t.r.unconfirmed.since[id]
+}
+
+func (t *txn) setUnconfirmed(id string, since int64) {
+	if since == t.unconfirmedSince(id) {
+		return
+	}
+	if t.unconfirmed == nil {
+		t.unconfirmed = map[string]int64{}
+	}
+	t.unconfirmed[id] = since
+}
+
+func (t *txn) confirm(id string) { t.setUnconfirmed(id, 0) }
+
+// markUnconfirmed keeps the earlier time of a device that is unconfirmed already.
+func (t *txn) markUnconfirmed(id string) {
+	if t.unconfirmedSince(id) == 0 {
+		t.setUnconfirmed(id, max(t.now.wall, 1))
+	}
+}
+
+// isMonitored reports whether the gateway will hear from a device, or notice that it does not.
+// Any other device's last report stands until its next, so there is nothing to confirm.
+func (t *txn) isMonitored(e *entity) bool {
+	return t.r.writer.site.devices[e.device.ID].Polled || t.silence(e.device.ID, e.private) > 0
+}
+
+// markAllUnconfirmed leaves out the devices that this commit adds, which have no earlier state.
+func (t *txn) markAllUnconfirmed() {
+	for _, stored := range t.r.entities {
+		if stored.device == nil {
+			continue
+		}
+		if e := t.device(stored.device.ID); e != nil && t.isMonitored(e) {
+			t.markUnconfirmed(e.device.ID)
+		}
+	}
+}
+
+// causeOfReading notes that a state found on an unconfirmed device began at some time since it was last watched.
+func (t *txn) causeOfReading(d draft) cause {
+	if since := t.unconfirmedSince(d.ID); since != 0 && t.device(d.ID).device.State != d.State && d.Maintenance == nil {
+		return cause{unwatchedSince: since}
+	}
+	return cause{}
+}

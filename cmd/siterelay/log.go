@@ -2,15 +2,20 @@ package main
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"os"
 )
 
 func newLogger(format string, level slog.Leveler) *slog.Logger {
+	return slog.New(keepAudit{logHandler(os.Stderr, format), level})
+}
+
+func logHandler(w io.Writer, format string) slog.Handler {
 	if format == "json" {
-		return slog.New(keepAudit{slog.NewJSONHandler(os.Stderr, nil), level})
+		return slog.NewJSONHandler(plainJSON{w}, nil)
 	}
-	return slog.New(keepAudit{slog.NewTextHandler(os.Stderr, nil), level})
+	return slog.NewTextHandler(w, nil)
 }
 
 // keepAudit drops what is below the log level, except the audit trail: a quieter log must not end that.

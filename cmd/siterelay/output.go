@@ -6,19 +6,23 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"siterelay/relay/inert"
 )
 
 // plain makes text safe for a terminal: it cannot move the cursor, start a line or reverse what follows.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
-			return ' '
-		}
-		return r
-	}, text)
+func plain(text string) string { return inert.Line(text) }
+
+// plainJSON takes encoded JSON, a whole value to a write, and escapes what a terminal would obey.
+type plainJSON struct{ io.Writer }
+
+func (w plainJSON) Write(encoded []byte) (int, error) {
+	if _, err := w.Writer.Write(inert.JSON(encoded)); err != nil {
+		return 0, err
+	}
+	return len(encoded), nil
 }
 
 // jsonFlag adds --json to a command that reads.
@@ -27,7 +31,7 @@ func jsonFlag(command *cobra.Command) *bool {
 }
 
 func printJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(plainJSON{w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(v)

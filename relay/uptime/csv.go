@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"siterelay/relay/inert"
 )
 
 // WriteCSV writes a row for each device, then one for each group. Times are whole seconds, which no locale misreads.
@@ -17,7 +18,7 @@ func (r Report) WriteCSV(w io.Writer) error {
 	}
 	rows := [][]string{header}
 	add := func(kind, id, name, group string, t Totals) {
-		row := []string{kind, inert(id), inert(name), inert(group), stamp(r.From), stamp(r.To), t.Percent()}
+		row := []string{kind, cell(id), cell(name), cell(group), stamp(r.From), stamp(r.To), t.Percent()}
 		for _, bucket := range Buckets() {
 			row = append(row, strconv.FormatInt((t.MS[bucket]+500)/1000, 10))
 		}
@@ -46,14 +47,9 @@ func (t Totals) Percent() string {
 
 func stamp(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
 
-// inert keeps text from being a formula, also in a spreadsheet that splits rows at semicolons.
-func inert(text string) string {
-	parts := strings.Split(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text), ";")
+// cell keeps text from being a formula, also in a spreadsheet that splits rows at semicolons.
+func cell(text string) string {
+	parts := strings.Split(inert.Line(text), ";")
 	for i, part := range parts {
 		if start := strings.TrimLeft(part, ` "`); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
 			parts[i] = "'" + part

@@ -12,6 +12,8 @@ import (
 	"unicode"
 
 	"golang.org/x/net/html/charset"
+
+	"siterelay/relay/inert"
 )
 
 const (
@@ -127,13 +129,13 @@ func records(text string, separator rune, most int) (list []record) {
 
 // tidy makes one line, without the characters that a paste brings along unseen.
 func tidy(cell string) string {
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t' || r == '\n' || r == '\u00a0' || r == '\u202f':
-			return ' '
-		case r == '\u200b' || r == '\u00ad' || r == '\x1a' || unicode.Is(unicode.Bidi_Control, r):
+	cell = inert.Replace(pasted.Replace(cell), func(r rune) rune {
+		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
-		return r
-	}, cell))
+		return ' '
+	})
+	return strings.TrimSpace(cell)
 }
+
+var pasted = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\u00ad", "", "\x1a", "")

@@ -1,0 +1,17 @@
+package main
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+)
+
+func TestLogsHoldNothingThatATerminalObeys(t *testing.T) {
+	for _, format := range []string{"text", "json"} {
+		var log strings.Builder
+		slog.New(logHandler(&log, format)).Info("acknowledged", "actor", "a\u202eb\u009bc\x1b")
+		if got := strings.TrimSpace(log.String()); got != plain(got) || !strings.Contains(got, `a\u202eb\u009bc`) {
+			t.Errorf("%s: %+q", format, got)
+		}
+	}
+}

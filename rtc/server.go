@@ -114,12 +114,12 @@ func NewServer(options Options) (*Server, error) {
 	}
 	s := &Server{
 		options: options, log: log, mux: http.NewServeMux(), port: port, intake: newIntake(options.Limits.ReportsPerSecond),
-		sessions: session.NewGroup(session.Options{
-			Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(), Hub: options.Hub != nil,
-			MaxLag: options.MaxLag, StallTimeout: options.StallTimeout, FollowUps: options.FollowUps,
-			MessagesPerSecond: options.Limits.MessagesPerSecond, Log: log,
-		}),
 	}
+	s.sessions = session.NewGroup(session.Options{
+		Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(), Hub: options.Hub != nil,
+		MaxLag: options.MaxLag, StallTimeout: options.StallTimeout, FollowUps: options.FollowUps,
+		MessagesPerSecond: options.Limits.MessagesPerSecond, Get: newChannelRoutes(s).get, Log: log,
+	})
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.registerMetrics()
 	s.addRoutes()

@@ -59,6 +59,8 @@ type Update struct {
 	Applied  []event.Event
 	Snapshot string
 	Replayed *Replay
+	// Unconfirmed and Confirmed list the devices that joined and left the unconfirmed set: see Client.Unconfirmed.
+	Unconfirmed, Confirmed []string
 }
 
 // ClosingError is a connection's end with the gateway's reason.
@@ -232,9 +234,11 @@ func (c *Client) publish(step Step, transport Transport, err error) {
 		Status: c.core.Status(now), Err: err, Transport: transport, Welcome: step.Welcome,
 		Notices: c.core.Notices(), Leases: c.core.Leases(now),
 		Applied: step.Applied, Snapshot: step.Snapshot, Replayed: step.Replayed,
+		Unconfirmed: step.Unconfirmed, Confirmed: step.Confirmed,
 	}
 	c.mu.Unlock()
-	news := err != nil || step.Welcome != nil || len(step.Applied) > 0 || step.Snapshot != "" || step.Replayed != nil
+	news := err != nil || step.Welcome != nil || len(step.Applied) > 0 || step.Snapshot != "" || step.Replayed != nil ||
+		len(step.Unconfirmed) > 0 || len(step.Confirmed) > 0
 	if news || update.Status != c.last.Status || !slices.Equal(update.Notices, c.last.Notices) || !slices.Equal(update.Leases, c.last.Leases) {
 		c.last = Update{Status: update.Status, Notices: update.Notices, Leases: update.Leases}
 		c.options.OnUpdate(update)
@@ -247,6 +251,14 @@ func (c *Client) silent() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.core.Silent(c.now())
+}
+
+// Unconfirmed lists the devices whose state is only what was stored, sorted. None of them may be shown as current.
+// It is complete while the status is Live. Called from OnUpdate, it matches State.
+func (c *Client) Unconfirmed() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.core.Unconfirmed()
 }
 
 // State gives the latest event of each entity, the cursor that they reflect, and how far to trust them.

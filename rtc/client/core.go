@@ -36,9 +36,11 @@ type Step struct {
 	Snapshot string
 	// Replayed is set when a replay has ended.
 	Replayed *Replay
-	Welcome  *wire.Welcome
-	Result   *wire.Result
-	Closing  *wire.Closing
+	// Unconfirmed and Confirmed list the devices that joined and left the unconfirmed set, sorted.
+	Unconfirmed, Confirmed []string
+	Welcome                *wire.Welcome
+	Result                 *wire.Result
+	Closing                *wire.Closing
 }
 
 // Replay describes a whole replay. From and To are the times of its first and last events.
@@ -57,10 +59,11 @@ type Core struct {
 	cursor event.Cursor
 	counts Counts
 	// reported is counts as of the last stats message.
-	reported   Counts
-	reportedAt time.Duration
-	requests   int64
-	line       *line
+	reported    Counts
+	reportedAt  time.Duration
+	requests    int64
+	line        *line
+	unconfirmed unconfirmed
 }
 
 // line is what a client knows of the newest welcomed connection.
@@ -82,7 +85,10 @@ type line struct {
 // Receive takes one message of either channel. What it cannot read, it skips.
 func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 	var step Step
-	var head struct{ Type string }
+	var head struct {
+		Type        string
+		Unconfirmed int64
+	}
 	_ = json.Unmarshal(message, &head) // an unreadable message has no type
 	if head.Type == wire.TypeWelcome {
 		handle(message, func(m wire.Welcome) { c.onWelcome(conn, m, now, &step) })
@@ -97,7 +103,14 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 		return step
 	}
 	c.line.heardAt = now
+	wasWaiting := c.line.pending != nil
+	lost := namesUnconfirmed(head.Type) && c.unconfirmed.lacks(head.Unconfirmed)
+	if lost {
+		c.unconfirmed.expect(head.Unconfirmed)
+	}
 	switch head.Type {
+	case wire.TypeUnconfirmed:
+		handle(message, func(m wire.Unconfirmed) { c.onUnconfirmed(m, now, &step) })
 	case wire.TypeSnapshot:
 		handle(message, func(m wire.Snapshot) { c.onSnapshot(m, now, &step) })
 	case wire.TypeReplayResponse:
@@ -110,6 +123,12 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 		handle(message, func(m wire.Result) { step.Result = &m })
 	case wire.TypeClosing:
 		handle(message, func(m wire.Closing) { step.Closing, c.line.ended = &m, true })
+	}
+	if answered := wasWaiting && c.line.pending == nil; lost || answered && c.unconfirmed.behind() {
+		c.askForUnconfirmed(now, &step)
+	}
+	if c.caughtUp() {
+		step.Confirmed = c.unconfirmed.confirmThrough(c.cursor.Seq)
 	}
 	c.acknowledge(now, &step)
 	return step
@@ -127,6 +146,7 @@ func (c *Core) onWelcome(conn int, welcome wire.Welcome, now time.Duration, step
 		return
 	}
 	c.line = &line{conn: conn, welcome: welcome, heardAt: now, clock: newGatewayClock(welcome.Clock, now), leases: newLeases()}
+	c.unconfirmed.restart()
 	step.Welcome = &welcome
 	c.ask(wire.TypeReplay, now, step)
 }
@@ -173,10 +193,14 @@ func (c *Core) Status(now time.Duration) Status {
 		return Connecting
 	case c.Silent(now), c.line.delayed, slices.ContainsFunc(c.Notices(), func(n wire.Notice) bool { return n.Stale }):
 		return Stale
-	case c.line.pending != nil, c.line.snapshot != nil:
+	case !c.caughtUp():
 		return CatchingUp
 	}
 	return Live
+}
+
+func (c *Core) caughtUp() bool {
+	return c.line.pending == nil && c.line.snapshot == nil && !c.unconfirmed.behind()
 }
 
 // Notices lists the gateway's own trouble, as last heard.

@@ -44,8 +44,12 @@ func (e Endpoint) resolve() (base *url.URL, token string, err error) {
 		token = fragment.Get("token")
 	}
 	// A path stays, for a gateway behind a reverse proxy.
-	path := strings.TrimSuffix(strings.TrimRight(link.Path, "/"), "/wall")
-	return &url.URL{Scheme: link.Scheme, Host: link.Host, Path: path}, token, nil
+	return &url.URL{Scheme: link.Scheme, Host: link.Host, Path: folder(link.Path), RawPath: folder(link.RawPath)}, token, nil
+}
+
+// folder gives a link's path without the dashboard's page, and without the last slash.
+func folder(path string) string {
+	return strings.TrimRight(strings.TrimSuffix(path, "/wall"), "/")
 }
 
 func isLoopback(host string) bool {

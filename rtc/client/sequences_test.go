@@ -95,7 +95,8 @@ func observe(core *Core, did Step, now time.Duration) (observed map[string]any) 
 	counts := core.Counts()
 	_ = json.Unmarshal(encode(map[string]any{
 		"state": versions, "cursor": core.Cursor(), "applied": applied, "typing": typing, "live": core.Status(now) == Live,
-		"counts": map[string]int64{"duplicates": counts.Duplicates, "late": counts.Late, "gaps": counts.Gaps},
+		"unconfirmed": append([]string{}, core.Unconfirmed()...),
+		"counts":      map[string]int64{"duplicates": counts.Duplicates, "late": counts.Late, "gaps": counts.Gaps},
 	}), &observed)
 	return observed
 }

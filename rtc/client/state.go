@@ -18,7 +18,6 @@ const (
 	SiteStatus  = "site.status"
 	SiteRemoved = "site.removed"
 	sitePrefix  = "site/"
-	noteRemoved = "note.removed"
 )
 
 // verdict is what the reducer makes of one event.
@@ -86,7 +85,7 @@ func decodeEvent(raw json.RawMessage) (event.Event, bool) {
 		return e, names(e, sitePrefix)
 	case event.DeviceRemoved:
 		return e, names(e, event.DevicePrefix)
-	case noteRemoved:
+	case event.NoteRemoved:
 		return e, names(e, event.NotePrefix)
 	case event.NoteSaved:
 		var note *event.Note

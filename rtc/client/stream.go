@@ -35,6 +35,7 @@ func (c *Core) ask(kind string, now time.Duration, step *Step) {
 	}
 	c.requests++
 	message := wire.Request{Type: kind, Req: json.Number(strconv.FormatInt(c.requests, 10)), Compress: c.Compress}
+	message.Unconfirmed = c.unconfirmed.behind()
 	if kind == wire.TypeReplay {
 		message.Epoch, message.Seq = c.cursor.Epoch, new(c.cursor.Seq)
 	}

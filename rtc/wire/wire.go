@@ -38,6 +38,10 @@ const (
 	TypeResult         = "result"
 	TypeTyping         = "typing"
 	TypeLeases         = "leases"
+	TypeUnconfirmed    = "unconfirmed"
+	TypeGet            = "get"
+	TypeGetResponse    = "get_response"
+	TypeGetAck         = "get_ack"
 )
 
 // Why a snapshot is sent.
@@ -71,6 +75,8 @@ type Welcome struct {
 	Typing   bool   `json:"typing"`
 	// Hub marks a read-only copy of many sites.
 	Hub bool `json:"hub,omitempty"`
+	// Get says that this connection answers a Get.
+	Get bool `json:"get,omitempty"`
 	// Build changes with every upgrade, so that an old tab can offer a reload.
 	Build string `json:"build,omitempty"`
 	// Time is the gateway's wall clock, against which a client shows how long a state has lasted.
@@ -85,6 +91,8 @@ type Heartbeat struct {
 	Clock  int64  `json:"clock"`
 	Typing bool   `json:"typing"`
 	Time   int64  `json:"time,omitempty"`
+	// Unconfirmed is the version of the last Unconfirmed that was sent.
+	Unconfirmed int64 `json:"unconfirmed,omitempty"`
 	// Notices is the whole current list: an absent one has cleared.
 	Notices []Notice `json:"notices,omitempty"`
 }
@@ -105,6 +113,8 @@ type Request struct {
 	Seq      *int64      `json:"seq,omitempty"`
 	Since    *int64      `json:"since,omitempty"`
 	Compress bool        `json:"compress,omitempty"`
+	// Unconfirmed asks for the whole unconfirmed set again. The first request of a connection always gets it.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Snapshot is one page of the current state.
@@ -117,6 +127,8 @@ type Snapshot struct {
 	Page   int               `json:"page"`
 	Done   bool              `json:"done"`
 	Events []json.RawMessage `json:"events,omitempty"`
+	// Unconfirmed is the version of the last Unconfirmed that was sent.
+	Unconfirmed int64 `json:"unconfirmed,omitempty"`
 }
 
 // ReplayResponse is one page of a replay. Count, From and To describe this page.
@@ -130,6 +142,8 @@ type ReplayResponse struct {
 	To     int64             `json:"to"`
 	Done   bool              `json:"done"`
 	Events []json.RawMessage `json:"events,omitempty"`
+	// Unconfirmed is the version of the last Unconfirmed that was sent.
+	Unconfirmed int64 `json:"unconfirmed,omitempty"`
 }
 
 // Events is a live frame. It moves the cursor from After to Seq.
@@ -138,6 +152,48 @@ type Events struct {
 	After  int64             `json:"after"`
 	Seq    int64             `json:"seq"`
 	Events []json.RawMessage `json:"events,omitempty"`
+	// Unconfirmed is the version of the last Unconfirmed that was sent, or 0 if that left the set empty.
+	Unconfirmed int64 `json:"unconfirmed,omitempty"`
+}
+
+// Unconfirmed is one page of a change to the set of devices whose stored state nobody has confirmed.
+// It moves the set from version After to Version. Version 0 is the empty set, so a change from it is the whole set.
+type Unconfirmed struct {
+	Type    string `json:"type"`
+	After   int64  `json:"after"`
+	Version int64  `json:"version"`
+	// Seq is the event that a client must have applied before it counts a device that has left the set as confirmed.
+	Seq  int64 `json:"seq"`
+	Page int   `json:"page"`
+	Done bool  `json:"done"`
+	// No page has Remove before the last that has Add.
+	Add    []string `json:"add,omitempty"`
+	Remove []string `json:"remove,omitempty"`
+}
+
+// Get asks for one of a viewer's GET routes. Path may have a query.
+type Get struct {
+	Type string `json:"type"`
+	ID   int64  `json:"id"`
+	Path string `json:"path"`
+}
+
+// GetResponse is one page of the answer to a Get. Page 0 has the HTTP status and headers, and starts the answer afresh.
+type GetResponse struct {
+	Type    string            `json:"type"`
+	ID      int64             `json:"id"`
+	Page    int               `json:"page"`
+	Done    bool              `json:"done"`
+	Status  int               `json:"status,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Body    string            `json:"body"`
+}
+
+// GetAck acknowledges the pages of a GetResponse up to Page.
+type GetAck struct {
+	Type string `json:"type"`
+	ID   int64  `json:"id"`
+	Page int    `json:"page"`
 }
 
 // Ack gives the client's cursor. Acks are the only flow control that a frozen tab cannot fake.

@@ -24,7 +24,8 @@ for (const { name, steps } of sequences) {
       const actual = {
         state: Object.fromEntries([...reducer.entities].map(([entity, event]) => [entity, event.version])),
         cursor: reducer.cursor,
-        applied: outcome.changes.map((change) => change.event?.id),
+        applied: outcome.changes.filter((change) => change.before !== change.after).map((change) => change.event?.id),
+        unconfirmed: [...reducer.unconfirmed].sort(),
         counts: { duplicates, late, gaps },
         live: reducer.live,
         typing: Object.fromEntries([...rooms].map((room) => [room, leases.typists(room, now)]).filter(([, who]) => who.length > 0)),

@@ -60,8 +60,8 @@ func pack(message []byte, compress bool) (data []byte, binary bool) {
 
 // frameKey is all that a live frame depends on. Another cohort's frame may start alike, but would end sooner.
 type frameKey struct {
-	after, released int64
-	compress        bool
+	after, released, unconfirmed int64
+	compress                     bool
 }
 
 // frame is a live message, ready to send.
@@ -81,8 +81,12 @@ type frameCache struct {
 	next   int
 }
 
-func (s *Session) liveFrame() (frame, error) {
-	key := frameKey{after: s.sent, released: s.released(), compress: s.compress}
+func (s *Session) liveFrame(released int64) (frame, error) {
+	key := frameKey{after: s.sent, released: released, compress: s.compress}
+	// With nothing unconfirmed there is nothing to miss, and clients of any age share one frame.
+	if len(s.told.set.IDs) > 0 {
+		key.unconfirmed = s.told.version
+	}
 	if s.client.Sees != nil {
 		return s.buildFrame(key)
 	}
@@ -126,7 +130,7 @@ func (s *Session) buildFrame(key frameKey) (frame, error) {
 		return frame{}, err
 	}
 	f := frame{frameKey: key, seq: key.after + int64(len(records))}
-	message := withEvents(wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq}, s.visible(records))
+	message := withEvents(wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq, Unconfirmed: key.unconfirmed}, s.visible(records))
 	f.data, f.binary = pack(message, s.compress)
 	f.size = len(message)
 	return f, nil

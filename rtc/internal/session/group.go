@@ -4,6 +4,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"maps"
 	"slices"
@@ -29,7 +30,9 @@ type Options struct {
 	MessagesPerSecond int
 	// FollowUps sends two small messages after a lone event, so that its loss is noticed without a time-out.
 	FollowUps bool
-	Log       *slog.Logger
+	// Get, when set, answers the GET requests that clients send over the status channel.
+	Get func(ctx context.Context, client Client, path string) Reply
+	Log *slog.Logger
 }
 
 // Typing is the settings of the typing channel.
@@ -50,8 +53,14 @@ type Group struct {
 	// released is the last event that each cohort may be sent live.
 	released [cohorts]atomic.Int64
 	// gap is the time between one cohort's releases in a rush, in milliseconds.
-	gap     atomic.Int64
-	notices atomic.Pointer[[]wire.Notice]
+	gap         atomic.Int64
+	notices     atomic.Pointer[[]wire.Notice]
+	unconfirmed unconfirmedFeed
+	// releasing lets one goroutine at a time look at the relay, and lookedAt is when one last did.
+	releasing sync.Mutex
+	lookedAt  atomic.Int64
+	// replyBytes is the size of all answers to a get that wait to be sent.
+	replyBytes atomic.Int64
 
 	typing        atomic.Pointer[Typing]
 	leases        lease.Table

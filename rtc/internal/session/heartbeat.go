@@ -27,18 +27,23 @@ type heartbeats struct {
 func (s *Session) welcome() {
 	g := s.group
 	head, now := g.options.Relay.Head(), g.clock()
+	g.releaseIfFrozen(now)
 	s.beat = heartbeats{next: now + heartbeatInterval, typing: s.takesPart(), notices: g.notices.Load(), lastLive: -heartbeatInterval}
 	s.send(encode(wire.Welcome{
 		Type: wire.TypeWelcome, Protocol: wire.Protocol, Site: g.options.Site, Epoch: head.Epoch + s.client.Scope, Seq: head.Seq,
 		Clock: now, Actor: s.client.Actor, Role: string(s.client.Role), Typing: s.beat.typing,
-		Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
+		Get: g.options.Get != nil, Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
 	}), false)
 }
 
 // heartbeat sends one when it is due or has news, and gives when it is next due.
-func (s *Session) heartbeat(now int64) int64 {
+func (s *Session) heartbeat(now int64, notices *[]wire.Notice) int64 {
+	// A heartbeat says that the client's state is current, so it waits for the rest of the unconfirmed set.
+	if s.owesUnconfirmed() {
+		return now + heartbeatInterval
+	}
 	b, g := &s.beat, s.group
-	typing, notices := s.takesPart(), g.notices.Load()
+	typing := s.takesPart()
 	followUp := false
 	if b.followUps > 0 && now >= b.nextFollowUp {
 		b.followUps, b.nextFollowUp = b.followUps-1, now+followUpInterval
@@ -49,7 +54,7 @@ func (s *Session) heartbeat(now int64) int64 {
 	if followUp || now >= b.next || typing != b.typing || notices != b.notices {
 		b.next, b.typing, b.notices = now+heartbeatInterval, typing, notices
 		s.send(encode(wire.Heartbeat{
-			Type: wire.TypeHeartbeat, Seq: s.sent, Clock: now, Typing: typing,
+			Type: wire.TypeHeartbeat, Seq: s.sent, Clock: now, Typing: typing, Unconfirmed: s.told.version,
 			Time: g.options.Relay.Now().UnixMilli(), Notices: *notices,
 		}), false)
 	}

@@ -15,7 +15,10 @@ const (
 	gapPerClient = 400 * time.Microsecond
 	maxGap       = 33 * time.Millisecond
 	// In a rush clients take turns in cohorts, so that none waits for the gap and then for all the others too.
-	cohorts = 3
+	cohorts    = 3
+	allCohorts = -1
+	// frozenAfter is in milliseconds. Run looks at the relay every second.
+	frozenAfter = 1500
 	// leaseGap keeps a flood of typing from waking every session for every message.
 	leaseGap = 50 * time.Millisecond
 )
@@ -25,34 +28,62 @@ func (s *Session) cohort() int { return int(s.id % cohorts) }
 // released is the last event that this session may send live. Sessions that move in step can share each frame.
 func (s *Session) released() int64 { return s.group.released[s.cohort()].Load() }
 
-// Release lets every session send what has been committed so far, and any change of notices.
+// Release lets every session send what has been committed so far, and any change of notices or of the unconfirmed set.
 // It reports whether there were new events. Run calls it.
 func (g *Group) Release() (moved bool) {
-	g.refreshNotices()
-	head := g.options.Relay.Head().Seq
-	for cohort := range cohorts {
-		moved = g.release(cohort, head) || moved
+	g.releasing.Lock()
+	defer g.releasing.Unlock()
+	return g.release(allCohorts)
+}
+
+func (g *Group) releaseCohort(cohort int) (moved bool) {
+	g.releasing.Lock()
+	defer g.releasing.Unlock()
+	return g.release(cohort)
+}
+
+// releaseIfFrozen keeps a session that wakes first after a freeze from vouching for what was true before it.
+func (g *Group) releaseIfFrozen(now int64) {
+	if now-g.lookedAt.Load() <= frozenAfter {
+		return
 	}
+	g.releasing.Lock()
+	defer g.releasing.Unlock()
+	if now-g.lookedAt.Load() > frozenAfter {
+		g.release(allCohorts)
+	}
+}
+
+// release reads notices, the head and the unconfirmed set in that order, and publishes them in reverse. So neither
+// an event nor the end of a stale notice reaches a client before the devices that became unconfirmed ahead of it.
+func (g *Group) release(chosen int) (moved bool) {
+	now := g.clock()
+	var notices []wire.Notice
+	for _, notice := range g.options.Relay.Notices() {
+		notices = append(notices, wire.Notice(notice))
+	}
+	head := g.options.Relay.Head().Seq
+	g.refreshUnconfirmed()
+	newNotices := !slices.Equal(notices, *g.notices.Load())
+	for cohort := range cohorts {
+		if chosen == cohort || chosen == allCohorts || newNotices {
+			moved = g.releaseEvents(cohort, head) || moved
+		}
+	}
+	if newNotices {
+		g.notices.Store(&notices)
+		g.wake(everyone)
+	}
+	g.lookedAt.Store(now)
 	return moved
 }
 
-func (g *Group) release(cohort int, head int64) (moved bool) {
+func (g *Group) releaseEvents(cohort int, head int64) (moved bool) {
 	if g.released[cohort].Swap(head) == head {
 		return false
 	}
 	g.wake(func(s *Session) bool { return s.cohort() == cohort })
 	return true
-}
-
-func (g *Group) refreshNotices() {
-	var notices []wire.Notice
-	for _, notice := range g.options.Relay.Notices() {
-		notices = append(notices, wire.Notice(notice))
-	}
-	if !slices.Equal(notices, *g.notices.Load()) {
-		g.notices.Store(&notices)
-		g.wake(everyone)
-	}
 }
 
 // Run paces the fan-out until ctx ends.
@@ -70,6 +101,7 @@ func (g *Group) Run(ctx context.Context) {
 		select {
 		case <-changed:
 		case <-tick:
+		case <-g.confirmationsDue():
 		case <-ctx.Done():
 		}
 	}
@@ -85,19 +117,23 @@ func (g *Group) takeTurns(ctx context.Context) {
 			due = time.Now().Add(turn / 2)
 		}
 		time.Sleep(time.Until(due))
-		g.refreshNotices()
-		if idle++; g.release(cohort, g.options.Relay.Head().Seq) {
+		idle++
+		if g.releaseCohort(cohort) {
 			idle = 0
 		}
 	}
 }
 
 func (g *Group) updateGap() time.Duration {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	gap := min(time.Duration(len(g.sessions))*gapPerClient, maxGap)
+	gap := min(time.Duration(g.count())*gapPerClient, maxGap)
 	g.gap.Store(gap.Milliseconds())
 	return gap
+}
+
+func (g *Group) count() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.sessions)
 }
 
 func (g *Group) paceLeases(ctx context.Context) {

@@ -39,7 +39,7 @@ func (s *Session) Receive(data []byte) {
 	// Acks that advance, and one for each page, are bounded by what we send, so they are free.
 	switch {
 	case s.acked > acked:
-	case *envelope.Type == wire.TypeAck && s.pagesToAck > 0:
+	case (*envelope.Type == wire.TypeAck || *envelope.Type == wire.TypeGetAck) && s.pagesToAck > 0:
 		s.pagesToAck--
 	case !s.messages.Allow():
 		s.close(wire.RateLimited, "too many messages")
@@ -63,6 +63,8 @@ func (s *Session) dispatch(messageType string, data []byte) bool {
 			messageType == wire.TypeReplay && request.Seq == nil && request.Since == nil {
 			return false
 		}
+		// Only the last request that waits is answered, so it inherits this wish.
+		request.Unconfirmed = request.Unconfirmed || s.request != nil && s.request.Unconfirmed
 		s.request, s.compress = &request, s.compress || request.Compress
 		s.Wake()
 	case wire.TypeStats:
@@ -77,6 +79,18 @@ func (s *Session) dispatch(messageType string, data []byte) bool {
 			return false
 		}
 		s.queue(command)
+	case wire.TypeGet:
+		var request wire.Get
+		if json.Unmarshal(data, &request) != nil {
+			return false
+		}
+		s.queueGet(request)
+	case wire.TypeGetAck:
+		var ack wire.GetAck
+		if json.Unmarshal(data, &ack) != nil {
+			return false
+		}
+		s.ackReply(ack)
 	}
 	return true
 }

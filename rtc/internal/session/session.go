@@ -60,6 +60,8 @@ type Session struct {
 	mu     sync.Mutex
 	closed string
 	stream
+	told         toldUnconfirmed
+	gets         []*get
 	beat         heartbeats
 	audience     audience
 	commands     []wire.Command
@@ -109,6 +111,9 @@ func (s *Session) Run(ctx context.Context) string {
 		if closed != "" {
 			return closed
 		}
+		for _, answer := range s.startGets(work) {
+			worker.Go(answer)
+		}
 		// A command waits for the disk, which must hold up neither acks nor heartbeats.
 		var turn chan struct{}
 		if commands > 0 {
@@ -131,7 +136,10 @@ func (s *Session) Step() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := s.group.clock()
-	due := min(s.advance(now), s.checkStall(now), s.heartbeat(now), s.sendLeases(now))
+	s.group.releaseIfFrozen(now)
+	// Read first, so that all that was released before these notices is sent before them.
+	notices := s.group.notices.Load()
+	due := min(s.advance(now), s.checkStall(now), s.heartbeat(now, notices), s.sendLeases(now), s.sendReplies(now))
 	return time.Duration(due-now) * time.Millisecond
 }
 
@@ -161,6 +169,7 @@ func (s *Session) close(reason, message string) {
 	delete(g.sessions, s.id)
 	g.mu.Unlock()
 	s.releaseLeases()
+	s.dropGets()
 	g.metrics.disconnects.WithLabelValues(reason).Inc()
 	s.Wake()
 	if reason != Gone {

@@ -59,7 +59,7 @@ func (s *Session) advance(now int64) int64 {
 		}
 		s.reposition(*s.request, now)
 	}
-	for s.closed == "" && s.hasMore() && s.hasRoom() {
+	for s.sendUnconfirmed() && s.hasMore() && s.hasRoom() {
 		s.owe(now)
 		if s.phase == snapshotting {
 			s.sendSnapshotPage(now)
@@ -77,12 +77,16 @@ func (s *Session) advance(now int64) int64 {
 }
 
 func (s *Session) hasMore() bool {
-	return s.phase == snapshotting || s.phase == replaying || s.phase == live && s.sent < s.released()
+	return s.owesUnconfirmed() || s.phase == snapshotting || s.phase == replaying || s.phase == live && s.sent < s.released()
 }
 
 func (s *Session) reposition(request wire.Request, now int64) {
 	s.request, s.req, s.byTime, s.snapshot = nil, request.Req, false, relay.Snapshot{}
 	s.recovering = now + 1
+	// The set is read before the answer's end is chosen, so the answer has the event of every device that has left it.
+	if s.told.set == nil || request.Unconfirmed {
+		s.restartUnconfirmed()
+	}
 	after, reason := s.resume(request)
 	if reason != "" {
 		s.startSnapshot(reason)
@@ -93,6 +97,7 @@ func (s *Session) reposition(request wire.Request, now int64) {
 		s.progress = now
 	}
 	s.phase, s.target = replaying, s.group.options.Relay.Head().Seq
+	s.group.refreshUnconfirmed()
 	s.sent, s.acked = after, after
 	s.forgetFrames()
 }
@@ -131,6 +136,7 @@ func (s *Session) startSnapshot(reason string) {
 	s.snapshot = s.group.options.Relay.Snapshot()
 	s.snapshot.Epoch, s.snapshot.Events = s.snapshot.Epoch+s.client.Scope, s.visible(s.snapshot.Events)
 	s.target = s.snapshot.Seq
+	s.group.refreshUnconfirmed()
 }
 
 func (s *Session) sendSnapshotPage(now int64) {
@@ -139,6 +145,7 @@ func (s *Session) sendSnapshotPage(now int64) {
 	done := len(s.snapshot.Events) == 0
 	s.sendPage(withEvents(wire.Snapshot{
 		Type: wire.TypeSnapshot, Req: s.req, Epoch: s.snapshot.Epoch, Seq: s.target, Reason: s.reason, Page: s.page, Done: done,
+		Unconfirmed: s.told.version,
 	}, records))
 	s.page++
 	s.snapshotEnd = s.counts.Status.Bytes
@@ -153,7 +160,12 @@ func (s *Session) sendSnapshotPage(now int64) {
 func (s *Session) sendEvents(now int64) error {
 	after := s.sent
 	if s.phase == live {
-		frame, err := s.liveFrame()
+		released := s.released()
+		// Devices may have become unconfirmed since the caller looked, and before an event that was just released.
+		if !s.sendUnconfirmed() {
+			return nil
+		}
+		frame, err := s.liveFrame(released)
 		if err == nil {
 			s.send(frame.data, frame.binary)
 			s.track(frame.seq, frame.seq-after, frame.size, now)
@@ -166,7 +178,7 @@ func (s *Session) sendEvents(now int64) error {
 		return err
 	}
 	page := wire.ReplayResponse{Type: wire.TypeReplayResponse, Req: s.req, After: after, Seq: after + int64(len(records))}
-	page.Done = page.Seq == s.target
+	page.Done, page.Unconfirmed = page.Seq == s.target, s.told.version
 	if records = s.visible(records); len(records) > 0 {
 		page.Count, page.From, page.To = len(records), records[0].At, records[len(records)-1].At
 	}

@@ -11,7 +11,7 @@ export class Gateway {
   /** @param {Options} options */
   constructor(options) {
     this.#options = options;
-    this.#base = String(options.url ?? new URL('..', import.meta.url)).replace(/\/+$/, '');
+    this.#base = String(options.url ?? new URL('..', import.meta.url)).replace(/[?#].*/s, '').replace(/\/+$/, '');
     this.connectPath = options.connectPath ?? '/v1/connect';
     // A hub's own socket would answer for the hub, not for the site that connectPath names.
     const socketPath = options.connectPath ? null : '/v1/socket';
@@ -29,8 +29,8 @@ export class Gateway {
     return typeof iceServers === 'function' ? iceServers() : iceServers;
   }
 
-  /** @param {string} path */
-  url(path) { return new URL(this.#base + path, globalThis.location?.href); }
+  /** A route lies under the gateway's own path, whether or not it is written with a first slash. @param {string} path */
+  url(path) { return new URL(`${this.#base}/${path.replace(/^\/+/, '')}`, globalThis.location?.href); }
 
   /** @param {string} path @param {string} token @param {RequestInit} [init] */
   fetch(path, token, init) {

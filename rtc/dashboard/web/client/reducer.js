@@ -2,6 +2,7 @@
 // The Go client follows the same rules: both pass rtc/wire/testdata/sequences.json.
 
 import { classify, isCount, isFrame, isName, isWelcome, listOf } from './shapes.js';
+import { Unconfirmed } from './unconfirmed.js';
 
 /** @import { Change, Counts, Cursor, Recovery, RelayEvent, Skip, Source } from './siterelay.d.ts' */
 /** @import { Message } from './shapes.js' */
@@ -17,12 +18,15 @@ import { classify, isCount, isFrame, isName, isWelcome, listOf } from './shapes.
  */
 
 const REMEMBERED_IDS = 5000;
+// These messages say which version of the unconfirmed set was sent before them.
+const NAME_THE_SET = new Set(['snapshot', 'replay_response', 'events', 'heartbeat']);
 
 export class Reducer {
   /** @type {Map<string, RelayEvent>} */ entities = new Map();
   /** @type {Cursor} */ cursor = { epoch: '', seq: 0 };
   /** @type {Counts} */ counts = { duplicates: 0, late: 0, gaps: 0, malformed: 0 };
 
+  #unconfirmed = new Unconfirmed();
   #seen = new RecentIds();
   #link = 0;
   #welcomeEpoch = '';
@@ -33,7 +37,10 @@ export class Reducer {
   #snapshot = null;
 
   /** Whether the state has caught up with the newest connection's stream. */
-  get live() { return this.#link > 0 && !this.#waiting && !this.#snapshot; }
+  get live() { return this.#link > 0 && !this.#waiting && !this.#snapshot && !this.#unconfirmed.behind; }
+
+  /** @returns {ReadonlySet<string>} */
+  get unconfirmed() { return this.#unconfirmed.ids; }
 
   /**
    * @param {number} link The connection's number: from 1, higher for a newer one.
@@ -46,10 +53,13 @@ export class Reducer {
     if (link > this.#link && isWelcome(message)) {
       this.#link = link;
       this.#welcomeEpoch = message.epoch;
+      this.#unconfirmed.restart();
       outcome.progress = true;
       this.#ask(this.cursor.epoch ? 'replay' : 'snapshot', outcome);
     } else if (link === this.#link) {
       this.#route(message, outcome);
+      if (this.live) this.#unconfirmed.confirmThrough(this.cursor.seq);
+      this.#listConfirmations(outcome);
     }
     return outcome;
   }
@@ -58,6 +68,8 @@ export class Reducer {
   #route(message, outcome) {
     // A page with no req is the gateway's own idea, such as a snapshot for a client that lags.
     const foreign = this.#waiting && message.req != null && message.req !== this.#requests;
+    const wasWaiting = this.#waiting;
+    if (NAME_THE_SET.has(message.type)) this.#unconfirmed.expect(message.unconfirmed);
     switch (message.type) {
       case 'snapshot':
         if (!foreign) this.#takeSnapshotPage(message, outcome);
@@ -71,6 +83,32 @@ export class Reducer {
       case 'heartbeat':
         if (this.live && isCount(message.seq) && message.seq > this.cursor.seq) this.#gap(message.seq, outcome);
         break;
+      case 'unconfirmed':
+        outcome.progress = true;
+        if (!this.#unconfirmed.take(message)) this.#askForUnconfirmed(outcome);
+        return;
+      default:
+        return;
+    }
+    const answered = wasWaiting && !this.#waiting;
+    if (this.#unconfirmed.lacks(message.unconfirmed) || (answered && this.#unconfirmed.behind)) this.#askForUnconfirmed(outcome);
+  }
+
+  /** Recovers from a lost change of the set. While a request is open, that is left until its answer ends. @param {Outcome} outcome */
+  #askForUnconfirmed(outcome) {
+    if (this.#waiting) return;
+    this.#skip('gaps', 'a change of the unconfirmed devices', outcome);
+    this.#ask('replay', outcome);
+  }
+
+  /** Names the devices that joined or left the unconfirmed set, unless an event has named them. @param {Outcome} outcome */
+  #listConfirmations(outcome) {
+    const ids = this.#unconfirmed.drainChanged();
+    if (ids.length === 0) return;
+    const named = new Set(outcome.changes.map((change) => change.entity));
+    for (const entity of ids.map((id) => `device/${id}`)) {
+      const held = this.entities.get(entity);
+      if (held && !named.has(entity)) outcome.changes.push({ entity, before: held, after: held });
     }
   }
 
@@ -80,6 +118,7 @@ export class Reducer {
     this.#snapshot = null;
     this.#replayed = { count: 0, from: 0, to: 0 };
     outcome.request = { type, req: ++this.#requests, ...(type === 'replay' ? this.cursor : {}) };
+    if (this.#unconfirmed.behind) outcome.request.unconfirmed = true;
   }
 
   /** @param {keyof Counts} why @param {string} what @param {Outcome} outcome */

@@ -6,7 +6,7 @@ export function connect(options: Options): Client;
 export interface Options {
   /** A token, or a function that is asked for one before every connection and request. */
   token: string | (() => string | Promise<string>);
-  /** The gateway's address. Default: where this module came from. */
+  /** The gateway's address, which may have a path. Default: where this module came from. */
   url?: string;
   /** Default `/v1/connect`. Through a hub: `/v1/sites/SITE/connect`. */
   connectPath?: string;
@@ -35,6 +35,13 @@ export interface Client {
   readonly currentAt: number;
   /** The latest event of every entity that exists, by entity name. */
   readonly entities: ReadonlyMap<string, RelayEvent>;
+  /**
+   * The ids of devices whose state is only what was stored: show none of them as current. It is complete whenever the
+   * status is `live`, and changes in place. A `change` names each device that joins or leaves it.
+   */
+  readonly unconfirmed: ReadonlySet<string>;
+  /** Whether `get` works: false between connections, and for a gateway that does not offer it. */
+  readonly canGet: boolean;
   readonly cursor: Cursor;
   readonly counts: Counts;
   devices(): Device[];
@@ -50,6 +57,12 @@ export interface Client {
   typists(room: string): string[];
   /** `fetch` from the gateway, with the token. */
   fetch(path: string, init?: RequestInit): Promise<Response>;
+  /**
+   * A GET of `/v1/uptime`, `/v1/history`, `/v1/devices/ID` or `/v1/devices/ID/spans`, with any query, over the connection
+   * itself. Through a hub, the site answers. As with `fetch`, a refusal is a Response. It rejects unless `canGet`, when the
+   * connection is lost, and after 65 s.
+   */
+  get(path: string): Promise<Response>;
   close(): void;
 }
 
@@ -66,7 +79,10 @@ export interface Occasions {
 
 export type Source = 'live' | 'replay' | 'snapshot';
 
-/** `before` is missing for a new entity, `after` for a removed one, and `event` for a removal by snapshot. */
+/**
+ * `before` is missing for a new entity, `after` for a removed one, and `event` for a removal by snapshot.
+ * For a device that only joined or left `unconfirmed`, `before` and `after` are the same object, and `event` is missing.
+ */
 export interface Change { entity: string; before?: RelayEvent; after?: RelayEvent; event?: RelayEvent }
 
 export type Recovery =
@@ -87,6 +103,7 @@ export interface Welcome {
   role: 'viewer' | 'operator' | 'admin';
   build?: string;
   hub?: boolean;
+  get?: boolean;
 }
 
 export type Result =
@@ -104,6 +121,10 @@ export interface RelayEvent<Data = any> {
   data: Data;
   command?: string;
   actor?: string;
+  /** Nobody watched the device from then until `at`, so the change happened at some time in between. */
+  unwatched_since?: number;
+  /** A hub made this event itself, to mask or unmask a device of a silent site. */
+  hub?: boolean;
 }
 
 export type State = 'online' | 'degraded' | 'offline' | 'maintenance' | 'unknown';
@@ -120,7 +141,7 @@ export interface Device {
   last_known?: { state: State; reasons?: string[] };
   reasons?: string[];
   detail?: string;
-  /** When the state last changed. */
+  /** When the state last changed, or a reason was added. After a maintenance, that of the reading underneath. */
   since?: number;
   info?: Record<string, string>;
   /** Percentages. */
@@ -131,9 +152,13 @@ export interface Device {
   cause?: string;
   /** Not online, but outside its opening hours. */
   expected?: boolean;
+  /** Set by `devices()` for one that is in `unconfirmed`. Never in an event. */
+  unconfirmed?: boolean;
+  /** Of a hub's site: the site's own notices. */
+  notices?: Notice[];
   incident?: { since: number; acks?: { by: string; at: number }[] };
   /** `state` and `reasons` are the reading that goes on underneath. */
-  maintenance?: { by: string; reason?: string; until?: number; state: State; reasons?: string[] };
+  maintenance?: { by: string; reason?: string; until?: number; since?: number; state: State; reasons?: string[] };
 }
 
 export interface Note { room: string; text?: string; by?: string }

@@ -4,6 +4,7 @@
 import { Commands } from './commands.js';
 import { Connection } from './connection.js';
 import { Gateway } from './gateway.js';
+import { Gets } from './gets.js';
 import { Leases } from './leases.js';
 import { Receipts } from './receipts.js';
 import { Reducer } from './reducer.js';
@@ -15,6 +16,7 @@ import { isObject, listOf } from './shapes.js';
 const RENEW_TYPING_MS = 900;
 const MAX_DELAY_MS = 6000;
 const MAX_ANSWER_PAUSE_MS = 15000;
+const NO_GET = 'This gateway takes no requests over its connection.';
 
 /** @param {Options} options @returns {Client} */
 export function connect(options) {
@@ -32,6 +34,7 @@ class GatewayClient {
   #reducer = new Reducer();
   #leases = new Leases();
   #commands = new Commands((message) => this.#connection.send(message));
+  #gets = new Gets((message) => this.#connection.send(message));
   #receipts = new Receipts(this.#reducer, (message) => this.#connection.send(message));
   #gateway;
   #connection;
@@ -40,6 +43,7 @@ class GatewayClient {
   #wallOffset = 0;
   #delayed = false;
   #progressAt = 0;
+  #offersGet = false;
   #typingOn = false;
   #typed = { n: 0, room: '', at: 0 };
   /** @type {ReturnType<typeof setTimeout> | undefined} */ #expiry;
@@ -57,11 +61,15 @@ class GatewayClient {
   get transport() { return this.#connection.transport; }
   get problem() { return this.#connection.problem; }
   get entities() { return this.#reducer.entities; }
+  get unconfirmed() { return this.#reducer.unconfirmed; }
+  get canGet() { return this.transport !== null && this.#offersGet; }
   get cursor() { return { ...this.#reducer.cursor }; }
   get counts() { return { ...this.#reducer.counts }; }
 
   devices() {
-    return [...this.entities.values()].filter((event) => event.type === 'device.status').map((event) => event.data);
+    return [...this.entities.values()]
+      .filter((event) => event.type === 'device.status')
+      .map(({ data }) => (this.unconfirmed.has(data.id) ? { ...data, unconfirmed: true } : data));
   }
 
   now() { return Date.now() + this.#wallOffset; }
@@ -97,12 +105,19 @@ class GatewayClient {
   /** @param {string} path @param {RequestInit} [init] */
   async fetch(path, init) { return this.#gateway.fetch(path, await this.#gateway.token(), init); }
 
+  /** @param {string} path */
+  async get(path) {
+    if (!this.canGet) throw new Error(this.transport ? NO_GET : 'The gateway is not connected.');
+    return this.#gets.send(String(path));
+  }
+
   close() { this.#connection.close(); }
 
   /** @param {number} link @param {Message} message */
   #receive(link, message) {
     const now = performance.now();
     if (message.type === 'result') return this.#commands.settle(message);
+    if (message.type === 'get_response') return this.#gets.take(message);
     const wasLive = this.#reducer.live;
     const outcome = this.#reducer.receive(link, message);
     this.#leases.receive(link, message, now);
@@ -113,10 +128,15 @@ class GatewayClient {
     if (message.type === 'welcome') {
       this.welcome = /** @type {Welcome} */ (message);
       this.#commands.resend();
+      this.#offersGet = message.get === true;
+      if (this.#offersGet) this.#gets.resend();
+      else this.#gets.abandon(NO_GET);
     }
     if (message.type === 'welcome' || message.type === 'heartbeat') this.#takePulse(message, now);
     if (message.type === 'welcome' || message.type === 'leases') this.#typistsChanged();
 
+    // A listener that draws a change must already see how far to trust it.
+    this.status = this.#deriveStatus();
     for (const skip of outcome.skips) this.#emit('skipped', skip);
     if (outcome.changes.length > 0) this.#emit('change', { changes: outcome.changes, source: outcome.source });
     if (outcome.recovery) this.#emit('recovered', outcome.recovery);
@@ -136,6 +156,7 @@ class GatewayClient {
   }
 
   #connectionChanged() {
+    if (!this.transport) this.#gets.abandon(this.problem);
     if (this.#connection.ended) {
       this.#commands.abandon();
       this.#receipts.stop();

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"encoding/hex"
 	"io/fs"
 	"maps"
@@ -18,11 +19,17 @@ import (
 //go:embed web
 var web embed.FS
 
-// policy admits only the gateway's own files. Trusted Types, with no policy allowed, makes the browser
-// refuse any attempt to parse a string as markup. Images may be data: for an invitation's QR code.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
-	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
-	"require-trusted-types-for 'script'; trusted-types 'none'"
+// policy admits only the gateway's own files, and by its hash the one script inside the page.
+// Trusted Types, with no policy allowed, makes the browser refuse any attempt to parse a string as markup.
+// Images may be data: for an invitation's QR code.
+func policy(page []byte) string {
+	_, rest, _ := bytes.Cut(page, []byte("<script>"))
+	script, _, _ := bytes.Cut(rest, []byte("</script>"))
+	sum := sha256.Sum256(script)
+	return "default-src 'none'; script-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; " +
+		"style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'"
+}
 
 type file struct {
 	content   []byte
@@ -31,9 +38,10 @@ type file struct {
 }
 
 // Handler serves the pages / and /wall, their assets, and under /client/ the module that any origin may import.
-// The files hold no secret and need no token.
+// The files hold no secret and need no token. They refer to each other by relative paths, so a proxy may put them under any.
 func Handler() http.Handler {
 	files := load()
+	csp := policy(files["/"].content)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f, found := files[r.URL.Path]
 		if !found {
@@ -47,7 +55,7 @@ func Handler() http.Handler {
 			return
 		}
 		header.Set("Content-Type", f.mediaType)
-		header.Set("Content-Security-Policy", policy)
+		header.Set("Content-Security-Policy", csp)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		// Always revalidated, so that a reload after an upgrade never mixes old and new modules.

@@ -33,7 +33,7 @@ export function setUpInvite(client) {
     try {
       const reply = await answer(client.fetch('/v1/invitations', { method: 'POST', body: JSON.stringify(guest) }));
       const { url, qr, expires } = await reply.json();
-      link.value = new URL(url, location.href).href;
+      link.value = new URL(url.replace(/^\//, './'), location.href).href;
       code.src = qr;
       const until = moment(new Date(expires).getTime(), client.now());
       setText(find('#invite-terms'), `Let ${guest.name} scan this, or send the link. It works once, until ${until}.`);

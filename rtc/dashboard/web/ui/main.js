@@ -36,7 +36,7 @@ function paint() {
 
 /** @param {boolean} hub */
 function chooseView(hub) {
-  if (site && !hub) location.replace('/');
+  if (site && !hub) location.replace('./');
   document.body.dataset.view = site ? 'remote' : hub ? 'sites' : 'devices';
   if (hub && !site) return new SitesView(client, repaint);
   return new DevicesView(client, { client: server, prefix: site && `${site}:` }, repaint);

@@ -2,7 +2,7 @@
 // The page would otherwise stay blank for good. This is no module, so that it runs first and needs no other file.
 
 addEventListener('error', async ({ target }) => {
-  if (!(target instanceof Element && target.matches('script[src^="/ui/"], link[href^="/style/"]'))) return;
+  if (!(target instanceof Element && target.matches('script[src^="ui/"], link[href^="style/"]'))) return;
   // A reload while the gateway is away would leave the browser's error page.
   for (let back = false; !back;) {
     await new Promise((resolve) => { setTimeout(resolve, 2000); });

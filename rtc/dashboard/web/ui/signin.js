@@ -3,7 +3,9 @@
 import { answer, messageOf } from './actions.js';
 import { find, make, onPress, say, toast } from './dom.js';
 
-const KEY = 'siterelay.token';
+const ROOT = new URL('..', import.meta.url).pathname;
+// Gateways behind one proxy share an origin, and with it the storage. None may be sent another's token.
+const KEY = ROOT === '/' ? 'siterelay.token' : `siterelay.token ${ROOT}`;
 // A tab keeps its own token, so two colleagues can share a browser. A new tab, or a reboot, takes the latest.
 const STORES = /** @type {const} */ (['sessionStorage', 'localStorage']);
 const TOKEN = /^[\w.~+/=-]+$/;
@@ -24,7 +26,7 @@ async function redeem(fragment) {
   let token = fragment.get('token') ?? '';
   if (fragment.has('invite')) {
     const body = JSON.stringify({ invitation: fragment.get('invite') });
-    const reply = await answer(fetch('/v1/signin', { method: 'POST', headers: { 'Content-Type': 'application/json' }, body }));
+    const reply = await answer(fetch('v1/signin', { method: 'POST', headers: { 'Content-Type': 'application/json' }, body }));
     ({ token } = await reply.json());
   }
   if (!TOKEN.test(token)) throw new Error('That is not a sign-in link or a token.');
@@ -64,7 +66,7 @@ function askForToken(complaint, link = '') {
   error.setAttribute('role', 'alert');
   say(error, complaint);
   const form = make('main', 'signin', make('form', '',
-    Object.assign(make('img', ''), { src: '/icon.svg', alt: '' }),
+    Object.assign(make('img', ''), { src: 'icon.svg', alt: '' }),
     make('h1', '', 'Sign in to siterelay'),
     make('p', 'quiet', 'Open the link or scan the code that your admin gave you, or paste it here.'),
     make('label', '', 'Sign-in link or token', field), error, button));

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
+	"siterelay/devices/network"
 )
 
 var terminalName = regexp.MustCompile(`^([A-Za-z0-9_-]+)\.(?:test|live)\.terminal\.adyen\.com$`)
@@ -47,7 +49,10 @@ func checkChain(chain []*x509.Certificate, roots *x509.CertPool, poiID string) e
 	_, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
 	var invalid x509.CertificateInvalidError
 	if errors.As(err, &invalid) && invalid.Reason == x509.Expired {
-		return web.Untrusted("The certificate is not valid at this time. Check the gateway's clock.")
+		if time.Now().Before(invalid.Cert.NotBefore) {
+			return &network.OwnError{Cause: "this machine's clock is before the start of the terminal's certificate", Err: err}
+		}
+		return web.Untrusted("The certificate has expired, or the gateway's clock is wrong.")
 	}
 	if err != nil {
 		return web.Untrusted("The certificate does not come from the root in option ca. Its fingerprint is " + web.Fingerprint(chain[0].Raw) + ".")

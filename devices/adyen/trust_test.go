@@ -10,6 +10,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"siterelay/devices"
@@ -20,7 +21,8 @@ import (
 // issue makes a certificate that may sign others. Without an issuer it is a root.
 func issue(t *testing.T, issuer *tls.Certificate, name string, lasts time.Duration) *tls.Certificate {
 	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(lasts), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true}
+	template.NotBefore, template.NotAfter = time.Now().AddDate(-1, 0, 0), time.Now().Add(lasts)
 	if issuer == nil {
 		issuer = &tls.Certificate{Leaf: template, PrivateKey: private}
 	}
@@ -82,4 +84,17 @@ func TestWrongOptions(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestASlowClockIsTheGatewaysFault(t *testing.T) {
+	root := issue(t, nil, "Fleet root", time.Hour)
+	certificate := issue(t, root, simulatedPOIID+".live.terminal.adyen.com", time.Hour)
+	terminal := webtest.Start(t, Simulate)
+	options := terminal.Options()
+	options["fingerprint"], options["ca"] = "", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
+	peer := webtest.Serve(t, certificate, terminal.answer)
+	synctest.Test(t, func(t *testing.T) { // its clock starts in the year 2000
+		webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, options), "unknown gateway_error")
+	})
+	peer.WantLines(t)
 }

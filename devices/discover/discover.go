@@ -19,6 +19,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 	"siterelay/devices/snmp"
 )
 
@@ -89,6 +90,9 @@ func Addresses(typed string) ([]netip.Addr, error) {
 	}
 	if err != nil || prefix.Addr().Is4In6() {
 		return nil, errors.New("the range must be an address and a prefix length, such as 192.168.1.0/24")
+	}
+	if network.NeedsZone(prefix.Addr()) {
+		return nil, errors.New("link-local IPv6 addresses are not scanned; probe one with its zone, as in ipp://[fe80::1%eth0]")
 	}
 	prefix = prefix.Masked()
 	hostBits := prefix.Addr().BitLen() - prefix.Bits()

@@ -31,7 +31,7 @@ func TestAddresses(t *testing.T) {
 			t.Errorf("%q: got %d hosts, %v, want %s", typed, len(hosts), err, want)
 		}
 	}
-	for _, typed := range []string{"", "10.0.0.0/19", "10.0.0.0/33", "10.0.0.1-9", "0.0.0.0/24", "224.0.0.0/24", "255.255.255.255", "fd00::/64", "::ffff:10.0.0.0/120"} {
+	for _, typed := range []string{"", "10.0.0.0/19", "10.0.0.0/33", "10.0.0.1-9", "0.0.0.0/24", "224.0.0.0/24", "255.255.255.255", "fd00::/64", "fe80::/120", "::ffff:10.0.0.0/120"} {
 		if _, err := Addresses(typed); err == nil {
 			t.Errorf("%q was accepted", typed)
 		}

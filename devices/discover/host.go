@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"siterelay/devices/escl"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/ipp"
+	"siterelay/devices/network"
 	"siterelay/devices/snmp"
 )
 
@@ -168,15 +168,16 @@ func (h *host) isOpen(ctx context.Context, port uint16) bool {
 	if h.limiter.Wait(ctx) != nil {
 		return false
 	}
-	dialer := net.Dialer{Timeout: h.Timeout}
-	conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(h.address, port).String())
+	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
+	defer cancel()
+	conn, err := network.Dial(ctx, "tcp", netip.AddrPortFrom(h.address, port).String())
 	switch {
 	case err == nil:
 		_ = conn.Close()
 	case errors.Is(err, syscall.ECONNREFUSED):
 		h.inUse = true
-	case errors.Is(err, syscall.ENETUNREACH):
-		h.trouble = cmp.Or(h.trouble, "This machine has no route there.")
+	case network.OwnCause(err) != "":
+		h.trouble = cmp.Or(h.trouble, probe.Unreachable(ctx, err).Detail)
 	}
 	return err == nil
 }

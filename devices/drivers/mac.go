@@ -9,6 +9,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/neighbour"
+	"siterelay/devices/internal/probe"
 )
 
 // guard ties a device's driver to its MAC.
@@ -28,6 +29,9 @@ func (t *Table) guard(d Device, home devices.Driver) (devices.Driver, error) {
 	host, rest := strings.Trim(authority, "[]"), target.Address[len(authority):]
 	if name, port, err := net.SplitHostPort(authority); err == nil {
 		host, rest = name, ":"+port+rest
+	}
+	if host, err = probe.Host(host); err != nil {
+		return nil, err
 	}
 	return &neighbour.Guard{MAC: mac.String(), Host: host, Home: home, Open: func(address netip.Addr) (devices.Driver, error) {
 		moved := target

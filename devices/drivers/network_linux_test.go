@@ -140,7 +140,7 @@ func TestPing(t *testing.T) {
 	if !inOwnNetwork(t) {
 		return
 	}
-	drivertest.Want(t, probeURL(t, "ping://10.99.0.7", time.Second), devices.Offline, "unreachable")
+	drivertest.Want(t, probeURL(t, "ping://10.99.0.7", time.Second), devices.Unknown, "gateway_error")
 	startLAN()
 	plugIn(t, "host", "02:00:00:00:00:0a", "10.99.0.7", 0)
 	awaitOnline(t, "ping://10.99.0.7")

@@ -2,6 +2,7 @@
 package ping
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +17,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 )
 
 // Protocol is the row for ping://HOST.
@@ -56,7 +58,7 @@ func (h host) ask(ctx context.Context) devices.Reading {
 	if errors.Is(err, os.ErrPermission) {
 		return probe.GatewayError("this user may not ping; add its group to the sysctl net.ipv4.ping_group_range")
 	} else if err != nil {
-		return probe.GatewayError(err.Error())
+		return probe.GatewayError(cmp.Or(network.OwnCause(err), err.Error()))
 	}
 	defer s.Close()
 	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
@@ -72,7 +74,7 @@ func (h host) ask(ctx context.Context) devices.Reading {
 			return devices.Reading{State: devices.Online, Detail: "Reachable only: it answers ping."}
 		}
 	}
-	return probe.Unreachable(ctx, err)
+	return probe.Unreachable(ctx, network.Blame(address, err))
 }
 
 type socket struct {

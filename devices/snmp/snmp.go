@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"strconv"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 )
 
 // Protocol is the snmp:// driver.
@@ -49,6 +51,11 @@ func open(target devices.Target) (devices.Driver, error) {
 const attempts = 4
 
 func (d *driver) Probe(ctx context.Context) devices.Reading {
+	addresses, err := network.Lookup(ctx, d.host)
+	if err != nil {
+		return probe.Unreachable(ctx, err)
+	}
+	address := addresses[0]
 	wait := time.Second
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = time.Until(deadline) / attempts
@@ -56,9 +63,9 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 	var failure error
 	heard := false
 	for i, version := range d.versions {
-		agent, err := dial(ctx, d.client(ctx, version, wait))
+		agent, err := dial(ctx, d.client(ctx, address, version, wait))
 		if err != nil {
-			return probe.Unreachable(ctx, err)
+			return probe.Unreachable(ctx, network.Blame(address, err))
 		}
 		reading, err := agent.read()
 		agent.close()
@@ -73,12 +80,15 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 			break
 		}
 	}
+	if !heard {
+		failure = network.Blame(address, failure)
+	}
 	return failed(ctx, failure, heard)
 }
 
-func (d *driver) client(ctx context.Context, version gosnmp.SnmpVersion, wait time.Duration) *gosnmp.GoSNMP {
+func (d *driver) client(ctx context.Context, address netip.Addr, version gosnmp.SnmpVersion, wait time.Duration) *gosnmp.GoSNMP {
 	client := &gosnmp.GoSNMP{
-		Context: ctx, Target: d.host, Port: d.port, Version: version, Community: d.community,
+		Context: ctx, Target: address.String(), Port: d.port, Version: version, Community: d.community,
 		Timeout: wait, Retries: attempts/len(d.versions) - 1,
 	}
 	if d.user != nil {

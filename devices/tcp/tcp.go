@@ -3,11 +3,11 @@ package tcp
 
 import (
 	"context"
-	"net"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 )
 
 // Protocol is the row for tcp://HOST:PORT.
@@ -28,7 +28,7 @@ func Protocol() devices.Protocol {
 type driver string
 
 func (d driver) Probe(ctx context.Context) devices.Reading {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", string(d))
+	conn, err := network.Dial(ctx, "tcp", string(d))
 	if err != nil {
 		reading := probe.Unreachable(ctx, err)
 		reading.ReachableOnly = true

@@ -155,7 +155,9 @@ func advice(reasons []string) string {
 		case devices.ReasonBadReply:
 			return "It speaks another protocol, and may print these queries. Change the driver, or use ping://. " + trace
 		case devices.ReasonGatewayError:
-			return "The fault is on this machine. Serial ports need the dialout group, and ping needs the sysctl net.ipv4.ping_group_range or CAP_NET_RAW."
+			return "The fault is with this machine, its network or its DNS server. Serial ports need the dialout group, and ping needs the sysctl net.ipv4.ping_group_range or CAP_NET_RAW."
+		case "name_not_found":
+			return "Check the spelling of its host name. A router may forget the name of a device that is off, so a reserved IP address is safer."
 		case "wrong_device":
 			return "Another device has its address. Give it a DHCP reservation, or correct its mac."
 		case "credentials_rejected", "certificate_rejected":

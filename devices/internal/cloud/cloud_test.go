@@ -212,3 +212,11 @@ func TestWrongOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrongClockIsTheGatewaysFault(t *testing.T) {
+	peer := webtest.Serve(t, webtest.Certificate(t), nil)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(200 * 365 * 24 * time.Hour)
+		webtest.Want(t, webtest.Open(t, newProtocol(), "a", map[string]string{"api_key": "k", "api_url": "https://" + peer.Addr}), "unknown gateway_error")
+	})
+}

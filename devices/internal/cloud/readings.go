@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 
 	"siterelay/devices"
@@ -24,9 +25,12 @@ func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
 		return reading
 	}
 	var untrusted *tls.CertificateVerificationError
+	var invalid x509.CertificateInvalidError
 	switch {
+	case errors.As(failure.Err, &invalid) && invalid.Reason == x509.Expired:
+		return probe.GatewayError("by this machine's clock the cloud's certificate is not valid, so check the clock")
 	case errors.As(failure.Err, &untrusted):
-		return outage("The cloud's certificate is not trusted. Check the gateway's clock, and for a sign-in page on the network.")
+		return outage("The cloud's certificate is not trusted. Check for a sign-in page on the network.")
 	case failure.Answered && ctx.Err() == nil:
 		return probe.BadReply()
 	}

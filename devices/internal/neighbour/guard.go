@@ -57,8 +57,11 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 		return probe.GatewayError(err.Error())
 	}
 	reading := g.current.Probe(ctx)
+	if slices.Contains(reading.Reasons, devices.ReasonGatewayError) {
+		return reading
+	}
 	g.last, g.answered = address, !slices.Contains(reading.Reasons, devices.ReasonUnreachable)
-	after, err := readTable()
+	after, err := readTable(home.Zone())
 	switch {
 	case err != nil:
 		return probe.GatewayError("the neighbour table cannot be read: " + err.Error())
@@ -124,7 +127,7 @@ func (g *Guard) driver(address, home netip.Addr) (devices.Driver, error) {
 
 // lookUp makes the kernel find out who has the address, or check its old entry, with an empty datagram to the discard port.
 func (g *Guard) lookUp(ctx context.Context, home netip.Addr) (table, error) {
-	known, err := readTable()
+	known, err := readTable(home.Zone())
 	if err != nil || known[home] == g.MAC || !onLink(home) {
 		return known, err
 	}
@@ -137,7 +140,7 @@ func (g *Guard) lookUp(ctx context.Context, home netip.Addr) (table, error) {
 		case <-ctx.Done():
 		case <-time.After(wait):
 		}
-		known, err = readTable()
+		known, err = readTable(home.Zone())
 	}
 	return known, err
 }

@@ -7,9 +7,12 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"siterelay/devices/network"
 )
 
-func readTable() (table, error) {
+// readTable gives link-local IPv6 addresses this zone.
+func readTable(zone string) (table, error) {
 	dump, err := syscall.NetlinkRIB(unix.RTM_GETNEIGH, unix.AF_UNSPEC)
 	if err != nil {
 		return nil, err
@@ -24,6 +27,9 @@ func readTable() (table, error) {
 		state := binary.NativeEndian.Uint16(message.Data[8:])
 		fields := attributes(message.Data[unix.SizeofNdMsg:])
 		if address, ok := netip.AddrFromSlice(fields[unix.NDA_DST]); ok && state&useless == 0 && len(fields[unix.NDA_LLADDR]) > 0 {
+			if network.NeedsZone(address) {
+				address = address.WithZone(zone)
+			}
 			found[address] = net.HardwareAddr(fields[unix.NDA_LLADDR]).String()
 		}
 	}

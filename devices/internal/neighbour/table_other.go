@@ -4,4 +4,4 @@ package neighbour
 
 import "errors"
 
-func readTable() (table, error) { return nil, errors.New("it is read only on Linux") }
+func readTable(string) (table, error) { return nil, errors.New("it is read only on Linux") }

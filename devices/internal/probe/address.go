@@ -7,12 +7,17 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"siterelay/devices/network"
 )
 
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9._-]{0,252})$`)
+var (
+	hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9._-]{0,252})$`)
+	// A browser's URL spells the percent sign before a zone as %25.
+	zoneName = regexp.MustCompile(`^(?:25([A-Za-z][\w.-]{0,31})|([\w.-]{1,32}))$`)
+)
 
 // HostPort turns "HOST[:PORT]" into an address to dial. With defaultPort 0 the port is required.
 // Its errors do not repeat the address, which may have been typed with a password in it.
@@ -44,8 +49,8 @@ func Host(address string) (string, error) {
 	if host == "" {
 		return "", errors.New("the host is missing")
 	}
-	if _, err := netip.ParseAddr(host); err == nil {
-		return host, nil
+	if address, err := netip.ParseAddr(strings.TrimSuffix(host, "%")); err == nil {
+		return checkZone(address)
 	}
 	// Digits and dots alone are a mistyped IP address, not a name.
 	if !hostName.MatchString(host) || strings.Trim(host, "0123456789.") == "" {
@@ -54,14 +59,25 @@ func Host(address string) (string, error) {
 	return host, nil
 }
 
+func checkZone(address netip.Addr) (string, error) {
+	if network.NeedsZone(address) {
+		return "", errors.New(`a link-local IPv6 address needs a zone, the name of this machine's network interface, as in [fe80::1%eth0]; "ip link" lists them`)
+	}
+	if address.Zone() == "" {
+		return address.String(), nil
+	}
+	zone := zoneName.FindStringSubmatch(address.Zone())
+	if zone == nil {
+		return "", errors.New("the zone, after the percent sign, must be the name of a network interface, such as eth0")
+	}
+	return address.WithZone(zone[1] + zone[2]).String(), nil
+}
+
 // Resolve finds a host's address. It prefers IPv4, which is what shop devices have.
 func Resolve(ctx context.Context, host string) (netip.Addr, error) {
-	if address, err := netip.ParseAddr(host); err == nil {
-		return address.Unmap(), nil
-	}
-	all, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	all, err := network.Lookup(ctx, host)
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	return all[max(slices.IndexFunc(all, func(a netip.Addr) bool { return a.Unmap().Is4() }), 0)].Unmap(), nil
+	return network.IPv4First(all)[0], nil
 }

@@ -3,10 +3,10 @@ package probe
 import (
 	"context"
 	"errors"
-	"net"
 	"syscall"
 
 	"siterelay/devices"
+	"siterelay/devices/network"
 )
 
 // One is a reading with a single reason.
@@ -21,10 +21,12 @@ func Unreachable(ctx context.Context, err error) devices.Reading {
 		return reading
 	}
 	devices.Tracef(ctx, "no connection: %v", err)
-	var lookup *net.DNSError
 	switch {
-	case errors.As(err, &lookup):
-		return One(devices.Offline, devices.ReasonUnreachable, "The host name cannot be looked up.")
+	case errors.Is(err, network.ErrNoSuchName):
+		// A router forgets the name of a device that is off, but also every name when it restarts.
+		return One(devices.Unknown, "name_not_found", "DNS does not know its host name.")
+	case errors.Is(err, network.ErrNoResponder):
+		return One(devices.Offline, devices.ReasonUnreachable, "Nothing answers to its name by mDNS.")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return One(devices.Offline, devices.ReasonUnreachable, "The connection is refused.")
 	}
@@ -52,38 +54,11 @@ func OwnFailure(ctx context.Context, err error) (reading devices.Reading, ours b
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return GatewayError("the probe was cancelled"), true
 	}
-	for _, errno := range []syscall.Errno{
-		syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.ENOBUFS, syscall.EADDRNOTAVAIL, syscall.EADDRINUSE,
-		syscall.EACCES, syscall.EPERM, syscall.EAFNOSUPPORT, syscall.ENETDOWN,
-	} {
-		if errors.Is(err, errno) {
-			devices.Tracef(ctx, "our own failure: %v", err)
-			return GatewayError(errno.Error()), true
-		}
-	}
-	if (errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EHOSTUNREACH)) && ownLinkIsDown() {
-		return GatewayError("this machine's own network link is down"), true
+	if cause := network.OwnCause(err); cause != "" {
+		devices.Tracef(ctx, "our own failure: %v", err)
+		return GatewayError(cause), true
 	}
 	return devices.Reading{}, false
-}
-
-// ownLinkIsDown reports whether this machine has network cards, and none with both a carrier and an address.
-func ownLinkIsDown() bool {
-	cards, _ := net.Interfaces()
-	down := false
-	for _, card := range cards {
-		if len(card.HardwareAddr) != 6 {
-			continue
-		}
-		addresses, _ := card.Addrs()
-		for _, address := range addresses {
-			if ip, ok := address.(*net.IPNet); ok && ip.IP.IsGlobalUnicast() && card.Flags&net.FlagRunning != 0 {
-				return false
-			}
-		}
-		down = true
-	}
-	return down
 }
 
 // GatewayError is the reading for our own failure, which says nothing about the device.

@@ -11,6 +11,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 )
 
 // Ask holds one protocol's exchange on an open connection.
@@ -87,7 +88,7 @@ func (d *Driver) connect(ctx context.Context) (line, devices.Reading) {
 	if d.baud != 0 {
 		return openSerial(ctx, d.address, d.baud)
 	}
-	conn, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", d.address)
+	conn, err := network.Dial(ctx, "tcp", d.address)
 	if err != nil {
 		return nil, probe.Unreachable(ctx, err)
 	}

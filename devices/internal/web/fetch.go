@@ -3,6 +3,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,10 +15,12 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/network"
 )
 
 const (
@@ -90,6 +93,7 @@ func Fetch(ctx context.Context, r Request) (Reply, *Failure) {
 	}
 	reply, err := exchange(httptrace.WithClientTrace(ctx, progress.trace()), transport, r)
 	if err != nil {
+		err = cmp.Or(progress.dialFailure(), err)
 		// net/http's errors quote the bytes that they are about.
 		cause, _, _ := strings.Cut(err.Error(), `"`)
 		devices.Tracef(ctx, "no whole reply: %s", cause)
@@ -123,6 +127,16 @@ func exchange(ctx context.Context, transport *http.Transport, r Request) (Reply,
 // progress tells a device that is absent from one that is silent and one that talks nonsense.
 type progress struct {
 	connected, received, secured, replying atomic.Bool
+
+	dialling sync.Mutex
+	dialErr  error
+}
+
+// dialFailure waits for the dialler's own account, since at a time-out the transport gives only the context's error.
+func (p *progress) dialFailure() error {
+	p.dialling.Lock()
+	defer p.dialling.Unlock()
+	return p.dialErr
 }
 
 func (p *progress) answered() bool {
@@ -130,8 +144,11 @@ func (p *progress) answered() bool {
 }
 
 func (p *progress) dial(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	p.dialling.Lock()
+	defer p.dialling.Unlock()
+	conn, err := network.Dial(ctx, "tcp", address)
 	if err != nil {
+		p.dialErr = err
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })

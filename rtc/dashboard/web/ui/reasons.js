@@ -83,6 +83,8 @@ export const REASONS = new Map([
   ['no_status_reply', ['connected, but gives no status', 'Check that it works. If not, switch it off and on.']],
   ['bad_reply', ['its answer cannot be read', `Its address or driver may be wrong. ${TELL_TECHNICIAN}`]],
   ['status_unavailable', ['no status available', 'Check it in person.']],
+  ['name_not_found', ['its name is not known on the network', 'Check that it is switched on. If it is, tell your technician.']],
+  ['wrong_device', ['another device has its address', `It may still work. ${TELL_TECHNICIAN}`]],
   ['cloud_unreachable', ['its provider cannot be reached', 'It may still work. Check the internet connection.']],
   ['credentials_rejected', ['the gateway’s key was refused', `It may still work. ${TELL_TECHNICIAN}`]],
   ['certificate_rejected', ['its certificate is not trusted', `It may still work. ${TELL_TECHNICIAN}`]],

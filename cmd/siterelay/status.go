@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -12,71 +14,164 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
+	"siterelay/rtc/client"
 	"siterelay/rtc/wire"
 )
 
-// siteStatus is GET /v1/snapshot, with each device's data drawn out for those who want no events.
+// unconfirmed stands in place of the state of a device that the gateway cannot vouch for.
+const unconfirmed devices.State = "unconfirmed"
+
+// siteStatus is GET /v1/snapshot, with each device's and site's data drawn out for those who want no events.
 type siteStatus struct {
 	Site string `json:"site"`
 	event.Cursor
-	Time    int64             `json:"time"`
-	Notices []wire.Notice     `json:"notices,omitempty"`
-	Devices []json.RawMessage `json:"devices"`
-	Events  []event.Event     `json:"events"`
+	Time        int64             `json:"time"`
+	Notices     []wire.Notice     `json:"notices,omitempty"`
+	Unconfirmed []string          `json:"unconfirmed"`
+	Sites       []json.RawMessage `json:"sites,omitempty"`
+	Devices     []json.RawMessage `json:"devices"`
+	Events      []event.Event     `json:"events"`
+}
+
+// shownDevice is a device, or on a hub a site.
+type shownDevice struct {
+	event.Device
+	Notices     []wire.Notice `json:"notices"`
+	Unconfirmed bool          `json:"unconfirmed"`
+}
+
+func (d shownDevice) shownState() devices.State {
+	if d.Unconfirmed {
+		return unconfirmed
+	}
+	return d.State
 }
 
 func newStatusCommand(app *app) *cobra.Command {
 	command := &cobra.Command{Use: "status", Short: "Show every device's state, problems first", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		status := siteStatus{Devices: []json.RawMessage{}}
+		var status siteStatus
 		if err := app.get(cmd.Context(), "/v1/snapshot", &status); err != nil {
 			return err
 		}
-		var list []event.Device
-		for _, e := range status.Events {
-			var d event.Device
-			if e.Type == event.DeviceStatus && json.Unmarshal(e.Data, &d) == nil {
-				list, status.Devices = append(list, d), append(status.Devices, e.Data)
-			}
-		}
+		status.drawOut()
 		for _, notice := range status.Notices {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain(notice.Message))
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), status)
 		}
-		return printStatus(cmd, list, status.Time)
+		return status.print(cmd.OutOrStdout())
 	}
 	return command
 }
 
-func printStatus(cmd *cobra.Command, list []event.Device, now int64) error {
-	if len(list) == 0 {
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), "No devices yet. Add one to the config, or have one report.")
-		return err
+// drawOut fills Sites and Devices from the events. While the gateway cannot keep state current, no device is confirmed.
+func (s *siteStatus) drawOut() {
+	stale := slices.ContainsFunc(s.Notices, func(n wire.Notice) bool { return n.Stale })
+	listed := slices.Sorted(slices.Values(s.Unconfirmed))
+	s.Devices, s.Unconfirmed = []json.RawMessage{}, []string{}
+	for _, e := range s.Events {
+		id := strings.TrimPrefix(e.Entity, event.DevicePrefix)
+		_, isListed := slices.BinarySearch(listed, id)
+		switch {
+		case e.Type == client.SiteStatus && stale:
+			s.Sites = append(s.Sites, markUnconfirmed(e.Data))
+		case e.Type == client.SiteStatus:
+			s.Sites = append(s.Sites, e.Data)
+		case e.Type != event.DeviceStatus:
+		case stale || isListed:
+			s.Devices, s.Unconfirmed = append(s.Devices, markUnconfirmed(e.Data)), append(s.Unconfirmed, id)
+		default:
+			s.Devices = append(s.Devices, e.Data)
+		}
 	}
-	urgency := []devices.State{devices.Offline, devices.Degraded, devices.Unknown, devices.Maintenance, devices.Online}
-	slices.SortFunc(list, func(a, b event.Device) int {
-		return cmp.Or(slices.Index(urgency, a.State)-slices.Index(urgency, b.State), cmp.Compare(a.ID, b.ID))
+	slices.Sort(s.Unconfirmed)
+}
+
+// markUnconfirmed adds a key to a JSON object that has some, and keeps those that this version does not know.
+func markUnconfirmed(object []byte) []byte {
+	return slices.Concat(bytes.TrimSuffix(object, []byte("}")), []byte(`,"unconfirmed":true}`))
+}
+
+func decodeShown(data []json.RawMessage) (list []shownDevice) {
+	for _, text := range data {
+		var d shownDevice
+		if json.Unmarshal(text, &d) == nil {
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+func (s *siteStatus) print(out io.Writer) error {
+	list := decodeShown(s.Devices)
+	summary := "No devices yet. Add one to the config, or have one report."
+	if len(list) > 0 {
+		if err := printDevices(out, list, s.Time); err != nil {
+			return err
+		}
+		summary = "\n" + countStates(list)
+	}
+	lines := []string{summary}
+	if len(s.Unconfirmed) > 0 {
+		lines = append(lines, "An unconfirmed device has not been heard from since the gateway started, or was last unable to watch it.")
+	}
+	lines = append(lines, siteTroubles(decodeShown(s.Sites), s.Time)...)
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
+	return err
+}
+
+func statesByUrgency() []devices.State {
+	return []devices.State{devices.Offline, devices.Degraded, unconfirmed, devices.Unknown, devices.Maintenance, devices.Online}
+}
+
+func printDevices(out io.Writer, list []shownDevice, now int64) error {
+	urgency := statesByUrgency()
+	slices.SortFunc(list, func(a, b shownDevice) int {
+		return cmp.Or(slices.Index(urgency, a.shownState())-slices.Index(urgency, b.shownState()),
+			slices.Index(urgency, a.State)-slices.Index(urgency, b.State), cmp.Compare(a.ID, b.ID))
 	})
 	var rows [][]string
+	for _, d := range list {
+		age, remarks := roughly(now-d.Since), deviceRemarks(d.Device)
+		if d.Unconfirmed {
+			// Nobody knows that the stored state has lasted until now.
+			age, remarks = "-", strings.TrimSuffix("was "+string(d.State)+": "+remarks, ": ")
+		}
+		rows = append(rows, []string{d.ID, string(d.shownState()), age, string(d.Kind), d.Group, d.Name, remarks})
+	}
+	return printTable(out, []string{"DEVICE", "STATE", "FOR", "KIND", "GROUP", "NAME", "REASONS"}, rows)
+}
+
+func countStates(list []shownDevice) string {
 	counts := map[devices.State]int{}
 	for _, d := range list {
-		counts[d.State]++
-		rows = append(rows, []string{d.ID, string(d.State), roughly(now - d.Since), string(d.Kind), d.Group, d.Name, deviceRemarks(d)})
-	}
-	if err := printTable(cmd.OutOrStdout(), []string{"DEVICE", "STATE", "FOR", "KIND", "GROUP", "NAME", "REASONS"}, rows); err != nil {
-		return err
+		counts[d.shownState()]++
 	}
 	var totals []string
-	for _, state := range urgency {
+	for _, state := range statesByUrgency() {
 		if counts[state] > 0 {
 			totals = append(totals, fmt.Sprint(counts[state], " ", state))
 		}
 	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "\n%s\n", strings.Join(totals, ", "))
-	return err
+	return strings.Join(totals, ", ")
+}
+
+// siteTroubles gives a line for each of a hub's sites that is not online, and for each notice of a site.
+func siteTroubles(sites []shownDevice, now int64) (lines []string) {
+	slices.SortFunc(sites, func(a, b shownDevice) int { return cmp.Compare(a.ID, b.ID) })
+	for _, site := range sites {
+		if site.State != devices.Online {
+			line := fmt.Sprintf("site %s: %s for %s, %s", site.ID, site.State, roughly(now-site.Since), deviceRemarks(site.Device))
+			lines = append(lines, plain(strings.TrimSuffix(line, ", ")))
+		}
+		for _, notice := range site.Notices {
+			lines = append(lines, plain(fmt.Sprintf("site %s warns: %s", site.ID, notice.Message)))
+		}
+	}
+	return lines
 }
 
 // deviceRemarks gives a device's reasons, and whatever else qualifies its state.

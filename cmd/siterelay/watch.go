@@ -28,7 +28,7 @@ func newWatchCommand(app *app) *cobra.Command {
 	command.Flags().StringVar(&endpoint.Token, "token", "", "a `TOKEN` that may read (or SITERELAY_TOKEN)")
 	command.Flags().StringVar(&endpoint.Fingerprint, "fingerprint", "", "trust only the certificate with this `SHA256` (or SITERELAY_FINGERPRINT)")
 	command.Flags().StringVar(&site, "site", "", "have a hub connect straight to this `SITE`")
-	asJSON := command.Flags().Bool("json", false, "print one event a line, and the connection's status on stderr")
+	asJSON := command.Flags().Bool("json", false, "print each event and change of the unconfirmed devices as a line, and the connection's status on stderr")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		if site != "" && !devices.ValidID(site) {
 			return usagef("--site takes %s", devices.IDRule)

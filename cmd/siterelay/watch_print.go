@@ -13,6 +13,7 @@ import (
 
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
+	"siterelay/rtc/wire"
 )
 
 // watchPrinter turns a client's updates into lines.
@@ -21,15 +22,21 @@ type watchPrinter struct {
 	// remarks takes what is not an event. In text it is out, so that no copy of the output hides a STALE.
 	remarks io.Writer
 	asJSON  bool
-	// shown has the name of each device whose line stands, by entity.
-	shown   map[string]string
-	site    string
-	trust   string
-	notices []string
+	// shown has each device and site whose line stands, by entity.
+	shown map[string]shownDevice
+	// unconfirmed has the entities that the gateway cannot vouch for, and warned is whether a remark has said so.
+	unconfirmed map[string]bool
+	warned      bool
+	site        string
+	trust       string
+	notices     []string
 }
 
 func newWatchPrinter(stdout, stderr io.Writer, asJSON bool) *watchPrinter {
-	p := &watchPrinter{out: bufio.NewWriter(stdout), remarks: stderr, asJSON: asJSON, shown: map[string]string{}}
+	p := &watchPrinter{
+		out: bufio.NewWriter(stdout), remarks: stderr, asJSON: asJSON,
+		shown: map[string]shownDevice{}, unconfirmed: map[string]bool{},
+	}
 	if !asJSON {
 		p.remarks = p.out
 	}
@@ -40,18 +47,20 @@ func (p *watchPrinter) print(update client.Update) error {
 	if update.Welcome != nil {
 		p.site = update.Welcome.Site
 	}
-	if update.Snapshot != "" && !p.asJSON {
-		p.startSnapshot(update.Applied)
+	for _, id := range update.Unconfirmed {
+		p.unconfirmed[event.DevicePrefix+id] = true
 	}
-	for _, e := range update.Applied {
-		if p.asJSON {
-			fmt.Fprintln(p.out, eventAsJSONLine(e))
-		} else {
-			p.printEvent(e)
-		}
+	for _, id := range update.Confirmed {
+		delete(p.unconfirmed, event.DevicePrefix+id)
+	}
+	if p.asJSON {
+		p.printJSONLines(update)
+	} else {
+		p.printLines(update)
 	}
 	if replay := update.Replayed; replay != nil && replay.Count > 0 {
-		p.remark("replayed %d missed, from %s to %s", replay.Count, watchTime(replay.From), watchTime(replay.To))
+		// A hub's events keep their sites' times, so the first need not be the earliest.
+		p.remark("replayed %d missed, from %s to %s", replay.Count, watchTime(min(replay.From, replay.To)), watchTime(max(replay.From, replay.To)))
 	}
 	var notices []string
 	for _, notice := range update.Notices {
@@ -64,7 +73,57 @@ func (p *watchPrinter) print(update client.Update) error {
 		p.trust = trust
 		p.remark("%s", trust)
 	}
+	if update.Status == client.Live {
+		p.remarkOnUnconfirmed()
+	}
 	return p.out.Flush()
+}
+
+func (p *watchPrinter) remarkOnUnconfirmed() {
+	count := len(p.unconfirmed)
+	if count > 0 && !p.warned {
+		p.remark("%d unconfirmed: not heard from since the gateway started, or was last unable to watch", count)
+	}
+	if count == 0 && p.warned {
+		p.remark("every device is confirmed")
+	}
+	p.warned = count > 0
+}
+
+// printJSONLines names newly unconfirmed devices before the events, and confirmed ones after, so that no state looks current too soon.
+func (p *watchPrinter) printJSONLines(update client.Update) {
+	write := func(text []byte) { fmt.Fprintf(plainJSON{p.out}, "%s\n", text) }
+	printIDs := func(key string, ids []string) {
+		if len(ids) > 0 {
+			text, _ := event.Marshal(ids) // strings always encode
+			write(fmt.Appendf(nil, `{"type":%q,%q:%s}`, wire.TypeUnconfirmed, key, text))
+		}
+	}
+	printIDs("add", update.Unconfirmed)
+	for _, e := range update.Applied {
+		text, _ := event.Marshal(e) // it was decoded from JSON
+		if p.unconfirmed[e.Entity] {
+			text = markUnconfirmed(text)
+		}
+		write(text)
+	}
+	printIDs("remove", update.Confirmed)
+}
+
+func (p *watchPrinter) printLines(update client.Update) {
+	if update.Snapshot != "" {
+		p.startSnapshot(update.Applied)
+	}
+	for _, e := range update.Applied {
+		p.printEvent(e)
+	}
+	// A device that joins or leaves the set has no event, so its line is printed again.
+	for _, id := range slices.Concat(update.Unconfirmed, update.Confirmed) {
+		entity := event.DevicePrefix + id
+		if device, shown := p.shown[entity]; shown && device.Unconfirmed != p.unconfirmed[entity] {
+			p.printDevice(time.Now().UnixMilli(), entity, device, "")
+		}
+	}
 }
 
 func (p *watchPrinter) describeTrust(update client.Update) string {
@@ -92,12 +151,12 @@ func (p *watchPrinter) remark(format string, args ...any) {
 // startSnapshot names the devices that went while this client was away, since no event will.
 func (p *watchPrinter) startSnapshot(state []event.Event) {
 	gone := p.shown
-	p.shown = map[string]string{}
+	p.shown = map[string]shownDevice{}
 	for _, e := range state {
 		delete(gone, e.Entity)
 	}
 	for _, entity := range slices.Sorted(maps.Keys(gone)) {
-		p.remark("%s has been removed", gone[entity])
+		p.remark("%s has been removed", subjectOf(entity, gone[entity].Name))
 	}
 	if len(state) == 0 {
 		p.remark("no devices yet")
@@ -105,49 +164,65 @@ func (p *watchPrinter) startSnapshot(state []event.Event) {
 }
 
 func (p *watchPrinter) printEvent(e event.Event) {
-	_, subject, _ := strings.Cut(e.Entity, "/")
-	if e.Type == client.SiteStatus || e.Type == client.SiteRemoved {
-		subject = "site " + subject
-	}
-	var word, rest string
-	switch {
-	case e.Type == event.NoteSaved:
+	switch e.Type {
+	case event.NoteSaved:
 		var note event.Note
 		_ = json.Unmarshal(e.Data, &note) // the client has checked it
-		word, rest = "note", note.By+": "+note.Text
-	case e.Type == event.DeviceRemoved, e.Type == client.SiteRemoved:
+		p.printLine(e.At, "note", subjectOf(e.Entity, ""), note.By+": "+note.Text)
+	case event.NoteRemoved:
+		p.printLine(e.At, "note removed", subjectOf(e.Entity, ""), "")
+	case event.DeviceRemoved, client.SiteRemoved:
 		delete(p.shown, e.Entity)
-		word = "removed"
-	case event.Removes(e.Type):
-		word = "note removed"
+		p.printLine(e.At, "removed", subjectOf(e.Entity, ""), "")
 	default:
-		var device event.Device
+		var device shownDevice
 		_ = json.Unmarshal(e.Data, &device) // the client has checked it
-		if device.Name != "" && device.Name != subject {
-			subject += " (" + device.Name + ")"
+		when := ""
+		if e.UnwatchedSince != 0 {
+			when = "changed at some time since " + watchTime(e.UnwatchedSince)
 		}
-		p.shown[e.Entity] = subject
-		words := []string{strings.ReplaceAll(strings.Join(device.Reasons, ", "), "_", " "), device.Detail}
-		if device.Maintenance != nil {
-			words = append(words, device.Maintenance.By, device.Maintenance.Reason)
-		}
-		word, rest = string(device.State), strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), ": ")
+		p.printDevice(e.At, e.Entity, device, when)
 	}
-	fmt.Fprintln(p.out, strings.TrimSpace(plain(fmt.Sprintf("%s  %-11s  %s  %s", watchTime(e.At), word, subject, rest))))
+}
+
+func (p *watchPrinter) printDevice(at int64, entity string, device shownDevice, when string) {
+	device.Unconfirmed = p.unconfirmed[entity]
+	p.shown[entity] = device
+	var words []string
+	if device.Unconfirmed {
+		words = append(words, "was "+string(device.State))
+	}
+	words = append(words, strings.ReplaceAll(strings.Join(device.Reasons, ", "), "_", " "), device.Detail)
+	if device.Maintenance != nil {
+		words = append(words, device.Maintenance.By, device.Maintenance.Reason)
+	}
+	if device.Expected {
+		words = append(words, "outside opening hours")
+	}
+	for _, notice := range device.Notices {
+		if notice.Message != device.Detail {
+			words = append(words, notice.Message)
+		}
+	}
+	words = slices.DeleteFunc(append(words, when), func(s string) bool { return s == "" })
+	p.printLine(at, string(device.shownState()), subjectOf(entity, device.Name), strings.Join(words, ": "))
+}
+
+func (p *watchPrinter) printLine(at int64, word, subject, rest string) {
+	fmt.Fprintln(p.out, strings.TrimSpace(plain(fmt.Sprintf("%s  %-11s  %s  %s", watchTime(at), word, subject, rest))))
+}
+
+// subjectOf names a device, a note's room or a site.
+func subjectOf(entity, name string) string {
+	kind, id, _ := strings.Cut(entity, "/")
+	subject := id
+	if kind == "site" {
+		subject = "site " + id
+	}
+	if name != "" && name != id {
+		subject += " (" + name + ")"
+	}
+	return subject
 }
 
 func watchTime(ms int64) string { return time.UnixMilli(ms).Format(time.DateTime) }
-
-// eventAsJSONLine also escapes the characters that JSON allows but a terminal obeys.
-func eventAsJSONLine(e event.Event) string {
-	text, _ := event.Marshal(e) // it was decoded from JSON
-	var line strings.Builder
-	for _, r := range string(text) {
-		if r > '~' && plain(string(r)) != string(r) {
-			fmt.Fprintf(&line, `\u%04x`, r)
-		} else {
-			line.WriteRune(r)
-		}
-	}
-	return line.String()
-}

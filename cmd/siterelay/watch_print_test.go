@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -77,4 +78,55 @@ func FuzzD6WatchShowsTextAsText(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestS17WatchMarksWhatIsNotConfirmed(t *testing.T) {
+	a := watchedEvent(event.Device{ID: "a", State: "degraded", Reasons: []string{"paper_low"}})
+	b := watchedEvent(event.Device{ID: "b", State: "online"})
+	found := watchedEvent(event.Device{ID: "b", State: "offline"})
+	found.UnwatchedSince = 1_800_000_000_000
+	updates := []client.Update{
+		{Status: client.CatchingUp, Unconfirmed: []string{"a"}},
+		{Status: client.Live, Snapshot: wire.Requested, Applied: []event.Event{a, b}},
+		{Status: client.Live, Unconfirmed: []string{"b"}},
+		{Status: client.Live, Confirmed: []string{"a", "b"}, Applied: []event.Event{found}},
+	}
+	want := `-- catching up
+unconfirmed  a  was degraded: paper low
+online       b
+-- live: the gateway, over WebRTC
+-- 1 unconfirmed: not heard from since the gateway started, or was last unable to watch
+unconfirmed  b  was online
+offline      b  changed at some time since ` + watchTime(found.UnwatchedSince) + `
+degraded     a  paper low
+-- every device is confirmed
+`
+	if got, _ := watchOutput(t, false, updates...); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+	stdout, _ := watchOutput(t, true, updates...)
+	var got []string
+	for line := range strings.Lines(stdout) {
+		var fields struct {
+			Entity      string
+			Unconfirmed bool
+			Add, Remove []string
+		}
+		if err := json.Unmarshal([]byte(line), &fields); err != nil {
+			t.Fatal(line, err)
+		}
+		got = append(got, fmt.Sprint(fields))
+	}
+	want = "{ false [a] []} {device/a true [] []} {device/b false [] []} { false [b] []} {device/b false [] []} { false [] [a b]}"
+	if strings.Join(got, " ") != want {
+		t.Errorf("with --json:\n%s", stdout)
+	}
+}
+
+func TestWatchShowsASitesNoticesAndClosingTime(t *testing.T) {
+	update := client.Update{Status: client.Live, Applied: []event.Event{closedSite(), {Type: event.NoteRemoved, Entity: "note/shop:till"}}}
+	const want = "offline      site shop  site unreachable: outside opening hours: The clock is  not set.\nnote removed  shop:till\n"
+	if got, _ := watchOutput(t, false, update); !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"math"
+	"slices"
 
 	"siterelay/rtc/wire"
 )
@@ -62,6 +63,13 @@ func (s *Session) heartbeat(now int64, notices *[]wire.Notice) int64 {
 		return min(b.next, b.nextFollowUp)
 	}
 	return b.next
+}
+
+// warnIfStale sends a new stale notice ahead of any page or event, which would otherwise pass for current.
+func (s *Session) warnIfStale(now int64, notices *[]wire.Notice) {
+	if notices != s.beat.notices && slices.ContainsFunc(*notices, func(n wire.Notice) bool { return n.Stale }) {
+		s.heartbeat(now, notices)
+	}
 }
 
 // sentLive books follow-ups for a frame that no other is likely to follow soon. SCTP resends a lost packet

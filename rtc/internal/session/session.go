@@ -139,6 +139,7 @@ func (s *Session) Step() time.Duration {
 	s.group.releaseIfFrozen(now)
 	// Read first, so that all that was released before these notices is sent before them.
 	notices := s.group.notices.Load()
+	s.warnIfStale(now, notices)
 	due := min(s.advance(now), s.checkStall(now), s.heartbeat(now, notices), s.sendLeases(now), s.sendReplies(now))
 	return time.Duration(due-now) * time.Millisecond
 }

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The endings of a key whose value is kept somewhere else.
@@ -98,6 +100,9 @@ func (l *loader) bindValue(target reflect.Value, f field, suffix string, value a
 		target.Set(reflect.ValueOf(l.readHours(l.table(value, at), at)))
 	case list:
 		items := asList(value)
+		if len(items) == 0 && f.limit {
+			l.fail(at, "%v", errEmptyLimit)
+		}
 		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
 		f.required = true
 		for i, item := range items {
@@ -135,20 +140,52 @@ func (l *loader) bindEntries(target reflect.Value, value any, at place) {
 	}
 }
 
+var zonelessTime = regexp.MustCompile(`[T ][\d:.]+$`)
+
 func (l *loader) bindSingle(target reflect.Value, f field, suffix string, value any, at place) {
 	text, err := l.resolve(suffix, value, at)
+	if err == nil && target.Kind() == reflect.String {
+		err = l.checkLiteral(value, at)
+	}
 	if err == nil && f.path {
 		if text == "" {
 			return
 		}
+		err = checkPath(text)
 		text = at.relative(text)
 	}
 	if err == nil {
 		err = f.set(target, text)
 	}
+	if target.Type() == reflect.TypeFor[time.Time]() && zonelessTime.MatchString(text) {
+		l.warn(at, `has no time zone, and is read as UTC; add "Z", or an offset such as "+01:00"`)
+	}
 	if err != nil {
 		l.fail(at, "%v", err)
 	}
+}
+
+// checkLiteral finds text that would not be read as it is written, such as 2.10 without quotes, which is 2.1.
+func (l *loader) checkLiteral(value any, at place) error {
+	switch v := value.(type) {
+	case string:
+		l.checkPlaceholder(v, at)
+	case int64, float64:
+		if text, _ := asText(v); at.doc != nil && at.doc.spelling(at.path) != text {
+			return errors.New(`would lose its spelling as a number; put it in quotes, as in key = "text"`)
+		}
+	}
+	return nil
+}
+
+var forAShell = regexp.MustCompile(`^(~(/|$)|\$\{?[A-Z_]+\}?(/|$))`)
+
+// checkPath keeps a folder named "~" or "$HOME" from being made.
+func checkPath(path string) error {
+	if forAShell.MatchString(path) {
+		return errors.New(`"~" and variables are not filled in here; write the whole path`)
+	}
+	return nil
 }
 
 // relative reads a path as its file's author means it.
@@ -193,6 +230,12 @@ func (l *loader) readOptions(table map[string]any, at place) map[string]string {
 		}
 		name = strings.TrimSuffix(name, suffix)
 		text, err := l.resolve(suffix, table[key], at)
+		if err == nil {
+			err = l.checkLiteral(table[key], at.key(key))
+		}
+		if suffix != "" {
+			l.fetched[at] = append(l.fetched[at], name)
+		}
 		if _, twice := values[name]; twice {
 			err = fmt.Errorf("%s is set twice; keep one of them", name)
 		}

@@ -10,7 +10,8 @@ import (
 
 // The tags below are the whole description of a key:
 //
-//	key       its name, then any of: required, path (relative to its file), live (a reload applies it)
+//	key       its name, then any of: required, path (relative to its file), live (a reload applies it),
+//	          limit (without it there is none, so it may not be empty)
 //	default   its default, as it would be typed
 //	min, max  its bounds
 //	oneof     the words that it takes, in any letter case
@@ -20,6 +21,8 @@ import (
 type Config struct {
 	// Files lists the files that were read, the main one first. It is empty when there is none.
 	Files []string
+	// Warnings names input that is valid, but most likely does not do what was meant. None holds a secret.
+	Warnings []string
 
 	Site              string        `key:"site" form:"site"`
 	DataDir           string        `key:"data_dir,path"`
@@ -153,6 +156,8 @@ type Device struct {
 	MAC string `key:"mac" form:"mac"`
 	// Options holds the driver's settings, with KEY_file and KEY_env already read. Some are secret.
 	Options map[string]string `key:"options"`
+	// fetched names the options that came from KEY_file or KEY_env, and so are not shown.
+	fetched []string
 }
 
 // Pushed reports whether the device sends its own reports, and so has no driver.
@@ -171,9 +176,9 @@ type Token struct {
 	// Hash is "sha256:" and 64 hex digits in lower case.
 	Hash string `key:"hash,required" form:"hash"`
 	// Devices is a glob of the ids that it may report. Empty means all.
-	Devices string `key:"devices" form:"glob"`
+	Devices string `key:"devices,limit" form:"glob"`
 	// Sites holds globs that limit it on a hub. Empty means all.
-	Sites []string `key:"sites" form:"glob"`
+	Sites []string `key:"sites,limit" form:"glob"`
 	// Expires is zero for never.
 	Expires time.Time `key:"expires"`
 }

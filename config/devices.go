@@ -15,7 +15,7 @@ func (l *loader) checkDevices(c *Config) {
 	table := drivers.NewTable()
 	for i := range c.Devices {
 		d, at := &c.Devices[i], l.entries["device"][i]
-		d.File = at.doc.path
+		d.File, d.fetched = at.doc.path, l.fetched[at.key("options")]
 		if i == c.Status.MaxDevices {
 			l.fail(at, "there are %d devices, and status.max_devices is %d", len(c.Devices), c.Status.MaxDevices)
 		}
@@ -32,6 +32,9 @@ func (l *loader) checkDevices(c *Config) {
 func (l *loader) checkPushed(d *Device, at place) {
 	if d.Interval != 0 {
 		l.fail(at.key("interval"), "a push: device is never probed; silence says how long it may go without a report")
+	}
+	if d.Timeout != 0 {
+		l.warn(at.key("timeout"), "is not used, since a push: device is never probed; silence says how long it may go without a report")
 	}
 	if len(d.Options) > 0 {
 		l.fail(at.key("options"), "a push: device has no options")
@@ -124,7 +127,7 @@ func ResolveOptions(given map[string]string) (map[string]string, error) {
 	for name, value := range given {
 		table[name] = value
 	}
-	var l loader
+	l, _ := newLoader(Sources{})
 	resolved := l.readOptions(table, place{source: "option"})
 	return resolved, l.err()
 }

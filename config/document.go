@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -28,40 +27,32 @@ type document struct {
 	path  string
 	text  []byte
 	table map[string]any
-	// lines is filled only when a mistake needs it.
-	lines map[string]int
+	// index is filled only when it is needed.
+	index *lineIndex
 }
 
-// readDocuments reads the main file, then conf.d/*.toml beside it in the order of their names.
+// readDocuments reads and parses the config's files.
 func (l *loader) readDocuments() []*document {
 	named := cmp.Or(l.File, l.getenv("SITERELAY_CONFIG"))
-	main := cmp.Or(named, DefaultFile)
-	var paths []string
-	if _, err := os.Stat(main); named != "" || !errors.Is(err, fs.ErrNotExist) {
-		paths = append(paths, main)
+	set := readFiles(cmp.Or(named, DefaultFile), named != "", l.Edits)
+	for path, err := range set.unread {
+		l.fail(place{source: path}, "%v", err)
 	}
-	folder := filepath.Join(filepath.Dir(main), "conf.d")
-	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		l.fail(place{source: folder}, "cannot read the folder: %v", withoutPath(err))
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".toml") && !strings.HasPrefix(name, ".") {
-			paths = append(paths, filepath.Join(folder, name))
-		}
-	}
-	var documents []*document
-	for _, path := range paths {
-		doc := &document{path: path}
-		if doc.text, err = readText(path, maxFileBytes); err != nil {
-			l.fail(place{source: path}, "%v", err)
+	l.checkFiles(set)
+	return l.parse(set.documents)
+}
+
+func (l *loader) parse(documents []*document) (valid []*document) {
+	for _, doc := range documents {
+		if len(doc.text) > maxFileBytes {
+			l.fail(place{source: doc.path}, "the file is larger than %d KiB", maxFileBytes>>10)
 		} else if err := toml.Unmarshal(doc.text, &doc.table); err != nil && !doc.salvage(l.needed) {
 			l.failSyntax(doc, err)
 		} else {
-			documents = append(documents, doc)
+			valid = append(valid, doc)
 		}
 	}
-	return documents
+	return valid
 }
 
 // salvage reads only the needed lines of a file that is not valid as a whole.
@@ -96,6 +87,7 @@ func withoutPath(err error) error {
 
 var (
 	leadingKey = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
+	keyLike    = regexp.MustCompile(`^[A-Za-z_.-]+$`)
 	// quotedInput matches the part of a parser's message that repeats the file, which may be a secret.
 	quotedInput = regexp.MustCompile(`(:| but got)? ?(strconv\.|U\+|").*`)
 )
@@ -109,7 +101,10 @@ func (l *loader) failSyntax(doc *document, err error) {
 		lines := bytes.SplitN(doc.text, []byte("\n"), row+1)
 		line := string(lines[min(row, len(lines))-1])
 		if match := leadingKey.FindStringSubmatch(line); match != nil {
-			at.path = match[1]
+			// A line of base64 that was pasted on its own would pass for a key.
+			if keyLike.MatchString(match[1]) && match[2] != "=" && match[2] != "" {
+				at.path = match[1]
+			}
 			if !strings.ContainsAny(match[2], `"'[{`) && !strings.Contains(message, "already") {
 				message = `put text in straight quotes, as in key = "text"`
 			}

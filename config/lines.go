@@ -11,26 +11,35 @@ import (
 
 // line finds a path such as "device[2].url". A key that is not in the file gets the line of its table.
 func (d *document) line(path string) int {
-	if d.lines == nil {
-		d.lines = indexLines(d.text)
-	}
+	lines := d.indexed().lines
 	path = strings.ToLower(path)
-	for d.lines[path] == 0 && path != "" {
+	for lines[path] == 0 && path != "" {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	return max(1, d.lines[path])
+	return max(1, lines[path])
+}
+
+// spelling gives the number at a path as it is written.
+func (d *document) spelling(path string) string { return d.indexed().numbers[strings.ToLower(path)] }
+
+func (d *document) indexed() *lineIndex {
+	if d.index == nil {
+		d.index = indexLines(d.text)
+	}
+	return d.index
 }
 
 // lineIndex exists because the TOML decoder keeps no positions.
 type lineIndex struct {
 	newlines []int
 	lines    map[string]int
+	numbers  map[string]string
 	// counts says how many of each [[table]] have passed.
 	counts map[string]int
 }
 
-func indexLines(text []byte) map[string]int {
-	index := lineIndex{lines: map[string]int{}, counts: map[string]int{}}
+func indexLines(text []byte) *lineIndex {
+	index := &lineIndex{numbers: map[string]string{}, lines: map[string]int{}, counts: map[string]int{}}
 	offset := 0
 	for line := range bytes.Lines(text) {
 		offset += len(line)
@@ -46,7 +55,7 @@ func indexLines(text []byte) map[string]int {
 			table = index.addKey("", node)
 		}
 	}
-	return index.lines
+	return index
 }
 
 func (x lineIndex) addKey(path string, node *unstable.Node) string {
@@ -65,6 +74,9 @@ func (x lineIndex) addKey(path string, node *unstable.Node) string {
 }
 
 func (x lineIndex) addValue(path string, value *unstable.Node) {
+	if value.Kind == unstable.Integer || value.Kind == unstable.Float {
+		x.numbers[path] = string(value.Data)
+	}
 	for i, children := 0, value.Children(); children.Next(); i++ {
 		if child := children.Node(); child.Kind == unstable.KeyValue {
 			x.addValue(x.addKey(path, child), child.Value())

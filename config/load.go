@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ type Sources struct {
 	Flags map[string]string
 	// Env looks up a variable. Nil means os.LookupEnv.
 	Env func(string) (string, bool)
+	// Edits holds texts by path, which are read in place of those files.
+	Edits map[string]string
 }
 
 func (s Sources) getenv(name string) string {
@@ -46,10 +49,20 @@ type loader struct {
 	entries map[string][]place
 	// needed, if set, matches the only lines that must be valid TOML.
 	needed *regexp.Regexp
+	doubts []mistake
+	// variables holds the names that were looked up, and fetched the options that came from KEY_file or KEY_env, by table.
+	variables map[string]bool
+	fetched   map[place][]string
+}
+
+func (l *loader) getenv(name string) string {
+	l.variables[name] = true
+	return l.Sources.getenv(name)
 }
 
 func newLoader(src Sources) (*loader, *Config) {
 	l := &loader{Sources: src, schemas: map[reflect.Type][]field{}, setAt: map[string]place{}, entries: map[string][]place{}}
+	l.variables, l.fetched = map[string]bool{}, map[place][]string{}
 	c := &Config{Site: siteFromHost(), DataDir: defaultDataDir(src)}
 	l.setDefaults(reflect.ValueOf(c).Elem())
 	return l, c
@@ -64,8 +77,8 @@ func Default() *Config {
 // Load reads and checks every setting. Its error lists all mistakes, one a line, and holds no secret.
 func Load(src Sources) (*Config, error) {
 	l, c := newLoader(src)
-	root := reflect.ValueOf(c).Elem()
 	documents := l.readDocuments()
+	root := reflect.ValueOf(c).Elem()
 	if err := l.err(); err != nil {
 		return nil, err // With a file unread, whatever refers to it would look wrong too.
 	}
@@ -83,7 +96,22 @@ func Load(src Sources) (*Config, error) {
 	if err := l.err(); err != nil {
 		return nil, err
 	}
+	l.checkVariables()
+	l.checkUnused(c)
+	for _, doubt := range l.doubts {
+		c.Warnings = append(c.Warnings, doubt.String())
+	}
 	return c, nil
+}
+
+// CheckText gives the mistakes that a file would have if it were the whole config, with no variable overriding it.
+func CheckText(path, text string) error {
+	l, c := newLoader(Sources{})
+	for _, doc := range l.parse([]*document{{path: path, text: []byte(text)}}) {
+		l.bindTable(reflect.ValueOf(c).Elem(), doc.table, place{doc: doc})
+	}
+	l.check(c)
+	return l.err()
 }
 
 // A line with a NUL is in an encoding that hides what it says.
@@ -94,6 +122,9 @@ var dataDirLine = regexp.MustCompile(`(?i).*(data_dir|\x00).*\n?`)
 func DataDir(src Sources) (string, error) {
 	const key = "data_dir"
 	if dir := cmp.Or(src.Flags[key], src.getenv(variableFor(key))); dir != "" {
+		if err := checkPath(dir); err != nil {
+			return "", fmt.Errorf("%s: %w", key, err)
+		}
 		return dir, nil
 	}
 	c, err := loadOnly(src, key, dataDirLine)
@@ -116,8 +147,10 @@ func loadOnly(src Sources, key string, needed *regexp.Regexp) (*Config, error) {
 	return c, l.err()
 }
 
+const variablePrefix = "SITERELAY_"
+
 func variableFor(key string) string {
-	return "SITERELAY_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
 }
 
 // override applies variables and flags to every key that is not in a [[table]] or in [hours].
@@ -137,12 +170,14 @@ func (l *loader) override(table reflect.Value, prefix string) {
 }
 
 func (l *loader) overrideKey(target reflect.Value, f field, key, suffix string) {
-	text, at := l.Flags[key], place{source: commandLine, path: key}
-	if text == "" {
-		at.source = variableFor(key)
-		text = l.getenv(at.source)
+	text, at := l.getenv(variableFor(key)), place{source: variableFor(key), path: key}
+	if l.Flags[key] != "" {
+		text, at.source = l.Flags[key], commandLine
 	}
 	if text != "" {
+		if earlier := l.setAt[key]; earlier.source == variableFor(key+fileSuffix) && at.source != commandLine {
+			l.warn(earlier, "is not used, since %s is set too", at.source)
+		}
 		l.setAt[strings.TrimSuffix(key, suffix)] = at
 		l.bindValue(target, f, suffix, f.fromText(text), at)
 	}

@@ -42,6 +42,11 @@ type mistake struct {
 	message string
 }
 
+func (m mistake) String() string {
+	parts := []string{m.at.String(), indexes.ReplaceAllString(m.at.path, ""), m.message}
+	return printable(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": "))
+}
+
 // mistakes keeps the first one for each place: what follows from it would only confuse.
 type mistakes struct {
 	found  []mistake
@@ -95,8 +100,7 @@ func (m *mistakes) err() error {
 	})
 	var lines []string
 	for _, found := range listed {
-		parts := []string{found.at.String(), indexes.ReplaceAllString(found.at.path, ""), found.message}
-		lines = append(lines, printable(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")))
+		lines = append(lines, found.String())
 	}
 	if more := len(m.found) - len(listed); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))

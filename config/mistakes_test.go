@@ -20,6 +20,7 @@ func mistakesIn(t *testing.T, src Sources) string {
 
 func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 	const device, alert = "[[device]]\nid='a'\n", "[[alert]]\ntype='email'\n"
+	token := "[[token]]\nname='a'\nrole='admin'\nhash='sha256:" + strings.Repeat("0", 64) + "'\n"
 	for text, want := range map[string]string{
 		"\nlistn=':1'":                                    `2: listn: unknown key; did you mean "listen"?`,
 		"[[devices]]\nid='a'":                             `1: devices: unknown key; did you mean "device"?`,
@@ -70,7 +71,16 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		"[hours]\nclosed=['01/02/2030']":                                                        `2: hours.closed: "01/02/2030" is not like`,
 		"[[group]]\nname='a'\n[[group]]\nname='b'\n[group.hours]\nfir='24h'":                    `6: group.hours.fir: unknown key; did you mean "fri"?`,
 		"[[token]]\nname='a'\nrole='viewer'\ndevices='till-*'\nhash='sha256:" + strings.Repeat("0", 64) + "'": `4: token.devices: limits what a token may report`,
-		`"\u001b[2J"=1`: "1: \ufffd[2J: unknown key",
+		device + "url='push:'\ngroup=2.10":                   `4: device.group: would lose its spelling as a number`,
+		device + "url='snmp://h'\noptions={community=12_34}": `4: device.options.community: would lose its spelling`,
+		"[status]\nkeep_for='1 30m'":                         `2: status.keep_for: "1 30m" is not a duration`,
+		"[status]\nmax_size='1.000MB'":                       `2: status.max_size: "1.000MB" is not a size`,
+		"data_dir='~/shop'":                                  `1: data_dir: "~" and variables are not filled in`,
+		"data_dir='$HOME/shop'":                              `1: data_dir: "~" and variables are not filled in`,
+		token + "sites=[]":                                   `5: token.sites: is empty, which could mean none or all`,
+		token + "devices=''":                                 `5: token.devices: is empty, which could mean none or all`,
+		token + "expires=0001-01-01":                         `5: token.expires: "0001-01-01" is not a date`,
+		`"\u001b[2J"=1`:                                      "1: \ufffd[2J: unknown key",
 	} {
 		if got := mistakesIn(t, sources(t, "a.toml", text)); !strings.HasPrefix(got, "a.toml:"+want) || strings.Contains(got, "\n") {
 			t.Errorf("%q\n got %s\nwant a.toml:%s", text, got, want)
@@ -104,6 +114,7 @@ func TestSecretsStayOutOfMistakes(t *testing.T) {
 		"[uplink]\nurl='nat://u:hunter2@h'", "heartbeat_url='htp://h/hunter2'", "[[token]]\nhash='hunter2'",
 		"[[webhook]]\nurl='http://h'\nsecret='whsec_hunter2!'", strings.Repeat("[[webhook]]\nurl='http://h/hunter2'\n", 2),
 		"[[device]]\nid='a'\nurl='tcp://u:hunter2@h:1'", "[[alert]]\ntype='email'\nurl='smtp://u:hunter2@h'",
+		"hunter2==", "[[token]]\nrole='hunter2'", "[[alert]]\ntype='https://h/hunter2'",
 	} {
 		if got := mistakesIn(t, sources(t, "a.toml", text)); strings.Contains(got, "unter2") {
 			t.Errorf("%q gives %s", text, got)
@@ -120,6 +131,15 @@ func TestSecretsStayOutOfTheEffectiveConfig(t *testing.T) {
 		alert = [{ type = "ntfy", url = "https://ntfy.example/hunter2", token = "hunter2" }]`)
 	got := shown(t, c) + fmt.Sprint(c.Webhooks, c.Alerts)
 	if strings.Contains(got, "hunter2") || !strings.Contains(got, `"https://hook.example/(hidden)"`) || !strings.Contains(got, "@a:4222") {
+		t.Error(got)
+	}
+}
+
+func TestSecretsInOddPlacesStayOutOfTheEffectiveConfig(t *testing.T) {
+	c := mustLoad(t, sources(t, "a.toml", `heartbeat_url = "https://hunter2:12/34@monitor.example"
+		uplink.url = "wss://a/?token=hunter2,nats://hunter2/x@b"
+		device = [{ id = "a", url = "snmp://h", options = { user_file = "user" } }]`, "user", "hunter2"))
+	if got := shown(t, c); strings.Contains(got, "hunter2") {
 		t.Error(got)
 	}
 }

@@ -36,7 +36,7 @@ func TestSampleShowsEveryDefault(t *testing.T) {
 	defaults, sample := shown(t, loadText(t, "")), uncommented(t, "#")
 	equal(t, shown(t, loadText(t, uncommented(t, "never"))), defaults)
 	equal(t, shown(t, loadText(t, sample)), defaults)
-	lines := indexLines([]byte(sample))
+	lines := indexLines([]byte(sample)).lines
 	eachKey(reflect.TypeFor[Config](), "", func(path string, f field, _ reflect.Type) {
 		if f.initial != "" && !strings.Contains(path, "[") && lines[path] == 0 {
 			t.Errorf("the sample lacks %s", path)

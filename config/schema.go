@@ -26,6 +26,7 @@ type field struct {
 	index                []int
 	shape                shape
 	required, path, live bool
+	limit                bool
 	initial, least, most string
 	words                []string
 	form                 string
@@ -41,6 +42,7 @@ func fieldsOf(table reflect.Type) []field {
 		fields = append(fields, field{
 			name: key[0], index: f.Index, shape: shapeOf(f.Type),
 			required: slices.Contains(key[1:], "required"), path: slices.Contains(key[1:], "path"), live: slices.Contains(key[1:], "live"),
+			limit:   slices.Contains(key[1:], "limit"),
 			initial: f.Tag.Get("default"), least: f.Tag.Get("min"), most: f.Tag.Get("max"),
 			words: strings.Fields(f.Tag.Get("oneof")), form: f.Tag.Get("form"),
 		})

@@ -44,7 +44,7 @@ func (l *loader) showTable(table reflect.Value) map[string]any {
 	return shown
 }
 
-var userInURL = regexp.MustCompile(`://[^/]*@`)
+var userInURL = regexp.MustCompile(`://.*@`)
 
 func showValue(f field, value any) any {
 	switch v := value.(type) {
@@ -52,16 +52,15 @@ func showValue(f field, value any) any {
 		if v == "" {
 			return ""
 		}
-		// A hook's secret may be anywhere but in its host: Slack and ntfy put theirs in the path.
-		if u, err := url.Parse(string(v)); err == nil && strings.HasSuffix(f.name, "url") {
-			if origin := u.Scheme + "://" + u.Host; origin != string(v) {
-				return origin + "/" + hidden
-			}
-			return string(v)
+		if strings.HasSuffix(f.name, "url") {
+			return originOnly(string(v))
 		}
 	case string:
 		if f.form == "hash" {
 			return "sha256:" + hidden
+		}
+		if f.form == "nats_url" && v != "" {
+			return serversOnly(v)
 		}
 		return hideUser(v)
 	case time.Duration:
@@ -82,6 +81,29 @@ func showValue(f field, value any) any {
 	return value
 }
 
+// originOnly hides all but the scheme and host: Slack and ntfy put their secret in the path.
+func originOnly(address string) string {
+	u, err := url.Parse(address)
+	// With a "/" in a password, the start of it passes for the host.
+	if err != nil || u.User == nil && u.Port() != "" && strings.Contains(address, "@") {
+		return hidden
+	}
+	if origin := u.Scheme + "://" + u.Host; origin != address {
+		return origin + "/" + hidden
+	}
+	return address
+}
+
+var afterHost = regexp.MustCompile(`([^:/][/?#]).+`)
+
+func serversOnly(urls string) string {
+	servers := strings.Split(urls, ",")
+	for i, server := range servers {
+		servers[i] = afterHost.ReplaceAllString(hideUser(server), "$1"+hidden)
+	}
+	return strings.Join(servers, ",")
+}
+
 func hideUser(text string) string { return userInURL.ReplaceAllString(text, "://"+hidden+"@") }
 
 // withoutSecrets hides the options that the driver calls secret, in the URL's query too.
@@ -92,7 +114,7 @@ func (d Device) withoutSecrets() Device {
 	inQuery, _ := url.ParseQuery(query) // Load has checked it.
 	shown := map[string]string{}
 	for _, option := range protocol.Options {
-		if value, set := d.Options[option.Name]; set && option.Secret {
+		if value, set := d.Options[option.Name]; set && (option.Secret || slices.Contains(d.fetched, option.Name)) {
 			shown[option.Name] = hidden
 		} else if set {
 			shown[option.Name] = hideUser(value)

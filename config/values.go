@@ -48,15 +48,25 @@ func (f field) set(target reflect.Value, text string) error {
 	return nil
 }
 
+var (
+	errEmptyLimit = errors.New("is empty, which could mean none or all; for all, leave the key out")
+	shortWord     = regexp.MustCompile(`^[\pL ,-]{1,20}$`)
+)
+
 func (f field) checkText(text string) (string, error) {
 	switch {
 	case text == "" && (f.required || f.initial != ""):
 		return "", errors.New("must not be empty")
+	case text == "" && f.limit:
+		return "", errEmptyLimit
 	case text == "":
 		return "", nil
 	case len(f.words) > 0:
 		if word := strings.ToLower(text); slices.Contains(f.words, word) {
 			return word, nil
+		}
+		if !shortWord.MatchString(text) { // It may be a secret under the wrong key.
+			return "", fmt.Errorf("must be one of %s", strings.Join(f.words, ", "))
 		}
 		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(f.words, ", "))
 	}
@@ -96,7 +106,12 @@ func parse(t reflect.Type, text string) (any, error) {
 	return int(number), nil
 }
 
-var leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
+var (
+	leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
+	// "1 30m" is not 130 minutes, and "1.000MB" is a thousand to half of Europe.
+	splitNumber = regexp.MustCompile(`[\d.] +[\d.]`)
+	thousands   = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
+)
 
 // ParseDuration is time.ParseDuration with days of 24 hours, as in "90d" or "1d12h".
 func ParseDuration(text string) (time.Duration, error) {
@@ -105,7 +120,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		return strconv.Itoa(count*24) + "h"
 	})
 	d, err := time.ParseDuration(inHours)
-	if err != nil {
+	if err != nil || splitNumber.MatchString(text) {
 		return 0, fmt.Errorf(`%.40q is not a duration such as "500ms", "30s", "5m", "12h" or "90d"`, text)
 	}
 	return d, nil
@@ -114,7 +129,7 @@ func ParseDuration(text string) (time.Duration, error) {
 func parseSize(text string) (Size, error) {
 	size, err := humanize.ParseBytes(text)
 	// The library drops commas, which would make "1,5GB" ten times too large.
-	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") {
+	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") || thousands.MatchString(text) {
 		return 0, fmt.Errorf(`%.40q is not a size such as "500MB" or "1.5GB"`, text)
 	}
 	return Size(size), nil
@@ -122,7 +137,7 @@ func parseSize(text string) (Size, error) {
 
 func parseTime(text string) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
+		if t, err := time.Parse(layout, text); err == nil && !t.IsZero() { // Zero would mean never.
 			return t.UTC(), nil
 		}
 	}

@@ -24,6 +24,15 @@ func newConfigCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		tight, err := cfg.Room()
+		if err != nil {
+			return err
+		}
+		for _, warning := range append(cfg.Warnings, tight) {
+			if warning != "" {
+				cmd.PrintErrln("warning:", warning)
+			}
+		}
 		for _, group := range unusedGroups(cfg) {
 			cmd.PrintErrf("warning: no [[device]] is in the group %q, which the config names\n", group)
 		}

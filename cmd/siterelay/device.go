@@ -41,7 +41,8 @@ func (a *app) openInventory() (*inventory.Inventory, error) {
 }
 
 // changeDevices saves what edit changes, if the config is valid with it, and has a running gateway take it.
-func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) (changed bool, err error)) error {
+// It reloads even with nothing to save: the same command may have been killed just before its reload.
+func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) error) error {
 	unlock, err := configfile.Lock(a.mainConfigFile())
 	if err != nil {
 		return err
@@ -51,10 +52,13 @@ func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) 
 	if err != nil {
 		return err
 	}
-	if changed, err := edit(inv); err != nil || !changed {
+	if err := edit(inv); err != nil {
 		return err
 	}
-	if err := a.saveConfig(inv.Files); err != nil {
+	if err := a.checkEdits(cmd, inv.Files); err != nil {
+		return err
+	}
+	if err := configfile.Save(a.mainConfigFile(), inv.Files); err != nil {
 		return err
 	}
 	if err := a.post(cmd.Context(), "/v1/reload", nil, nil); err != nil && !errors.Is(err, errNotRunning) {
@@ -64,12 +68,33 @@ func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) 
 }
 
 func (a *app) saveConfig(files []*configfile.File) error {
-	return configfile.Save(a.mainConfigFile(), files, func() error {
-		if _, err := a.load(nil); err != nil {
-			return fmt.Errorf("nothing was changed, because the config would be wrong:\n%w", err)
-		}
-		return nil
-	})
+	if _, err := a.loadEdited(files); err != nil {
+		return err
+	}
+	return configfile.Save(a.mainConfigFile(), files)
+}
+
+// loadEdited gives the config as it would be with the files saved.
+func (a *app) loadEdited(files []*configfile.File) (*config.Config, error) {
+	sources := a.sources(nil)
+	sources.Edits = configfile.Edits(files)
+	cfg, err := config.Load(sources)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was changed, because the config would be wrong:\n%w", err)
+	}
+	return cfg, nil
+}
+
+// checkEdits only warns of too little room: a gateway that has stored its devices takes a few more.
+func (a *app) checkEdits(cmd *cobra.Command, files []*configfile.File) error {
+	cfg, err := a.loadEdited(files)
+	if err != nil {
+		return err
+	}
+	if _, err := cfg.Room(); err != nil {
+		cmd.PrintErrln("warning:", err)
+	}
+	return nil
 }
 
 type listedDevice struct {
@@ -129,21 +154,36 @@ func (a *app) removeDevices(cmd *cobra.Command, ids []string) error {
 		switch {
 		case inv.Has(id):
 			configured = append(configured, id)
-		case a.get(cmd.Context(), "/v1/devices/"+neturl.PathEscape(id), nil) == nil:
+		case a.watches(cmd, id):
 			registered = append(registered, id)
 		default:
 			return fmt.Errorf("nothing was removed: there is no device %q in the config or in a running gateway", id)
 		}
 	}
 	if len(configured) > 0 {
-		if err := a.changeDevices(cmd, func(inv *inventory.Inventory) (bool, error) { return true, inv.Remove(configured) }); err != nil {
-			return err
+		err = a.changeDevices(cmd, func(inv *inventory.Inventory) error { return inv.Remove(configured) })
+	} else {
+		err = a.post(cmd.Context(), "/v1/reload", nil, nil)
+	}
+	if err != nil {
+		return err
+	}
+	// What the reload took away had left the config already, by a command that was killed before its own reload.
+	for _, id := range slices.Clone(registered) {
+		if !a.watches(cmd, id) {
+			configured = append(configured, id)
+			registered = slices.DeleteFunc(registered, func(other string) bool { return other == id })
 		}
 	}
 	for _, id := range configured {
 		fmt.Fprintln(cmd.OutOrStdout(), id, "is removed.")
 	}
 	return commandEach(cmd, a, registered, "device.remove", map[string]any{}, "is removed, until it reports again")
+}
+
+// watches reports whether a running gateway has a device.
+func (a *app) watches(cmd *cobra.Command, id string) bool {
+	return a.get(cmd.Context(), "/v1/devices/"+neturl.PathEscape(id), nil) == nil
 }
 
 func newDeviceExportCommand(app *app) *cobra.Command {

@@ -73,6 +73,9 @@ func classifyErrors(command *cobra.Command) {
 	}
 	if work := command.RunE; work != nil {
 		command.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "config", "data-dir", "until", "expires", "sites", "devices"); err != nil {
+				return err
+			}
 			err := work(cmd, args)
 			if err == nil || errors.As(err, &usageError{}) || errors.As(err, &config.FlagError{}) {
 				return err
@@ -83,6 +86,16 @@ func classifyErrors(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		classifyErrors(child)
 	}
+}
+
+// refuseEmpty keeps a script's unset variable, as in --data-dir "$DIR", from standing for the default.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && strings.Trim(flag.Value.String(), "[] ") == "" {
+			return usagef("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
+	return nil
 }
 
 func run(args []string) int {

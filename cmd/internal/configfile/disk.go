@@ -7,14 +7,11 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"siterelay/relay/datafile"
 )
 
 // Read parses a file. One that does not exist is empty until it is saved.
@@ -30,6 +27,7 @@ func Read(path string) (*File, error) {
 }
 
 // Lock makes commands that change the config take turns, from their reading to their writing.
+// It first finishes the writing of one that was killed.
 func Lock(main string) (unlock func(), err error) {
 	if err := makeFolder(filepath.Dir(main)); err != nil {
 		return nil, advise(err)
@@ -42,40 +40,11 @@ func Lock(main string) (unlock func(), err error) {
 		folder.Close()
 		return nil, fmt.Errorf("lock the config: %w", err)
 	}
-	return func() { folder.Close() }, nil
-}
-
-// Save writes the files that were changed, and puts them all back unless check passes.
-// A new file is as readable as main, the main config file.
-func Save(main string, files []*File, check func() error) (err error) {
-	var undo []func() error
-	defer func() {
-		for _, step := range slices.Backward(undo) {
-			if err != nil {
-				err = errors.Join(err, step())
-			}
-		}
-	}()
-	for _, f := range files {
-		before, err := os.ReadFile(f.Path)
-		absent, text := errors.Is(err, fs.ErrNotExist), f.Text()
-		switch {
-		case err != nil && !absent:
-			return advise(err)
-		case text == f.original:
-			continue
-		}
-		if err := replace(f.Path, main, []byte(text)); err != nil {
-			return advise(fmt.Errorf("write %s: %w", f.Path, err))
-		}
-		undo = append(undo, func() error {
-			if absent {
-				return os.Remove(f.Path)
-			}
-			return replace(f.Path, main, before)
-		})
+	if err := committed(finish(main)); err != nil {
+		folder.Close()
+		return nil, advise(err)
 	}
-	return check()
+	return func() { folder.Close() }, nil
 }
 
 func advise(err error) error {
@@ -97,34 +66,6 @@ func makeFolder(dir string) error {
 		return err
 	}
 	return os.Chmod(dir, 0o755)
-}
-
-// replace leaves the file whole, old or new, after a power cut.
-func replace(path, main string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	dir := filepath.Dir(path)
-	if err := makeFolder(dir); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, ".partial-*")
-	if err != nil {
-		return errors.Unwrap(err) // without the temporary name
-	}
-	defer os.Remove(file.Name())
-	mode, uid, gid := access(path, main)
-	if err := file.Chown(uid, gid); err != nil && os.Geteuid() != 0 {
-		_ = file.Chown(-1, gid) // only root gives a file away
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	return datafile.SyncDir(dir)
 }
 
 // access is that of the first model that exists, or else one that lets the service read.

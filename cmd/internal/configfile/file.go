@@ -171,8 +171,8 @@ func (f *File) Add(d Device) {
 func (f *File) Update(old, d Device) {
 	own := f.devices[d["id"]]
 	for _, key := range DeviceKeys() {
-		if _, err := strconv.Atoi(d[key]); d[key] != old[key] && key == "failures" && err == nil {
-			own[0].set(key, strings.TrimLeft(d[key], "+0"))
+		if count, err := strconv.Atoi(d[key]); d[key] != old[key] && key == "failures" && err == nil {
+			own[0].set(key, strconv.Itoa(count))
 		} else if d[key] != old[key] {
 			own[0].set(key, strconv.Quote(d[key]))
 		}

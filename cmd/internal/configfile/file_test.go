@@ -79,7 +79,7 @@ func FuzzRemoveLeavesTheOthers(f *testing.F) {
 	})
 }
 
-func TestSaveKeepsAccessAndUndoesAFailure(t *testing.T) {
+func TestSaveKeepsAccess(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
 	dir := t.TempDir()
 	main, target, extra := filepath.Join(dir, "main.toml"), filepath.Join(dir, "target"), filepath.Join(dir, "conf.d", "new.toml")
@@ -97,13 +97,8 @@ func TestSaveKeepsAccessAndUndoesAFailure(t *testing.T) {
 		file.Set("site", "x")
 		files = append(files, file)
 	}
-	err := Save(main, files, func() error { return os.ErrInvalid })
-	text, _ := os.ReadFile(target)
-	if _, statErr := os.Stat(extra); !errors.Is(err, os.ErrInvalid) || string(text) != utf16 || statErr == nil {
-		t.Fatalf("after a failed check: %v, %q, %v", err, text, statErr)
-	}
-	err = Save(main, files, func() error { return nil })
-	if text, _ = os.ReadFile(target); err != nil || string(text) != "site = \"x\"\n#\n" {
+	err := Save(main, files)
+	if text, _ := os.ReadFile(target); err != nil || string(text) != "site = \"x\"\n#\n" {
 		t.Fatalf("%v, %q", err, text)
 	}
 	for path, mode := range map[string]os.FileMode{target: 0o640, extra: 0o640, filepath.Dir(extra): 0o755} {

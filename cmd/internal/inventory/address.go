@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"siterelay/devices/drivers"
@@ -26,9 +27,15 @@ var (
 
 // readAddress takes HOST or HOST:PORT.
 func readAddress(cell string) (host, port string, err error) {
+	if strings.ContainsAny(cell, "@=") { // not repeated, since it may hold a password
+		return "", "", errors.New("the address takes no user name, password or option; give those as options")
+	}
 	text := strings.ToLower(dressing.ReplaceAllString(cell, ""))
 	if host, port, err = net.SplitHostPort(text); err != nil {
 		host, port = strings.Trim(text, "[]"), ""
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); port != "" && (err != nil || number == 0) && (net.ParseIP(host) != nil || hostName.MatchString(host)) {
+		return "", "", fmt.Errorf("%.40q has a port that is not a number from 1 to 65535", cell)
 	}
 	numeric := onlyDigit.MatchString(host)
 	if numeric {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"siterelay/cmd/internal/configfile"
 	"siterelay/devices"
@@ -46,6 +47,9 @@ func readWish(row Row) *wish {
 	case address == "":
 	case drivers.IsPush(address) || strings.Contains(address, "://") && !strings.HasPrefix(strings.ToLower(address), "http"):
 		w.given["url"] = cmp.Or(cells["url"], address)
+		if !strings.EqualFold(address, w.given["url"]) {
+			w.fault = cmp.Or(w.fault, errors.New("its IP and its URL hold different URLs"))
+		}
 	case w.driver != "push":
 		w.host, w.port, addressErr = readAddress(address)
 	}
@@ -66,16 +70,24 @@ func readWish(row Row) *wish {
 	return w
 }
 
+var errOptions = errors.New(`options must be KEY=VALUE, joined by "&", each key once; in a value, write "&" as %26 and "%" as %25`)
+
 func (w *wish) readOptions() error {
-	options, err := url.ParseQuery(w.Cells["options"])
-	for name, values := range options {
-		if name = strings.ToLower(strings.TrimSpace(name)); !optionName.MatchString(name) || len(values) > 1 || values[0] == "" {
-			err = errors.New("malformed")
+	for pair := range strings.SplitSeq(w.Cells["options"], "&") {
+		if strings.TrimSpace(pair) == "" {
+			continue
 		}
-		w.given[configfile.OptionPrefix+name] = strings.TrimSpace(values[0])
-	}
-	if err != nil {
-		return errors.New(`options must be KEY=VALUE, joined by "&", each key once`)
+		name, value, _ := strings.Cut(pair, "=")
+		// Unlike in a URL's query, "+" is itself: keys and passwords have it.
+		name, nameErr := url.PathUnescape(name)
+		value, valueErr := url.PathUnescape(value)
+		name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
+		key := configfile.OptionPrefix + name
+		if nameErr != nil || valueErr != nil || !optionName.MatchString(name) || w.given[key] != "" ||
+			value == "" || !utf8.ValidString(value) || strings.Contains(pair, ";") {
+			return errOptions
+		}
+		w.given[key] = value
 	}
 	return nil
 }
@@ -95,6 +107,7 @@ func (w *wish) device() (d configfile.Device, note string, err error) {
 			d["url"] = at.String()
 		}
 	}
+	d["url"] = keepSecrets(w.old, d)
 	if d["url"] == "" {
 		return nil, "", errors.New("it has no IP address or URL; " + withoutAddress)
 	}
@@ -109,7 +122,18 @@ func (w *wish) device() (d configfile.Device, note string, err error) {
 	if locate(d["url"]).scheme == "ping" && w.old == nil && w.driver == "" && w.given["url"] == "" && d["kind"] == string(devices.Terminal) {
 		note = "reachable only: a terminal is never asked for its status unless you name its driver"
 	}
-	return d, note, nil
+	return d, strings.Join(slices.DeleteFunc(append(w.unused(d), note), func(s string) bool { return s == "" }), "; "), nil
+}
+
+// unused names the cells that say something which the device does not get.
+func (w *wish) unused(d configfile.Device) (notes []string) {
+	if kind := w.Cells["kind"]; kind != "" && w.given["kind"] == "" && w.Cells["model"] != "" {
+		notes = append(notes, fmt.Sprintf("the kind %.40q is not used: it is not terminal, printer, scanner or other", kind))
+	}
+	if at := locate(d["url"]); w.port != "" && w.port != "9100" && at.host != "" && at.port != w.port {
+		notes = append(notes, "the port "+w.port+" is not used: name the driver that it is for")
+	}
+	return notes
 }
 
 // says reports whether a device has a value already, perhaps spelt otherwise.
@@ -123,7 +147,8 @@ func says(d configfile.Device, key, value string) bool {
 	case "id", "kind":
 		return strings.EqualFold(held, value)
 	default:
-		return held == value
+		// A URL's query has "+" for a space, and so may a sheet's options.
+		return held == value || d[key] == value || strings.HasPrefix(key, configfile.OptionPrefix) && held == strings.ReplaceAll(value, "+", " ")
 	}
 }
 

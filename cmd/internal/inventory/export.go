@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"siterelay/cmd/internal/configfile"
-	"siterelay/devices"
-	"siterelay/devices/drivers"
 )
 
 // Export writes CSV that imports back unchanged. It leaves secrets out, and lists the devices that had one.
@@ -34,7 +32,7 @@ func (inv *Inventory) Export(w io.Writer) (withSecrets []string, err error) {
 			withSecrets = append(withSecrets, d["id"])
 		}
 		row[slices.Index(keys, "url")] = public
-		row = append(row, encodeQuery(options))
+		row = append(row, OptionsCell(options))
 		for i := range row {
 			row[i] = guard(tidy(row[i]))
 		}
@@ -54,14 +52,18 @@ func PublicURL(deviceURL string) string {
 }
 
 func dropSecrets(deviceURL string, options url.Values) (dropped bool) {
-	protocol, _ := drivers.Lookup(locate(deviceURL).scheme)
 	for name := range options {
-		if slices.ContainsFunc(protocol.Options, func(o devices.Option) bool { return o.Secret && o.Name == name }) {
+		if _, secret := secretOption(deviceURL, name); secret {
 			delete(options, name)
 			dropped = true
 		}
 	}
 	return dropped
+}
+
+// OptionsCell writes options as a Row takes them.
+func OptionsCell(options url.Values) string {
+	return strings.ReplaceAll(encodeQuery(options), "+", "%20")
 }
 
 func encodeQuery(options url.Values) string {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,8 +35,13 @@ func Open(cfg *config.Config, main string) (*Inventory, error) {
 	if !slices.Contains(paths, target) {
 		paths = append(paths, target)
 	}
+	texts := config.Texts(main)
 	for _, path := range paths {
-		file, err := configfile.Read(path)
+		text, read := texts[path]
+		if !read && slices.Contains(cfg.Files, path) {
+			return nil, fmt.Errorf("%s cannot be read any more", path)
+		}
+		file, err := configfile.Parse(path, text)
 		if err != nil {
 			return nil, err
 		}
@@ -81,46 +85,19 @@ func (inv *Inventory) Remove(ids []string) error {
 // Has reports whether the config declares a device.
 func (inv *Inventory) Has(id string) bool { return inv.homes[id] != nil }
 
-// checker holds one device against the config's own rules, by loading a file that has nothing else.
-type checker struct{ dir string }
+var whereInFile = regexp.MustCompile(`(?m)^.*?:\d+: (device(\.|: ))?`)
 
-func newChecker() (checker, error) {
-	dir, err := os.MkdirTemp("", "siterelay-check-")
-	return checker{dir}, err
-}
-
-func (c checker) close() { os.RemoveAll(c.dir) }
-
-var whereInScratch = regexp.MustCompile(`(?m)^.*check\.toml:\d+: (device(\.|: ))?`)
-
-func (c checker) device(d configfile.Device, home *configfile.File) error {
+// check holds one device against the config's own rules, as if its file had nothing else.
+func check(d configfile.Device, home *configfile.File) error {
 	if err := home.Editable(); err != nil {
 		return err
 	}
 	alone := maps.Clone(d)
 	delete(alone, "depends_on")
-	for key, path := range alone {
-		if strings.HasSuffix(key, "_file") && !filepath.IsAbs(path) {
-			alone[key], _ = filepath.Abs(filepath.Join(filepath.Dir(home.Path), path)) // loading names any fault
-		}
-	}
-	scratch, _ := configfile.Parse(filepath.Join(c.dir, "check.toml"), "")
+	scratch, _ := configfile.Parse(home.Path, "") // an empty text is valid
 	scratch.Add(alone)
-	if err := os.WriteFile(scratch.Path, []byte(scratch.Text()), 0o600); err != nil {
-		return err
-	}
-	if _, err := config.Load(config.Sources{File: scratch.Path, Env: withoutSettings}); err != nil {
-		return errors.New(strings.ReplaceAll(whereInScratch.ReplaceAllString(err.Error(), ""), "\n", "; "))
+	if err := config.CheckText(home.Path, scratch.Text()); err != nil {
+		return errors.New(strings.ReplaceAll(whereInFile.ReplaceAllString(err.Error(), ""), "\n", "; "))
 	}
 	return nil
-}
-
-// withoutSettings keeps the variables that an option may name, and hides those that only make sense with the real config.
-func withoutSettings(name string) (string, bool) {
-	for _, table := range []string{"TLS", "UPLINK", "HUB", "WEBRTC"} {
-		if strings.HasPrefix(name, "SITERELAY_"+table+"_") {
-			return "", false
-		}
-	}
-	return os.LookupEnv(name)
 }

@@ -42,12 +42,12 @@ func (s shop) open(t rapid.TB) *Inventory {
 
 // take imports a sheet, and gives a line for each row.
 func (s shop) take(t rapid.TB, text string) (lines []string) {
-	sheet, err := ReadSheet(strings.NewReader(text))
+	sheet, err := ReadSheet(text)
 	must(t, err)
 	inv := s.open(t)
-	outcomes, err := inv.Place(sheet.Rows)
-	must(t, err)
-	must(t, configfile.Save(string(s), inv.Files, func() error { s.open(t); return nil }))
+	outcomes := inv.Place(sheet.Rows)
+	must(t, configfile.Save(string(s), inv.Files))
+	s.open(t)
 	for _, o := range outcomes {
 		if o.Result == NotPlaced {
 			o.ID, o.URL = "-", o.Note
@@ -122,6 +122,7 @@ func TestEachBadRowHasItsCause(t *testing.T) {
 		{"j,127.0.0.6,,,j", "depend on itself"}, {"k,127.0.0.7,,,,spilt", "more cells"}, {"l m,127.0.0.8", "id: must be"},
 		{"n,0.0.0.0", "not the address of one device"}, {"o,127.0.0.l0", "not an IP address"}, {"p,l27.0.0.1", "not an IP address"},
 		{"q,127.0.0.10-12", "not an IP address"}, {"r,127.0.0.xx", "not an IP address"}, {"s,n.a.", "not an IP address"},
+		{"t,127.0.0.9:91OO", "port that is not a number"}, {"u,http://admin:hunter2@127.0.0.9", "takes no user name"},
 	}
 	text := "id,IP,MAC,driver,depends on\n"
 	for _, row := range rows {

@@ -28,6 +28,9 @@ type Outcome struct {
 	URL    string `json:"url,omitempty"`
 	// Changed lists the keys that an update sets.
 	Changed []string `json:"changed,omitempty"`
+	// Changes has every value that the row sets, and File is where they go.
+	Changes []Change `json:"changes,omitempty"`
+	File    string   `json:"file,omitempty"`
 	// Note says why a row is not placed, or what its driver cannot tell.
 	Note string `json:"note,omitempty"`
 }
@@ -42,12 +45,7 @@ type placement struct {
 func (p *placement) changes() bool { return p.fault == nil && !maps.Equal(p.old, p.next) }
 
 // Place puts rows into the files in memory, leaving out those that would make the config wrong. It may be called once.
-func (inv *Inventory) Place(rows []Row) ([]Outcome, error) {
-	check, err := newChecker()
-	if err != nil {
-		return nil, err
-	}
-	defer check.close()
+func (inv *Inventory) Place(rows []Row) []Outcome {
 	all := make([]*placement, len(rows))
 	for i, row := range rows {
 		all[i] = &placement{wish: readWish(row)}
@@ -58,8 +56,12 @@ func (inv *Inventory) Place(rows []Row) ([]Outcome, error) {
 		if p.fault == nil {
 			p.next, p.note, p.fault = p.device()
 		}
+		// Before the check, which reads the files that options name.
+		if p.changes() && !p.Typed {
+			p.fault = overreach(p.old, p.next, p.given)
+		}
 		if p.changes() {
-			p.fault = check.device(p.next, inv.fileOf(p.old))
+			p.fault = check(p.next, inv.fileOf(p.old))
 		}
 	}
 	// A row that is left out may take the ground from under another.
@@ -70,7 +72,7 @@ func (inv *Inventory) Place(rows []Row) ([]Outcome, error) {
 	for i, p := range all {
 		outcomes[i] = inv.apply(p)
 	}
-	return outcomes, nil
+	return outcomes
 }
 
 func (inv *Inventory) apply(p *placement) Outcome {
@@ -79,6 +81,9 @@ func (inv *Inventory) apply(p *placement) Outcome {
 	}
 	d := p.next
 	o := Outcome{Line: p.Line, Result: Unchanged, ID: d["id"], Name: d["name"], Group: d["group"], URL: PublicURL(d["url"]), Note: p.note}
+	if p.changes() {
+		o.Changes, o.File = changes(p.old, d), inv.fileOf(p.old).Path
+	}
 	switch {
 	case p.old == nil:
 		o.Result = Added

@@ -2,23 +2,18 @@
 package inventory
 
 import (
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/net/html/charset"
 
 	"siterelay/relay/inert"
 )
 
 const (
-	maxSheetBytes = 8 << 20
-	maxRows       = 20_000
+	maxRows = 20_000
 	// maxTitleRows is how far down the header may be.
 	maxTitleRows = 50
 )
@@ -28,6 +23,8 @@ type Row struct {
 	Line int
 	// Cells holds the filled ones, by our name for their column.
 	Cells map[string]string
+	// Typed marks a row from the command line, whose author may edit the config anyway.
+	Typed bool
 	// fault is why the row cannot be trusted.
 	fault error
 }
@@ -39,12 +36,9 @@ type Sheet struct {
 	Ignored []string
 }
 
-// ReadSheet takes CSV as a spreadsheet saves it.
-func ReadSheet(r io.Reader) (Sheet, error) {
-	text, err := readText(r)
-	if err != nil {
-		return Sheet{}, err
-	}
+// ReadSheet takes the text of CSV as a spreadsheet saves it.
+func ReadSheet(text string) (Sheet, error) {
+	text = strings.NewReplacer("\ufeff", "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
 	var head header
 	for _, separator := range ",;\t|" {
 		for _, rec := range records(text, separator, maxTitleRows) {
@@ -74,25 +68,6 @@ func ReadSheet(r io.Reader) (Sheet, error) {
 		sheet.Rows = append(sheet.Rows, head.row(rec))
 	}
 	return sheet, nil
-}
-
-func readText(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxSheetBytes+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) > maxSheetBytes:
-		return "", fmt.Errorf("the file is larger than %d MiB", maxSheetBytes>>20)
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		return "", errors.New(`this is a workbook: save the sheet as "CSV UTF-8", and import that`)
-	}
-	// The library judges by one kilobyte, so it is shown the one where ASCII ends.
-	encoding, _, _ := charset.DetermineEncoding(append(bytes.TrimLeftFunc(data, func(r rune) bool { return r <= unicode.MaxASCII }), '\n'), "")
-	text, err := encoding.NewDecoder().String(string(data))
-	if err != nil || strings.ContainsAny(text, "\x00\ufffd") {
-		return "", errors.New(`some characters cannot be read: save the sheet as "CSV UTF-8"`)
-	}
-	return strings.NewReplacer("\ufeff", "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
 // record is a row that is not empty, without its trailing empty cells.

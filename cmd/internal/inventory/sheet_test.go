@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -11,14 +13,53 @@ import (
 
 const clean = "name,stall,model,IP\n\"Bon, vorn\",Café,TM-T20,127.0.0.1\n"
 
+func read(data, encoding string) (Sheet, error) {
+	text, err := ReadText(strings.NewReader(data), encoding)
+	if err != nil {
+		return Sheet{}, err
+	}
+	return ReadSheet(text)
+}
+
+func TestNoEncodingIsGuessed(t *testing.T) {
+	for _, c := range []struct {
+		page                  *charmap.Charmap
+		encoding, name, shown string
+	}{
+		{charmap.Windows1251, "windows-1251", "Касса 1", "line 2: Êàññà 1"},
+		{charmap.Windows1250, "CP1250", "Łódź", "line 2: £ódŸ"},
+		{charmap.Windows1252, "latin1", "Café", "line 2: Café"},
+	} {
+		data, _ := c.page.NewEncoder().String("name,IP,options\n" + c.name + ",127.0.0.1,community=hunter2" + c.name + "\n")
+		if _, err := read(data, ""); !errors.As(err, new(*NotUTF8)) || !strings.Contains(err.Error(), c.shown) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s without its name: %v", c.encoding, err)
+		}
+		if sheet, err := read(data, c.encoding); err != nil || sheet.Rows[0].Cells["name"] != c.name {
+			t.Errorf("%s: %+v, %v", c.encoding, sheet, err)
+		}
+	}
+	mixed := "name,IP\n" + strings.Repeat("Café,127.0.0.1\n", 200) + "Cr\xeape,127.0.0.2\n"
+	_, err := read(mixed, "")
+	for _, want := range []string{"line 202 is not UTF-8", "line 2: CafÃ©", "line 202: Crêpe"} {
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("no %q in %v", want, err)
+		}
+	}
+	if _, err := read("\ufeff"+mixed, ""); !strings.Contains(fmt.Sprint(err), "line 202") {
+		t.Errorf("after a byte order mark: %v", err)
+	}
+	if sheet, err := read("\ufeff"+clean, "windows-1251"); err != nil || sheet.Rows[0].Cells["group"] != "Café" {
+		t.Errorf("the mark does not win: %+v, %v", sheet, err)
+	}
+}
+
 func TestSavedFormsReadAlike(t *testing.T) {
 	tabs := "name\tstall\tmodel\tIP\r\nBon, vorn\tCafé\tTM-T20\t127.0.0.1\r\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)
 	late := strings.Repeat("title ", 400) + "\n" + clean
-	western, _ := charmap.Windows1252.NewEncoder().String(late)
 	want := map[string]string{"name": "Bon, vorn", "group": "Café", "model": "TM-T20", "address": "127.0.0.1"}
 	for name, text := range map[string]string{
-		"clean": clean, "tabs": tabs, "UTF-16": utf16, "Windows-1252": western, "UTF-8 after a kilobyte of ASCII": late,
+		"clean": clean, "tabs": tabs, "UTF-16": utf16, "UTF-8 after a kilobyte of ASCII": late,
 		"BOM before a quote": "\ufeff\"name\"" + clean[4:],
 		"CR alone":           strings.ReplaceAll(clean, "\n", "\r"),
 		"last letter":        "name,model,IP,stall\n\"Bon, vorn\",TM-T20,127.0.0.1,Café",
@@ -27,7 +68,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"header on page two": clean + "name,stall,model,IP\n",
 		"placeholders":       "name,stall,model,IP (static),MAC\n\"Bon,\nvorn\",Café,TM-T20,127.0.0.1,n/a\n",
 	} {
-		sheet, err := ReadSheet(strings.NewReader(text))
+		sheet, err := read(text, "")
 		if err != nil || len(sheet.Rows) != 1 || !maps.Equal(sheet.Rows[0].Cells, want) || sheet.Rows[0].fault != nil {
 			t.Errorf("%s: %+v, %v", name, sheet, err)
 		}
@@ -44,7 +85,7 @@ func TestRefusedSheetsNameTheCause(t *testing.T) {
 		"larger than":    strings.Repeat("x", maxSheetBytes+1),
 		"more than":      "IP\n" + strings.Repeat("x\n", maxRows),
 	} {
-		if _, err := ReadSheet(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := read(text, ""); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}
@@ -54,7 +95,7 @@ func FuzzSheet(f *testing.F) {
 	f.Add(clean)
 	f.Add("id;url;options;mac;driver\na;usb://1:2;port=1-2;00-11-22-33-44-55;usb\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		sheet, _ := ReadSheet(strings.NewReader(text))
+		sheet, _ := read(text, "")
 		for _, row := range sheet.Rows {
 			w := readWish(row)
 			d, _, err := w.device()

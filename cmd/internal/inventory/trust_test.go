@@ -1,0 +1,89 @@
+package inventory
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// guardedShop has secrets in each place that a config may hold one. KEY stands for a file's path.
+func guardedShop(t *testing.T) (s shop, key string) {
+	s = newShop(t)
+	key = filepath.Join(filepath.Dir(string(s)), "key")
+	t.Setenv("SHOP_KEY", "hunter2")
+	must(t, os.WriteFile(key, []byte("hunter2"), 0o600))
+	var text string
+	for id, rest := range map[string]string{
+		"file": "url='stripe://tmr_1'\noptions.api_key_file='key'", "env": "url='snmp://127.0.0.2'\noptions.community_env='SHOP_KEY'",
+		"inline": "url='stripe://tmr_2'\noptions.api_key='hunter2'", "query": "url='snmp://127.0.0.3?community=hunter2'",
+		"public": "url='snmp://127.0.0.4?community=public'", "spaced": "url='usb://05e0:1200'\noptions={serial='a b+c', sysfs='/host/sys'}",
+	} {
+		text += fmt.Sprintf("[[device]]\nid=%q\n%s\n", id, rest)
+	}
+	must(t, os.WriteFile(string(s), []byte(text), 0o600))
+	return s, key
+}
+
+func TestASheetReachesNoFileAndMovesNoSecret(t *testing.T) {
+	const local, moved, elsewhere = "cannot name a local file", "would go to another address", "api_url=http://127.0.0.1:1"
+	for row, want := range map[string]string{
+		"n,,stripe://tmr_9," + elsewhere + "&api_key_file=KEY":   local,
+		"n,,stripe://tmr_9," + elsewhere + "&API_Key_FILE=KEY":   local,
+		"n,,stripe://tmr_9," + elsewhere + "&api_key%5Ffile=KEY": local,
+		"n,,stripe://tmr_9,api_key_file=/no/such/file":           local,
+		"n,,stripe://tmr_9,api_key_env=SHOP_KEY":                 local,
+		"n,,stripe://tmr_9?api_key_file=KEY":                     local,
+		"n,stripe://tmr_9?Api_Key_%65nv=SHOP_KEY":                local,
+		"n,,snmp://127.0.0.9,user_file=KEY":                      local,
+		"n,,usb://05e0:1201,sysfs=KEY":                           local,
+		"n,,escpos://KEY":                                        local,
+		"n,,escpos:///dev/serial/by-id/..":                       local,
+		"file,,,api_key_file=KEY":                                local,
+
+		"file,,," + elsewhere:                       moved,
+		"file,,,api_key_file=key&" + elsewhere:      moved,
+		"inline,,stripe://tmr_2?" + elsewhere:       moved,
+		"inline,,square://tmr_2":                    moved,
+		"env,127.0.0.9":                             moved,
+		"env,,snmp://127.0.0.2:1161":                moved,
+		"query,127.0.0.9":                           moved,
+		"query,,snmp://127.0.0.9":                   moved,
+		"query,,SNMP://127.0.0.9?version=1":         moved,
+		"inline,,,api_key=other&" + elsewhere:       "updated",
+		"query,,snmp://127.0.0.9?community=another": "updated",
+		"file,,stripe://tmr_9":                      "updated",
+		"public,127.0.0.9":                          "updated",
+		"n,,escpos:///dev/ttyUSB0":                  "added",
+
+		"n,,snmp://127.0.0.9,community=a&Community=b": "each key once",
+		"n,,snmp://127.0.0.9,community=%ff":           "must be KEY=VALUE",
+	} {
+		s, key := guardedShop(t)
+		if got := s.take(t, "id,IP,URL,options\n"+strings.ReplaceAll(row, "KEY", key)); !strings.Contains(got[0], want) || strings.Contains(got[0], "hunter2") {
+			t.Errorf("%s: %s; want %q", row, got[0], want)
+		}
+	}
+}
+
+func TestAnExportWithSecretsImportsBack(t *testing.T) {
+	s, _ := guardedShop(t)
+	var export strings.Builder
+	_, err := s.open(t).Export(&export)
+	must(t, err)
+	if strings.Contains(export.String(), "hunter2") {
+		t.Error(export.String())
+	}
+	for _, line := range s.take(t, export.String()) {
+		if !strings.HasPrefix(line, Unchanged) {
+			t.Error(line)
+		}
+	}
+	s.take(t, strings.Replace(export.String(), "127.0.0.3", "127.0.0.3?version=1", 1)+"plus,snmp://127.0.0.9,,,,,,,,,,community=a+b%26c\n")
+	for _, d := range s.open(t).Devices {
+		if want := map[string]string{"query": "hunter2", "plus": "a+b&c"}[d["id"]]; want != "" && settings(d)["community"] != want {
+			t.Errorf("%v; want the community %q", d, want)
+		}
+	}
+}

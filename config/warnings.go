@@ -1,0 +1,100 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// warn notes input that is valid, but most likely does not do what its author meant.
+func (l *loader) warn(at place, format string, args ...any) {
+	if len(l.doubts) < maxMistakesListed {
+		l.doubts = append(l.doubts, mistake{at, fmt.Sprintf(format, args...)})
+	}
+}
+
+// Notepad adds ".txt" to a name unseen.
+var meantAsDropIn = regexp.MustCompile(`(?i)^[^.].*\.(toml\.txt|tml|conf|cfg|ini|ya?ml)$`)
+
+func (l *loader) checkFiles(set fileSet) {
+	for _, path := range set.skipped {
+		if meantAsDropIn.MatchString(filepath.Base(path)) {
+			l.warn(place{source: path}, `is not read, since its name does not end in ".toml"`)
+		}
+	}
+	for _, path := range set.pending {
+		l.warn(place{source: path}, "a command was stopped while saving, so the text in force is in %s; repeat that command before you edit the file", StagedPath(path))
+	}
+}
+
+// checkVariables finds each SITERELAY_* variable that looks like a setting and sets nothing.
+func (l *loader) checkVariables() {
+	if l.Env != nil {
+		return // It cannot be listed.
+	}
+	known := slices.Sorted(maps.Keys(l.variables))
+	for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
+		name, value, _ := strings.Cut(pair, "=")
+		key, ours := strings.CutPrefix(strings.ToUpper(name), variablePrefix)
+		if !ours || value == "" || l.variables[name] || slices.Contains(commandVariables(), name) {
+			continue
+		}
+		if guess := likelyVariable(key, known); guess != "" {
+			l.warn(place{source: name}, "sets nothing; did you mean %s?", guess)
+		} else if !strings.HasPrefix(key, "TEST_") {
+			l.warn(place{source: name}, "sets nothing: no key has this variable, and [hours] and [[tables]] have none")
+		}
+	}
+}
+
+// commandVariables are read by commands, and are no keys.
+func commandVariables() []string {
+	return []string{"SITERELAY_CONFIG", "SITERELAY_URL", "SITERELAY_TOKEN", "SITERELAY_TOKEN_FILE", "SITERELAY_FINGERPRINT"}
+}
+
+// likelyVariable also finds a key whose table is left out, as in SITERELAY_MAX_SIZE.
+func likelyVariable(key string, known []string) string {
+	var keys []string
+	for _, name := range known {
+		if strings.HasSuffix(name, "_"+key) {
+			return name
+		}
+		keys = append(keys, strings.TrimPrefix(name, variablePrefix))
+	}
+	if guess := likely(key, keys); guess != "" {
+		return variablePrefix + guess
+	}
+	return ""
+}
+
+var placeholder = regexp.MustCompile(`\$\{\w+\}|^\$[A-Z][A-Z_]+$`)
+
+func (l *loader) checkPlaceholder(text string, at place) {
+	if placeholder.MatchString(text) {
+		l.warn(at, "is taken as it is written: no variable is filled in; a secret can come from KEY_env")
+	}
+}
+
+// checkUnused finds keys that are set, and that nothing will read.
+func (l *loader) checkUnused(c *Config) {
+	for _, key := range slices.Sorted(maps.Keys(l.setAt)) {
+		if strings.HasPrefix(key, "uplink.") && key != "uplink.url" && c.Uplink.URL == "" && c.Uplink.NATSAccess != Default().Uplink.NATSAccess {
+			l.warn(l.setAt[key], "there is no uplink.url, so nothing is sent to a hub")
+			break
+		}
+	}
+	for i, a := range c.Alerts {
+		if a.Token != "" && a.User != "" {
+			l.warn(l.entries["alert"][i].key("user"), "is not used, since the token is")
+		}
+	}
+	for i, t := range c.Tokens {
+		if slices.ContainsFunc(t.Sites, func(site string) bool { return strings.Contains(site, ",") }) {
+			l.warn(l.entries["token"][i].key("sites"), `no site has a comma in its name; write several as ["a", "b"]`)
+		}
+	}
+}

@@ -61,7 +61,7 @@ func Restore(dir, file string) (kept string, err error) {
 		return "", err
 	}
 	if _, err := os.Stat(database); err == nil {
-		kept = unusedName(database+".before-restore-", time.Now())
+		kept = datafile.UnusedName(database+".before-restore-", time.Now())
 		if err := store.Move(database, kept); err != nil {
 			return "", err
 		}

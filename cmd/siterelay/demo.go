@@ -13,6 +13,7 @@ import (
 
 	"siterelay/config"
 	"siterelay/devices/shop"
+	"siterelay/relay/datafile"
 	"siterelay/relay/tokens"
 )
 
@@ -30,11 +31,11 @@ func newDemoCommand(app *app) *cobra.Command {
 }
 
 func runDemo(cmd *cobra.Command, sources config.Sources) error {
-	scratch, err := os.MkdirTemp("", "siterelay-demo-")
+	scratch, remove, err := datafile.Scratch("siterelay-demo-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
 	dir := cmp.Or(sources.Flags["data_dir"], scratch)
 	marker, err := claimForDemo(dir)
 	if err != nil {

@@ -2,6 +2,7 @@
 package datafile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,20 +12,20 @@ import (
 
 // Write replaces a file, readable by its folder's owner alone. After a power cut it is whole, old or new.
 func Write(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	file, err := os.CreateTemp(dir, filepath.Base(path)+".partial-*")
+	file, err := CreatePartial(path)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
+	defer file.Close()
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if err = errors.Join(err, Adopt(file.Name()), file.Sync(), file.Close()); err == nil {
+	if err = cmp.Or(err, Adopt(file.Name()), file.Sync()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
+		return fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err)) // without the temporary name
 	}
-	return SyncDir(dir)
+	return SyncDir(filepath.Dir(path))
 }
 
 // SyncDir makes the renames in a folder survive a power cut.

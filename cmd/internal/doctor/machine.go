@@ -55,9 +55,10 @@ func tryWriting(dir string) error {
 	if err != nil {
 		return errors.Unwrap(err) // without the temporary name
 	}
-	defer os.Remove(file.Name())
+	// It goes at once, so that a kill leaves nothing.
+	removeErr := os.Remove(file.Name())
 	_, err = file.WriteString("test")
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(removeErr, err, file.Sync(), file.Close())
 }
 
 // A gateway without a real-time clock starts long before this year.

@@ -9,12 +9,12 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"siterelay/relay"
+	"siterelay/relay/datafile"
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
 	"siterelay/rtc/certificate"
@@ -118,11 +118,11 @@ func (e *examination) checkCertificate() {
 
 // rehearse opens a data channel to a gateway of its own, on the configured WebRTC port, that has no devices and keeps nothing.
 func (e *examination) rehearse(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "siterelay-doctor-")
+	dir, remove, err := datafile.Scratch("siterelay-doctor-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	trial, err := relay.Open(relay.Options{Dir: dir})
 	if err != nil {
 		return err

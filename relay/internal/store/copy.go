@@ -23,17 +23,25 @@ func Copy(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	partial, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+".partial-*")
+	// The copy is a second file, since on a network disk the lock on the first would keep SQLite out.
+	claim, err := datafile.CreatePartial(to)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(partial.Name())
-	defer partial.Close()
+	defer claim.Close()
+	defer os.Remove(claim.Name())
 	// Absolute, since SQLite reads a name that starts with "file:" as a URI.
-	target, err := filepath.Abs(partial.Name())
+	target, err := filepath.Abs(claim.Name() + ".db")
 	if err != nil {
 		return err
 	}
+	// SQLite would create it readable by all.
+	partial, err := os.OpenFile(target, os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(target)
+	defer partial.Close()
 	if err := verify(from); err != nil {
 		return fmt.Errorf("%s: %w", from, err)
 	}

@@ -1,0 +1,103 @@
+package datafile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A temporary file is locked for as long as its maker lives. One that nobody has locked was left by a kill.
+
+const (
+	partialMark = ".partial-siterelay-"
+	scratchLock = ".in-use"
+)
+
+var (
+	partialName = regexp.MustCompile(`^(.*)\.partial-(siterelay-)?\d+$`)
+	errSwept    = errors.New("another siterelay keeps removing the temporary file")
+)
+
+// CreatePartial makes a private file beside path, which stays until it is renamed or removed, or else until it is
+// closed and swept. Files whose names are its own and a dot or dash and more are swept with it.
+func CreatePartial(path string) (*os.File, error) {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	Sweep(dir, name)
+	return claim(func() (*os.File, error) { return os.CreateTemp(dir, name+partialMark+"*") })
+}
+
+// claim makes a file again if a sweep took it before it was locked.
+func claim(create func() (*os.File, error)) (*os.File, error) {
+	for range 10 {
+		file, err := create()
+		if err != nil {
+			return nil, err
+		}
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) // on a disk with no locks, nothing is swept either
+		if _, err := os.Lstat(file.Name()); err == nil {
+			return file, nil
+		}
+		file.Close()
+	}
+	return nil, errSwept
+}
+
+// Sweep removes the partial files that killed processes left in a folder. The first release did not mark them as ours,
+// so those go only if they were to become one of the named files. What cannot be removed waits for the next sweep.
+func Sweep(dir string, names ...string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		match := partialName.FindStringSubmatch(entry.Name())
+		if match == nil || match[2] == "" && !slices.Contains(names, match[1]) {
+			continue
+		}
+		ifAbandoned(filepath.Join(dir, entry.Name()), func() {
+			for _, other := range entries {
+				if strings.HasPrefix(other.Name(), entry.Name()+".") || strings.HasPrefix(other.Name(), entry.Name()+"-") {
+					_ = os.Remove(filepath.Join(dir, other.Name()))
+				}
+			}
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		})
+	}
+}
+
+func ifAbandoned(path string, remove func()) {
+	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		remove()
+	}
+}
+
+// Scratch makes a private temporary folder, and first removes those with its prefix that killed processes left.
+func Scratch(prefix string) (dir string, remove func(), err error) {
+	entries, _ := os.ReadDir(os.TempDir()) // MkdirTemp names any error that matters
+	for _, entry := range entries {
+		if old := filepath.Join(os.TempDir(), entry.Name()); entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) {
+			ifAbandoned(filepath.Join(old, scratchLock), func() { _ = os.RemoveAll(old) })
+		}
+	}
+	lock, err := claim(func() (*os.File, error) {
+		made, err := os.MkdirTemp("", prefix)
+		if err != nil {
+			return nil, err
+		}
+		return os.Create(filepath.Join(made, scratchLock))
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	dir = filepath.Dir(lock.Name())
+	return dir, func() {
+		_ = os.RemoveAll(dir)
+		lock.Close()
+	}, nil
+}

@@ -30,7 +30,7 @@ type Options struct {
 	// RTOMax and MinCwnd tune SCTP for loss. Zero keeps pion's own.
 	RTOMax  time.Duration
 	MinCwnd int
-	// MaxTCP bounds open TCP connections, signalled or not.
+	// MaxTCP bounds the TCP connections of signalled peers.
 	MaxTCP int
 }
 

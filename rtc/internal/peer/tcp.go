@@ -6,26 +6,24 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"siterelay/rtc/gate"
 )
 
 // tcpListener bounds ICE-TCP connections, gives each the stand-in as its local address, and closes them with itself.
 type tcpListener struct {
-	net.Listener
-	limit   int
+	*gate.Listener
 	standIn func(ipv6 bool) netip.Addr
-
-	mu   sync.Mutex
-	open map[*tcpConn]bool
 }
 
-func newTCPListener(listener net.Listener, limit int, standIn func(bool) netip.Addr) *tcpListener {
-	return &tcpListener{Listener: listener, limit: limit, standIn: standIn, open: map[*tcpConn]bool{}}
+func newTCPListener(listener net.Listener, limit int, standIn func(bool) netip.Addr) tcpListener {
+	return tcpListener{gate.Listen(listener, gate.ICELimits(limit)), standIn}
 }
 
 // Accept outlasts a shortage of file descriptors, since pion stops accepting at the first error.
-func (l *tcpListener) Accept() (net.Conn, error) {
+func (l tcpListener) Accept() (net.Conn, error) {
 	for {
-		raw, err := l.Listener.Accept()
+		conn, err := l.Listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return nil, err
 		}
@@ -33,46 +31,23 @@ func (l *tcpListener) Accept() (net.Conn, error) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		if conn := l.admit(raw); conn != nil {
-			return conn, nil
-		}
-		raw.Close()
+		local := conn.LocalAddr().(*net.TCPAddr)
+		return &tcpConn{Conn: conn.(*gate.Conn), local: &net.TCPAddr{IP: l.standIn(local.IP.To4() == nil).AsSlice(), Port: local.Port}}, nil
 	}
 }
 
-func (l *tcpListener) admit(raw net.Conn) *tcpConn {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open == nil || len(l.open) >= l.limit {
-		return nil
-	}
-	local := raw.LocalAddr().(*net.TCPAddr)
-	conn := &tcpConn{Conn: raw, listener: l, local: &net.TCPAddr{IP: l.standIn(local.IP.To4() == nil).AsSlice(), Port: local.Port}}
-	l.open[conn] = true
-	return conn
-}
-
-func (l *tcpListener) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for conn := range l.open {
-		conn.Conn.Close()
-	}
-	l.open = nil
-	return l.Listener.Close()
-}
+func (l tcpListener) Close() error { return l.CloseAll() }
 
 type tcpConn struct {
-	net.Conn
-	listener *tcpListener
+	*gate.Conn
 	local    net.Addr
+	answered sync.Once
 }
 
 func (c *tcpConn) LocalAddr() net.Addr { return c.local }
 
-func (c *tcpConn) Close() error {
-	c.listener.mu.Lock()
-	delete(c.listener.open, c)
-	c.listener.mu.Unlock()
-	return c.Conn.Close()
+// Write trusts the connection, since pion answers only a check that is signed with an answer's password.
+func (c *tcpConn) Write(p []byte) (int, error) {
+	c.answered.Do(c.Trust)
+	return c.Conn.Write(p)
 }

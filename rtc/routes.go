@@ -92,33 +92,3 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request, _ Caller) error
 	}
 	return Refuse(http.StatusNotFound, "not_found", "there is no such route")
 }
-
-// crossOrigin lets an allowed page read the reply, and reports whether the request was only its browser's preflight.
-func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
-	origin := r.Header.Get("Origin")
-	if origin == "" {
-		return false
-	}
-	header := w.Header()
-	header.Set("Vary", "Origin")
-	if !s.allowsOrigin(origin) {
-		return false
-	}
-	header.Set("Access-Control-Allow-Origin", origin)
-	header.Set("Access-Control-Expose-Headers", "Retry-After")
-	if r.Method != http.MethodOptions {
-		return false
-	}
-	header.Set("Access-Control-Allow-Methods", "GET, POST")
-	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
-	header.Set("Access-Control-Allow-Private-Network", "true")
-	header.Set("Access-Control-Max-Age", "3600")
-	w.WriteHeader(http.StatusNoContent)
-	return true
-}
-
-func (s *Server) allowsOrigin(origin string) bool {
-	return slices.ContainsFunc(s.options.AllowedOrigins, func(allowed string) bool {
-		return allowed == "*" || strings.EqualFold(allowed, origin)
-	})
-}

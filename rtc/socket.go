@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -21,10 +20,8 @@ func (s *Server) getSocket(w http.ResponseWriter, r *http.Request, caller Caller
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		return Refuse(http.StatusUpgradeRequired, "upgrade_required", "this route is a WebSocket")
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && !s.allowsOrigin(origin) {
-		if page, err := url.Parse(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
-			return Refuse(http.StatusForbidden, relay.Forbidden, "the page's origin is not in allowed_origins")
-		}
+	if origin := r.Header.Get("Origin"); origin != "" && !s.allowsOrigin(origin) && !isOwnPage(origin, r.Host) {
+		return Refuse(http.StatusForbidden, relay.Forbidden, "the page's origin is not in allowed_origins")
 	}
 	seat, err := s.takeSeat(caller)
 	if err != nil {

@@ -1,0 +1,68 @@
+package rtc
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// canonicalOrigin is the same for every way of writing one origin, and empty for what is none.
+func canonicalOrigin(origin string) string {
+	u, err := url.Parse(origin)
+	if err != nil || u.Hostname() == "" {
+		return ""
+	}
+	host := strings.ToLower(u.Hostname())
+	if address, err := netip.ParseAddr(host); err == nil {
+		host = address.String()
+	} else if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		host = ascii
+	}
+	port := cmp.Or(strings.TrimLeft(u.Port(), "0"), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	return u.Scheme + "://" + net.JoinHostPort(host, port)
+}
+
+func sameOrigin(a, b string) bool {
+	canonical := canonicalOrigin(a)
+	return canonical != "" && canonical == canonicalOrigin(b)
+}
+
+func (s *Server) allowsOrigin(origin string) bool {
+	return slices.ContainsFunc(s.options.AllowedOrigins, func(allowed string) bool { return allowed == "*" || sameOrigin(allowed, origin) })
+}
+
+// isOwnPage reports whether a page came from the host that it now asks. A proxy may have taken TLS off, so the scheme is the page's.
+func isOwnPage(origin, host string) bool {
+	scheme, _, _ := strings.Cut(origin, "://")
+	return sameOrigin(origin, scheme+"://"+host)
+}
+
+// crossOrigin lets an allowed page read the reply, and reports whether the request was only its browser's preflight.
+func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		return false
+	}
+	header := w.Header()
+	header.Set("Vary", "Origin")
+	if !s.allowsOrigin(origin) {
+		return false
+	}
+	header.Set("Access-Control-Allow-Origin", origin)
+	header.Set("Access-Control-Expose-Headers", "Retry-After")
+	if r.Method != http.MethodOptions {
+		return false
+	}
+	header.Set("Access-Control-Allow-Methods", "GET, POST")
+	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+	header.Set("Access-Control-Allow-Private-Network", "true")
+	header.Set("Access-Control-Max-Age", "3600")
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}

@@ -13,6 +13,7 @@ import (
 
 	"siterelay/relay"
 	"siterelay/relay/tokens"
+	"siterelay/rtc/gate"
 	"siterelay/rtc/wire"
 )
 
@@ -46,7 +47,7 @@ func (s *Server) authorize(r *http.Request, role tokens.Role) (Caller, error) {
 
 func (s *Server) authenticate(r *http.Request) (Caller, error) {
 	if r.Context().Value(localKey{}) != nil {
-		return Caller{Token: tokens.Token{Name: "local", Role: tokens.Admin}, Address: "local"}, nil
+		return Caller{Token: tokens.Local(), Address: "local"}, nil
 	}
 	secret := bearer(r)
 	if secret == "" {
@@ -54,7 +55,10 @@ func (s *Server) authenticate(r *http.Request) (Caller, error) {
 	}
 	token, found, err := s.options.Tokens.Find(tokens.Hash(secret))
 	switch {
+	case found && s.options.Hub == nil && !token.MaySee(s.options.Site):
+		return Caller{}, Refuse(http.StatusForbidden, relay.Forbidden, "the token is limited to other sites than this one")
 	case found:
+		gate.Trust(r.Context())
 		return Caller{Token: token, Address: remoteHost(r)}, nil
 	case err != nil:
 		// Not 401, on which a wall display would sign itself out.

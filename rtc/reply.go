@@ -1,6 +1,7 @@
 package rtc
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,9 +72,27 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, v any) error {
 		return err
 	}
 	if err := json.Unmarshal(body, v); err != nil {
-		return invalid("the body is not the JSON that this route takes: %.200s", err.Error())
+		return notThisJSON(err)
 	}
 	return nil
+}
+
+// readExactJSON is ReadJSON for a body in which a key that was ignored could have been meant as a limit.
+func readExactJSON(w http.ResponseWriter, r *http.Request, v any) error {
+	var body json.RawMessage
+	if err := ReadJSON(w, r, &body); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return notThisJSON(err)
+	}
+	return nil
+}
+
+func notThisJSON(err error) error {
+	return invalid("the body is not the JSON that this route takes: %.200s", err.Error())
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {

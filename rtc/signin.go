@@ -12,6 +12,7 @@ import (
 
 	"siterelay/relay"
 	"siterelay/relay/tokens"
+	"siterelay/rtc/gate"
 	"siterelay/rtc/wire"
 )
 
@@ -32,22 +33,21 @@ func InvitationLink(baseURL, code string) string { return baseURL + "/#invite=" 
 
 func (s *Server) postInvitation(w http.ResponseWriter, r *http.Request, caller Caller) error {
 	var request struct {
-		Name string `json:"name"`
-		Role string `json:"role"`
+		Name          string `json:"name"`
+		Role          string `json:"role"`
+		AnotherDevice bool   `json:"another_device"`
 	}
-	if err := ReadJSON(w, r, &request); err != nil {
+	if err := readExactJSON(w, r, &request); err != nil {
 		return err
 	}
-	// Nobody hands out more than they hold.
-	guest := tokens.Token{Name: strings.TrimSpace(request.Name), Role: tokens.Role(strings.ToLower(request.Role)), Sites: caller.Sites}
-	if guest.Role == tokens.Admin {
-		guest.Devices, guest.Expires = caller.Devices, caller.Expires
+	invitation := tokens.Invitation{
+		Token:         tokens.Token{Name: strings.TrimSpace(request.Name), Role: tokens.Role(strings.ToLower(request.Role))},
+		AnotherDevice: request.AnotherDevice, Expires: time.Now().Add(tokens.DefaultInvitation),
 	}
-	invitation := tokens.Invitation{Token: guest, By: caller.Name, Expires: time.Now().Add(tokens.DefaultInvitation)}
 	if err := invitation.Check(); err != nil {
 		return invalid("%v", err)
 	}
-	code, err := s.options.Tokens.Invite(&invitation)
+	code, err := s.options.Tokens.Invite(caller.Token, &invitation)
 	if err != nil {
 		return s.tokenRefusal(err)
 	}
@@ -61,10 +61,17 @@ func (s *Server) postInvitation(w http.ResponseWriter, r *http.Request, caller C
 	if err != nil {
 		return err
 	}
-	s.log.Info("invited", "audit", true, "actor", caller.Name, "address", caller.Address, "name", invitation.Token.Name, "role", guest.Role)
-	return WriteJSON(w, map[string]any{
+	guest := invitation.Token
+	s.log.Info("invited", "audit", true, "actor", caller.Name, "address", caller.Address, "name", guest.Name, "role", guest.Role,
+		"another_device", invitation.AnotherDevice)
+	reply := map[string]any{
 		"url": link, "qr": "data:image/png;base64," + base64.StdEncoding.EncodeToString(picture), "expires": invitation.Expires.UnixMilli(),
-	})
+		"name": guest.Name, "another_device": invitation.AnotherDevice,
+	}
+	if !guest.Expires.IsZero() {
+		reply["access_expires"] = guest.Expires.UnixMilli()
+	}
+	return WriteJSON(w, reply)
 }
 
 func (s *Server) postSignIn(w http.ResponseWriter, r *http.Request, caller Caller) error {
@@ -81,8 +88,10 @@ func (s *Server) postSignIn(w http.ResponseWriter, r *http.Request, caller Calle
 	if err != nil {
 		return s.tokenRefusal(err)
 	}
+	gate.Trust(r.Context())
 	guest := used.Token
-	s.log.Info("signed in", "audit", true, "actor", guest.Name, "address", caller.Address, "role", guest.Role, "invited_by", cmp.Or(used.By, "local"))
+	s.log.Info("signed in", "audit", true, "actor", guest.Name, "address", caller.Address, "role", guest.Role,
+		"invited_by", cmp.Or(used.By, tokens.LocalName), "another_device", used.AnotherDevice)
 	return WriteJSON(w, map[string]any{"token": secret, "actor": guest.Name, "role": guest.Role})
 }
 
@@ -92,7 +101,7 @@ func (s *Server) postToken(w http.ResponseWriter, r *http.Request, caller Caller
 		Role      tokens.Role `json:"role"`
 		ExpiresIn int64       `json:"expires_in"`
 	}{caller.Name, tokens.Viewer, defaultMinted}
-	if err := ReadJSON(w, r, &request); err != nil {
+	if err := readExactJSON(w, r, &request); err != nil {
 		return err
 	}
 	switch {
@@ -102,7 +111,7 @@ func (s *Server) postToken(w http.ResponseWriter, r *http.Request, caller Caller
 		return invalid("expires_in must be 1 to %d seconds", maxMinted)
 	}
 	secret, token, err := s.options.Tokens.Mint(caller.Token, request.Name, time.Duration(request.ExpiresIn)*time.Second)
-	if errors.Is(err, tokens.ErrTooMany) {
+	if errors.Is(err, tokens.ErrTooMany) || errors.Is(err, tokens.ErrOutranked) {
 		return s.tokenRefusal(err)
 	}
 	if err != nil {
@@ -118,6 +127,12 @@ func (s *Server) tokenRefusal(err error) error {
 	switch {
 	case errors.Is(err, tokens.ErrExists):
 		return Refuse(http.StatusConflict, relay.Conflict, "%v", err)
+	case errors.Is(err, tokens.ErrNameInUse):
+		return Refuse(http.StatusConflict, "name_in_use", "%v", err)
+	case errors.Is(err, tokens.ErrOutranked):
+		return Refuse(http.StatusForbidden, relay.Forbidden, "%v", err)
+	case errors.Is(err, tokens.ErrEnded):
+		return Refuse(http.StatusUnauthorized, "unauthorized", "%v", err)
 	case errors.Is(err, tokens.ErrTooMany):
 		return Refuse(http.StatusTooManyRequests, wire.RateLimited, "%v", err)
 	}

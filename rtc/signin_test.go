@@ -2,8 +2,10 @@ package rtc_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
@@ -17,11 +19,31 @@ func (s *site) issue(field, route, secret, body string) string {
 	return fields[field].(string)
 }
 
+// join makes an invitation, and gives the token that it becomes.
+func (s *site) join(inviter, guest string) string {
+	s.t.Helper()
+	link := s.issue("url", "POST /v1/invitations", inviter, guest)
+	return s.issue("token", "POST /v1/signin", "", `{"invitation":"`+strings.TrimPrefix(link, s.url+"/#invite=")+`"}`)
+}
+
+func TestS18AnInvitationSaysWhoseNameItIsAndWhenAccessEnds(t *testing.T) {
+	s := newSite(t, rtc.Options{})
+	const route = "POST /v1/invitations"
+	end := time.Now().Add(time.Hour)
+	admin, brief := s.secret[tokens.Admin], s.token(tokens.Token{Name: "brief", Role: tokens.Admin, Expires: end})
+	s.expect(200, fmt.Sprintf(`{"access_expires":%d,"another_device":false,"expires":%[1]d`, end.UnixMilli()), route, brief, `{"name":"new","role":"operator"}`)
+	s.expect(409, "name_in_use", route, admin, `{"name":"OPERATOR","role":"operator"}`)
+	s.expect(200, `"another_device":true`, route, admin, `{"name":"OPERATOR","role":"operator","another_device":true}`)
+	s.expect(403, "longer access", route, brief, `{"name":"operator","role":"operator","another_device":true}`)
+	s.expect(400, "sites", route, admin, `{"name":"x","role":"viewer","sites":["north"]}`)
+	s.expect(400, "expires", "POST /v1/tokens", admin, `{"expires":5}`)
+}
+
 func TestAnInvitedColleagueIsTheirOwnActorUntilRevoked(t *testing.T) {
 	s := newSite(t, rtc.Options{})
 	var devices []*connection
 	for _, name := range []string{"Front desk", "front desk"} {
-		link := s.issue("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"`+name+`","role":"operator"}`)
+		link := s.issue("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"`+name+`","role":"operator","another_device":true}`)
 		body := `{"invitation":"` + strings.TrimPrefix(link, s.url+"/#invite=") + `"}`
 		device, err := s.dial("websocket", s.issue("token", "POST /v1/signin", "", body))
 		must(t, err)

@@ -51,7 +51,22 @@ func newRestoreCommand(app *app) *cobra.Command {
 			if kept != "" {
 				fmt.Fprintln(cmd.OutOrStdout(), "The database that it replaced is now", plain(kept))
 			}
+			app.warnOfMissingConfig(cmd)
 			return nil
 		},
+	}
+}
+
+// warnOfMissingConfig says before the start what the start would do to the devices that were just restored.
+func (a *app) warnOfMissingConfig(cmd *cobra.Command) {
+	const advice = "A backup holds no config, and a start removes the devices that were configured and no longer are. " +
+		"Put siterelay.toml and conf.d back before you start the gateway."
+	switch cfg, err := a.load(cmd); {
+	case err != nil:
+		cmd.PrintErrln(`Warning: the config cannot be used, and "siterelay config check" says why.`, advice)
+	case len(cfg.Files) == 0:
+		cmd.PrintErrln("Warning: there is no config file.", advice)
+	case len(cfg.Devices) == 0 && cfg.Hub.NATS == "":
+		cmd.PrintErrln("Warning: the config names no devices.", advice)
 	}
 }

@@ -35,6 +35,10 @@ type gateway struct {
 	changing     sync.Mutex
 	typingSwitch *bool
 
+	// fileNotices holds, by code, what is now said of the data folder's small files.
+	fileNotices   map[string]string
+	fileNoticesMu sync.Mutex
+
 	level       slog.LevelVar
 	log         *slog.Logger
 	address     netip.AddrPort
@@ -99,7 +103,7 @@ func (g *gateway) open() (err error) {
 		return err
 	}
 	g.closers = append(g.closers, g.server.Close)
-	if g.typingSwitch, err = readTypingSwitch(cfg.DataDir); err != nil {
+	if err = g.recoverFiles(); err != nil {
 		return err
 	}
 	g.apply(cfg, polled)
@@ -114,6 +118,7 @@ func (g *gateway) apply(cfg *config.Config, polled []devices.Polled) {
 	g.current.Store(cfg)
 	g.level.Set(cfg.Level())
 	g.tokens.Declare(declaredTokens(cfg))
+	g.repairFiles()
 	g.alerter.Apply(alertOptions(cfg))
 	g.poller.Set(polled)
 	g.applyTyping()
@@ -121,10 +126,7 @@ func (g *gateway) apply(cfg *config.Config, polled []devices.Polled) {
 
 // start opens the listeners and begins to probe.
 func (g *gateway) start() error {
-	known, err := g.tokens.List()
-	if err != nil {
-		return err
-	}
+	known, _ := g.tokens.List() // a file that cannot be read is a notice
 	public, err := g.listen(g.started)
 	if err != nil {
 		return err
@@ -134,6 +136,8 @@ func (g *gateway) start() error {
 		public.Close()
 		return err
 	}
+	g.checkFiles()
+	g.spawn(g.watchFiles)
 	g.serveHTTP(public, g.server)
 	g.serveHTTP(local, withProfiles(g.server.Local()))
 	g.spawn(g.poller.Run)
@@ -178,6 +182,7 @@ func (g *gateway) close() error {
 type gatewayInfo struct {
 	Site        string `json:"site"`
 	Version     string `json:"version"`
+	Hub         bool   `json:"hub,omitempty"`
 	PID         int    `json:"pid"`
 	URL         string `json:"url"`
 	Listen      string `json:"listen"`
@@ -187,7 +192,7 @@ type gatewayInfo struct {
 
 func (g *gateway) info() gatewayInfo {
 	info := gatewayInfo{
-		Site: g.started.Site, Version: version(), PID: os.Getpid(), URL: baseURL(g.started, g.address),
+		Site: g.started.Site, Version: version(), Hub: g.isHub, PID: os.Getpid(), URL: baseURL(g.started, g.address),
 		Listen: g.address.String(), ICEListen: g.server.ICEAddress().String(),
 	}
 	if g.certificate != nil {
@@ -197,5 +202,6 @@ func (g *gateway) info() gatewayInfo {
 }
 
 func (g *gateway) getGateway(w http.ResponseWriter, _ *http.Request, _ rtc.Caller) error {
+	g.checkFiles()
 	return rtc.WriteJSON(w, g.info())
 }

@@ -127,7 +127,7 @@ func (s *setup) writeConfig() (admin tokens.Token, err error) {
 	}
 	admin.Role = tokens.Admin
 	if admin.Name, err = s.ask("admin", "Your name, as colleagues will see it", "admin", func(name string) error {
-		return tokens.Token{Name: name, Role: tokens.Admin}.Check()
+		return tokens.Token{Name: name, Role: tokens.Admin}.CheckNew()
 	}); err != nil {
 		return admin, err
 	}

@@ -35,7 +35,7 @@ func newInviteCommand(app *app) *cobra.Command {
 		role     = flags.String("role", "", "viewer, operator or admin")
 		validFor = flags.String("valid-for", "24h", "`DURATION` for which the link can be used, 30d at most")
 		expires  = flags.String("expires", "", "`WHEN` the colleague's access ends: 14d or 2030-01-31 (default never)")
-		sites    = flags.StringSlice("sites", nil, "`GLOB` of the sites that they may see on a hub")
+		sites    = flags.StringSlice("sites", nil, "`GLOB` of the sites that they may see; it works at no other site's gateway")
 		list     = flags.Bool("list", false, "list the open invitations")
 	)
 	_ = command.RegisterFlagCompletionFunc("role", // fails only for an unknown flag
@@ -59,7 +59,7 @@ func newInviteCommand(app *app) *cobra.Command {
 			return err
 		}
 		invitation := tokens.Invitation{Token: guest, Expires: time.Now().Add(open)}
-		if err := invitation.Check(); err != nil {
+		if err := cmp.Or(refuseEmptyLimits(cmd), invitation.Check()); err != nil {
 			return usageError{err}
 		}
 		at, err := app.entrance(cmd)
@@ -70,6 +70,7 @@ func newInviteCommand(app *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		app.warnOfOtherSites(cmd, guest)
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), link)
 		}
@@ -100,7 +101,10 @@ func plannedEntrance(cfg *config.Config) (info gatewayInfo, err error) {
 	}
 	info.URL = baseURL(cfg, address)
 	if usesTLS(cfg, address.Addr()) {
-		source, err := openCertificate(cfg, nil)
+		source, err := openCertificate(cfg)
+		if err == nil {
+			err = source.Trouble() // the gateway would start with another
+		}
 		if err != nil {
 			return info, err
 		}
@@ -124,6 +128,8 @@ type signInLink struct {
 	URL         string      `json:"url"`
 	Expires     int64       `json:"expires"`
 	Fingerprint string      `json:"fingerprint,omitempty"`
+	// AnotherDevice means that the name is already someone's.
+	AnotherDevice bool `json:"another_device"`
 }
 
 func (a *app) invite(cmd *cobra.Command, at gatewayInfo, invitation tokens.Invitation) (signInLink, error) {
@@ -131,9 +137,11 @@ func (a *app) invite(cmd *cobra.Command, at gatewayInfo, invitation tokens.Invit
 	if err != nil {
 		return signInLink{}, err
 	}
-	code, err := store.Invite(&invitation)
+	// Whoever runs a command outranks everyone, so a known name needs no consent, only telling.
+	invitation.AnotherDevice = true
+	code, err := store.Invite(tokens.Local(), &invitation)
 	guest := invitation.Token
-	return signInLink{guest.Name, guest.Role, rtc.InvitationLink(at.URL, code), invitation.Expires.UnixMilli(), at.Fingerprint}, err
+	return signInLink{guest.Name, guest.Role, rtc.InvitationLink(at.URL, code), invitation.Expires.UnixMilli(), at.Fingerprint, invitation.AnotherDevice}, err
 }
 
 func (l signInLink) print(w io.Writer) error {
@@ -150,6 +158,9 @@ func (l signInLink) print(w io.Writer) error {
 	}
 	fmt.Fprintf(w, "\nScan the code or open this link to sign in as %s (%s). It works once, until %s.\n\n  %s\n\n",
 		l.Name, l.Role, time.UnixMilli(l.Expires).Format("2006-01-02 15:04 MST"), l.URL)
+	if l.AnotherDevice {
+		fmt.Fprintf(w, "There is already someone named %s. This link is for another device of theirs, and whoever opens it acts as them.\n\n", l.Name)
+	}
 	if l.Fingerprint != "" {
 		fmt.Fprintf(w, "If the browser warns about the certificate, go on only if its SHA-256 fingerprint is:\n\n  %s\n\n", l.Fingerprint)
 	}
@@ -174,7 +185,7 @@ func listInvitations(cmd *cobra.Command, app *app, asJSON bool) error {
 	for i, invitation := range open {
 		open[i].Hash = ""
 		rows = append(rows, []string{
-			invitation.Token.Name, string(invitation.Token.Role), invitation.Expires.Local().Format(time.DateTime), cmp.Or(invitation.By, "local"),
+			invitation.Token.Name, string(invitation.Token.Role), invitation.Expires.Local().Format(time.DateTime), cmp.Or(invitation.By, tokens.LocalName),
 		})
 	}
 	if asJSON {

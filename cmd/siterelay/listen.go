@@ -10,17 +10,17 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/net/netutil"
-
 	"siterelay/config"
 	"siterelay/rtc/certificate"
+	"siterelay/rtc/gate"
 )
 
-// maxConnections is far above a thousand dashboards and their senders, and keeps file descriptors for the probes.
+// maxConnections is far above a thousand dashboards and their senders.
 const maxConnections = 8192
 
 // listen opens the HTTP listener, with TLS unless it is loopback or the config says otherwise.
@@ -30,12 +30,12 @@ func (g *gateway) listen(cfg *config.Config) (net.Listener, error) {
 		return nil, fmt.Errorf("open the HTTP port (listen): %w", err)
 	}
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
-	listener = netutil.LimitListener(listener, maxConnections+cfg.Limits.Peers)
+	listener = gate.Listen(listener, gate.HTTPLimits(maxConnections+cfg.Limits.Peers))
 	g.address = address
 	if !usesTLS(cfg, address.Addr()) {
 		return listener, nil
 	}
-	if g.certificate, err = openCertificate(cfg, g.log); err != nil {
+	if g.certificate, err = openCertificate(cfg); err != nil {
 		listener.Close()
 		return nil, err
 	}
@@ -46,14 +46,15 @@ func usesTLS(cfg *config.Config, bound netip.Addr) bool {
 	return !bound.IsLoopback() && !cfg.TLS.PlainHTTP
 }
 
-func openCertificate(cfg *config.Config, log *slog.Logger) (*certificate.Source, error) {
-	return certificate.Open(certificate.Options{Dir: cfg.DataDir, CertFile: cfg.TLS.CertFile, KeyFile: cfg.TLS.KeyFile, Log: log})
+func openCertificate(cfg *config.Config) (*certificate.Source, error) {
+	return certificate.Open(certificate.Options{Dir: cfg.DataDir, CertFile: cfg.TLS.CertFile, KeyFile: cfg.TLS.KeyFile})
 }
 
 // baseURL is where people reach a listener. For a wildcard it names this machine's first LAN address.
 func baseURL(cfg *config.Config, bound netip.AddrPort) string {
-	if cfg.PublicURL != "" {
-		return strings.TrimSuffix(cfg.PublicURL, "/")
+	if public, err := url.Parse(cfg.PublicURL); err == nil && public.Host != "" {
+		// A space in the path would end the link in a terminal or a chat.
+		return public.Scheme + "://" + public.Host + strings.TrimRight(public.EscapedPath(), "/")
 	}
 	scheme, host := "http", bound.Addr().Unmap().String()
 	if usesTLS(cfg, bound.Addr()) {
@@ -79,6 +80,7 @@ func lanAddress() string {
 func (g *gateway) serveHTTP(listener net.Listener, handler http.Handler) {
 	server := &http.Server{
 		Handler:           handler,
+		ConnContext:       gate.ConnContext,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      2 * time.Minute,

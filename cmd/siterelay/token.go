@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +51,7 @@ func newTokenCreateCommand(app *app) *cobra.Command {
 			if token.Expires, err = parseExpiry(expires); err != nil {
 				return err
 			}
-			if err := token.Check(); err != nil {
+			if err := cmp.Or(refuseEmptyLimits(cmd), token.CheckNew()); err != nil {
 				return usageError{err}
 			}
 			store, err := app.openTokens(cmd)
@@ -56,20 +59,59 @@ func newTokenCreateCommand(app *app) *cobra.Command {
 				return err
 			}
 			secret, err := store.Create(token)
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
+			if err != nil {
+				return err
 			}
+			app.showGateway(cmd.Context())
+			app.warnOfOtherSites(cmd, token)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
 			return err
 		},
 	}
 	command.Flags().StringVar(&role, "role", "", "viewer, operator, admin or device")
 	command.Flags().StringSliceVar(&token.Devices, "devices", nil, "`GLOB` of the device ids that it may report")
-	command.Flags().StringSliceVar(&token.Sites, "sites", nil, "`GLOB` of the sites that it may see on a hub")
+	command.Flags().StringSliceVar(&token.Sites, "sites", nil, "`GLOB` of the sites that it may see; it works at no other site's gateway")
 	command.Flags().StringVar(&expires, "expires", "", "`WHEN` it ends: 12h, 90d, 2030-01-31 or an RFC 3339 time")
 	_ = command.MarkFlagRequired("role") // these two fail only for an unknown flag
 	_ = command.RegisterFlagCompletionFunc("role",
 		cobra.FixedCompletions([]string{"viewer", "operator", "admin", "device"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+// showGateway has a running gateway take in a change to the token file now, before anything can damage the file.
+// It gives that gateway's description, or none.
+func (a *app) showGateway(ctx context.Context) (info gatewayInfo) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = a.get(ctx, "/v1/gateway", &info) // it also looks by itself
+	return info
+}
+
+// warnOfOtherSites names the tokens that this gateway refuses. A hub takes them, for the sites that they name.
+func (a *app) warnOfOtherSites(cmd *cobra.Command, list ...tokens.Token) {
+	if !slices.ContainsFunc(list, func(t tokens.Token) bool { return len(t.Sites) > 0 }) {
+		return
+	}
+	here, unless := a.showGateway(cmd.Context()), ""
+	if cfg, err := a.load(cmd); err == nil && here.PID == 0 {
+		here.Site, here.Hub, unless = cfg.Site, cfg.Hub.NATS != "", ", unless this is a hub's data folder"
+	}
+	for _, token := range list {
+		if here.Site != "" && !here.Hub && !token.MaySee(here.Site) {
+			cmd.PrintErrf("Warning: the token %q does not work here%s. It is limited to the sites %q, and this site is %q. A site is a whole gateway, not a group of its devices.\n",
+				token.Name, unless, token.Sites, here.Site)
+		}
+	}
+}
+
+// refuseEmptyLimits keeps a script's unset variable from making a token with no limit.
+func refuseEmptyLimits(cmd *cobra.Command) error {
+	for _, name := range []string{"sites", "devices", "expires"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
+			return fmt.Errorf("--%s is empty: leave it out if there is to be no limit", name)
+		}
+	}
+	return nil
 }
 
 func parseExpiry(text string) (time.Time, error) {
@@ -109,36 +151,38 @@ func newTokenListCommand(app *app) *cobra.Command {
 		var rows [][]string
 		for i, t := range list {
 			list[i].Hash = ""
-			expires, source := "never", "created "+t.Created.Local().Format(time.DateOnly)
-			if t.Expired(time.Now()) {
-				expires = "expired"
-			} else if !t.Expires.IsZero() {
-				expires = t.Expires.Local().Format(time.DateTime)
-			}
-			if t.Declared {
-				source = "config"
-			}
-			rows = append(rows, []string{t.Name, string(t.Role), expires, source, strings.Join(append(t.Devices, t.Sites...), ", ")})
+			rows = append(rows, tokenRow(store, t))
 		}
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), append([]tokens.Token{}, list...))
 		}
+		defer app.warnOfOtherSites(cmd, list...)
 		return printTable(cmd.OutOrStdout(), []string{"NAME", "ROLE", "EXPIRES", "SOURCE", "LIMITED TO"}, rows)
 	}
 	return command
 }
 
-func newTokenRevokeCommand(app *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "revoke NAME",
-		Short: "End a token, and close its connections",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			store, err := app.openTokens(cmd)
-			if err != nil {
-				return err
-			}
-			return store.Revoke(args[0])
-		},
+func tokenRow(store *tokens.Store, t tokens.Token) []string {
+	expires, source := "never", "created "+t.Created.Local().Format(time.DateOnly)
+	switch now, works, _ := store.Find(t.Hash); { // List has given any error
+	case t.Expired(time.Now()):
+		expires = "expired"
+	case !works:
+		expires = "ended with its inviter"
+	case !now.Expires.IsZero():
+		expires = now.Expires.Local().Format(time.DateTime)
 	}
+	if t.Declared {
+		source = "config"
+	} else if t.InvitedBy != "" {
+		source += ", invited by " + t.InvitedBy
+	}
+	var limits []string
+	if len(t.Sites) > 0 {
+		limits = append(limits, "sites "+strings.Join(t.Sites, ", "))
+	}
+	if len(t.Devices) > 0 {
+		limits = append(limits, "reports for "+strings.Join(t.Devices, ", "))
+	}
+	return []string{t.Name, string(t.Role), expires, source, strings.Join(limits, "; ")}
 }

@@ -88,14 +88,23 @@ func (g *gateway) applyTyping() (enabled bool) {
 }
 
 // The switch is a file of its own, so that a restore leaves it alone.
-func typingFile(dir string) string { return filepath.Join(dir, "typing") }
+const typingFileName = "typing"
+
+func typingFile(dir string) string { return filepath.Join(dir, typingFileName) }
 
 func readTypingSwitch(dir string) (*bool, error) {
-	word, err := os.ReadFile(typingFile(dir))
+	text, err := os.ReadFile(typingFile(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return new(strings.TrimSpace(string(word)) == "on"), err
+	if err != nil {
+		return nil, err
+	}
+	word := strings.ToLower(strings.TrimSpace(string(text)))
+	if word != "on" && word != "off" {
+		return nil, errors.New(`the file says neither "on" nor "off"`)
+	}
+	return new(word == "on"), nil
 }
 
 func writeTypingSwitch(dir string, enabled *bool) error {

@@ -1,20 +1,32 @@
 package tokens
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"siterelay/relay/datafile"
 )
 
+// FileName is the file in the data folder that holds tokens and invitations.
+const FileName = "tokens.json"
+
 const (
-	fileName   = "tokens.json"
+	lockName   = "tokens.lock"
 	fileFormat = 1
+)
+
+// Why a file that can be read cannot be used.
+var (
+	ErrDamaged = errors.New("is damaged")
+	errNewer   = errors.New("is from a newer siterelay: upgrade siterelay")
 )
 
 // contents is the file.
@@ -24,49 +36,96 @@ type contents struct {
 	Invitations []Invitation `json:"invitations,omitempty"`
 }
 
+func (c *contents) clone() contents {
+	return contents{c.Format, slices.Clone(c.Tokens), slices.Clone(c.Invitations)}
+}
+
 func readFile(dir string) (contents, error) {
-	path := filepath.Join(dir, fileName)
-	var c contents
+	path := filepath.Join(dir, FileName)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return c, nil
+		return contents{}, nil
 	}
 	if err != nil {
-		return c, fmt.Errorf("read tokens: %w", err)
+		return contents{}, fmt.Errorf("read tokens: %w", err)
 	}
-	if err := json.Unmarshal(data, &c); err != nil {
-		return contents{}, fmt.Errorf("%s is damaged (%w): move it away and create the tokens again", path, err)
-	}
-	if c.Format > fileFormat {
-		return contents{}, fmt.Errorf("%s is from a newer siterelay: upgrade siterelay", path)
+	c, err := parse(data)
+	switch {
+	case errors.Is(err, errNewer):
+		return contents{}, fmt.Errorf("%s %w", path, err)
+	case err != nil:
+		return contents{}, fmt.Errorf(`%s %w (%w): "siterelay reload" has a running gateway write it anew, and a start sets it aside`, path, ErrDamaged, err)
 	}
 	return c, nil
 }
 
-// changeFile is the only way to write the file. Commands and the gateway take turns by a lock.
-func changeFile(dir string, change func(*contents) error) error {
+func parse(data []byte) (c contents, err error) {
+	var head struct{ Format int }
+	switch err := json.Unmarshal(data, &head); {
+	case err != nil:
+		return c, err
+	case head.Format > fileFormat:
+		return c, errNewer
+	case head.Format < 1:
+		return c, errors.New("it names no format")
+	}
+	// A garbled key may have been a limit or an expiry.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&c); err != nil {
+		return c, err
+	}
+	c.upgrade()
+	return c, nil
+}
+
+// upgrade applies to what the first release stored the rules on names and inviters that it did not have.
+func (c *contents) upgrade() {
+	for i := range c.Tokens {
+		c.Tokens[i].Name = actor(c.Tokens[i].Name)
+	}
+	for i := range c.Invitations {
+		invitation := &c.Invitations[i]
+		if invitation.By == LocalName {
+			invitation.By = ""
+		}
+		invitation.By, invitation.Token.Name = actor(invitation.By), actor(invitation.Token.Name)
+		if invitation.By != invitation.Token.Name {
+			invitation.Token.InvitedBy = invitation.By
+		}
+	}
+}
+
+// lockFile makes commands and the gateway take turns at changing the file.
+func lockFile(dir string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("create data folder: %w", err)
+		return nil, fmt.Errorf("create data folder: %w", err)
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "tokens.lock"), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600)
+	lock, err := os.OpenFile(filepath.Join(dir, lockName), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600)
 	if err != nil {
-		return fmt.Errorf("lock tokens: %w", err)
+		return nil, fmt.Errorf("lock tokens: %w", err)
 	}
-	defer lock.Close()
 	if err := errors.Join(datafile.Adopt(lock.Name()), syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)); err != nil {
-		return fmt.Errorf("lock tokens: %w", err)
+		lock.Close()
+		return nil, fmt.Errorf("lock tokens: %w", err)
 	}
-	c, err := readFile(dir)
-	if err != nil {
-		return err
-	}
-	if err := change(&c); err != nil {
-		return err
-	}
+	return lock, nil
+}
+
+func writeFile(dir string, c contents) error {
 	c.Format = fileFormat
 	data, err := json.MarshalIndent(c, "", "  ")
 	if err != nil {
 		return err
 	}
-	return datafile.Write(filepath.Join(dir, fileName), append(data, '\n'))
+	return datafile.Write(filepath.Join(dir, FileName), append(data, '\n'))
+}
+
+// sameVersion reports whether two stats, nil for no file, are of one version of the file. Each write replaces it.
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	owner := func(info fs.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Uid }
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode() && owner(a) == owner(b)
 }

@@ -27,6 +27,8 @@ type Invitation struct {
 	// By is the actor who invited, or empty for the command line.
 	By      string    `json:"by,omitempty"`
 	Expires time.Time `json:"expires"`
+	// AnotherDevice says that the name may be a known person's, and once it is stored, that it is.
+	AnotherDevice bool `json:"another_device,omitempty"`
 	// Hash is the code's.
 	Hash string `json:"hash,omitempty"`
 }
@@ -43,30 +45,33 @@ func (i Invitation) Check() error {
 	if i.lapsed() || time.Until(i.Expires) > MaxInvitation {
 		return fmt.Errorf("an invitation must end in the future, within %d days", MaxInvitation/(24*time.Hour))
 	}
-	return i.Token.Check()
+	return i.Token.CheckNew()
 }
 
-// Invite stores an invitation and gives its code, which cannot be shown again. A name that is known already,
-// in any letter case, is that same person on one more device, and the invitation takes its spelling.
-func (s *Store) Invite(invitation *Invitation) (code string, err error) {
+// Invite stores an invitation and gives its code, which cannot be shown again. The guest gets the inviter's limits
+// and expiry. A known name, however it is written, is that same person on one more device, and keeps its spelling.
+func (s *Store) Invite(inviter Token, invitation *Invitation) (code string, err error) {
+	if inviter.Hash != "" {
+		invitation.inherit(inviter)
+	}
 	if err := invitation.Check(); err != nil {
 		return "", err
 	}
 	code = strings.ToLower(rand.Text())
 	invitation.Hash = Hash(code)
-	guest := &invitation.Token
 	err = s.change(func(c *contents) error {
+		if _, live, _ := s.Find(inviter.Hash); !live && inviter.Hash != "" {
+			return ErrEnded
+		}
 		c.Invitations = slices.DeleteFunc(c.Invitations, Invitation.lapsed)
 		if len(c.Invitations) >= maxInvitations {
 			return fmt.Errorf("%w open invitations (%d): revoke some, or wait until they expire", ErrTooMany, maxInvitations)
 		}
-		if known, ok := c.namesake(guest.Name); ok && known.Role == Device {
-			return fmt.Errorf("%w %q, for a device: choose another name", ErrExists, known.Name)
-		} else if ok {
-			guest.Name = known.Name
+		if s.isDeclared(invitation.Token.Name) {
+			return fmt.Errorf("%w %q, in the config: choose another name", ErrExists, invitation.Token.Name)
 		}
-		if s.isDeclared(guest.Name) {
-			return fmt.Errorf("%w %q, in the config: choose another name", ErrExists, guest.Name)
+		if err := c.settleName(inviter, invitation); err != nil {
+			return err
 		}
 		c.Invitations = append(c.Invitations, *invitation)
 		return nil
@@ -77,18 +82,45 @@ func (s *Store) Invite(invitation *Invitation) (code string, err error) {
 	return code, nil
 }
 
-// namesake finds whoever holds or is offered a name, by its exact spelling first.
-func (c *contents) namesake(name string) (known Token, found bool) {
-	all := slices.Clone(c.Tokens)
-	for _, invitation := range c.Invitations {
-		all = append(all, invitation.Token)
+// inherit keeps a guest from outranking or outlasting their inviter.
+func (i *Invitation) inherit(inviter Token) {
+	guest := &i.Token
+	i.By, guest.InvitedBy, guest.Sites = inviter.Name, inviter.Name, inviter.Sites
+	if guest.Role == Admin {
+		guest.Devices = inviter.Devices
 	}
-	for _, token := range all {
-		if token.Name == name || !found && strings.EqualFold(token.Name, name) {
-			known, found = token, true
-		}
+	guest.endWith(inviter)
+	if inviter.Expired(i.Expires) {
+		i.Expires = inviter.Expires
 	}
-	return known, found
+}
+
+// settleName decides whether the guest may have a name that is known already.
+func (c *contents) settleName(inviter Token, invitation *Invitation) error {
+	guest := &invitation.Token
+	holders := c.holders(guest.Name)
+	meant := invitation.AnotherDevice
+	invitation.AnotherDevice = false
+	if len(holders) == 0 {
+		return nil
+	}
+	if !slices.ContainsFunc(holders, func(t Token) bool { return t.Name == guest.Name }) {
+		guest.Name = holders[0].Name
+	}
+	// A link that was lost is sent again without a question.
+	resent := !slices.ContainsFunc(holders, func(t Token) bool { return t.Hash != "" || t.InvitedBy != guest.InvitedBy })
+	switch {
+	case slices.ContainsFunc(holders, func(t Token) bool { return t.Role == Device }):
+		return fmt.Errorf("%w %q, for a device: choose another name", ErrExists, guest.Name)
+	case guest.Name == inviter.Name:
+		guest.InvitedBy = inviter.InvitedBy // or a name would back itself
+	case slices.ContainsFunc(holders, func(t Token) bool { return !inviter.covers(t) || t.outlasts(inviter) }):
+		return fmt.Errorf("%q %w", guest.Name, ErrOutranked)
+	case !meant && !resent:
+		return fmt.Errorf("%q %w: choose another name, or say that this is another device of theirs", guest.Name, ErrNameInUse)
+	}
+	invitation.AnotherDevice = !resent
+	return nil
 }
 
 // Invitations lists those that are still open.
@@ -96,7 +128,7 @@ func (s *Store) Invitations() ([]Invitation, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	return slices.DeleteFunc(slices.Clone(s.stored.Invitations), Invitation.lapsed), s.broken
+	return slices.DeleteFunc(slices.Clone(s.stored.Invitations), Invitation.lapsed), s.unknown()
 }
 
 // Redeem uses an invitation up, and gives the secret of the token that it became.
@@ -111,7 +143,7 @@ func (s *Store) Redeem(code string) (secret string, used Invitation, err error) 
 	}
 	err = s.change(func(c *contents) error {
 		at := slices.IndexFunc(c.Invitations, admits)
-		if at < 0 {
+		if at < 0 || !s.wouldWork(c.Invitations[at].Token) {
 			return ErrNoInvitation
 		}
 		used = c.Invitations[at]

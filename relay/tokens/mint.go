@@ -22,19 +22,24 @@ func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret 
 	now := time.Now()
 	secret = NewSecret()
 	token = Token{Name: name, Role: Viewer, Hash: Hash(secret), Sites: minter.Sites, Created: now, Expires: now.Add(lifetime)}
-	if err := token.Check(); err != nil {
+	check := token.CheckNew
+	if name == minter.Name {
+		check = token.Check
+	}
+	if err := check(); err != nil {
 		return "", Token{}, err
 	}
-	if minter.Expired(token.Expires) {
-		token.Expires = minter.Expires
-	}
+	token.endWith(minter)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.refresh()
+	if len(minter.Sites) > 0 && name != minter.Name && s.seesMore(name, minter) {
+		return "", Token{}, fmt.Errorf("%q %w", name, ErrOutranked)
+	}
 	if s.minted == nil {
 		s.minted = map[string]minted{}
 	}
 	if len(s.minted) >= maxMinted {
-		s.refresh()
 		maps.DeleteFunc(s.minted, func(_ string, m minted) bool {
 			_, live, err := s.findMinted(m)
 			return !live && err == nil
@@ -45,6 +50,17 @@ func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret 
 	}
 	s.minted[token.Hash] = minted{token, minter.Hash}
 	return secret, token, nil
+}
+
+// seesMore reports whether a name has a token for sites that the minter may not see.
+func (s *Store) seesMore(name string, minter Token) bool {
+	key := nameKey(name)
+	for _, token := range s.byHash {
+		if !within(token.Sites, minter.Sites) && !token.Expired(time.Now()) && nameKey(token.Name) == key {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Store) findMinted(m minted) (Token, bool, error) {

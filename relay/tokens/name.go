@@ -4,6 +4,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -20,4 +24,29 @@ func AtHub(name string) string {
 	}
 	tail := fmt.Sprintf("~%.6x%s", sha256.Sum256([]byte(name)), HubSuffix)
 	return strings.ToValidUTF8(name[:maxName-len(tail)], "") + tail
+}
+
+// nameKey is the same for names that differ only in letter case, width, spacing or marks that do not show.
+func nameKey(name string) string {
+	shown := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Join_Control, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, name)
+	return strings.Join(strings.Fields(norm.NFKC.String(cases.Fold().String(norm.NFKC.String(shown)))), " ")
+}
+
+// isReserved reports whether a name is one of those under which people act without a token of this store.
+func isReserved(name string) bool {
+	key := nameKey(name)
+	return key == LocalName || strings.HasSuffix(key, HubSuffix)
+}
+
+// actor is the name under which a token acts. The config, or an earlier release, may have given it a reserved one.
+func actor(name string) string {
+	if isReserved(name) {
+		return name + " (token)"
+	}
+	return name
 }

@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,12 @@ var (
 	ErrTooMany  = errors.New("there are too many")
 	ErrExists   = errors.New("there is already a token named")
 	ErrNotFound = errors.New("there is no token named")
+	// ErrNameInUse is for an invitation that does not say that it is for a known person's further device.
+	ErrNameInUse = errors.New("is already the name of a colleague")
+	// ErrOutranked is for a name with rights that whoever asks for it lacks.
+	ErrOutranked = errors.New("is the name of someone with wider or longer access than yours: choose another name")
+	// ErrEnded means that the token of whoever asks ended while they did.
+	ErrEnded = errors.New("the token has expired or was revoked")
 )
 
 // Store is the tokens of one data folder, with those that the config declares.
@@ -27,11 +34,15 @@ type Store struct {
 
 	mu       sync.Mutex
 	declared []Token
-	// loaded is the file as it was last read. Each write replaces the file, so a stat tells whether it changed.
+	// loaded is the file's stat when it was last tried, and broken why that failed, if it did.
 	loaded os.FileInfo
+	broken error
+	// lastGood is what the file last held that could be used. It is nil until then.
+	lastGood *contents
+	marks    []Revocation
+	// stored is lastGood after the marks, and byHash what works of that and of the config. A nil byHash is out of date.
 	stored contents
 	byHash map[string]Token
-	broken error
 	minted map[string]minted
 }
 
@@ -45,28 +56,53 @@ func (s *Store) Declare(tokens []Token) {
 	s.declared = slices.Clone(tokens)
 	for i := range s.declared {
 		s.declared[i].Declared = true
+		s.declared[i].Name = actor(s.declared[i].Name)
 	}
 	s.byHash = nil
 }
 
-// refresh rereads the file if it changed. An unreadable file admits nobody from it. The caller holds mu.
+// refresh rereads the file if it changed. The caller holds mu.
 func (s *Store) refresh() {
-	info, _ := os.Stat(filepath.Join(s.dir, fileName)) // readFile names any error that matters
-	same := info == nil && s.loaded == nil || info != nil && s.loaded != nil &&
-		os.SameFile(info, s.loaded) && info.ModTime().Equal(s.loaded.ModTime()) && info.Size() == s.loaded.Size()
-	if same && s.byHash != nil && s.broken == nil {
+	info, _ := os.Stat(filepath.Join(s.dir, FileName)) // readFile names any error that matters
+	// A failure to read may pass with no change to the file.
+	if sameVersion(info, s.loaded) && s.byHash != nil && (s.broken == nil || errors.Is(s.broken, ErrDamaged)) {
 		return
 	}
 	s.loaded = info
-	s.stored, s.broken = readFile(s.dir)
-	s.byHash = map[string]Token{}
-	for _, token := range slices.Concat(s.stored.Tokens, s.declared) {
-		s.byHash[token.Hash] = token
+	// The marks come first, since a writer removes them only after the file has taken them in.
+	marks, marksErr := readMarks(s.dir)
+	c, err := readFile(s.dir)
+	s.broken = cmp.Or(marksErr, err)
+	if marksErr == nil && !slices.Equal(marks, s.marks) {
+		s.keepMarked()
+		s.marks, s.byHash = marks, nil
+	}
+	if s.broken == nil {
+		s.lastGood, s.byHash = &c, nil
+	}
+	if s.byHash == nil {
+		s.stored = cmp.Or(s.lastGood, &contents{}).with(s.marks)
+		s.byHash = backed(slices.Concat(s.stored.Tokens, s.declared))
 	}
 }
 
+// keepMarked makes sure that no token comes back from lastGood because its mark has gone.
+func (s *Store) keepMarked() {
+	if s.lastGood != nil {
+		s.lastGood = new(s.stored.clone())
+	}
+}
+
+// unknown is the error of a store that has never been able to read its file.
+func (s *Store) unknown() error {
+	if s.lastGood == nil {
+		return s.broken
+	}
+	return nil
+}
+
 // Find gives the token with this Hash, unless it has expired or was revoked.
-// An error means that the file could not be read, so a token that is not found may yet be valid.
+// An error means that the file has never been read, so a token that is not found may yet be valid.
 func (s *Store) Find(hash string) (token Token, found bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,7 +116,7 @@ func (s *Store) Find(hash string) (token Token, found bool, err error) {
 func (s *Store) findLasting(hash string) (Token, bool, error) {
 	token, found := s.byHash[hash]
 	if !found {
-		return Token{}, false, s.broken
+		return Token{}, false, s.unknown()
 	}
 	return token, !token.Expired(time.Now()), nil
 }
@@ -90,19 +126,25 @@ func (s *Store) List() ([]Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	return slices.Concat(s.stored.Tokens, s.declared), s.broken
+	return slices.Concat(s.stored.Tokens, s.declared), s.unknown()
 }
 
 // Create stores a new token and gives its secret, which cannot be shown again. It replaces an expired one of that name.
 func (s *Store) Create(token Token) (secret string, err error) {
-	if err := token.Check(); err != nil {
+	if err := token.CheckNew(); err != nil {
 		return "", err
 	}
-	named := func(t Token) bool { return t.Name == token.Name }
 	err = s.change(func(c *contents) error {
-		live := func(t Token) bool { return named(t) && !t.Expired(time.Now()) }
-		if slices.ContainsFunc(c.Tokens, live) || s.isDeclared(token.Name) {
-			return fmt.Errorf("%w %q: revoke it first, or choose another name", ErrExists, token.Name)
+		for _, holder := range c.holders(token.Name) {
+			if holder.InvitedBy != "" {
+				return fmt.Errorf("%w %q, invited by %q: revoke it first, or choose another name", ErrExists, holder.Name, holder.InvitedBy)
+			}
+			if holder.Hash != "" {
+				return fmt.Errorf("%w %q: revoke it first, or choose another name", ErrExists, holder.Name)
+			}
+		}
+		if s.isDeclared(token.Name) {
+			return fmt.Errorf("%w %q, in the config: choose another name", ErrExists, token.Name)
 		}
 		secret, err = c.add(&token)
 		return err
@@ -125,34 +167,69 @@ func (c *contents) add(token *Token) (secret string, err error) {
 	return secret, nil
 }
 
-// change writes the file, and does not leave it to a coarse file time to show that.
+// change is the only way to write the file, apart from End.
 func (s *Store) change(edit func(*contents) error) error {
-	err := changeFile(s.dir, edit)
+	lock, err := lockFile(s.dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return s.rewrite(edit)
+}
+
+// rewrite is for the holder of the file's lock. A damaged file is replaced only by a store that knows what it held.
+func (s *Store) rewrite(edit func(*contents) error) error {
+	s.reread()
+	c, marks, err := s.editable()
+	if err != nil {
+		return err
+	}
+	if err := edit(&c); err != nil {
+		return err
+	}
+	if err := writeFile(s.dir, c); err != nil {
+		return err
+	}
+	defer s.reread()
+	return removeMarks(s.dir, marks)
+}
+
+// reread does not leave it to a coarse file time to show a change.
+func (s *Store) reread() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.byHash = nil
-	return err
+	s.refresh()
 }
 
-// Revoke ends every stored token of that name, what those minted, and the open invitations for or from that name.
-func (s *Store) Revoke(name string) error {
-	err := s.change(func(c *contents) error {
-		before := len(c.Tokens) + len(c.Invitations)
-		c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return i.Token.Name == name || i.By == name })
-		c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return t.Name == name })
-		if len(c.Tokens)+len(c.Invitations) == before {
-			return fmt.Errorf("%w %q", ErrNotFound, name)
-		}
-		return nil
-	})
-	if (err == nil || errors.Is(err, ErrNotFound)) && s.isDeclared(name) {
-		return fmt.Errorf("the token %q is declared in the config: take it out there and reload", name)
+func (s *Store) editable() (contents, []Revocation, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if errors.Is(s.broken, ErrDamaged) {
+		return s.stored.clone(), s.marks, s.unknown()
 	}
-	return err
+	return s.stored.clone(), s.marks, s.broken
+}
+
+// everyone lists the tokens, and those that invitations would become.
+func (c *contents) everyone() []Token {
+	all := slices.Clone(c.Tokens)
+	for _, invitation := range c.Invitations {
+		if !invitation.lapsed() {
+			all = append(all, invitation.Token)
+		}
+	}
+	return all
+}
+
+// holders lists what has or is offered a name, however that is written, and has not expired.
+func (c *contents) holders(name string) []Token {
+	key := nameKey(name)
+	return slices.DeleteFunc(c.everyone(), func(t Token) bool { return t.Expired(time.Now()) || nameKey(t.Name) != key })
 }
 
 func (s *Store) isDeclared(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.declared, func(t Token) bool { return t.Name == name })
+	return slices.ContainsFunc(s.declared, func(t Token) bool { return nameKey(t.Name) == nameKey(name) })
 }

@@ -43,10 +43,12 @@ type Token struct {
 	Hash string `json:"hash,omitempty"`
 	// Devices holds globs of the ids that it may report. None means all.
 	Devices []string `json:"devices,omitempty"`
-	// Sites holds globs of the sites that it may see on a hub. None means all.
+	// Sites holds globs of the sites that it may see on a hub, and at whose gateways it works. None means all.
 	Sites   []string  `json:"sites,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Expires time.Time `json:"expires,omitzero"`
+	// InvitedBy names the admin on whom it depends. It is empty for what the command line or the config made.
+	InvitedBy string `json:"invited_by,omitempty"`
 	// Declared tokens come from the config, and only the config ends them.
 	Declared bool `json:"declared,omitempty"`
 }
@@ -54,7 +56,7 @@ type Token struct {
 // MayReport reports whether the token may speak for a device.
 func (t Token) MayReport(device string) bool { return matches(t.Devices, device) }
 
-// MaySee reports whether the token may see a hub's site.
+// MaySee reports whether the token may see a site.
 func (t Token) MaySee(site string) bool { return matches(t.Sites, site) }
 
 func matches(globs []string, name string) bool {
@@ -94,6 +96,17 @@ func (t Token) Check() error {
 	}
 	return nil
 }
+
+// CheckNew is Check for a token that is yet to be made, which may not have a reserved name.
+func (t Token) CheckNew() error {
+	if isReserved(t.Name) {
+		return fmt.Errorf("the name %q and those that end in %s are kept for the command line and a hub's users: choose another", LocalName, HubSuffix)
+	}
+	return t.Check()
+}
+
+// Local is whoever can open the data folder. They could make themselves any token, so they need none.
+func Local() Token { return Token{Name: LocalName, Role: Admin} }
 
 // NewSecret makes a token's secret: 130 random bits, in characters that are safe in a URL and a WebSocket subprotocol.
 func NewSecret() string { return "srt_" + strings.ToLower(rand.Text()) }

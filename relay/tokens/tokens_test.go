@@ -28,19 +28,19 @@ func admits(s *Store, secret string) bool {
 	return found
 }
 
-func invite(s *Store, name, by string) (string, error) {
-	return s.Invite(&Invitation{Token: Token{Name: name, Role: Operator}, By: by, Expires: time.Now().Add(time.Hour)})
+func invite(s *Store, name string) (string, error) {
+	return s.Invite(Local(), &Invitation{Token: Token{Name: name, Role: Operator}, AnotherDevice: true, Expires: time.Now().Add(time.Hour)})
 }
 
-func fileOf(s *Store) string { return string(must(os.ReadFile(filepath.Join(s.dir, fileName)))) }
+func fileOf(s *Store) string { return string(must(os.ReadFile(filepath.Join(s.dir, FileName)))) }
 
 func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
 	s := Open(filepath.Join(t.TempDir(), "data"))
-	secret, code := must(s.Create(Token{Name: "desk", Role: Viewer})), must(invite(s, "till", ""))
+	secret, code := must(s.Create(Token{Name: "desk", Role: Viewer})), must(invite(s, "till"))
 	if text := fileOf(s); strings.Contains(text, secret) || strings.Contains(text, code) || !strings.Contains(text, Hash(secret)) {
 		t.Errorf("the file is %s", text)
 	}
-	for path, want := range map[string]os.FileMode{s.dir: 0o700, filepath.Join(s.dir, fileName): 0o600} {
+	for path, want := range map[string]os.FileMode{s.dir: 0o700, filepath.Join(s.dir, FileName): 0o600} {
 		if got := must(os.Stat(path)).Mode().Perm(); got != want {
 			t.Errorf("%s has mode %o, want %o", path, got, want)
 		}
@@ -55,13 +55,13 @@ func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
 
 // held is the model of a token or an invitation.
 type held struct {
-	name, by string
-	live     bool
+	name string
+	live bool
 }
 
 func end(all map[string]*held, name string) {
 	for _, h := range all {
-		h.live = h.live && h.name != name && h.by != name
+		h.live = h.live && h.name != name
 	}
 }
 
@@ -77,9 +77,8 @@ func TestStoresAgreeWithAModel(t *testing.T) {
 		for range rapid.IntRange(1, 8).Draw(t, "steps") {
 			switch who := name.Draw(t, "who"); rapid.IntRange(0, 2).Draw(t, "step") {
 			case 0:
-				by := name.Draw(t, "by")
-				order = append(order, must(invite(command, who, by)))
-				codes[order[len(order)-1]] = &held{who, by, true}
+				order = append(order, must(invite(command, who)))
+				codes[order[len(order)-1]] = &held{who, true}
 			case 1:
 				if len(order) == 0 {
 					continue
@@ -106,7 +105,7 @@ func TestStoresAgreeWithAModel(t *testing.T) {
 
 func TestAnInvitationAdmitsOneOfManyAtOnce(t *testing.T) {
 	dir := t.TempDir()
-	code := must(invite(Open(dir), "desk", ""))
+	code := must(invite(Open(dir), "desk"))
 	var admitted atomic.Int32
 	var all sync.WaitGroup
 	for i := range 12 {
@@ -128,11 +127,11 @@ func TestNames(t *testing.T) {
 	s.Declare([]Token{{Name: "prometheus", Role: Viewer, Hash: Hash("declared")}})
 	must(s.Create(Token{Name: "till", Role: Device}))
 	must(s.Create(Token{Name: "Desk", Role: Operator}))
-	if _, used, err := s.Redeem(" " + strings.ToUpper(must(invite(s, "desk", "")))); err != nil || used.Token.Name != "Desk" {
+	if _, used, err := s.Redeem(" " + strings.ToUpper(must(invite(s, "desk")))); err != nil || used.Token.Name != "Desk" {
 		t.Errorf("a second device is %q, %v", used.Token.Name, err)
 	}
 	for _, name := range []string{"till", "prometheus"} {
-		_, inviteErr := invite(s, name, "")
+		_, inviteErr := invite(s, name)
 		if _, err := s.Create(Token{Name: name, Role: Viewer}); !errors.Is(err, ErrExists) || !errors.Is(inviteErr, ErrExists) {
 			t.Errorf("%s again: %v, %v", name, err, inviteErr)
 		}
@@ -144,7 +143,7 @@ func TestNames(t *testing.T) {
 		t.Errorf("revoking nobody: %v", err)
 	}
 	for _, name := range []string{"", " a", "a\n", "a\x1b[2J", "a\u202e", "\xff", strings.Repeat("x", 65)} {
-		if _, err := invite(s, name, ""); err == nil {
+		if _, err := invite(s, name); err == nil {
 			t.Errorf("%q is taken as a name", name)
 		}
 	}
@@ -154,7 +153,7 @@ func TestExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
 		admin := Token{Name: "backend", Role: Admin, Expires: time.Now().Add(time.Hour)}
-		secret, code := must(s.Create(admin)), must(invite(s, "desk", ""))
+		secret, code := must(s.Create(admin)), must(invite(s, "desk"))
 		admin.Hash = Hash(secret)
 		brief, _, _ := s.Mint(admin, "page", time.Minute)
 		long, token, _ := s.Mint(admin, "page", 5*time.Hour)
@@ -206,26 +205,10 @@ func TestBoundsMakeRoomAsThingsExpire(t *testing.T) {
 			return nil
 		}))
 		for _, want := range []error{ErrTooMany, nil} {
-			if _, err := invite(s, "desk", ""); !errors.Is(err, want) || !errors.Is(mint(), want) {
+			if _, err := invite(s, "desk"); !errors.Is(err, want) || !errors.Is(mint(), want) {
 				t.Errorf("got %v and %v, want %v", err, mint(), want)
 			}
 			time.Sleep(time.Hour)
 		}
 	})
-}
-
-func TestAnUnreadableFileIsLeftAloneAndRevokesNobody(t *testing.T) {
-	for _, text := range []string{`{"tokens":[`, `{"format":99}`} {
-		s := Open(t.TempDir())
-		secret := must(s.Create(Token{Name: "desk", Role: Admin}))
-		good, path := fileOf(s), filepath.Join(s.dir, fileName)
-		must(0, os.WriteFile(path, []byte(text), 0o600))
-		_, createErr := s.Create(Token{Name: "other", Role: Viewer})
-		if _, found, err := s.Find(Hash(secret)); found || err == nil || createErr == nil || fileOf(s) != text {
-			t.Errorf("%s: found %v, %v, %v", text, found, err, createErr)
-		}
-		if must(0, os.WriteFile(path, []byte(good), 0o600)); !admits(s, secret) {
-			t.Error("the mended file is not read")
-		}
-	}
 }

@@ -17,6 +17,11 @@ func open(t *testing.T, options Options) *Source {
 	return source
 }
 
+func signInto(file string) error {
+	text, err := selfSign()
+	return errors.Join(err, os.WriteFile(file, text, 0o600))
+}
+
 func TestSelfSignedCertificateIsKeptAndIsEachGatewaysOwn(t *testing.T) {
 	dir := t.TempDir()
 	first := open(t, Options{Dir: dir}).Fingerprint()
@@ -34,7 +39,7 @@ func TestRenewedFilesAreTakenUpAndBrokenOnesAreNot(t *testing.T) {
 	if _, err := Open(options); err == nil {
 		t.Fatal("a missing file was accepted")
 	}
-	if err := selfSign(file); err != nil {
+	if err := signInto(file); err != nil {
 		t.Fatal(err)
 	}
 	source := open(t, options)
@@ -42,7 +47,7 @@ func TestRenewedFilesAreTakenUpAndBrokenOnesAreNot(t *testing.T) {
 	if err := os.WriteFile(file, []byte("half written"), 0o600); err != nil || source.Fingerprint() != old {
 		t.Fatalf("a broken file replaced the certificate (%v)", err)
 	}
-	if err := selfSign(file); err != nil || source.Fingerprint() == old {
+	if err := signInto(file); err != nil || source.Fingerprint() == old {
 		t.Fatalf("the renewed file was not taken up (%v)", err)
 	}
 }
@@ -50,7 +55,7 @@ func TestRenewedFilesAreTakenUpAndBrokenOnesAreNot(t *testing.T) {
 func TestFilesThatLookUnchangedAreStillReadAgain(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "own.pem")
 	renew := func() {
-		if err := errors.Join(selfSign(file), os.Truncate(file, 1<<16), os.Chtimes(file, time.Time{}, time.Unix(1, 0))); err != nil {
+		if err := errors.Join(signInto(file), os.Truncate(file, 1<<16), os.Chtimes(file, time.Time{}, time.Unix(1, 0))); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"siterelay/config"
 	"siterelay/relay/tokens"
@@ -93,10 +92,13 @@ func (e *examination) checkConfig() {
 func (e *examination) checkTokens() {
 	list, err := e.Tokens.List()
 	open, _ := e.Tokens.Invitations() // the same file, so the same error
-	people := slices.DeleteFunc(list, func(t tokens.Token) bool { return t.Expired(time.Now()) || !t.Role.Includes(tokens.Viewer) })
+	people := slices.DeleteFunc(list, func(t tokens.Token) bool {
+		_, works, _ := e.Tokens.Find(t.Hash)
+		return !works || !t.Role.Includes(tokens.Viewer)
+	})
 	switch {
 	case err != nil:
-		e.add("sign-in", Failure, "The gateway does not start, and admits nobody, until it can read this file.", "%v", err)
+		e.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets the file aside, and then everyone needs a new token.", "%v", err)
 	case len(people)+len(open) == 0:
 		e.add("sign-in", Warning, "Run: sudo siterelay invite NAME --role admin", "nobody can sign in")
 	default:

@@ -1,0 +1,124 @@
+package tokens
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func overwrite(s *Store, text string) {
+	must(0, os.WriteFile(filepath.Join(s.dir, FileName), []byte(text), 0o600))
+}
+
+// The first release wrote format-1.json, and printed the secrets in format-1.txt.
+func TestTheFirstReleasesFileOpensWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC)))
+		s, secret := Open(t.TempDir()), map[string]string{}
+		overwrite(s, string(must(os.ReadFile("testdata/format-1.json"))))
+		for line := range strings.Lines(string(must(os.ReadFile("testdata/format-1.txt")))) {
+			name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+			secret[name] = text
+		}
+		_, relief, err := s.Redeem(secret["relief"])
+		boss, _, _ := s.Find(Hash(secret["boss"]))
+		reliefNow, _, _ := s.Find(relief.Token.Hash)
+		if err != nil || boss.MaySee("south") || boss.MayReport("scale") || boss.Expires.Year() != 2099 || !reliefNow.Expires.Equal(boss.Expires) {
+			t.Errorf("%v: %+v invited %+v", err, boss, reliefNow)
+		}
+		expectWorking(t, s, "Sam ana@hub (token) boss desk local (token) relief sam till")
+		for _, name := range []string{"sam", "local", "boss"} {
+			must(0, s.Revoke(name))
+		}
+		expectWorking(t, Open(s.dir), "Sam ana@hub (token) desk till")
+		if !admits(s, secret["ana@hub"]) || !strings.Contains(fileOf(s), `"format": 1`) {
+			t.Errorf("the file is now %s", fileOf(s))
+		}
+	})
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(must(os.ReadFile("testdata/format-1.json")))
+	f.Add([]byte(`{"format":1,"tokens":[{"name":"a","role":"admin","invited_by":"a"}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := parse(data)
+		if err != nil {
+			return
+		}
+		for _, token := range backed(c.Tokens) {
+			if isReserved(token.Name) {
+				t.Errorf("%q acts", token.Name)
+			}
+		}
+	})
+}
+
+func TestTheLastGoodTokensOutlastADamagedFile(t *testing.T) {
+	for name, damage := range map[string]func(string) string{
+		"empty":         func(string) string { return "" },
+		"cut":           func(good string) string { return good[:len(good)/2] },
+		"zeroed":        func(good string) string { return strings.Repeat("\x00", len(good)+1) },
+		"null":          func(string) string { return "null" },
+		"no format":     func(string) string { return "{}" },
+		"a limit's key": func(good string) string { return strings.Replace(good, `"sites"`, `"sitess"`, 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			gateway := Open(t.TempDir())
+			created(gateway, Token{Name: "desk", Role: Admin, Sites: []string{"a"}})
+			created(gateway, Token{Name: "leaver", Role: Admin})
+			text := damage(fileOf(gateway))
+			overwrite(gateway, text)
+			expectWorking(t, gateway, "desk leaver")
+			if _, err := Open(gateway.dir).Create(Token{Name: "other", Role: Viewer}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.Trouble(), ErrDamaged) {
+				t.Errorf("a command: %v; the gateway: %v", err, gateway.Trouble())
+			}
+			if done, err := Open(gateway.dir).End(Revocation{Name: "Leaver"}); err != nil || !done.Unchecked {
+				t.Errorf("revoking: %+v, %v", done, err)
+			}
+			expectWorking(t, gateway, "desk")
+			if must(0, gateway.Settle()); fileOf(gateway) != text {
+				t.Error("the file was replaced unasked")
+			}
+			must(0, gateway.Repair())
+			expectWorking(t, Open(gateway.dir), "desk")
+
+			overwrite(gateway, text)
+			restarted := Open(gateway.dir)
+			aside, cause, err := restarted.Recover()
+			if err != nil || cause == nil || string(must(os.ReadFile(aside))) != text || restarted.Trouble() != nil {
+				t.Errorf("at a start: %q, %v, %v, %v", aside, cause, err, restarted.Trouble())
+			}
+		})
+	}
+}
+
+func TestANewerReleasesFileIsLeftAlone(t *testing.T) {
+	s := Open(t.TempDir())
+	const text = `{"format":99,"other":1}`
+	overwrite(s, text)
+	_, _, findErr := s.Find("any")
+	_, createErr := s.Create(Token{Name: "desk", Role: Viewer})
+	_, _, startErr := s.Recover()
+	for _, err := range []error{findErr, createErr, startErr, s.Revoke("desk")} {
+		if !errors.Is(err, errNewer) || fileOf(s) != text {
+			t.Errorf("%v, and the file is %s", err, fileOf(s))
+		}
+	}
+}
+
+func TestAMarkedRevocationIsTakenInAndSparesTheNamesNextToken(t *testing.T) {
+	gateway := Open(t.TempDir())
+	must(join(gateway, created(gateway, Token{Name: "a/b c", Role: Admin}), "ended", Viewer, false))
+	must(join(gateway, created(gateway, Token{Name: "z", Role: Admin}), "kept", Viewer, false))
+	must(0, errors.Join(Revocation{Name: "a/b c"}.mark(gateway.dir), Revocation{Name: "z", KeepInvited: true}.mark(gateway.dir)))
+	expectWorking(t, gateway, "kept")
+	created(Open(gateway.dir), Token{Name: "a/b c", Role: Admin})
+	expectWorking(t, gateway, "a/b c kept")
+	if marks := must(readMarks(gateway.dir)); len(marks) != 0 {
+		t.Errorf("still marked: %v", marks)
+	}
+}

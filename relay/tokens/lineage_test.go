@@ -1,0 +1,176 @@
+package tokens
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func created(s *Store, token Token) Token {
+	token, _, _ = s.Find(Hash(must(s.Create(token))))
+	return token
+}
+
+// join has inviter invite a guest, who signs in.
+func join(s *Store, inviter Token, name string, role Role, anotherDevice bool) (Token, error) {
+	code, err := s.Invite(inviter, &Invitation{Token: Token{Name: name, Role: role}, AnotherDevice: anotherDevice, Expires: time.Now().Add(DefaultInvitation)})
+	if err != nil {
+		return Token{}, err
+	}
+	_, used, err := s.Redeem(code)
+	return used.Token, err
+}
+
+func working(s *Store) string {
+	var names []string
+	for _, token := range must(s.List()) {
+		if _, found, _ := s.Find(token.Hash); found {
+			names = append(names, token.Name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " ")
+}
+
+func expectWorking(t *testing.T, s *Store, want string) {
+	t.Helper()
+	if got := working(s); got != want {
+		t.Errorf("these work: %q, want %q", got, want)
+	}
+}
+
+func TestS18AGuestEndsWhenTheirInviterExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := Open(t.TempDir())
+		brief := created(s, Token{Name: "brief", Role: Admin, Expires: time.Now().Add(time.Hour)})
+		must(join(s, must(join(s, brief, "deputy", Admin, false)), "desk", Operator, false))
+		must(join(s, brief, "BRIEF", Viewer, false))
+		time.Sleep(time.Hour - time.Second)
+		expectWorking(t, s, "brief brief deputy desk")
+		time.Sleep(time.Second)
+		created(s, Token{Name: "brief", Role: Admin})
+		expectWorking(t, s, "brief")
+	})
+}
+
+func TestS18GuestsEndWithTheirInviterUnlessKept(t *testing.T) {
+	for keep, want := range map[bool]string{false: "boss", true: "boss deputy deputy desk helper"} {
+		s := Open(t.TempDir())
+		boss := created(s, Token{Name: "boss", Role: Admin})
+		leaver := must(join(s, boss, "Leaver", Admin, false))
+		deputy := must(join(s, leaver, "deputy", Admin, false))
+		helper := must(join(s, deputy, "helper", Admin, false))
+		// Two who vouch for each other do not keep each other in.
+		must(join(s, helper, "deputy", Admin, true))
+		must(join(s, helper, "desk", Operator, false))
+		if done := must(s.End(Revocation{Name: "leaver", KeepInvited: keep})); len(done.Invited) != 5-len(strings.Fields(want)) {
+			t.Errorf("it names %v as ended", done.Invited)
+		}
+		if _, err := join(s, leaver, "Leaver", Admin, true); !errors.Is(err, ErrEnded) {
+			t.Errorf("a request that began before the revocation: %v", err)
+		}
+		expectWorking(t, s, want)
+	}
+}
+
+func TestS18GuestsFollowAnInviterInTheConfig(t *testing.T) {
+	s := Open(t.TempDir())
+	fleet := Token{Name: "fleet", Role: Admin, Hash: Hash("old"), Sites: []string{"north-1"}}
+	s.Declare([]Token{fleet})
+	desk := must(join(s, fleet, "desk", Operator, false))
+	code := must(s.Invite(fleet, &Invitation{Token: Token{Name: "late", Role: Viewer}, Expires: time.Now().Add(time.Hour)}))
+	// A command that cannot read the config must not take the guest for an orphan.
+	created(s, Token{Name: "other", Role: Viewer})
+	must(0, Open(s.dir).Revoke("other"))
+	end := time.Now().Add(time.Minute)
+	s.Declare([]Token{{Name: "fleet", Role: Admin, Hash: Hash("new"), Sites: []string{"north-*"}, Expires: end}})
+	if now, found, _ := s.Find(desk.Hash); !found || !now.Expires.Equal(end) {
+		t.Errorf("with a new secret, more sites and an expiry: %v, %+v", found, now)
+	}
+	for _, declared := range [][]Token{nil, {{Name: "fleet", Role: Operator}}, {{Name: "fleet", Role: Admin, Sites: []string{"south"}}}} {
+		s.Declare(declared)
+		_, found, _ := s.Find(desk.Hash)
+		if _, _, err := s.Redeem(code); found || !errors.Is(err, ErrNoInvitation) {
+			t.Errorf("with %v: found %v, %v", declared, found, err)
+		}
+	}
+}
+
+func TestS18NobodyTakesAnothersName(t *testing.T) {
+	s := Open(t.TempDir())
+	chief := created(s, Token{Name: "chief", Role: Admin})
+	regional := created(s, Token{Name: "regional", Role: Admin, Sites: []string{"north-*"}})
+	brief := created(s, Token{Name: "brief", Role: Admin, Expires: time.Now().Add(time.Hour)})
+	created(s, Token{Name: "Zoë Bell", Role: Operator, Sites: []string{"north-1"}})
+	must(invite(s, "expected"))
+	for _, c := range []struct {
+		by      Token
+		name    string
+		another bool
+		want    error
+	}{
+		{regional, "chief", true, ErrOutranked},
+		{regional, "ＣＨＩ\u200dＥＦ", true, ErrOutranked},
+		{regional, "expected", true, ErrOutranked},
+		{brief, "Zoë Bell", true, ErrOutranked},
+		{chief, "ZOE\u0308  BELL", false, ErrNameInUse},
+		{chief, "expected", false, ErrNameInUse},
+		{regional, "zoë bell", true, nil},
+		{regional, "regional", false, nil},
+	} {
+		if _, err := join(s, c.by, c.name, Viewer, c.another); !errors.Is(err, c.want) {
+			t.Errorf("%s invites %q: %v, want %v", c.by.Name, c.name, err, c.want)
+		}
+	}
+	if _, _, err := s.Mint(regional, "Chief", time.Minute); !errors.Is(err, ErrOutranked) {
+		t.Errorf("minting as the chief: %v", err)
+	}
+	for range 2 {
+		must(s.Invite(regional, &Invitation{Token: Token{Name: "next", Role: Viewer}, Expires: time.Now().Add(time.Hour)}))
+	}
+	if _, err := s.Create(Token{Name: "Next", Role: Admin}); !errors.Is(err, ErrExists) {
+		t.Errorf("a name that a regional admin has a link for: %v", err)
+	}
+	created(s, Token{Name: "expected", Role: Admin})
+}
+
+func TestNoTokenActsUnderAReservedName(t *testing.T) {
+	s := Open(t.TempDir())
+	for _, name := range []string{"local", "Local", "ana@hub", "ana＠HUB"} {
+		_, createErr := s.Create(Token{Name: name, Role: Viewer})
+		_, inviteErr := invite(s, name)
+		_, _, mintErr := s.Mint(Token{Name: "boss"}, name, time.Minute)
+		s.Declare([]Token{{Name: name, Role: Viewer, Hash: "declared"}})
+		if declared, _, _ := s.Find("declared"); createErr == nil || inviteErr == nil || mintErr == nil || declared.Name != name+" (token)" {
+			t.Errorf("%q: %v, %v, %v, and from the config %q", name, createErr, inviteErr, mintErr, declared.Name)
+		}
+	}
+}
+
+func TestANameAtAHubIsValidReservedAndItsOwn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		stem := rapid.StringOfN(rapid.SampledFrom([]rune("aé語")), 15, -1, maxName-1).Draw(t, "name")
+		a, b := AtHub(stem+"1"), AtHub(stem+"2")
+		if a == b || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Role: Viewer}).Check() != nil {
+			t.Fatalf("%q and %q", a, b)
+		}
+	})
+}
+
+func TestWithinNeverClaimsTooMuch(t *testing.T) {
+	globs := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "ab", "b", "a*", "?", "??", "*", "[ab]", `\a`}), 0, 2)
+	rapid.Check(t, func(t *rapid.T) {
+		inner, outer := globs.Draw(t, "inner"), globs.Draw(t, "outer")
+		for _, name := range []string{"a", "ab", "abc", "b", "c"} {
+			if within(inner, outer) && matches(inner, name) && !matches(outer, name) {
+				t.Fatalf("%q matches %q, and %q does not", inner, name, outer)
+			}
+		}
+	})
+}

@@ -1,0 +1,54 @@
+package tokens
+
+import (
+	"errors"
+	"path/filepath"
+
+	"siterelay/relay/datafile"
+)
+
+// Recover is for a gateway's start. It sets aside a file that cannot be used, and gives the cause and the new path.
+// The only error is that the file is a newer release's. One that cannot be moved either shows as Trouble.
+func (s *Store) Recover() (aside string, cause, err error) {
+	if s.Trouble() == nil {
+		return "", nil, nil
+	}
+	if lock, err := lockFile(s.dir); err == nil {
+		defer lock.Close()
+	}
+	switch _, cause = readFile(s.dir); {
+	case errors.Is(cause, errNewer):
+		return "", nil, cause
+	case cause != nil:
+		aside, _ = datafile.SetAside(filepath.Join(s.dir, FileName))
+	}
+	return aside, cause, nil
+}
+
+// Trouble is why the file cannot be used at present, if so. The tokens that it last held stay in force meanwhile.
+func (s *Store) Trouble() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refresh()
+	return s.broken
+}
+
+// Repair writes the tokens that are in force over a damaged file.
+func (s *Store) Repair() error {
+	if !errors.Is(s.Trouble(), ErrDamaged) {
+		return nil
+	}
+	return s.change(func(*contents) error { return nil })
+}
+
+// Settle writes to a sound file the revocations that it could not take when they were made.
+func (s *Store) Settle() error {
+	s.mu.Lock()
+	s.refresh()
+	due := len(s.marks) > 0 && s.broken == nil
+	s.mu.Unlock()
+	if !due {
+		return nil
+	}
+	return s.change(func(*contents) error { return nil })
+}

@@ -1,0 +1,132 @@
+package tokens
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Revocation asks for the end of a name's stored tokens, of what they minted, and of the invitations for or from it.
+type Revocation struct {
+	// Name may be in any letter case.
+	Name string
+	// KeepInvited spares those who accepted its invitations. Otherwise they end too, and those whom they invited.
+	KeepInvited bool
+}
+
+// Revoked is what a Revocation did.
+type Revoked struct {
+	// Invited holds the tokens of others that ended with it.
+	Invited []Token
+	// Unwritten is why the file still lists the tokens. They have ended all the same, and for good.
+	Unwritten error
+	// Unchecked means that the file could not be read either, so there may have been no such name.
+	Unchecked bool
+}
+
+// Revoke is End for a name and all whom it invited.
+func (s *Store) Revoke(name string) error {
+	_, err := s.End(Revocation{Name: name})
+	return err
+}
+
+// End carries out a revocation, also when the disk is full or the file is damaged.
+func (s *Store) End(revocation Revocation) (done Revoked, err error) {
+	revocation.Name = actor(revocation.Name)
+	lock, err := lockFile(s.dir)
+	if err != nil {
+		return done, err
+	}
+	defer lock.Close()
+	declared, stored := s.isDeclared(revocation.Name), false
+	done.Unchecked = true
+	err = s.rewrite(func(c *contents) error {
+		done.Unchecked = false
+		if declared && len(c.holders(revocation.Name)) == 0 {
+			return ErrNotFound
+		}
+		if done.Invited, stored = c.revoke(revocation); !stored {
+			return fmt.Errorf("%w %q", ErrNotFound, revocation.Name)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errNewer) {
+		done.Unwritten = err
+		if err = revocation.mark(s.dir); err != nil {
+			return done, fmt.Errorf("%q is not revoked: %w, and %w", revocation.Name, done.Unwritten, err)
+		}
+	}
+	if declared {
+		return done, fmt.Errorf("the token %q is declared in the config: take it out there and reload", revocation.Name)
+	}
+	return done, err
+}
+
+// revoke gives the tokens of others that it removed, and reports whether it changed anything.
+func (c *contents) revoke(revocation Revocation) (invited []Token, changed bool) {
+	meant := c.spellings(revocation.Name)
+	if len(meant) == 0 {
+		return nil, false
+	}
+	// An inviter with no stored token is the config's, which is not for this file to judge.
+	roots := c.outsideInviters(meant)
+	before := len(c.Tokens) + len(c.Invitations)
+	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return meant[t.Name] })
+	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return meant[i.Token.Name] || meant[i.By] })
+	if revocation.KeepInvited {
+		changed = c.adopt(meant)
+	}
+	staying := backed(slices.Concat(c.Tokens, roots))
+	ends := func(t Token) bool { return staying[t.Hash].Name == "" }
+	gone := map[string]bool{}
+	for _, token := range c.Tokens {
+		if ends(token) {
+			invited = append(invited, token)
+			gone[token.Name] = true
+		}
+	}
+	c.Tokens = slices.DeleteFunc(c.Tokens, ends)
+	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return gone[i.By] || meant[i.Token.InvitedBy] })
+	return invited, changed || len(c.Tokens)+len(c.Invitations) < before
+}
+
+// spellings gives name alone if the file has it so, and otherwise every other way in which the file writes it.
+func (c *contents) spellings(name string) map[string]bool {
+	all := map[string]bool{}
+	for _, token := range c.everyone() {
+		for _, written := range []string{token.Name, token.InvitedBy} {
+			if written != "" && nameKey(written) == nameKey(name) {
+				all[written] = true
+			}
+		}
+	}
+	if all[name] {
+		return map[string]bool{name: true}
+	}
+	return all
+}
+
+// outsideInviters stands an admin in for each inviter that has no stored token, except those named.
+func (c *contents) outsideInviters(except map[string]bool) (roots []Token) {
+	known := map[string]bool{"": true}
+	for _, token := range c.Tokens {
+		known[token.Name] = true
+	}
+	for _, token := range c.Tokens {
+		if by := token.InvitedBy; !known[by] && !except[by] {
+			known[by] = true
+			roots = append(roots, Token{Name: by, Role: Admin, Hash: by})
+		}
+	}
+	return roots
+}
+
+// adopt makes the guests of these inviters the command line's, and reports whether there were any.
+func (c *contents) adopt(inviters map[string]bool) (found bool) {
+	for i, token := range c.Tokens {
+		if inviters[token.InvitedBy] {
+			c.Tokens[i].InvitedBy, found = "", true
+		}
+	}
+	return found
+}

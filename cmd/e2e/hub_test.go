@@ -46,7 +46,7 @@ func TestAHubListsSitesAndOpensOneDirectlyOrFromItsCopy(t *testing.T) {
 	page.Wait(order + ` === 'd1 d0 d2'`)
 	page.Click(row("d1") + " .open")
 	page.Click("#ack")
-	page.See("#timeline", "ana is on it")
+	page.See("#timeline", "ana@hub is on it")
 	page.Click("#note-text")
 	page.Type("Rolls ordered")
 	page.Click("#note-save")
@@ -55,11 +55,11 @@ func TestAHubListsSitesAndOpensOneDirectlyOrFromItsCopy(t *testing.T) {
 	page.Type(", and more")
 
 	south.Stop(syscall.SIGKILL)
-	page.See("#path", "read-only copy")
+	page.See("#path", "what the site last said")
 	page.See(row("d1"), "Last known: out of paper")
 	page.See("#banner", "Site not reachable")
 	page.Expect(`text('#buttons') === '' && $('#note-text').readOnly`)
-	audit(t, page, "a hub's copy")
+	audit(t, page, "a site that is lost")
 	sites.See("#headline", "1 site needs attention")
 	hub.open("/wall", token).Wait(`$$('.card h2').map((h) => h.innerText).join() === 'south'`)
 

@@ -163,8 +163,7 @@ func TestAnInvitationSignsInOnceAndARevocationSignsOut(t *testing.T) {
 func TestCheckNowStripsAndUptime(t *testing.T) {
 	port := ports.For(t)
 	s := openShop(t, "[[device]]\nid = 'switch'\nurl = 'tcp://127.0.0.1:"+port+"'\ninterval = '1h'\nfailures = 1")
-	page := s.signIn("ana", "/?device=switch", `HTMLAnchorElement.prototype.click = function () { globalThis.saved = this.download; };
-		URL.createObjectURL = (blob) => { globalThis.blob = blob; return 'blob:'; };`)
+	page := s.signIn("ana", "/?device=switch", saves)
 	page.See("#reasons", "Not reachable")
 	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
 	if err != nil {

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -54,20 +55,40 @@ func Firefox(t testing.TB, url string) *FirefoxPage {
 // Wait waits until an expression is truthy.
 func (p *FirefoxPage) Wait(expression string) {
 	p.t.Helper()
-	Await(p.t, expression, func() error {
-		var outcome struct {
-			Type   string
-			Result struct{ Value string }
-		}
-		target := map[string]any{"context": p.tab}
-		p.call("script.evaluate", map[string]any{"expression": verdict(expression), "target": target, "awaitPromise": true}, &outcome)
-		return Unless(outcome.Type == "success" && outcome.Result.Value == "", outcome.Result.Value)
-	})
+	Await(p.t, expression, func() error { return p.check(expression) })
 }
 
-// call sends one command. No events are subscribed to, so the next message is its reply.
+// Run runs JavaScript statements.
+func (p *FirefoxPage) Run(statements string) {
+	p.t.Helper()
+	if err := p.check("(() => {" + statements + "\n; return true })()"); err != nil {
+		p.t.Fatalf("run %s: %v", statements, err)
+	}
+}
+
+// check also fails while the tab is between two documents.
+func (p *FirefoxPage) check(expression string) error {
+	var outcome struct {
+		Type   string
+		Result struct{ Value string }
+	}
+	params := map[string]any{"expression": verdict(expression), "target": map[string]any{"context": p.tab}, "awaitPromise": true}
+	if err := p.send("script.evaluate", params, &outcome); err != nil {
+		return err
+	}
+	return Unless(outcome.Type == "success" && outcome.Result.Value == "", outcome.Result.Value)
+}
+
+// call sends a command that must succeed.
 func (p *FirefoxPage) call(method string, params, result any) {
 	p.t.Helper()
+	if err := p.send(method, params, result); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// send sends one command. No events are subscribed to, so the next message is its reply.
+func (p *FirefoxPage) send(method string, params, result any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
 	defer cancel()
 	var reply struct {
@@ -82,6 +103,7 @@ func (p *FirefoxPage) call(method string, params, result any) {
 		err = json.Unmarshal(reply.Result, result)
 	}
 	if err != nil {
-		p.t.Fatalf("%s: %v %s", method, err, reply.Message)
+		return fmt.Errorf("%s: %w %s", method, err, reply.Message)
 	}
+	return nil
 }

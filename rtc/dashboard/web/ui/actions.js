@@ -1,7 +1,7 @@
 // What the page asks of the gateway, and who may ask it.
 
 import { toast } from './dom.js';
-import { capital, isProblem, stateOf } from './words.js';
+import { capital, isProblem, needsAttention, serverOf, stateOf } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 
@@ -14,7 +14,7 @@ export const isOperator = (client) => isAdmin(client) || client.welcome?.role ==
 /** @param {Client} client @param {Device} device */
 export function mayAcknowledge(client, device) {
   const mine = device.incident?.acks?.some(({ by }) => by === client.welcome?.actor);
-  return isOperator(client) && Boolean(device.incident) && isProblem(stateOf(device)) && !mine;
+  return isOperator(client) && Boolean(device.incident) && (isProblem(stateOf(device)) || needsAttention(device)) && !mine;
 }
 
 /** Sends a command, and tells the operator if it fails. @param {Client} client @param {string} name @param {object} args */
@@ -28,18 +28,13 @@ export async function perform(client, name, args) {
 /** @param {Client} client @param {string} device */
 export const acknowledge = (client, device) => perform(client, 'incident.ack', { device });
 
-/** Gives a successful reply, or throws an error that is fit to show. @param {Promise<Response>} request */
-export async function answer(request) {
-  const reply = await request.catch(() => { throw new Error('The gateway does not answer.'); });
+/** Gives a successful reply, or throws an error that is fit to show. @param {Promise<Response>} request @param {Client} [asked] */
+export async function answer(request, asked) {
+  const server = serverOf(asked);
+  const reply = await request.catch(() => { throw new Error(`The ${server} does not answer.`); });
   if (reply.ok) return reply;
   const body = await reply.json().catch(() => null);
-  throw new Error(capital(String(body?.error?.message ?? `the gateway answered with status ${reply.status}.`)));
-}
-
-/** @param {Client} client @param {string} path @param {Record<string, string | number>} [query] @returns {Promise<any>} */
-export async function read(client, path, query = {}) {
-  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  return (await answer(client.fetch(`${path}?${search}`))).json();
+  throw new Error(capital(String(body?.error?.message ?? `the ${server} answered with status ${reply.status}.`)));
 }
 
 /** @param {unknown} error */

@@ -8,10 +8,9 @@ import { placeFor } from './order.js';
 import { Panel, SITE_ROOM } from './panel.js';
 import { Summary } from './summary.js';
 import { age, moment } from './time.js';
-import { ackedBy, explain, LABELS, nameOf, placeOf, standingOf, stateOf, whoIs } from './words.js';
+import { ackedBy, deviceOf, explain, LABELS, nameOf, placeOf, sinceOf, standingOf, stateOf, whoIs } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
-/** @import { Archive } from './panel.js' */
 /** @import { Content } from './row.js' */
 
 export class DevicesView {
@@ -22,12 +21,12 @@ export class DevicesView {
   #panel;
   #matches = matcher(new URLSearchParams());
 
-  /** @param {Client} client @param {Archive} archive @param {() => void} repaint */
-  constructor(client, archive, repaint) {
+  /** @param {Client} client @param {() => void} repaint */
+  constructor(client, repaint) {
     this.#client = client;
     this.#repaint = repaint;
     this.#summary = new Summary(client, () => this.#filter());
-    this.#panel = new Panel(client, archive, repaint);
+    this.#panel = new Panel(client, repaint);
     this.#list = new List({
       noun: 'device',
       content: (id) => this.#content(id),
@@ -35,8 +34,9 @@ export class DevicesView {
       acknowledge: (id) => acknowledge(client, id),
     }, repaint);
     client.on('change', ({ changes }) => {
-      for (const { entity, after } of changes) {
-        if (entity.startsWith('device/')) this.#place(entity.slice('device/'.length), after?.data);
+      for (const { entity } of changes) {
+        const id = entity.slice('device/'.length);
+        if (entity.startsWith('device/')) this.#place(id, deviceOf(client, id));
       }
     });
     find('#close-panel').addEventListener('click', () => this.#open(''));
@@ -59,23 +59,22 @@ export class DevicesView {
   /** @param {string} id @returns {Content | undefined} */
   #content(id) {
     const client = this.#client;
-    /** @type {Device | undefined} */
-    const device = client.entities.get(`device/${id}`)?.data;
+    const device = deviceOf(client, id);
     if (!device) return undefined;
     const standing = standingOf(device);
     const { what, advice } = explain(device, client);
-    const state = LABELS[stateOf(device)];
+    const state = LABELS[standing === 'expected' ? stateOf(device) : standing];
     const people = ackedBy(device, client.welcome?.actor);
     const typists = client.typists(id);
     const noted = client.entities.get(`note/${id}`)?.data.text ? 'Has a note' : '';
-    const until = device.maintenance?.until;
+    const until = standing === 'maintenance' && device.maintenance?.until;
     return {
       standing, advice, people,
       what: until ? `${what} until ${moment(until, client.now())}` : what,
       name: nameOf(device),
       place: [placeOf(device), noted].filter(Boolean).join(' · '),
-      state: state === what || device.maintenance ? '' : state,
-      age: age(device.since, client.now()),
+      state: state === what || standing === 'maintenance' ? '' : state,
+      age: age(sinceOf(device), client.now()),
       hint: typists.length > 0 ? `${whoIs(typists)} typing…` : '',
       offer: !people && standing !== 'expected' && mayAcknowledge(client, device),
     };

@@ -39,7 +39,9 @@ export function setUpDiagnostics(client) {
   };
 
   client.on('change', ({ changes, source }) => {
-    for (const change of changes.slice(-LOG_LINES)) record(describeChange(change, source));
+    // A device that is only confirmed, or ceases to be, has no new event.
+    const events = changes.filter(({ before, after }) => before?.id !== after?.id);
+    for (const change of events.slice(-LOG_LINES)) record(describeChange(change, source));
   });
   client.on('skipped', ({ why, what }) => record(`${SKIPS[why]}: ${what}`));
   client.on('status', (status) => record(`${STATUS_LABELS[status]} ${transportOf(client)} ${client.problem}`));

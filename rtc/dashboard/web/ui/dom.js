@@ -1,4 +1,6 @@
-// The few ways in which the page is touched. Strings only ever become text nodes.
+// The few ways in which the page is touched. Strings only ever become text nodes, and lose their control characters.
+
+import { inert } from './text.js';
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -9,7 +11,7 @@
 export function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
-  element.append(...children);
+  element.append(...children.map((child) => (typeof child === 'string' ? inert(child) : child)));
   return element;
 }
 
@@ -27,12 +29,14 @@ export function find(selector, type) {
 
 /** Leaves equal text alone, and with it a selection and a screen reader's place. @param {Node} node @param {string} text */
 export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  const safe = inert(text);
+  if (node.textContent !== safe) node.textContent = safe;
 }
 
 /** @param {Element} element @param {string} name @param {string | boolean} value */
 export function setAttribute(element, name, value) {
-  if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
+  const safe = inert(String(value));
+  if (element.getAttribute(name) !== safe) element.setAttribute(name, safe);
 }
 
 /** Shows or hides. What holds the focus stays until the focus leaves it. @param {Element} element @param {unknown} visible */

@@ -1,6 +1,6 @@
 // The search, the filters and the open panel. They live in the URL, so that a view can be bookmarked or sent.
 
-import { conditionOf, isProblem, isSite, standingOf } from './words.js';
+import { conditionOf, isSite, lastKnownOf, lastStandingOf, needsAttention, readingOf, standingOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
@@ -22,23 +22,38 @@ export function setParameters(values, how = 'replaceState') {
 }
 
 /** Without case and accents, so that "cafe" finds "Café". @param {string} text */
-export const plain = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
+const plain = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
+
+/** @type {WeakMap<Device, string>} A hub searches all its devices at every paint. */
+const texts = new WeakMap();
+
+/** Whether a device, or a hub's site, has every word of a search. @param {string} search @returns {(device: Device) => boolean} */
+export function searcher(search) {
+  const terms = plain(search).split(/\s+/).filter(Boolean);
+  return (device) => terms.every((term) => textOf(device).includes(term));
+}
+
+/** @param {Device} device */
+function textOf(device) {
+  const { id, name, site, group, kind, info } = device;
+  const text = texts.get(device) ?? plain([id, name, site, group, kind, conditionOf(readingOf(lastKnownOf(device))), ...Object.values(info ?? {})].join(' '));
+  texts.set(device, text);
+  return text;
+}
+
+/** A problem that is not confirmed stays in its filter, or a restart would empty a filtered wall. @param {Device} device @param {string} state */
+const hasState = (device, state) => state === standingOf(device) || (needsAttention(device) && (state === 'problems' || state === lastStandingOf(device)));
 
 /** @param {URLSearchParams} query @returns {(device: Device) => boolean} */
 export function matcher(query) {
   const [state, site] = [query.get('state'), query.get('site')];
-  const terms = plain(query.get('q') ?? '').split(/\s+/).filter(Boolean);
+  const found = searcher(query.get('q') ?? '');
   const facets = FACETS.filter((facet) => query.get(facet));
   return (device) => {
     if (site && device.site && device.site !== site) return false;
     // A site in trouble stands for all its devices, whichever are asked for.
     if (isSite(device)) return true;
-    const standing = standingOf(device);
-    if (state && state !== standing && !(state === 'problems' && isProblem(standing))) return false;
-    if (facets.some((facet) => device[facet] !== query.get(facet))) return false;
-    if (terms.length === 0) return true;
-    const fields = [device.id, device.name, device.site, device.group, device.kind, conditionOf(device), ...Object.values(device.info ?? {})];
-    const text = plain(fields.join(' '));
-    return terms.every((term) => text.includes(term));
+    if (state && !hasState(device, state)) return false;
+    return facets.every((facet) => device[facet] === query.get(facet)) && found(device);
   };
 }

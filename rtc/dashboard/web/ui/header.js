@@ -2,21 +2,26 @@
 
 import { isAdmin } from './actions.js';
 import { find, say, setAttribute, setText, show } from './dom.js';
+import { parameter } from './filter.js';
 import { onUpgrade, STATUS_LABELS, transportOf, troubleOf, warningOf } from './health.js';
 import { signOut } from './signin.js';
+import { serverOf } from './words.js';
 
 /** @import { Client } from '../client/siterelay.d.ts' */
+/** @import { Source } from './health.js' */
 
 export class Header {
   #client;
   #server;
   #upgraded = false;
 
-  /** @param {Client} client what is shown @param {Client} server where the operator is signed in */
+  /** @param {Source} client what is shown @param {Client} server where the operator is signed in */
   constructor(client, server) {
     this.#client = client;
     this.#server = server;
     onUpgrade(server, () => { this.#upgraded = true; });
+    const site = parameter('site');
+    if (site) find('#open-wall', HTMLAnchorElement).search = String(new URLSearchParams({ site }));
     find('#reload').addEventListener('click', () => location.reload());
     find('#sign-out').addEventListener('click', signOut);
 
@@ -44,16 +49,18 @@ export class Header {
     setText(find('#site'), welcome?.site || 'siterelay');
     setText(find('#status'), STATUS_LABELS[status]);
     say(find('#transport'), transportOf(client));
-    setText(find('#actor'), welcome?.actor ?? 'Menu');
-    say(find('#role'), welcome ? `Signed in as ${welcome.actor}, ${welcome.role}` : '');
+    const me = this.#server.welcome;
+    const there = welcome && welcome.actor !== me?.actor ? `. At this site you are ${welcome.actor}.` : '';
+    setText(find('#actor'), me?.actor ?? 'Menu');
+    say(find('#role'), me ? `Signed in as ${me.actor}, ${me.role}${there}` : '');
     show(find('#open-invite'), isAdmin(this.#server));
 
     const warning = warningOf(client);
-    const text = warning || [troubleOf(client), this.#upgraded ? 'The gateway has been upgraded.' : ''].join(' ').trim();
+    const text = warning || [troubleOf(client), this.#upgraded ? `The ${serverOf(this.#server)} has been upgraded.` : ''].join(' ').trim();
     say(find('#banner-title'), warning && 'Not live.');
     setText(find('#banner-text'), text);
-    show(find('#reload'), this.#upgraded || status === 'closed');
+    show(find('#reload'), this.#upgraded || this.#server.status === 'closed');
     show(find('#banner'), text);
-    find('#banner').classList.toggle('grave', Boolean(warning));
+    find('#banner').classList.toggle('grave', Boolean(warning) && !client.resting);
   }
 }

@@ -31,7 +31,7 @@ export function setUpInvite(client) {
     if (!name.reportValidity()) return;
     const guest = { name: name.value.trim(), role: find('#invite-role', HTMLSelectElement).value };
     try {
-      const reply = await answer(client.fetch('/v1/invitations', { method: 'POST', body: JSON.stringify(guest) }));
+      const reply = await answer(client.fetch('/v1/invitations', { method: 'POST', body: JSON.stringify(guest) }), client);
       const { url, qr, expires } = await reply.json();
       link.value = new URL(url.replace(/^\//, './'), location.href).href;
       code.src = qr;

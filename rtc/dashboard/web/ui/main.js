@@ -1,27 +1,19 @@
 // The dashboard: signs in, connects, and wires the parts together. Events change state at once; painting waits for a frame.
 
-import { connect } from '../client/siterelay.js';
 import { DevicesView } from './devices.js';
 import { setUpDiagnostics } from './diagnostics.js';
-import { find, make, onceAfter, oncePerFrame, setText } from './dom.js';
-import { parameter } from './filter.js';
+import { find, make, onceAfter, oncePerFrame, setAttribute, setText } from './dom.js';
 import { Header } from './header.js';
 import { setTitle } from './health.js';
 import { setUpInvite } from './invite.js';
 import { announcement, onNews } from './news.js';
-import { RemoteSite } from './remote.js';
-import { signIn, signInAgain } from './signin.js';
+import { open } from './open.js';
 import { SitesView } from './sites.js';
 import { setUpUptime } from './uptime.js';
 
 const AGES_MS = 10000;
 
-const token = await signIn();
-// The server of this page is a gateway or a hub, and only its welcome says which.
-const server = connect({ token });
-const site = parameter('site');
-const remote = site ? new RemoteSite(server, site, token) : null;
-const client = remote ?? server;
+const { server, remote, client } = await open();
 const header = new Header(client, server);
 const repaint = oncePerFrame(paint);
 const retitle = onceAfter(500, () => setTitle(client));
@@ -31,22 +23,20 @@ let view;
 function paint() {
   header.paint();
   view?.paint();
-  setText(find('#path'), remote?.path ?? '');
+  if (!remote) return;
+  setText(find('#path'), remote.path);
+  if (view) setAttribute(document.body, 'data-view', remote.missing ? 'missing' : 'remote');
 }
 
-/** @param {boolean} hub */
-function chooseView(hub) {
-  if (site && !hub) location.replace('./');
-  document.body.dataset.view = site ? 'remote' : hub ? 'sites' : 'devices';
-  if (hub && !site) return new SitesView(client, repaint);
-  return new DevicesView(client, { client: server, prefix: site && `${site}:` }, repaint);
+function chooseView() {
+  const sites = server.welcome?.hub && !remote;
+  document.body.dataset.view = remote ? 'remote' : sites ? 'sites' : 'devices';
+  return sites ? new SitesView(client, repaint) : new DevicesView(client, repaint);
 }
 
-server.on('status', (status) => {
-  if (server.welcome) view ??= chooseView(server.welcome.hub === true);
-  if (status !== 'refused') return;
-  client.close();
-  signInAgain();
+server.on('status', () => {
+  if (server.welcome) view ??= chooseView();
+  repaint();
 });
 client.on('status', () => {
   repaint();
@@ -62,7 +52,7 @@ setInterval(repaint, AGES_MS);
 
 setUpDiagnostics(client);
 setUpInvite(server);
-setUpUptime(server);
+setUpUptime(client);
 for (const dialog of document.querySelectorAll('dialog')) {
   dialog.querySelector('.close')?.addEventListener('click', () => dialog.close());
 }

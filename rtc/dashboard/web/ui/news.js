@@ -1,7 +1,7 @@
 // Gathers changes of condition, so that one is told once and a burst as one. No DOM.
 
 import { headlineOf } from './health.js';
-import { conditionOf, count, isProblem, nameOf, standingOf, whereOf } from './words.js';
+import { count, describe, deviceOf, lastKnownOf, lastStandingOf, nameOf, readingOf, whereOf } from './words.js';
 
 /** @import { Change, Client, Device } from '../client/siterelay.d.ts' */
 
@@ -10,10 +10,11 @@ const LONGEST_MS = 5000;
 
 /** @typedef {{before?: Device, after?: Device}} Turn */
 
-/** @param {Device | undefined} device */
-const gist = (device) => (device ? `${standingOf(device)} ${device.reasons ?? ''}` : '');
-/** @param {Device | undefined} device */
-export const troubled = (device) => Boolean(device && isProblem(standingOf(device)));
+/** It is no news that a device is confirmed, or that a hub masks it: there the news is its site. @param {Device | undefined} device */
+function gist(device) {
+  const known = device && lastKnownOf(device);
+  return known ? `${lastStandingOf(known)} ${readingOf(known).reasons ?? ''}` : '';
+}
 
 /**
  * Calls `tell` with each burst's devices that ended up otherwise than they began. The first snapshot is no news.
@@ -36,7 +37,7 @@ export function onNews(client, tell) {
   const take = ({ entity, before, after }) => {
     if (entity.startsWith('note/') || gist(before?.data) === gist(after?.data)) return;
     if (turns.size === 0) began = performance.now();
-    turns.set(entity, { before: (turns.get(entity) ?? { before: before?.data }).before, after: after?.data });
+    turns.set(entity, { before: (turns.get(entity) ?? { before: before && lastKnownOf(before.data) }).before, after: after?.data });
     clearTimeout(timer);
     timer = setTimeout(flush, Math.min(QUIET_MS, began + LONGEST_MS - performance.now()));
   };
@@ -46,7 +47,13 @@ export function onNews(client, tell) {
 
 /** @param {Turn[]} turns @param {Client} client */
 export function announcement(turns, client) {
-  if (turns.length > 1) return `${count(turns.length, 'device')} changed. ${headlineOf(client)}.`;
   const [{ before, after }] = turns;
-  return after ? `${whereOf(after)}${nameOf(after)}: ${conditionOf(after)}.` : `${before && nameOf(before)} was removed.`;
+  if (turns.length === 1 && after) return `${whereOf(after)}${nameOf(after)}: ${describe(deviceOf(client, after.id) ?? after)}.`;
+  if (turns.length === 1 && before) return `${whereOf(before)}${nameOf(before)} was removed.`;
+  const removed = turns.filter((turn) => !turn.after).length;
+  const parts = [
+    removed < turns.length && `${count(turns.length - removed, 'device')} changed.`,
+    removed > 0 && `${count(removed, 'device was', 'devices were')} removed.`,
+  ];
+  return `${parts.filter(Boolean).join(' ')} ${headlineOf(client)}.`;
 }

@@ -61,13 +61,15 @@ export class NoteEditor {
     this.#field.value = this.#draft.text;
   }
 
-  paint() {
+  /** @param {boolean} roomExists A note goes with its device, but an unsaved draft stays to be copied. */
+  paint(roomExists) {
     const draft = this.#draft;
     const field = this.#field;
-    const writer = isOperator(this.#client);
+    const writer = roomExists && isOperator(this.#client);
     // An empty field has no caret position to lose.
     draft.meet(this.#note, document.activeElement === field && writer && field.value !== '');
     if (field.value !== draft.text) field.value = draft.text;
+    show(find('#note'), roomExists || draft.dirty);
     field.readOnly = !writer;
     field.placeholder = writer ? 'What should the others know?' : 'No note';
 

@@ -1,7 +1,7 @@
 // The order of the list: problems first. A change only marks its device as out of place. Rows move in
 // `settle`, which merges the marked ones back in and leaves the rest unsorted. No DOM.
 
-import { isProblem, isSite, nameOf, STANDINGS, standingOf } from './words.js';
+import { isProblem, isSite, isUrgent, lastStandingOf, nameOf, readingOf, STANDINGS } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
@@ -9,12 +9,13 @@ import { isProblem, isSite, nameOf, STANDINGS, standingOf } from './words.js';
 
 const NAMES = new Intl.Collator(undefined, { numeric: true });
 
-/** @param {Device} device @returns {Place} */
+/** By the last known state, so that a restart of the gateway moves no row. @param {Device} device @returns {Place} */
 export function placeFor(device) {
-  const standing = standingOf(device);
+  const standing = lastStandingOf(device);
   // What is down only because its parent is comes after the problems that someone can mend.
-  const rank = device.cause && isProblem(standing) ? STANDINGS.indexOf('unknown') + 0.5 : STANDINGS.indexOf(standing);
-  return { id: device.id, rank: isSite(device) ? -1 : rank, name: nameOf(device) };
+  const dependent = device.cause && isProblem(standing) && !isUrgent(readingOf(device));
+  const rank = dependent ? STANDINGS.indexOf('unknown') + 0.5 : STANDINGS.indexOf(standing);
+  return { id: device.id, rank: isSite(device) && isProblem(standing) ? -1 : rank, name: nameOf(device) };
 }
 
 /** @param {Place} a @param {Place} b */

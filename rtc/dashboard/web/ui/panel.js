@@ -6,13 +6,12 @@ import { Facts } from './facts.js';
 import { icon } from './icons.js';
 import { MaintenanceDialog } from './maintenance.js';
 import { NoteEditor } from './note.js';
+import { inert } from './text.js';
 import { age, MINUTE, moment } from './time.js';
 import { Timeline } from './timeline.js';
-import { capital, conditionOf, explain, isProblem, LABELS, nameOf, placeOf, reasonsOf, standingOf, stateOf } from './words.js';
+import { capital, conditionOf, deviceOf, explain, isProblem, LABELS, nameOf, placeOf, readingOf, reasonsOf, sinceOf, standingOf, stateOf } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
-
-/** @typedef {{client: Client, prefix: string}} Archive Where history is kept, and what goes before a room's name there. */
 
 export const SITE_ROOM = 'site';
 
@@ -20,18 +19,16 @@ export class Panel {
   room = '';
 
   #client;
-  #prefix;
   #note;
   #facts;
   #timeline;
 
-  /** @param {Client} client @param {Archive} archive @param {() => void} repaint */
-  constructor(client, archive, repaint) {
+  /** @param {Client} client @param {() => void} repaint */
+  constructor(client, repaint) {
     this.#client = client;
-    this.#prefix = archive.prefix;
     this.#note = new NoteEditor(client, repaint);
-    this.#facts = new Facts(archive.client, repaint);
-    this.#timeline = new Timeline(archive.client, repaint);
+    this.#facts = new Facts(client, repaint);
+    this.#timeline = new Timeline(client, repaint);
     const maintenance = new MaintenanceDialog(client);
     onPress(find('#ack'), () => acknowledge(client, this.room));
     onPress(find('#check'), async () => {
@@ -46,7 +43,7 @@ export class Panel {
     });
     onPress(find('#remove'), () => {
       const device = this.#device;
-      const sure = device && confirm(`Remove ${nameOf(device)}? It comes back if it reports again.`);
+      const sure = device && confirm(`Remove ${inert(nameOf(device))}? It comes back if it reports again.`);
       return sure && perform(client, 'device.remove', { device: device.id });
     });
   }
@@ -56,8 +53,8 @@ export class Panel {
     if (room === this.room) return;
     this.room = room;
     this.#note.open(room);
-    this.#facts.open(room === SITE_ROOM ? '' : this.#prefix + room);
-    this.#timeline.open(this.#prefix + room);
+    this.#facts.open(room === SITE_ROOM ? '' : room);
+    this.#timeline.open(room);
     find('#panel').scrollTop = 0;
   }
 
@@ -70,7 +67,7 @@ export class Panel {
     find('#panel').classList.toggle('site', isSite);
     show(find('#condition'), device);
     show(find('#facts'), device);
-    this.#note.paint();
+    this.#note.paint(isSite || Boolean(device));
     this.#timeline.paint();
     if (!device) return;
     this.#paintCondition(device);
@@ -78,30 +75,30 @@ export class Panel {
     this.#facts.paint(device);
   }
 
-  /** @returns {Device | undefined} */
-  get #device() { return this.#client.entities.get(`device/${this.room}`)?.data; }
+  get #device() { return deviceOf(this.#client, this.room); }
 
   /** @param {Device} device */
   #paintCondition(device) {
     const now = this.#client.now();
     const standing = standingOf(device);
     const { what, advice } = explain(device, this.#client);
-    const { maintenance, since } = device;
-    const label = LABELS[stateOf(device)];
-    const lead = this.#client.status === 'live' ? label : `Last known: ${label}`;
+    const { maintenance } = device;
+    const since = sinceOf(device);
+    const label = LABELS[standing === 'expected' ? stateOf(device) : standing];
+    const lead = this.#client.status === 'live' || device.unconfirmed ? label : `Last known: ${label}`;
     const lasted = since ? `since ${moment(since, now)}${now - since < MINUTE ? '' : `, ${age(since, now)}`}` : '';
     setAttribute(find('#condition'), 'data-standing', standing);
     fill(find('#state'), [icon(standing), make('strong', '', lead), make('span', '', lasted)]);
 
-    const reasons = isProblem(standing) && !device.cause && !device.last_known ? reasonsOf(device) : [];
+    const reasons = isProblem(standing) && !device.cause && !device.last_known ? reasonsOf(readingOf(device)) : [];
     const items = reasons.length > 0 ? reasons : [{ words: what === label || maintenance ? '' : what, advice }];
     fill(find('#reasons'), items.filter((item) => item.words || item.advice).map((item) => (
       make('li', '', make('strong', '', item.words && `${capital(item.words)}. `), item.advice)
     )));
     const lines = [
-      device.detail === advice ? '' : device.detail,
-      maintenance && `Started by ${maintenance.by}, until ${maintenance.until ? moment(maintenance.until, now) : 'someone ends it'}.`,
-      maintenance && `Meanwhile the device is: ${conditionOf(maintenance)}.`,
+      device.unconfirmed ? 'It has not been heard from since, and may have changed.' : device.detail !== advice && device.detail,
+      maintenance && `${standing === 'maintenance' ? 'Started' : 'In maintenance, started'} by ${maintenance.by}, until ${maintenance.until ? moment(maintenance.until, now) : 'someone ends it'}.`,
+      maintenance && `${device.unconfirmed ? 'Its last known reading' : 'Meanwhile the device is'}: ${conditionOf(maintenance)}.`,
     ];
     fill(find('#remarks'), lines.flatMap((line) => (line ? [make('p', 'quiet', line)] : [])));
     fill(find('#acks'), (device.incident?.acks ?? []).map(({ by, at }) => make('li', '', make('strong', '', by), ` is on it, since ${moment(at, now)}`)));
@@ -113,10 +110,8 @@ export class Panel {
     show(find('#buttons'), operator);
     show(find('#ack'), mayAcknowledge(this.#client, device));
     setText(find('#ack'), device.incident?.acks?.length ? 'I’m on it too' : 'I’m on it');
-    // A hub cannot tell which devices a site polls, so the site is left to say no.
-    const polled = this.#facts.polled || this.#prefix !== '';
-    show(find('#check'), polled);
+    show(find('#check'), this.#facts.mayBePolled);
     setText(find('#maintain'), device.maintenance ? 'End maintenance' : 'Maintenance…');
-    show(find('#remove'), isAdmin(this.#client) && !polled);
+    show(find('#remove'), isAdmin(this.#client) && this.#facts.mayBePushed);
   }
 }

@@ -14,6 +14,7 @@ import { icon, setIcon } from './icons.js';
  * @property {string} [age]
  * @property {string} [people]
  * @property {string} [hint]
+ * @property {string} [notice] A site's gateway's own trouble.
  * @property {boolean} [offer] Whether the operator may take the incident.
  */
 
@@ -36,17 +37,18 @@ export class Row {
     age: make('span', 'age'),
     people: make('span', 'people'),
     hint: make('span', 'hint'),
+    notice: make('span', 'notice'),
   };
 
   #ack = make('button', 'ack', 'I’m on it');
 
   /** @param {Subject} subject @param {string} id */
   constructor(subject, id) {
-    const { what, advice, state, age, people, hint } = this.#texts;
+    const { what, advice, state, age, people, hint, notice } = this.#texts;
     this.button = make('button', 'open', this.#icon,
       make('span', 'who', this.#name, ' ', this.#place), ' ',
       make('span', 'why', what, ' ', advice), ' ',
-      make('span', 'when', state, ' ', age));
+      make('span', 'when', state, ' ', age), ' ', notice);
     this.button.addEventListener('click', () => subject.open(id));
     onPress(this.#ack, () => subject.acknowledge?.(id));
     this.element = make('li', 'row', this.button, make('span', 'aside', this.#ack, people, hint));

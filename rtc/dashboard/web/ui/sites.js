@@ -1,12 +1,12 @@
 // A hub's first view: its sites, the worst first.
 
 import { find, setText, show } from './dom.js';
-import { parameter, plain, setParameters } from './filter.js';
-import { headlineOf } from './health.js';
+import { parameter, searcher, setParameters } from './filter.js';
+import { headlineOf, sentence } from './health.js';
 import { List } from './list.js';
 import { byPlace, placeFor } from './order.js';
 import { age } from './time.js';
-import { conditionOf, count, explain, isProblem, LABELS, nameOf, sitesOf, standingOf, STANDINGS, tally } from './words.js';
+import { count, describe, explain, isProblem, LABELS, nameOf, needsAttention, sitesOf, standingOf, STANDINGS, tally, wasUrgent } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 /** @import { Content } from './row.js' */
@@ -46,14 +46,17 @@ export class SitesView {
       if (!devices.has(id)) this.#list.note(id, undefined);
     }
 
-    const wanted = plain(parameter('q').trim());
+    const found = searcher(parameter('q'));
     this.#contents = new Map();
     for (const site of sites) {
       const { id } = site;
-      const content = describe(site, devices.get(id) ?? [], client);
-      const rank = site.state === 'online' ? STANDINGS.indexOf(content.standing) : -1;
-      this.#contents.set(id, content);
-      this.#list.note(id, plain(id).includes(wanted) ? { id, name: id, rank } : undefined);
+      const own = devices.get(id) ?? [];
+      // A site that is listed only for some of its devices names one of those.
+      const named = found({ id, state: site.state, reasons: site.reasons });
+      const hits = named ? [] : own.filter(found);
+      const content = contentOf(site, own, client);
+      this.#contents.set(id, hits.length > 0 ? { ...content, advice: worstOf(hits) } : content);
+      this.#list.note(id, named || hits.length > 0 ? { id, name: id, rank: rankOf(site, own) } : undefined);
     }
     this.#list.paint('');
     const none = client.status === 'live' && sites.length === 0;
@@ -64,22 +67,40 @@ export class SitesView {
   }
 }
 
-/** @param {Device} site @param {Device[]} devices @param {Client} client @returns {Content} */
-function describe(site, devices, client) {
-  const named = { name: site.id, place: count(devices.length, 'device') };
-  if (site.state !== 'online') {
-    const standing = standingOf(site);
-    const { what, advice } = explain(site, client);
-    return { ...named, standing, what, advice: site.detail || advice, state: LABELS[standing], age: age(site.since, client.now()) };
-  }
-  const counts = tally(devices);
-  const kinds = STANDINGS.filter((standing) => isProblem(standing) && counts[standing] > 0);
-  if (kinds.length === 0) return { ...named, standing: 'online', what: 'No problems' };
+/** By the last known states, so that a site's restart moves no row. @param {Device} site @param {Device[]} devices */
+function rankOf(site, devices) {
+  if (site.state !== 'online') return devices.some(wasUrgent) ? -1 : placeFor(site).rank;
+  const calm = STANDINGS.indexOf(site.notices?.length ? 'unknown' : 'online');
+  return devices.filter(needsAttention).reduce((rank, device) => Math.min(rank, Math.floor(placeFor(device).rank)), calm);
+}
+
+/** @param {Device[]} devices at least one */
+function worstOf(devices) {
   const worst = devices.reduce((a, b) => (byPlace(placeFor(a), placeFor(b)) < 0 ? a : b));
+  return `${nameOf(worst)}: ${describe(worst)}`;
+}
+
+/** @param {Device} site @param {Device[]} devices @param {Client} client @returns {Content} */
+function contentOf(site, devices, client) {
+  const notice = (site.notices ?? []).map(({ message }) => sentence(message)).filter((text) => text !== site.detail).join(' ');
+  const named = { name: site.id, place: count(devices.length, 'device'), notice };
+  if (site.state !== 'online') {
+    const down = { ...named, age: age(site.since, client.now()) };
+    const { what, advice } = explain(site, client);
+    const standing = standingOf(site);
+    const urgent = devices.filter(wasUrgent);
+    if (urgent.length > 0) return { ...down, standing: 'offline', what, advice: worstOf(urgent), state: LABELS.offline };
+    if (standing === 'expected') return { ...down, standing, what: 'Switched off after hours', advice, state: LABELS.expected };
+    return { ...down, standing, what, advice: site.detail || advice, state: LABELS[standing] };
+  }
+  if (devices.length === 0) return { ...named, standing: 'unknown', what: 'No devices yet' };
+  const counts = tally(devices);
+  const kinds = STANDINGS.filter((standing) => (isProblem(standing) || standing === 'unconfirmed') && counts[standing] > 0);
+  if (kinds.length === 0) return notice ? { ...named, standing: 'degraded', what: 'Its gateway has a notice' } : { ...named, standing: 'online', what: 'No problems' };
   return {
     ...named,
     standing: kinds[0],
     what: kinds.map((standing) => `${counts[standing]} ${LABELS[standing].toLowerCase()}`).join(', '),
-    advice: `${nameOf(worst)}: ${conditionOf(worst)}`,
+    advice: worstOf(devices.filter((device) => device.unconfirmed || needsAttention(device))),
   };
 }

@@ -5,7 +5,10 @@ import { capital, conditionOf, nameOf, standingOf, stateOf } from './words.js';
 /** @import { Device, RelayEvent } from '../client/siterelay.d.ts' */
 /** @import { Standing } from './words.js' */
 
-/** @typedef {{text: string, quote?: string, standing?: Standing}} Line */
+/** @typedef {{text: string, quote?: string, standing?: Standing, at?: number}} Line */
+
+/** A hub makes events of its own when it loses a site and finds it again. The device did not change. @param {RelayEvent} event */
+export const isSitesOwn = (event) => !event.hub && !event.data?.last_known;
 
 /**
  * @param {RelayEvent} event
@@ -15,8 +18,11 @@ import { capital, conditionOf, nameOf, standingOf, stateOf } from './words.js';
 export function tell(event, previous) {
   const { type, data, actor, at } = event;
   if (type === 'note.saved') return [{ text: `${data.by} ${data.text ? 'saved' : 'cleared'} the note`, quote: data.text }];
+  if (type === 'note.removed') return [{ text: 'The note was removed' }];
   if (type === 'device.removed') return [{ text: actor ? `${actor} removed the device` : 'Removed' }];
   if (type !== 'device.status') return [];
+  // A hub may have met a device long after its state began.
+  if (event.version === 1) return tellDevice(data, undefined, actor).map((line) => ({ ...line, at: data.since || at }));
   if (!previous && data.since < at) return [tellMidway(data, actor, at)];
   return tellDevice(data, previous?.type === type ? previous.data : undefined, actor);
 }
@@ -54,5 +60,7 @@ function tellDevice(after, before, actor) {
     if (fresh) lines.push({ text: `${by} is on it` });
   }
   if (before && nameOf(before) !== nameOf(after)) lines.push({ text: `Renamed from ${nameOf(before)}` });
+  const [old, current] = [before?.info?.certificate, after.info?.certificate];
+  if (old && current && old !== current) lines.push({ text: 'Its certificate changed' });
   return lines;
 }

@@ -4,18 +4,22 @@ import { find, make, setAttribute, setText, show } from './dom.js';
 import { FACETS, FILTERS, matcher, parameter, setParameters } from './filter.js';
 import { headlineOf } from './health.js';
 import { icon } from './icons.js';
+import { inert } from './text.js';
 import { capital, LABELS, STANDINGS, tally } from './words.js';
 
-/** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { Source } from './health.js' */
 
 const NAMES = new Intl.Collator(undefined, { numeric: true });
+// These have a chip only while a device is so.
+const OCCASIONAL = ['expected', 'unconfirmed'];
 
 export class Summary {
   #client;
   #search = find('#search', HTMLInputElement);
   #chips;
 
-  /** @param {Client} client @param {() => void} filtered called when the operator has changed a filter */
+  /** @param {Source} client @param {() => void} filtered called when the operator has changed a filter */
   constructor(client, filtered) {
     this.#client = client;
     const set = (/** @type {Record<string, string>} */ values) => {
@@ -47,7 +51,7 @@ export class Summary {
     const known = this.#client.cursor.epoch !== '';
     const all = tally(devices);
     setText(find('#headline'), headlineOf(this.#client));
-    show(find('#empty'), known && all.all === 0);
+    show(find('#empty'), known && all.all === 0 && !this.#client.missing);
     show(find('#controls'), all.all > 0);
 
     // A chip's number is what pressing it would list.
@@ -59,7 +63,7 @@ export class Summary {
       setText(number, counts[standing].toLocaleString('en'));
       setAttribute(button, 'aria-pressed', pressed);
       button.classList.toggle('none', counts[standing] === 0);
-      show(button, standing !== 'expected' || all.expected > 0 || pressed);
+      show(button, !OCCASIONAL.includes(standing) || all[standing] > 0 || pressed);
     }
     for (const facet of FACETS) paintFacet(facet, devices);
   }
@@ -78,7 +82,7 @@ function paintFacet(facet, devices) {
   // New options would close a menu that is open.
   if (!same && document.activeElement !== select) {
     const named = [...values].filter(Boolean).sort(NAMES.compare);
-    select.replaceChildren(options[0], ...named.map((value) => new Option(facet === 'kind' ? capital(value) : value, value)));
+    select.replaceChildren(options[0], ...named.map((value) => new Option(inert(facet === 'kind' ? capital(value) : value), value)));
   }
   if (select.value !== chosen) select.value = chosen;
   show(select, values.size > 1);

@@ -1,12 +1,14 @@
 // A room's timeline: its history from the gateway, with live events added as they come.
 
-import { messageOf, read } from './actions.js';
+import { messageOf } from './actions.js';
+import { archiveOf, ask, idIn } from './archive.js';
 import { fill, find, make, onPress, say, show } from './dom.js';
 import { icon } from './icons.js';
-import { tell } from './story.js';
+import { isSitesOwn, tell } from './story.js';
 import { moment } from './time.js';
 
 /** @import { Client, RelayEvent } from '../client/siterelay.d.ts' */
+/** @import { Archive } from './archive.js' */
 
 const PAGE = 30;
 
@@ -14,45 +16,54 @@ export class Timeline {
   #client;
   #repaint;
   #day = 0;
-  #view = emptyView('');
+  #view;
+  /** @type {(() => void)[]} */ #subscriptions = [];
 
   /** @param {Client} client @param {() => void} repaint */
   constructor(client, repaint) {
     this.#client = client;
     this.#repaint = repaint;
-    client.on('change', ({ changes, source }) => {
-      const { room } = this.#view;
-      for (const { entity, event } of changes) {
-        if (event && source !== 'snapshot' && (entity === `device/${room}` || entity === `note/${room}`)) this.#add([event]);
-      }
-    });
-    // A snapshot skips events, and may be of another history altogether.
-    client.on('recovered', ({ by }) => (by === 'snapshot' || this.#view.error) && this.open(this.#view.room));
+    this.#view = emptyView('', archiveOf(client));
+    client.on('recovered', () => archiveOf(client).client !== this.#view.archive.client && this.open(this.#view.room));
     onPress(find('#earlier'), () => {
       this.#view.limit += PAGE;
       return this.#load(this.#view.events.at(-1)?.seq);
     });
   }
 
-  /** @param {string} room */
+  /** A view keeps to one archive, since a hub and its site number their events differently. @param {string} room */
   open(room) {
-    this.#view = emptyView(room);
-    if (this.#client.welcome) this.#load();
+    const archive = archiveOf(this.#client);
+    const entities = ['device', 'note'].map((type) => `${type}/${idIn(archive, room)}`);
+    this.#view = emptyView(room, archive);
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    this.#subscriptions = [
+      archive.client.on('change', ({ changes, source }) => {
+        const events = changes.flatMap(({ entity, event }) => (event && source !== 'snapshot' && entities.includes(entity) ? [event] : []));
+        if (events.length === 0) return;
+        this.#add(events);
+        this.#repaint();
+      }),
+      // A snapshot skips events, and may be of another history altogether.
+      archive.client.on('recovered', ({ by }) => (by === 'snapshot' || this.#view.error) && this.open(room)),
+    ];
+    if (archive.client.welcome) this.#load();
   }
 
   paint() {
     const view = this.#view;
-    const now = this.#client.now();
+    const now = view.archive.client.now();
     // After midnight, yesterday's times need their date.
     const day = new Date(now).getDate();
     if (!view.changed && day === this.#day) return;
     view.changed = false;
     this.#day = day;
-    const items = view.events.flatMap((event, index) => {
-      const previous = view.events.find((other, i) => i > index && other.entity === event.entity);
-      return tell(event, previous).map(({ text, quote, standing }) => {
+    const events = view.events.filter(isSitesOwn);
+    const items = events.flatMap((event, index) => {
+      const previous = events.find((other, i) => i > index && other.entity === event.entity);
+      return tell(event, previous).map(({ text, quote, standing, at = event.at }) => {
         const item = make('li', '', standing ? icon(standing) : make('span', 'dot'),
-          make('div', '', text, quote ? make('blockquote', '', quote) : ''), make('time', '', moment(event.at, now)));
+          make('div', '', text, quote ? make('blockquote', '', quote) : ''), make('time', '', moment(at, now)));
         if (standing) item.dataset.standing = standing;
         return item;
       });
@@ -75,7 +86,8 @@ export class Timeline {
   async #load(before) {
     const view = this.#view;
     try {
-      const { events, more } = await read(this.#client, '/v1/history', { device: view.room, limit: PAGE, ...(before && { before }) });
+      const query = { device: idIn(view.archive, view.room), limit: PAGE, ...(before && { before }) };
+      const { events, more } = await (await ask(view.archive, '/v1/history', query)).json();
       Object.assign(view, { more, loaded: true, error: '' });
       if (view === this.#view) this.#add(events ?? []);
     } catch (error) {
@@ -85,7 +97,7 @@ export class Timeline {
   }
 }
 
-/** `events` are the newest `limit`, newest first. @param {string} room */
-function emptyView(room) {
-  return { room, events: /** @type {RelayEvent[]} */ ([]), limit: PAGE, more: false, loaded: false, error: '', changed: true };
+/** `events` are the newest `limit`, newest first. @param {string} room @param {Archive} archive */
+function emptyView(room, archive) {
+  return { room, archive, events: /** @type {RelayEvent[]} */ ([]), limit: PAGE, more: false, loaded: false, error: '', changed: true };
 }

@@ -1,13 +1,14 @@
 // The uptime dialog. The gateway does the arithmetic.
 
-import { answer, messageOf, read } from './actions.js';
-import { find, make, onPress, say } from './dom.js';
+import { messageOf } from './actions.js';
+import { archiveOf, ask } from './archive.js';
+import { find, make, onPress, say, setText } from './dom.js';
 import { BUCKETS } from './strip.js';
 import { DAY, duration, percent } from './time.js';
 
 /** @import { Client } from '../client/siterelay.d.ts' */
 
-/** @typedef {{id?: string, name?: string, group?: string, uptime: number | null, ms?: Record<string, number>}} Entry */
+/** @typedef {{id?: string, site?: string, name?: string, group?: string, uptime: number | null, ms?: Record<string, number>}} Entry */
 
 const COLUMNS = Object.keys(BUCKETS);
 const MAX_ROWS = 200;
@@ -19,8 +20,8 @@ export function setUpUptime(client) {
   const state = find('#uptime-state');
   let loads = 0;
 
-  const range = () => {
-    const now = Math.round(client.now());
+  /** @param {number} now */
+  const range = (now) => {
     if (period.value) return { from: Math.max(0, now - Number(period.value) * DAY), to: now };
     const [from, end] = [first, last].map(({ value }) => new Date(`${value}T00:00`));
     // By the calendar, since a day is not always 24 hours long.
@@ -29,33 +30,44 @@ export function setUpUptime(client) {
     return { from: from.getTime(), to: end.getTime() };
   };
 
+  /** @param {'csv' | 'json'} format */
+  const request = (format) => {
+    const archive = archiveOf(client);
+    const { site } = archive;
+    return ask(archive, '/v1/uptime', { ...range(Math.round(archive.client.now())), ...(site && { site }), format });
+  };
+
   const load = async () => {
     const mine = ++loads;
     find('#days').hidden = period.value !== '';
     find('#uptime-tables').replaceChildren();
     say(state, 'Working it out…');
     try {
-      const report = await read(client, '/v1/uptime', range());
+      const copied = archiveOf(client).site !== '';
+      const report = await (await request('json')).json();
       if (mine !== loads) return;
       /** @type {Entry[][]} */
       const [groups, devices] = [report.groups ?? [], report.devices ?? []];
-      find('#uptime-tables').append(groups.some(({ group }) => group) ? table('Group', groups) : '', table('Device', devices));
-      say(state, devices.length > MAX_ROWS ? `The ${MAX_ROWS} lowest are shown. The downloads hold all.` : '');
+      const chain = client.welcome?.hub === true;
+      const grouped = chain || groups.some(({ group }) => group);
+      find('#uptime-tables').append(grouped ? table('Group', groups, chain) : '', table('Device', devices, chain));
+      const remarks = [copied && 'From the hub’s copy.', devices.length > MAX_ROWS && `The ${MAX_ROWS} lowest are shown. The downloads hold all.`];
+      say(state, remarks.filter(Boolean).join(' '));
     } catch (error) {
       if (mine === loads) say(state, messageOf(error));
     }
   };
 
   find('#open-uptime').addEventListener('click', () => {
+    setText(find('#uptime-title'), ['Uptime', client.welcome?.site].filter(Boolean).join(': '));
     find('#uptime', HTMLDialogElement).showModal();
     load();
   });
   for (const control of [period, first, last]) control.addEventListener('change', load);
-  for (const format of ['csv', 'json']) {
+  for (const format of /** @type {const} */ (['csv', 'json'])) {
     onPress(find(`#download-${format}`), async () => {
       try {
-        const { from, to } = range();
-        const reply = await answer(client.fetch(`/v1/uptime?from=${from}&to=${to}${format === 'csv' ? '&format=csv' : ''}`));
+        const reply = await request(format);
         download(await reply.blob(), `uptime.${format}`);
       } catch (error) {
         say(state, messageOf(error));
@@ -64,20 +76,20 @@ export function setUpUptime(client) {
   }
 }
 
-/** The lowest uptime first. @param {string} title @param {Entry[]} entries */
-function table(title, entries) {
+/** The lowest uptime first. @param {string} title @param {Entry[]} entries @param {boolean} withSites */
+function table(title, entries, withSites) {
   const head = make('tr', '', ...[title, 'Uptime', ...COLUMNS.map((bucket) => BUCKETS[bucket])].map((text) => make('th', '', text)));
   const rows = [...entries].sort((a, b) => (a.uptime ?? 2) - (b.uptime ?? 2)).slice(0, MAX_ROWS).map((entry) => make('tr', '',
-    Object.assign(make('th', '', labelOf(entry)), { scope: 'row' }),
+    Object.assign(make('th', '', withSites ? `${entry.site} · ` : '', labelOf(entry)), { scope: 'row' }),
     make('td', 'share', percent(entry.uptime)),
     ...COLUMNS.map((bucket) => make('td', '', entry.ms?.[bucket] ? duration(entry.ms[bucket]) : '–'))));
   return make('table', '', make('thead', '', head), make('tbody', '', ...rows));
 }
 
 /** A hub's ids start with the site. @param {Entry} entry */
-function labelOf({ id, name, group }) {
+function labelOf({ id, site, name, group }) {
   if (!id) return group || 'No group';
-  return name ? id.replace(/[^:]*$/, '').replace(':', ' · ') + name : id;
+  return name || (site ? id.replace(`${site}:`, '') : id);
 }
 
 /** @param {Blob} content @param {string} name */

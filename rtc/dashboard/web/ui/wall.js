@@ -1,27 +1,28 @@
 // The wall: a display that nobody touches. It shows what fits, the worst first, and looks after itself.
 
-import { connect } from '../client/siterelay.js';
 import { Chime } from './chime.js';
-import { fill, find, make, oncePerFrame, say, setAttribute, setText, show } from './dom.js';
+import { fill, find, make, onceAfter, oncePerFrame, say, setAttribute, setText, show } from './dom.js';
 import { matcher, parameter } from './filter.js';
-import { onUpgrade, setTitle, STATUS_LABELS, transportOf, troubleOf, warningOf } from './health.js';
+import { headlineOf, NO_SUCH_SITE, onUpgrade, setTitle, STATUS_LABELS, transportOf, troubleOf, warningOf } from './health.js';
 import { icon } from './icons.js';
-import { onNews, troubled } from './news.js';
+import { onNews } from './news.js';
+import { open } from './open.js';
 import { byPlace, placeFor } from './order.js';
-import { signIn, signInAgain } from './signin.js';
 import { age, MINUTE, moment } from './time.js';
-import { ackedBy, explain, headline, LABELS, nameOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
+import { ackedBy, conditionOf, explain, headline, LABELS, nameOf, needsAttention, sinceOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
 const MAX_CARDS = 12;
+const MAX_NAMES = 3;
 // A brief catch-up is not worth the whole screen.
 const PATIENCE_MS = 2000;
 
-const client = connect({ token: await signIn() });
+const { server, remote, client } = await open();
 const matches = matcher(new URLSearchParams(location.search));
 const chime = new Chime(find('#chime'));
 const repaint = oncePerFrame(paint);
+const retitle = onceAfter(500, () => setTitle(client));
 let liveAt = performance.now();
 
 /** @param {Device} device */
@@ -29,26 +30,39 @@ function card(device) {
   const standing = standingOf(device);
   const { what, advice } = explain(device, client);
   const element = make('li', 'card',
-    make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(device.since, client.now()),
+    make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(sinceOf(device), client.now()),
       make('span', 'people', ackedBy(device) || (device.group ?? ''))),
     make('h2', '', whereOf(device), nameOf(device)), make('p', 'what', what), make('p', 'advice', advice));
   element.dataset.standing = standing;
   return element;
 }
 
+/** Names the devices that are not confirmed and have no card. @param {Device[]} devices */
+function awaited(devices) {
+  const waiting = devices.filter((device) => device.unconfirmed && !needsAttention(device));
+  const names = waiting.slice(0, MAX_NAMES).map((device) => `${whereOf(device)}${nameOf(device)} (last known: ${conditionOf(device)})`);
+  if (waiting.length > MAX_NAMES) names.push(`${(waiting.length - MAX_NAMES).toLocaleString('en')} more`);
+  return names.length > 0 ? `Not confirmed: ${new Intl.ListFormat('en').format(names)}` : '';
+}
+
 function paint() {
   const all = watched(client);
   const devices = all.filter(matches);
   const counts = tally(devices);
-  const problems = devices.filter(troubled).map((device) => ({ ...placeFor(device), device })).sort(byPlace);
+  const problems = devices.filter(needsAttention).map((device) => ({ ...placeFor(device), device })).sort(byPlace);
   const shown = problems.slice(0, problems.length > MAX_CARDS ? MAX_CARDS - 1 : MAX_CARDS);
   const cards = shown.map(({ device }) => card(device));
   if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${problems.length - shown.length} more`));
   fill(find('#cards'), cards);
   setAttribute(find('#cards'), 'data-size', [2, 4, 6, 9, 12].find((size) => cards.length <= size)?.toString() ?? '');
-  setText(find('#headline'), devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts));
+  const lead = devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts);
+  // The warning covers the headline only for the eye.
+  setText(find('#headline'), client.status === 'live' ? lead : headlineOf(client));
+  say(find('#awaited'), awaited(devices));
   find('#page').classList.toggle('calm', problems.length === 0);
-  fill(find('#all-well'), problems.length === 0 && counts.online > 0 ? [icon('online')] : []);
+  const overall = counts.unconfirmed > 0 ? 'unconfirmed' : 'online';
+  setAttribute(find('#all-well'), 'data-standing', overall);
+  fill(find('#all-well'), problems.length === 0 && counts[overall] > 0 ? [icon(overall)] : []);
   fill(find('#counts'), STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => {
     const item = make('li', '', icon(standing), make('strong', '', counts[standing].toLocaleString('en')), LABELS[standing]);
     item.dataset.standing = standing;
@@ -63,10 +77,11 @@ function paintHealth() {
   const brief = status === 'catching-up' && find('#warning').matches('.gone') && performance.now() - liveAt < PATIENCE_MS;
   setAttribute(document.body, 'data-status', status);
   setText(find('#site'), [parameter('site') || client.welcome?.site, parameter('group')].filter(Boolean).join(' · '));
-  setText(find('#status'), `${STATUS_LABELS[status]} · ${transportOf(client)}`);
+  setText(find('#status'), [STATUS_LABELS[status], transportOf(client)].filter(Boolean).join(' · '));
   setText(find('#clock'), moment(client.now(), client.now()));
   say(find('#trouble'), troubleOf(client));
-  setText(find('#warning-title'), STATUS_LABELS[status]);
+  setText(find('#warning-title'), remote?.missing ? NO_SUCH_SITE : STATUS_LABELS[status]);
+  find('#warning').classList.toggle('mild', Boolean(remote?.missing || remote?.resting));
   setText(find('#warning-text'), warningOf(client));
   show(find('#warning'), status !== 'live' && !brief);
 }
@@ -79,19 +94,22 @@ async function recover() {
 
 const stayAwake = () => navigator.wakeLock?.request().catch(() => {});
 
-client.on('change', repaint);
-client.on('status', (status) => {
+client.on('change', () => {
+  repaint();
+  retitle();
+});
+client.on('status', () => {
   repaint();
   setTitle(client);
-  if (status === 'refused') signInAgain();
+});
+server.on('status', (status) => {
   if (status === 'refused' || status === 'closed') setInterval(recover, MINUTE);
 });
 onNews(client, (turns) => {
-  setTitle(client);
-  const rank = (/** @type {Device | undefined} */ device) => (device && troubled(device) ? placeFor(device).rank : Infinity);
+  const rank = (/** @type {Device | undefined} */ device) => (device && needsAttention(device) ? placeFor(device).rank : Infinity);
   if (turns.some(({ before, after }) => after && matches(after) && rank(after) < rank(before))) chime.ring();
 });
-onUpgrade(client, () => location.reload());
+onUpgrade(server, () => location.reload());
 setInterval(repaint, 1000);
 document.addEventListener('visibilitychange', stayAwake);
 stayAwake();

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/usb"
 )
 
 func TestAddresses(t *testing.T) {
@@ -76,7 +78,7 @@ func TestUSB(t *testing.T) {
 	result, err := Scan(t.Context(), nil, Options{Sysfs: sysfs})
 	var got []string
 	for _, d := range result.Devices {
-		got = append(got, fmt.Sprintf("%s %s %q serial=%s port=%s", d.ID, d.URL, d.Name, d.Options["serial"], d.Options["port"]))
+		got = append(got, fmt.Sprintf("%s %s %q serial=%s port=%s", regexp.MustCompile(`[a-z]+-usb-\d-[\d.]+`).FindString(d.ID), d.URL, d.Name, d.Options["serial"], d.Options["port"]))
 	}
 	want := []string{
 		`scanner-usb-1-1.1 usb://05e0:1200 "Bar Code" serial=A1 port=`,
@@ -117,6 +119,53 @@ func FuzzAdverts(f *testing.F) {
 			if a.name != probe.Text(a.name) || strings.ContainsAny(a.path, "?#@%\n\" ") || !strings.HasPrefix(a.path, "/") {
 				t.Errorf("%+v", a)
 			}
+		}
+	})
+}
+
+// newTill makes the files of a till with a scanner in socket 1-2, and returns the scanner's id.
+func newTill(t *testing.T, hostname string, files map[string]string) string {
+	root := t.TempDir()
+	files["sys/bus/usb/devices/1-2/idVendor"], files["sys/bus/usb/devices/1-2/idProduct"] = "05e0", "1200"
+	for name, text := range files {
+		path := filepath.Join(root, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text+"\n"), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	here := describeMachine(hostname, filepath.Join(root, "machine-id"), filepath.Join(root, "sys"))
+	return here.usbID(devices.Scanner, usb.Device{Port: "1-2", Serial: files["serial"]})
+}
+
+func TestTwoTillsGiveTheirScannersDistinctIDs(t *testing.T) {
+	const card = "sys/class/net/eth0/"
+	till := func(machineID, mac, serial string) map[string]string {
+		return map[string]string{"machine-id": machineID, "serial": serial, card + "address": mac, card + "addr_assign_type": "0", card + "device/x": ""}
+	}
+	ids := []string{
+		newTill(t, "till-1", till("a", "m", "")),
+		newTill(t, "till-2", till("a", "m", "")),
+		newTill(t, "till-1", till("b", "m", "")),
+		newTill(t, "till-1", till("a", "a clone's", "")),
+		newTill(t, "till-1", till("a", "m", "S1")),
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(ids)))) != len(ids) || !strings.HasPrefix(ids[0], "till-1-scanner-usb-1-2-") {
+		t.Error(ids)
+	}
+	later := till("a", "m", "")
+	later["sys/class/net/docker0/address"], later["sys/class/net/docker0/addr_assign_type"] = "virtual", "0"
+	later["sys/class/net/wlan0/address"], later["sys/class/net/wlan0/addr_assign_type"], later["sys/class/net/wlan0/device/x"] = "random", "3", ""
+	if again := newTill(t, "till-1", later); again != ids[0] {
+		t.Errorf("%s became %s", ids[0], again)
+	}
+}
+
+func TestUSBIDsAreValidOnAnyMachine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		here := describeMachine(rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zA-Z0-9_.-]{0,70}`)).Draw(t, "hostname"), "", os.DevNull)
+		port := rapid.StringMatching(`\d{1,3}-\d{1,2}(\.\d{1,2}){0,30}`).Draw(t, "port")
+		if id := here.usbID(devices.Printer, usb.Device{Port: port}); !devices.ValidID(id) {
+			t.Fatal(id)
 		}
 	})
 }

@@ -25,6 +25,7 @@ func (r *Result) addUSB(sysfs string) {
 	if err != nil && (sysfs != usualSysfs || !errors.Is(err, fs.ErrNotExist)) {
 		r.Warnings = append(r.Warnings, "USB devices cannot all be listed: "+probe.Text(err.Error()))
 	}
+	here := thisMachine(sysfs)
 	serials := map[string]int{}
 	for _, d := range all {
 		serials[d.Vendor+strings.ToLower(d.Serial)]++
@@ -46,7 +47,7 @@ func (r *Result) addUSB(sysfs string) {
 			options["sysfs"] = sysfs
 		}
 		r.Devices = append(r.Devices, Device{
-			ID: string(kind) + "-usb-" + d.Port, URL: url, Name: cmp.Or(d.Model, d.Maker), Kind: kind, Options: options, State: devices.Online,
+			ID: here.usbID(kind, d), URL: url, Name: cmp.Or(d.Model, d.Maker), Kind: kind, Options: options, State: devices.Online,
 		})
 	}
 }

@@ -19,6 +19,10 @@ type Target struct {
 	Address string
 	// Options holds only keys that the protocol declares, with defaults filled in.
 	Options map[string]string
+	// Home is the configured address of a device that has been followed to another.
+	Home string
+	// DataDir, if set, is where a driver keeps what must outlast a restart.
+	DataDir string
 }
 
 // Option is one of a protocol's own settings.
@@ -49,4 +53,25 @@ type Protocol struct {
 type Paced interface {
 	// RetryAfter is the least wait before a quick retry. It never lengthens the configured interval.
 	RetryAfter() time.Duration
+}
+
+// PortHolder is a Driver whose probe takes a connection that the device's till may need.
+type PortHolder interface {
+	// HeldPort reports whether the last probe was connected.
+	HeldPort() bool
+}
+
+// Sharing is a Driver that reads what other drivers have fetched.
+type Sharing interface {
+	// Superseded closes when there is something newer than the last probe read. The next probe is then free of cost.
+	Superseded() <-chan struct{}
+}
+
+// As finds a T in driver, or in a driver that it wraps and gives by an Unwrap method.
+func As[T any](driver Driver) (found T, ok bool) {
+	found, ok = driver.(T)
+	if wrapper, wraps := driver.(interface{ Unwrap() Driver }); wraps && !ok {
+		return As[T](wrapper.Unwrap())
+	}
+	return found, ok
 }

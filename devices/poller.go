@@ -33,12 +33,11 @@ type Polled struct {
 // PollerOptions says where readings go. Sink and Seen are called from many goroutines, in order for one
 // device. They must not block, nor call Set.
 type PollerOptions struct {
-	// Sink gets every reading that passes the damping, changed or not.
+	// Sink gets every reading that passes the damping, changed or not. Each is a fresh verdict, never a remembered one.
 	Sink func(id string, reading Reading)
 	// Seen, if set, is called whenever the device itself gave a sign of life.
 	Seen func(id string)
-	// MaxConcurrent bounds the probes in flight; 0 means 2048. An eighth is for devices that answered last time,
-	// and an eighth for those that did not. The rest is for the former's probes that turn slow and step aside.
+	// MaxConcurrent bounds the probes in flight; 0 means 4096, or a quarter of the descriptors that the process may have.
 	MaxConcurrent int
 	// Log gets a driver's panic, and nothing else. Nil discards.
 	Log *slog.Logger
@@ -46,10 +45,10 @@ type PollerOptions struct {
 
 // Poller probes each device on its own schedule.
 type Poller struct {
-	options                  PollerOptions
-	answering, failing, slow chan struct{} // slots for probes in flight
-	created                  time.Time
-	running                  sync.WaitGroup
+	options PollerOptions
+	slots   slots
+	created time.Time
+	running sync.WaitGroup
 
 	mu      sync.Mutex
 	ctx     context.Context // Run's; nil before it
@@ -59,15 +58,11 @@ type Poller struct {
 // NewPoller returns a poller with no devices.
 func NewPoller(options PollerOptions) *Poller {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	all := cmp.Or(options.MaxConcurrent, 2048)
-	slots := max(all/8, 1)
 	return &Poller{
-		options:   options,
-		answering: make(chan struct{}, slots),
-		failing:   make(chan struct{}, slots),
-		slow:      make(chan struct{}, max(all-2*slots, 0)),
-		created:   time.Now(),
-		workers:   map[string]*worker{},
+		options: options,
+		slots:   newSlots(cmp.Or(options.MaxConcurrent, affordableProbes())),
+		created: time.Now(),
+		workers: map[string]*worker{},
 	}
 }
 
@@ -105,12 +100,18 @@ func (p *Poller) CheckNow(id string) bool {
 	defer p.mu.Unlock()
 	w := p.workers[id]
 	if w != nil {
-		select {
-		case w.wake <- struct{}{}:
-		default:
-		}
+		w.hurry()
 	}
 	return w != nil
+}
+
+// CheckAll is CheckNow for every device, for when all that is known has become old.
+func (p *Poller) CheckAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.workers {
+		w.hurry()
+	}
 }
 
 // Run probes every device at once, then on schedule. It returns when ctx has ended and the probes with it.

@@ -2,6 +2,7 @@ package devices
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -46,7 +47,7 @@ func startRig(t *testing.T, maxConcurrent int, list ...Polled) *rig {
 	r := &rig{got: map[string][]delivery{}}
 	start := time.Now()
 	r.Poller = NewPoller(PollerOptions{
-		MaxConcurrent: maxConcurrent,
+		MaxConcurrent: cmp.Or(maxConcurrent, mostProbes),
 		Log:           slog.New(slog.NewTextHandler(&r.log, nil)),
 		Seen:          func(string) { r.seen.Add(1) },
 		Sink: func(id string, reading Reading) {
@@ -287,4 +288,34 @@ func TestTraceEscapesControlCharacters(t *testing.T) {
 	if got != `model é\x1b[2J\n` {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestANewOutageDoesNotQueueBehindOldOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var dead atomic.Bool
+		r := startRig(t, 64, append(crowd(200, driverFunc(hung)), Polled{ID: "a", Interval: time.Second, Driver: driverFunc(func(ctx context.Context) Reading {
+			if dead.Load() {
+				return unreachable(ctx)
+			}
+			return online(ctx)
+		})})...)
+		time.Sleep(10 * time.Minute)
+		dead.Store(true)
+		if got := r.after(4*time.Second, "a"); got[len(got)-1].State != Offline {
+			t.Errorf("still %v", got[len(got)-1])
+		}
+	})
+}
+
+func TestADeviceThatCannotGetItsTurnIsUnknown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		list := crowd(400, driverFunc(hung))
+		r := startRig(t, 8, list...)
+		time.Sleep(2 * time.Minute)
+		for _, device := range list {
+			if got := r.after(0, device.ID); len(got) == 0 || got[0].State == Online {
+				t.Fatalf("%s: %v", device.ID, got)
+			}
+		}
+	})
 }

@@ -14,6 +14,15 @@ func WithTrace(ctx context.Context, line func(string)) context.Context {
 	return context.WithValue(ctx, traceKey{}, line)
 }
 
+// FilterTrace passes each line of ctx's transcript, if one is kept, through filter.
+func FilterTrace(ctx context.Context, filter func(string) string) context.Context {
+	line, ok := ctx.Value(traceKey{}).(func(string))
+	if !ok {
+		return ctx
+	}
+	return WithTrace(ctx, func(text string) { line(filter(text)) })
+}
+
 // Tracef adds a line to the probe's transcript, if one is kept. Technicians pass transcripts on, so a driver
 // never gives it a secret, a raw terminal reply or a barcode. Control characters are escaped here.
 func Tracef(ctx context.Context, format string, args ...any) {

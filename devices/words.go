@@ -37,6 +37,7 @@ func Kinds() []Kind { return []Kind{Terminal, Printer, Scanner, Other} }
 const (
 	ReasonUnreachable       = "unreachable"
 	ReasonSilent            = "silent"
+	ReasonNameNotFound      = "name_not_found"
 	ReasonNoStatusReply     = "no_status_reply"
 	ReasonBadReply          = "bad_reply"
 	ReasonStatusUnavailable = "status_unavailable"

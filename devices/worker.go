@@ -3,7 +3,6 @@ package devices
 import (
 	"context"
 	"math/rand/v2"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,11 +13,11 @@ const (
 	quickRetry = 2 * time.Second
 	// leastGap spares a device an operator who keeps pressing "check now".
 	leastGap = time.Second
-	// slowAfter is when a probe is taken to be waiting, not working, and gives up its slot.
-	slowAfter = 250 * time.Millisecond
-	// grace is how long a driver may overstay its deadline before it counts as stuck.
-	grace   = 2 * time.Second
-	overdue = 30 * time.Second
+	// longestQueue is how long a device may wait for its turn before its old state is withdrawn.
+	longestQueue = 30 * time.Second
+	// maxFrozen probes in a row are thrown away. After that this machine's stalls are the verdict.
+	maxFrozen = 2
+	overdue   = 30 * time.Second
 )
 
 // worker is the loop of one device.
@@ -35,6 +34,8 @@ type worker struct {
 	delivering sync.Mutex
 	panicked   atomic.Bool
 	damper     damper
+	backOff    backOff
+	frozen     int            // probes in a row
 	stuck      <-chan Reading // a probe that ignored its deadline and has not returned
 }
 
@@ -66,25 +67,61 @@ func (w *worker) run(ctx context.Context) {
 		<-w.after
 	}
 	for {
-		reading := w.probeInTurn(ctx)
-		pause := w.Interval
-		if w.damper.passes(reading) {
-			w.deliver(ctx, reading)
-		} else {
-			pause = w.atLeast(quickRetry)
-		}
+		pause := w.poll(ctx)
 		if !w.rest(ctx, pause+rand.N(pause/10+1)) {
 			return
 		}
 	}
 }
 
-// atLeast lengthens a short pause to what the driver asks for, within the interval.
-func (w *worker) atLeast(pause time.Duration) time.Duration {
-	if paced, ok := w.Driver.(Paced); ok && w.stuck == nil {
+// poll probes once, delivers the verdict if there is one, and returns the pause before the next probe.
+func (w *worker) poll(ctx context.Context) time.Duration {
+	reading, frozen := w.probeInTurn(ctx)
+	switch {
+	case !frozen:
+		w.frozen = 0
+	case w.frozen < maxFrozen:
+		w.frozen++
+		return w.leastPause(leastGap)
+	case !showsLife(reading):
+		reading = ownFailure("this machine keeps stalling")
+	}
+	if !w.damper.passes(reading) {
+		w.backOff.active = false
+		return w.leastPause(quickRetry)
+	}
+	w.deliver(ctx, w.backOff.after(reading, w.idleDriver(), w.Interval))
+	if w.backOff.active {
+		return w.backOff.pause
+	}
+	return w.Interval
+}
+
+// idleDriver is nil while a stuck probe still runs in the driver.
+func (w *worker) idleDriver() Driver {
+	if w.stuck != nil {
+		return nil
+	}
+	return w.Driver
+}
+
+// leastPause lengthens a short pause to what the device needs. Only a back-off goes beyond the interval.
+func (w *worker) leastPause(pause time.Duration) time.Duration {
+	if paced, ok := As[Paced](w.idleDriver()); ok {
 		pause = max(pause, paced.RetryAfter())
 	}
-	return min(pause, w.Interval)
+	pause = min(pause, w.Interval)
+	if w.backOff.active {
+		return max(pause, leastBackOff)
+	}
+	return pause
+}
+
+func (w *worker) hurry() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (w *worker) rest(ctx context.Context, pause time.Duration) bool {
@@ -92,12 +129,18 @@ func (w *worker) rest(ctx context.Context, pause time.Duration) bool {
 	start := time.Now()
 	timer := time.NewTimer(pause)
 	defer timer.Stop()
+	var superseded <-chan struct{}
+	if sharing, ok := As[Sharing](w.idleDriver()); ok {
+		superseded = sharing.Superseded()
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-w.wake:
-			timer.Reset(w.atLeast(leastGap) - time.Since(start))
+			timer.Reset(w.leastPause(leastGap) - time.Since(start))
+		case <-superseded:
+			return true
 		case <-timer.C:
 			return true
 		}
@@ -118,87 +161,44 @@ func (w *worker) deliver(ctx context.Context, reading Reading) {
 	w.poller.options.Sink(w.ID, reading)
 }
 
-func (w *worker) probeInTurn(ctx context.Context) Reading {
-	slots := w.poller.answering
-	if w.damper.failing() {
-		slots = w.poller.failing
+func (w *worker) probeInTurn(ctx context.Context) (reading Reading, frozen bool) {
+	slots := w.poller.slots
+	queue := slots.queueFor(w.damper)
+	if !w.awaitTurn(ctx, queue) {
+		return Reading{}, false
 	}
-	w.due.Store(0)
-	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }()
-	case <-ctx.Done():
-	}
+	defer func() { <-queue }()
 	if ctx.Err() != nil {
-		return Reading{}
+		return Reading{}, false
 	}
 	w.expectLifeIn(w.Timeout + grace)
-	if slots == w.poller.answering {
+	if queue == slots.answering {
 		done, moved := make(chan struct{}), make(chan chan struct{})
-		go func() { moved <- w.poller.stepAside(done) }()
-		defer func() { close(done); slots = <-moved }()
+		go func() { moved <- slots.stepAside(done) }()
+		defer func() { close(done); queue = <-moved }()
 	}
-	return w.probe(ctx)
+	return w.attempt(ctx)
 }
 
-// stepAside swaps a probe's slot for a slow one if the probe lasts, so that a failed switch, which hangs hundreds
-// at once, holds up nobody. It returns where the probe's slot is now.
-func (p *Poller) stepAside(done <-chan struct{}) chan struct{} {
-	select {
-	case <-done:
-		return p.answering
-	case <-time.After(slowAfter):
-	}
-	select {
-	case <-done:
-		return p.answering
-	case p.slow <- struct{}{}:
-		<-p.answering
-		return p.slow
-	}
-}
-
-// probe returns in time even if the driver does not. A stuck driver costs one goroutine, never more.
-func (w *worker) probe(ctx context.Context) Reading {
-	if w.stuck != nil {
-		if len(w.stuck) == 0 {
-			return ownFailure("its driver is stuck")
-		}
-		w.stuck = nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, w.Timeout)
-	defer cancel()
-	result := make(chan Reading, 1)
-	go func() {
+// awaitTurn takes a slot, unless ctx ends first. A device that is not shown as failed turns unknown in a long queue.
+func (w *worker) awaitTurn(ctx context.Context, queue chan struct{}) bool {
+	w.due.Store(0)
+	if !w.damper.failed() {
+		withdrawn := make(chan struct{})
+		timer := time.AfterFunc(longestQueue, func() {
+			defer close(withdrawn)
+			w.deliver(ctx, ownFailure("too many other devices hang"))
+		})
 		defer func() {
-			if cause := recover(); cause != nil {
-				w.logPanic(cause)
-				result <- ownFailure("its driver failed")
+			if !timer.Stop() {
+				<-withdrawn
 			}
 		}()
-		result <- w.Driver.Probe(ctx)
-	}()
+	}
 	select {
-	case reading := <-result:
-		return reading
+	case queue <- struct{}{}:
+		return true
 	case <-ctx.Done():
+		return false
 	}
-	select {
-	case reading := <-result:
-		return reading
-	case <-time.After(grace):
-		w.stuck = result
-		return ownFailure("its driver is stuck")
-	}
-}
-
-// logPanic logs a device's first panic only: it would come again at every poll, onto an SD card.
-func (w *worker) logPanic(cause any) {
-	if !w.panicked.Swap(true) {
-		w.poller.options.Log.Error("driver panicked", "device", w.ID, "cause", cause, "stack", string(debug.Stack()))
-	}
-}
-
-func ownFailure(cause string) Reading {
-	return Reading{State: Unknown, Reasons: []string{ReasonGatewayError}, Detail: "Cannot ask the device: " + cause + "."}
 }

@@ -35,9 +35,10 @@ func (t *Table) guard(d Device, home devices.Driver) (devices.Driver, error) {
 	}
 	return &neighbour.Guard{MAC: mac.String(), Host: host, Home: home, Open: func(address netip.Addr) (devices.Driver, error) {
 		moved := target
-		if moved.Address = address.String() + rest; address.Is6() {
+		moved.Home, moved.Address = target.Address, address.String()+rest
+		if address.Is6() {
 			moved.Address = "[" + address.String() + "]" + rest
 		}
-		return protocol.Open(moved)
+		return openDiscreet(protocol, moved)
 	}}, nil
 }

@@ -35,11 +35,8 @@ func (t *Table) Open(url string, options map[string]string) (devices.Driver, dev
 	if err != nil {
 		return nil, protocol, err
 	}
-	driver, err := protocol.Open(target)
-	if err != nil {
-		return nil, protocol, fmt.Errorf("%s: %s", protocol.Usage, hideSecrets(err.Error(), protocol, target))
-	}
-	return driver, protocol, nil
+	driver, err := openDiscreet(protocol, target)
+	return driver, protocol, err
 }
 
 // parse does not use url.Parse, which refuses the colon in square://device:ABC and in usb://05e0:12ab.
@@ -65,7 +62,7 @@ func (t *Table) parse(rawURL string, options map[string]string) (devices.Protoco
 		return protocol, devices.Target{}, errors.New("the URL takes no user name or password; give secrets as options")
 	}
 	merged, err := mergeOptions(protocol, query, options)
-	return protocol, devices.Target{Scheme: protocol.Scheme, Address: address, Options: merged}, err
+	return protocol, devices.Target{Scheme: protocol.Scheme, Address: address, Options: merged, DataDir: t.DataDir}, err
 }
 
 func mergeOptions(protocol devices.Protocol, query string, options map[string]string) (map[string]string, error) {
@@ -120,15 +117,4 @@ func schemes() string {
 		names = append(names, protocol.Scheme)
 	}
 	return strings.Join(names, ", ")
-}
-
-// hideSecrets is the second line of defence: drivers leave secrets out themselves. A value shorter than
-// four characters would also match ordinary words and bytes.
-func hideSecrets(text string, protocol devices.Protocol, target devices.Target) string {
-	for _, option := range protocol.Options {
-		if value := target.Options[option.Name]; option.Secret && len(value) >= 4 && value != option.Default {
-			text = strings.ReplaceAll(text, value, "(hidden)")
-		}
-	}
-	return text
 }

@@ -52,7 +52,12 @@ func All() []devices.Protocol {
 
 // Table is one set of protocols. The drivers opened from it share what their protocol shares, such as one
 // cloud account's requests, so a process keeps a single Table across reloads.
-type Table struct{ protocols []devices.Protocol }
+type Table struct {
+	// DataDir, if set before the first Open, is where drivers keep what must outlast a restart.
+	DataDir string
+
+	protocols []devices.Protocol
+}
 
 // NewTable returns a table of every protocol.
 func NewTable() *Table { return &Table{protocols: All()} }

@@ -43,10 +43,15 @@ type printer struct {
 	info       map[string]string
 	// plain is the last status, if it came as exactly one byte for each query.
 	plain *status
+	// ignored marks the queries that went unanswered beside others that did not.
+	ignored [4]bool
 }
 
 func (p *printer) ask(conn *stream.Conn) devices.Reading {
-	x := exchange{conn: conn}
+	if conn.FirstContact {
+		p.ignored = [4]bool{}
+	}
+	x := exchange{conn: conn, ignored: &p.ignored}
 	if p.plain != nil && !conn.FirstContact && x.repeats(*p.plain) {
 		reading := p.plain.reading()
 		reading.Info = p.info
@@ -74,6 +79,7 @@ type exchange struct {
 	conn *stream.Conn
 	splitter
 	unanswered int
+	ignored    *[4]bool
 }
 
 // repeats is the usual probe: a printer that answered plainly does so again, with the same bytes. It waits for no
@@ -101,7 +107,8 @@ func (x *exchange) status() (result status, answered int, ok bool) {
 	x.noise = 0
 	for i := range result {
 		noise := x.noise
-		b, came := x.confirmed(statusQuery + string(rune(i+1)))
+		b, came := x.confirmed(i)
+		x.ignored[i] = !came
 		if x.noise > maxNoise || !came && x.noise > noise {
 			return result, 0, false
 		}
@@ -119,9 +126,9 @@ func (x *exchange) status() (result status, answered int, ok bool) {
 
 // confirmed guards against a slipped reply: an answer does not name its query, and a healthy one to the first
 // means "cover open" to the second. So for each query still unanswered, one answer is passed over.
-func (x *exchange) confirmed(query string) (b byte, came bool) {
+func (x *exchange) confirmed(i int) (b byte, came bool) {
 	for range x.unanswered + 1 {
-		if b, came = x.query(query); !came {
+		if b, came = x.query(i); !came {
 			x.unanswered++
 			break
 		}
@@ -129,14 +136,14 @@ func (x *exchange) confirmed(query string) (b byte, came bool) {
 	return b, came
 }
 
-func (x *exchange) query(query string) (b byte, came bool) {
+func (x *exchange) query(i int) (b byte, came bool) {
 	defer func() { probe.TraceBytes(x.conn.Context(), "received", x.takeTranscript()) }()
 	wait := x.conn.Patience(4)
-	if x.unanswered > 0 && x.statusBytes == 0 {
+	if x.ignored[i] || x.unanswered > 0 && x.statusBytes == 0 {
 		wait = min(wait, brief)
 	}
 	before := x.statusBytes
-	x.conn.Send(query)
+	x.conn.Send(statusQuery + string(rune(i+1)))
 	for until := time.Now().Add(wait); x.statusBytes == before; {
 		if !x.read(until) {
 			return 0, false

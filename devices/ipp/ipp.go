@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,10 +38,10 @@ func protocol(scheme, summary string) devices.Protocol {
 }
 
 type driver struct {
-	address     string
-	path        *url.URL
-	fingerprint string
-	secure      bool
+	address string
+	path    *url.URL
+	trust   web.Trust
+	secure  bool
 	// version is the one that the printer last accepted.
 	version goipp.Version
 }
@@ -62,7 +63,7 @@ func open(secure bool, target devices.Target) (devices.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &driver{address: address, path: path, fingerprint: fingerprint, secure: secure, version: goipp.MakeVersion(2, 0)}, nil
+	return &driver{address: address, path: path, trust: web.Trust{Pin: fingerprint}, secure: secure, version: goipp.MakeVersion(2, 0)}, nil
 }
 
 func (d *driver) Probe(ctx context.Context) devices.Reading {
@@ -77,9 +78,9 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 		message, failed = d.ask(ctx)
 	}
 	if message == nil {
-		return failed
+		return d.trust.Record(failed)
 	}
-	return judge(message)
+	return d.trust.Record(judge(message))
 }
 
 // ask gives the printer's reply, or nil and the reading for its lack.
@@ -117,10 +118,14 @@ func wantedAttributes() []string {
 	}
 }
 
+// zone is the part of a link-local address that means something only on this machine.
+var zone = regexp.MustCompile(`%.*]`)
+
 func (d *driver) request(secure bool) web.Request {
 	printer := url.URL{Scheme: "ipp", Host: d.address, Path: d.path.Path, RawPath: d.path.RawPath}
 	endpoint := printer
 	endpoint.Scheme = "http"
+	printer.Host = zone.ReplaceAllString(printer.Host, "]")
 	if secure {
 		printer.Scheme, endpoint.Scheme = "ipps", "https"
 	}
@@ -128,5 +133,5 @@ func (d *driver) request(secure bool) web.Request {
 	message.Operation.Add(texts("printer-uri", goipp.TagURI, printer.String()))
 	message.Operation.Add(texts("requested-attributes", goipp.TagKeyword, wantedAttributes()...))
 	body, _ := message.EncodeBytes() // fails only for a value far longer than any URL
-	return web.Request{URL: endpoint, Header: http.Header{"Content-Type": {goipp.ContentType}}, Body: body, TLS: web.AnyOrPinned(d.fingerprint)}
+	return web.Request{URL: endpoint, Header: http.Header{"Content-Type": {goipp.ContentType}}, Body: body, TLS: d.trust.Config()}
 }

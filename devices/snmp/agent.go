@@ -151,7 +151,11 @@ func describe(variable gosnmp.SnmpPDU) string {
 	case nil:
 		return fmt.Sprintf("%s: %s", variable.Name, variable.Type)
 	case []byte:
-		return fmt.Sprintf("%s = %.128q (% .8x)", variable.Name, value, value)
+		// Longer values are text, and one in hexadecimal could hide the community from the filter for secrets.
+		if len(value) < 4 {
+			return fmt.Sprintf("%s = %q (% x)", variable.Name, value, value)
+		}
+		return fmt.Sprintf("%s = %.128q", variable.Name, value)
 	}
 	return fmt.Sprintf("%s = %v", variable.Name, variable.Value)
 }

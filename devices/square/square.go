@@ -27,7 +27,7 @@ func Protocol() devices.Protocol {
 }
 
 func terminals() cloud.List {
-	return cloud.List{Path: "/v2/devices", Cursor: "cursor", Location: "location_id", MaxAge: interval, Parse: parsePage}
+	return cloud.List{Path: "/v2/devices", Cursor: "cursor", Location: "location_id", Parse: parsePage}
 }
 
 type terminal struct {

@@ -26,7 +26,7 @@ func Protocol() devices.Protocol {
 }
 
 func readers() cloud.List {
-	return cloud.List{Path: "/v1/terminal/readers", Cursor: "starting_after", Location: "location", MaxAge: interval, Parse: parsePage}
+	return cloud.List{Path: "/v1/terminal/readers", Cursor: "starting_after", Location: "location", Parse: parsePage}
 }
 
 // reader leaves out action, which can hold a payment method.

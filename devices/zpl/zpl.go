@@ -33,12 +33,17 @@ const (
 	errorQuery    = "~HQES"
 	hostQuery     = "~HS"
 	identityQuery = "~HI"
+
+	// brief is the wait for a reply that may well not come.
+	brief = 300 * time.Millisecond
 )
 
 type printer struct {
 	identified bool
 	info       map[string]string
 	wasFull    bool
+	// Either query may be one that this printer ignores, and is then not worth the full wait.
+	ignoresErrors, ignoresHost bool
 }
 
 func (p *printer) ask(conn *stream.Conn) devices.Reading {
@@ -46,8 +51,9 @@ func (p *printer) ask(conn *stream.Conn) devices.Reading {
 		return askStatusPort(conn)
 	}
 	// Either query may go unanswered, and a late answer still counts, since each is known by its shape.
-	reply := query(conn, nil, errorQuery, func(b []byte) bool { return parse(b).hasErrors })
-	status := parse(query(conn, reply, hostQuery, func(b []byte) bool { return parse(b).hasHost }))
+	reply := query(conn, nil, errorQuery, p.ignoresErrors, func(b []byte) bool { return parse(b).hasErrors })
+	status := parse(query(conn, reply, hostQuery, p.ignoresHost, func(b []byte) bool { return parse(b).hasHost }))
+	p.ignoresErrors, p.ignoresHost = status.hasHost && !status.hasErrors, status.hasErrors && !status.hasHost
 	if !status.hasErrors && !status.hasHost {
 		return conn.NoReply()
 	}
@@ -58,7 +64,7 @@ func (p *printer) ask(conn *stream.Conn) devices.Reading {
 	p.identified = p.identified && !conn.FirstContact
 	if !p.identified && reading.State == devices.Online {
 		conn.Send(identityQuery)
-		reply := conn.Gather(nil, 300*time.Millisecond, func(b []byte) bool { return identity(b) != nil })
+		reply := conn.Gather(nil, brief, func(b []byte) bool { return identity(b) != nil })
 		trace(conn, reply)
 		p.identified, p.info = true, identity(reply)
 	}
@@ -66,9 +72,13 @@ func (p *printer) ask(conn *stream.Conn) devices.Reading {
 	return reading
 }
 
-func query(conn *stream.Conn, earlier []byte, command string, enough func([]byte) bool) []byte {
+func query(conn *stream.Conn, earlier []byte, command string, ignored bool, enough func([]byte) bool) []byte {
+	wait := conn.Patience(3)
+	if ignored {
+		wait = min(wait, brief)
+	}
 	conn.Send(command)
-	reply := conn.Gather(earlier, conn.Patience(3), enough)
+	reply := conn.Gather(earlier, wait, enough)
 	trace(conn, reply[len(earlier):])
 	return reply
 }
@@ -78,7 +88,7 @@ func trace(conn *stream.Conn, reply []byte) {
 	lines := strings.FieldsFunc(string(reply), func(r rune) bool { return r < ' ' })
 	for _, line := range lines[:min(len(lines), 16)] {
 		commas := strings.Count(line, ",")
-		if len(line) < 200 && (commas >= 3 && commas <= 11 || commas == 0 && len(strings.Fields(line)) > 1) {
+		if len(line) < 200 && !probe.MayHoldCard([]byte(line)) && (commas >= 3 && commas <= 11 || commas == 0 && len(strings.Fields(line)) > 1) {
 			devices.Tracef(conn.Context(), "received %q", line)
 		} else {
 			devices.Tracef(conn.Context(), "received %d bytes (hidden)", len(line))

@@ -45,8 +45,8 @@ func (t *terminal) ask(conn *stream.Conn) devices.Reading {
 		if !expected(command) {
 			// Acknowledging 04 0F would confirm a payment. Its body, with card data, stays unparsed.
 			devices.Tracef(conn.Context(), "received command %04x: not answered", command)
-			t.halted.Store(true)
-			return halted()
+			t.stop.set()
+			return t.stop.reading()
 		}
 		data, ok := in.data()
 		if !ok {

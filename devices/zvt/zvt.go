@@ -3,12 +3,12 @@
 package zvt
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"siterelay/devices"
@@ -38,14 +38,14 @@ const defaultPort = 20007
 
 // halts outlives the drivers, so that a reload does not poll a terminal again.
 type halts struct {
-	byAddress sync.Map // HOST:PORT to *atomic.Bool
+	byAddress sync.Map // HOST:PORT to *stop
 }
 
 type terminal struct {
 	stream   *stream.Driver
 	password string
 	asked    bool // the last probe reached the terminal
-	halted   *atomic.Bool
+	stop     *stop
 	warnings probe.Warnings
 }
 
@@ -63,32 +63,30 @@ func (h *halts) open(target devices.Target) (devices.Driver, error) {
 	if t.stream, err = stream.Open(target, defaultPort, t.ask); err != nil {
 		return nil, err
 	}
-	address, _ := probe.HostPort(strings.ToLower(target.Address), defaultPort) // stream.Open has checked it
-	flag, _ := h.byAddress.LoadOrStore(address, new(atomic.Bool))
-	t.halted = flag.(*atomic.Bool)
+	address, _ := probe.HostPort(strings.ToLower(cmp.Or(target.Home, target.Address)), defaultPort) // stream.Open has checked it
+	shared, _ := h.byAddress.LoadOrStore(address, newStop(target.DataDir, address))
+	t.stop = shared.(*stop)
 	return t, nil
 }
 
 func (t *terminal) Probe(ctx context.Context) devices.Reading {
 	t.asked = false
 	if t.Halted() {
-		return halted()
+		return t.stop.reading()
 	}
 	return t.stream.Probe(ctx)
 }
 
 // Halted reports that the terminal must not be contacted again, at any address.
-func (t *terminal) Halted() bool { return t.halted.Load() }
+func (t *terminal) Halted() bool { return t.stop.isSet() }
+
+// HeldPort implements devices.PortHolder.
+func (t *terminal) HeldPort() bool { return t.asked && !t.Halted() }
 
 // RetryAfter implements devices.Paced: quick retries are for a terminal that we did not reach.
 func (t *terminal) RetryAfter() time.Duration {
-	if t.asked && !t.Halted() {
+	if t.HeldPort() {
 		return time.Minute
 	}
 	return 0
-}
-
-func halted() devices.Reading {
-	return probe.One(devices.Unknown, devices.ReasonBadReply,
-		"The terminal sent a message meant for its till. It was not answered, and polling has stopped until siterelay restarts. Check the last payment.")
 }

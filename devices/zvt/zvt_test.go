@@ -4,6 +4,8 @@ import (
 	"encoding/hex"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -125,4 +127,29 @@ func FuzzCompletion(f *testing.F) {
 			t.Errorf("% x is online", data)
 		}
 	})
+}
+
+func TestAStopOutlastsARestartUntilItsFileIsDeleted(t *testing.T) {
+	var connections atomic.Int64
+	address := drivertest.Serve(t, func(c net.Conn) {
+		connections.Add(1)
+		_, _ = io.WriteString(c, "\x04\x0f")
+		_, _ = io.Copy(io.Discard, c)
+	})
+	target := devices.Target{Address: address, DataDir: filepath.Join(t.TempDir(), "new"), Options: map[string]string{"status_enquiry": "true", "password": "000000"}}
+	var driver devices.Driver
+	name := "zvt-stop-" + strings.ReplaceAll(address, ":", "-")
+	for range 2 {
+		driver, _ = Protocol().Open(target)
+		if got := drivertest.Probe(t, driver, time.Minute); !strings.Contains(got.Detail, name) || connections.Load() != 1 {
+			t.Fatalf("%q after %d connections", got.Detail, connections.Load())
+		}
+	}
+	if err := os.Remove(filepath.Join(target.DataDir, name)); err != nil {
+		t.Fatal(err)
+	}
+	drivertest.Probe(t, driver, time.Minute)
+	if connections.Load() != 2 {
+		t.Error("it is not polled again")
+	}
 }

@@ -81,6 +81,7 @@ func (e *examination) reportDevices(state gatewayState) {
 
 func (e *examination) probeDevices(ctx context.Context) {
 	table, list := drivers.NewTable(), make([]event.Device, len(e.Config.Devices))
+	table.DataDir = e.Config.DataDir
 	var probes errgroup.Group
 	probes.SetLimit(probesAtOnce)
 	for i, d := range e.Config.Devices {
@@ -156,7 +157,7 @@ func advice(reasons []string) string {
 			return "It speaks another protocol, and may print these queries. Change the driver, or use ping://. " + trace
 		case devices.ReasonGatewayError:
 			return "The fault is with this machine, its network or its DNS server. Serial ports need the dialout group, and ping needs the sysctl net.ipv4.ping_group_range or CAP_NET_RAW."
-		case "name_not_found":
+		case devices.ReasonNameNotFound:
 			return "Check the spelling of its host name. A router may forget the name of a device that is off, so a reserved IP address is safer."
 		case "wrong_device":
 			return "Another device has its address. Give it a DHCP reservation, or correct its mac."

@@ -23,7 +23,7 @@ const interval = 5 * time.Minute
 // newProtocol is a vendor whose pages are online terminals' ids, then ">" and the next cursor.
 func newProtocol() devices.Protocol {
 	vendor := &Vendor{}
-	list := List{Path: "/list", Cursor: "after", Location: "shop", MaxAge: interval, Parse: func(body []byte) (map[string]devices.Reading, string, error) {
+	list := List{Path: "/list", Cursor: "after", Location: "shop", Parse: func(body []byte) (map[string]devices.Reading, string, error) {
 		ids, next, _ := strings.Cut(string(body), ">")
 		readings := map[string]devices.Reading{}
 		for id := range strings.FieldsSeq(ids) {
@@ -64,29 +64,41 @@ func TestDevicesProbedAtOnceShareOneRequest(t *testing.T) {
 	}
 }
 
-func TestDevicesOutOfStepCostNoMoreThanOne(t *testing.T) {
+func TestDevicesOutOfStepAreFreshAndCostNoMoreThanOne(t *testing.T) {
 	const ids = "a b c d e f g h i j k l"
-	peer := webtest.Always(t, http.StatusOK, ids)
+	var listing atomic.Value
+	listing.Store(ids)
+	peer := webtest.Serve(t, nil, func(*http.Request, []byte) web.Reply { return web.OK("", []byte(listing.Load().(string))) })
 	synctest.Test(t, func(t *testing.T) {
+		var states sync.Map
+		poller := devices.NewPoller(devices.PollerOptions{Sink: func(id string, reading devices.Reading) { states.Store(id, reading.State) }})
+		go poller.Run(t.Context())
 		phases := rand.New(rand.NewPCG(1, 2))
-		var polls sync.WaitGroup
-		for _, driver := range openAll(t, peer, ids) {
-			phase := time.Duration(phases.Int64N(int64(interval)))
-			polls.Go(func() {
-				time.Sleep(phase)
-				for range 12 {
-					webtest.Want(t, driver, "online")
-					time.Sleep(interval)
-				}
-			})
+		var list []devices.Polled
+		for i, driver := range openAll(t, peer, ids) {
+			list = append(list, devices.Polled{ID: strconv.Itoa(i), Driver: driver, Interval: interval, Fingerprint: "same"})
+			poller.Set(list)
+			time.Sleep(time.Duration(phases.Int64N(int64(interval))))
 		}
-		polls.Wait()
+		before := len(peer.Seen())
+		time.Sleep(12 * interval)
+		if requests := len(peer.Seen()) - before; requests < 10 || requests > 12 {
+			t.Errorf("%d requests in 12 intervals", requests)
+		}
+		listing.Store("")
+		poller.CheckNow("5")
+		time.Sleep(failureLasts)
+		synctest.Wait()
+		for id, state := range states.Range {
+			if state != devices.Unknown {
+				t.Errorf("%s is still %s", id, state)
+			}
+		}
 	})
-	wantRequests(t, peer, 12)
 }
 
 func TestNeitherAnOldListNorAnOldFailureIsServed(t *testing.T) {
-	for status, lasts := range map[int]time.Duration{http.StatusOK: interval, http.StatusBadGateway: failureLasts} {
+	for status, lasts := range map[int]time.Duration{http.StatusOK: 10 * time.Second, http.StatusBadGateway: failureLasts} {
 		peer := webtest.Always(t, status, "a b")
 		synctest.Test(t, func(t *testing.T) {
 			for _, driver := range openAll(t, peer, "a b") {

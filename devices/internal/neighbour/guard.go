@@ -3,6 +3,7 @@
 package neighbour
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -37,8 +38,8 @@ type Guard struct {
 // Probe implements devices.Driver.
 func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	// A driver that has stopped for safety answers by itself, and is not replaced by one for a new address.
-	if driver, ok := g.current.(interface{ Halted() bool }); ok && driver.Halted() {
-		return g.current.Probe(ctx)
+	if driver, ok := devices.As[interface{ Halted() bool }](g); ok && driver.Halted() {
+		return g.Unwrap().Probe(ctx)
 	}
 	home, err := probe.Resolve(ctx, g.Host)
 	if err != nil {
@@ -77,13 +78,8 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	return reading
 }
 
-// RetryAfter implements devices.Paced for the driver underneath.
-func (g *Guard) RetryAfter() time.Duration {
-	if paced, ok := g.current.(devices.Paced); ok {
-		return paced.RetryAfter()
-	}
-	return 0
-}
+// Unwrap gives the driver that was last used, or else the one for Host.
+func (g *Guard) Unwrap() devices.Driver { return cmp.Or(g.current, g.Home) }
 
 func (g *Guard) stranger(known table, address netip.Addr) bool {
 	return known[address] != "" && known[address] != g.MAC

@@ -24,7 +24,7 @@ func Unreachable(ctx context.Context, err error) devices.Reading {
 	switch {
 	case errors.Is(err, network.ErrNoSuchName):
 		// A router forgets the name of a device that is off, but also every name when it restarts.
-		return One(devices.Unknown, "name_not_found", "DNS does not know its host name.")
+		return One(devices.Unknown, devices.ReasonNameNotFound, "DNS does not know its host name.")
 	case errors.Is(err, network.ErrNoResponder):
 		return One(devices.Offline, devices.ReasonUnreachable, "Nothing answers to its name by mDNS.")
 	case errors.Is(err, syscall.ECONNREFUSED):

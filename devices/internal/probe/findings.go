@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -72,12 +73,21 @@ func Info(raw map[string]string) map[string]string {
 	return info
 }
 
-// TraceBytes adds data, which must hold nothing private, to the transcript. label is "sent" or "received".
+// longNumber is as many digits as a card has, or what is left of one at the edge of a read.
+var longNumber = regexp.MustCompile(`\d(?:[ -]?\d){11}`)
+
+// MayHoldCard reports whether raw bytes must stay out of a transcript. A wrong address can lead to a card reader.
+func MayHoldCard(data []byte) bool { return longNumber.Match(data) }
+
+// TraceBytes adds data, which must hold no secret, to the transcript. label is "sent" or "received".
 func TraceBytes(ctx context.Context, label string, data []byte) {
 	const shown = 512
-	if len(data) > shown {
+	switch {
+	case MayHoldCard(data):
+		devices.Tracef(ctx, "%s %d bytes with a long number (hidden)", label, len(data))
+	case len(data) > shown:
 		devices.Tracef(ctx, "%s % x and %d more bytes", label, data[:shown], len(data)-shown)
-	} else if len(data) > 0 {
+	case len(data) > 0:
 		devices.Tracef(ctx, "%s % x", label, data)
 	}
 }

@@ -32,6 +32,7 @@ type Conn struct {
 	deadline  time.Time
 	err       error
 	bytesCame bool
+	brief     bool // the device was silent last time
 	buffer    [1024]byte
 }
 
@@ -93,7 +94,16 @@ func (c *Conn) Unasked() []byte {
 
 // Patience is the wait for one of so many replies. A held connection can block the till, so the wait
 // is a part of the time-out only: one second by default, if there are four replies.
-func (c *Conn) Patience(replies int) time.Duration { return c.Timeout / time.Duration(replies+1) }
+func (c *Conn) Patience(replies int) time.Duration {
+	whole := c.Timeout
+	if c.brief && !c.bytesCame {
+		whole = min(whole, briefTimeout)
+	}
+	return whole / time.Duration(replies+1)
+}
+
+// briefTimeout stands for the time-out while a device that was silent stays so.
+const briefTimeout = 600 * time.Millisecond
 
 // NoReply is the reading when nothing valid came.
 func (c *Conn) NoReply() devices.Reading { return probe.NoReply(c.ctx, c.err, c.bytesCame) }

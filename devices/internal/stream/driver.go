@@ -28,7 +28,13 @@ type Driver struct {
 	baud     int    // 0 for TCP
 	ask      Ask
 	answered bool
+	held     bool
+	// silences counts the connections in a row on which not a byte came.
+	silences int
 }
+
+// patientEvery is how often a silent device still gets the full wait, in case it is only slow.
+const patientEvery = 8
 
 // Open checks the target's address. A path names a serial port, if the protocol has SerialOptions.
 // defaultPort 0 makes the port required.
@@ -59,9 +65,12 @@ func (d *Driver) Probe(ctx context.Context) devices.Reading {
 	return reading
 }
 
+// HeldPort implements devices.PortHolder.
+func (d *Driver) HeldPort() bool { return d.held }
+
 func (d *Driver) exchange(ctx context.Context) devices.Reading {
 	firstContact := !d.answered
-	d.answered = false
+	d.answered, d.held = false, false
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
 		deadline = time.Now().Add(devices.DefaultTimeout)
@@ -79,8 +88,13 @@ func (d *Driver) exchange(ctx context.Context) devices.Reading {
 	if !conn.Serial {
 		_, conn.Port, _ = net.SplitHostPort(d.address)
 	}
+	conn.brief = d.silences%patientEvery != 0
 	reading := d.ask(conn)
-	d.answered = reading.State != devices.Unknown
+	d.answered, d.held = reading.State != devices.Unknown, true
+	d.silences++
+	if conn.bytesCame {
+		d.silences = 0
+	}
 	return reading
 }
 

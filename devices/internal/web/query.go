@@ -30,24 +30,27 @@ func OpenQuery(target devices.Target, request Request, judge func(context.Contex
 	if fingerprint != "" && !secure {
 		return nil, errors.New("option fingerprint needs tls=true")
 	}
-	port := 80
+	port, trust := 80, &Trust{Pin: fingerprint}
 	request.URL.Scheme = "http"
 	if secure {
-		port, request.URL.Scheme, request.TLS = 443, "https", AnyOrPinned(fingerprint)
+		port, request.URL.Scheme, request.TLS = 443, "https", trust.Config()
 	}
 	// The Host header then names even a default port, which some Epsons need.
 	if request.URL.Host, err = probe.HostPort(target.Address, port); err != nil {
 		return nil, err
 	}
-	return query{request, judge}, nil
+	return query{request, trust, judge}, nil
 }
 
 type query struct {
 	request Request
+	trust   *Trust
 	judge   func(context.Context, []byte) devices.Reading
 }
 
-func (q query) Probe(ctx context.Context) devices.Reading {
+func (q query) Probe(ctx context.Context) devices.Reading { return q.trust.Record(q.ask(ctx)) }
+
+func (q query) ask(ctx context.Context) devices.Reading {
 	reply, failure := Fetch(ctx, q.request)
 	if failure != nil {
 		return failure.Reading(ctx)

@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"siterelay/devices"
 )
@@ -44,15 +46,43 @@ func CheckPin(state tls.ConnectionState, fingerprint string) error {
 	return nil
 }
 
-// AnyOrPinned is for queries that hold no secret. Printers and scanners sign their own certificates and are
-// seldom updated, so it admits old TLS, and any certificate unless there is a fingerprint.
-func AnyOrPinned(fingerprint string) *tls.Config {
-	config := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10}
+// Trust is for queries that hold no secret. Printers and scanners sign their own certificates and are seldom updated,
+// so it admits old TLS, and any certificate unless one is pinned. It names that in each reading, so that a change shows.
+type Trust struct {
+	// Pin is a fingerprint, or empty.
+	Pin string
+
+	// accepted is set during a handshake, on another goroutine.
+	accepted atomic.Pointer[string]
+	info     map[string]string
+}
+
+// Config is for the requests of one device.
+func (t *Trust) Config() *tls.Config {
+	config := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS10, VerifyConnection: t.verify}
 	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
 		config.CipherSuites = append(config.CipherSuites, suite.ID)
 	}
-	if fingerprint != "" {
-		config.VerifyConnection = func(state tls.ConnectionState) error { return CheckPin(state, fingerprint) }
-	}
 	return config
+}
+
+func (t *Trust) verify(state tls.ConnectionState) error {
+	if t.Pin != "" {
+		return CheckPin(state, t.Pin)
+	}
+	t.accepted.Store(new(Fingerprint(state.PeerCertificates[0].Raw)))
+	return nil
+}
+
+// Record ends each probe. It adds the certificate that was accepted unverified, if any, to the reading's info.
+func (t *Trust) Record(reading devices.Reading) devices.Reading {
+	if reading.Info != nil {
+		t.info = reading.Info
+	}
+	if fingerprint := t.accepted.Swap(nil); fingerprint != nil {
+		// Info replaces what is known, so a reading without any repeats the last.
+		reading.Info = map[string]string{"certificate": *fingerprint}
+		maps.Copy(reading.Info, t.info)
+	}
+	return reading
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,9 @@ func (h Hours) Zone() *time.Location {
 	return h.zone
 }
 
+// Groups names, in lower case, those that have hours of their own.
+func (h Hours) Groups() []string { return slices.Sorted(maps.Keys(h.groups)) }
+
 // Closed reports whether a group's devices may be off at t: outside opening hours, or within the
 // grace period after opening or before closing. A group with no hours of its own has the site's.
 func (h Hours) Closed(group string, t time.Time) bool {
@@ -85,7 +89,7 @@ func (h Hours) openAround(from, to time.Time) [][2]time.Time {
 	last := h.dateOf(to).AddDate(0, 0, 2)
 	for date := h.dateOf(from).AddDate(0, 0, -2); !date.After(last); date = date.AddDate(0, 0, 1) {
 		for _, o := range h.openingsOn(date) {
-			start, end := h.clockTime(date, o.from), h.clockTime(date, o.to)
+			start, end := ClockTime(date, o.from, h.Zone()), ClockTime(date, o.to, h.Zone())
 			if n := len(spans) - 1; n < 0 || start.After(spans[n][1]) {
 				spans = append(spans, [2]time.Time{start, end})
 			} else if end.After(spans[n][1]) {
@@ -102,8 +106,9 @@ func (h Hours) dateOf(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-func (h Hours) clockTime(date time.Time, minute int) time.Time {
-	t := time.Date(date.Year(), date.Month(), date.Day(), 0, minute, 0, 0, h.Zone())
+// ClockTime gives the moment at which a zone's clocks show some minutes past midnight of a date, which is given in UTC.
+func ClockTime(date time.Time, minute int, zone *time.Location) time.Time {
+	t := time.Date(date.Year(), date.Month(), date.Day(), 0, minute, 0, 0, zone)
 	// A time that the clocks skip in spring becomes the moment of the change.
 	_, offset := t.Zone()
 	shown := t.Add(time.Duration(offset) * time.Second)
@@ -113,6 +118,12 @@ func (h Hours) clockTime(date time.Time, minute int) time.Time {
 		return zoneStart
 	case -1:
 		return zoneEnd
+	}
+	// Where the clocks go back over midnight, the day begins at the first one.
+	if _, before := zoneStart.Add(-time.Second).Zone(); minute%minutesPerDay == 0 && before > offset {
+		if first := t.Add(time.Duration(offset-before) * time.Second); first.Before(zoneStart) {
+			return first
+		}
 	}
 	return t
 }

@@ -164,6 +164,10 @@ func parseOpening(text string) (opening, error) {
 	if from < 13*60 && !toIsPlain || halfSaid && (!fromIsPlain || !toIsPlain) {
 		return opening{}, errors.New(`can be read two ways; write it like "09:00-17:00" or "9am-5pm"`)
 	}
+	// People write 23:59 for the end of the day. That last minute would bring a grace period on either side of it.
+	if to == minutesPerDay-1 && from != to {
+		to++
+	}
 	if to <= from {
 		to += minutesPerDay
 	}

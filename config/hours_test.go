@@ -104,3 +104,12 @@ func TestClosedSpansAgreeWithClosed(t *testing.T) {
 		}
 	})
 }
+
+func TestADayThatEndsAt2359HasNoGap(t *testing.T) {
+	for _, day := range []string{`daily = "00:00-23:59"`, `daily = "12am-11:59pm"`, `daily = "00:00-02:00, 02:00-23:59"`} {
+		hours := loadText(t, "[hours]\n"+day).Hours
+		if closed := hours.ClosedSpans("", utc(t, "2030-06-03 00:00"), utc(t, "2030-06-06 00:00")); closed != nil {
+			t.Errorf("%s is closed %v", day, closed)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/card"
 	"siterelay/relay/tokens"
 )
 
@@ -59,6 +60,7 @@ type arguments struct {
 	BaseVersion int64   `json:"base_version"`
 	Reason      string  `json:"reason"`
 	DurationMS  int64   `json:"duration_ms"`
+	unknown     []string
 }
 
 // action stages a command's effect, or returns a Refusal and stages nothing.
@@ -96,10 +98,13 @@ func (r *Relay) Command(ctx context.Context, c Command) (int64, error) {
 		return 0, refuse(Invalid, "a command needs an id of 1 to %d bytes", MaxCommandID)
 	case act == nil:
 		return 0, refuse(Invalid, "there is no command %.64q", c.Name)
+	case !utf8.Valid(c.Args):
+		return 0, refuse(Invalid, "%v", errNotUTF8)
 	case len(c.Args) > 0:
 		if err := json.Unmarshal(c.Args, &args); err != nil {
 			return 0, refuse(Invalid, "%v", describeJSON(err, "args"))
 		}
+		args.unknown = unknownKeys[arguments](c.Args)
 	}
 	name, key := event.DevicePrefix+args.Device, digest(c.Actor, c.ID)
 	if c.Name == "note.save" {
@@ -144,7 +149,7 @@ func checkText(what, text string, limit int) error {
 	if utf8.RuneCountInString(text) > limit {
 		return refuse(Invalid, "the %s is over %d characters", what, limit)
 	}
-	if holdsCardNumber(text) {
+	if card.Holds(text) {
 		return refuse(Invalid, "the %s seems to hold a payment card number, which must never be stored: take it out and try again", what)
 	}
 	return nil
@@ -162,7 +167,8 @@ func (t *txn) saveNote(args arguments, by cause) error {
 	}
 	name := event.NotePrefix + args.Room
 	var version int64
-	if current := t.entity(name); current != nil {
+	// A client that has seen the note go holds none, so its base is 0.
+	if current := t.entity(name); current != nil && (!current.removed || args.BaseVersion != 0) {
 		version = current.version
 	}
 	if args.BaseVersion != version {
@@ -175,6 +181,10 @@ func (t *txn) saveNote(args arguments, by cause) error {
 func (t *txn) startMaintenance(args arguments, by cause) error {
 	if args.DurationMS < 0 || args.DurationMS > maxMaintenance.Milliseconds() {
 		return refuse(Invalid, "duration_ms must be from 0, for no end, to 366 days")
+	}
+	// A misspelt length would silence the device for good.
+	if args.DurationMS == 0 && len(args.unknown) > 0 {
+		return refuse(Invalid, "args has the unknown key %q: the length is duration_ms, in milliseconds", args.unknown[0])
 	}
 	d, err := t.existing(args.Device)
 	if err = cmp.Or(checkText("reason", args.Reason, maxMaintenanceReason), err); err != nil {

@@ -105,32 +105,3 @@ func TestRemovalForgetsTheCounterAndKeepsTheVersion(t *testing.T) {
 	equal(t, "version", g.report("applied", `{"device":"a","state":"online","version":1}`).Version, 3)
 	equal(t, "name", g.is("a", "online").Name, "")
 }
-
-func TestCardNumbersAreToldFromOtherNumbers(t *testing.T) {
-	for text, want := range map[string]bool{
-		"4111111111111111": true, "paid with 4111 1111 1111 1111.": true, "5555-5555-5555-4444": true,
-		"3782 822463 10005": true, "2223003122003222": true, "6011111111111117": true, "3566002020360505": true,
-		"36227206271667": true, "6200000000000005": true, "4111 1111 1111 1111 12/29 123": true,
-		"till 4 4111111111111111": true, "4111\u00a01111\u00a01111\u00a01111": true, "4111\n1111\n1111\n1111": true,
-		"４１１１１１１１１１１１１１１１": true, "41 11 11 11 11 11 11 11": true,
-
-		"4111111111111112": false, "IMEI 490154203237518": false, "IMEI 356938035643809": false, "35-209900-176148-1": false,
-		"EAN 4006381333931": false, "4222222222222": false, "036000291452": false, "+44 20 7946 0958": false,
-		"SIM 89441000301234567893": false, "2026-12-25 14:30": false, "10.0.0.12 10.0.0.13 10.0.0.14": false,
-		"1234567812345670": false, "EAN and count 4006381333931 103": false, "IMEI 356938035643809\n6 more are due": false,
-		"pallet 354123450000012062": false,
-	} {
-		if holdsCardNumber(text) != want {
-			t.Errorf("%q: card %v, want %v", text, !want, want)
-		}
-	}
-}
-
-func FuzzCardNumberIsFoundInAnyText(f *testing.F) {
-	f.Add("ring 0151 ", " exp 12/29")
-	f.Fuzz(func(t *testing.T, before, after string) {
-		if !holdsCardNumber(before + " 4111111111111111 " + after) {
-			t.Fatal("missed")
-		}
-	})
-}

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -22,7 +23,9 @@ type draft struct {
 func (t *txn) draft(id string) draft {
 	e := t.device(id)
 	if e == nil {
-		return draft{Device: event.Device{ID: id, Kind: devices.Other, State: devices.Unknown}}
+		d := draft{Device: event.Device{ID: id, Kind: devices.Other, State: devices.Unknown}}
+		t.resumeMaintenance(&d)
+		return d
 	}
 	d := draft{Device: *e.device, maintenanceEnds: e.maintenanceEnds}
 	d.State, d.Reasons = readingOf(e.device)
@@ -49,26 +52,44 @@ func (d *draft) read(reading devices.Reading) {
 // settle derives the rest of a device from its reading, and says whether the result is worth an event.
 func (t *txn) settle(d draft) (next *event.Device, changed bool) {
 	next = &d.Device
-	working := next.State == devices.Online
 	next.Cause = t.causeOf(next)
-	site := &t.r.writer.site
-	next.Expected = !working && site.excuses(next, site.closed(next.Group, t.now), t.now)
-	if working {
+	next.Expected = t.isExpected(next.State, next.Reasons, next.Expected, next.State != devices.Online && t.isClosed(next.Group))
+	if next.State == devices.Online {
 		next.Incident = nil
 	} else if next.Incident == nil {
 		next.Incident = &event.Incident{Since: t.now.wall}
 	}
+	old := t.device(next.ID)
+	next.Since = t.readingSince(old, next)
 	if next.Maintenance != nil {
 		overlay := *next.Maintenance
-		overlay.State, overlay.Reasons = next.State, next.Reasons
-		next.Maintenance, next.State, next.Reasons = &overlay, devices.Maintenance, nil
+		overlay.State, overlay.Reasons, overlay.Since = next.State, next.Reasons, next.Since
+		next.Maintenance, next.State, next.Reasons, next.Since = &overlay, devices.Maintenance, nil, t.now.wall
+		if old != nil && old.device.State == devices.Maintenance {
+			next.Since = old.device.Since
+		}
 	}
-	old := t.device(next.ID)
-	if old == nil || old.device.State != next.State {
-		next.Since = t.now.wall
-		return next, true
+	return next, old == nil || !sameDevice(old.device, next)
+}
+
+// readingSince gives the age of a reading. A reason that goes leaves the others as old as they were.
+func (t *txn) readingSince(old *entity, next *event.Device) int64 {
+	if old == nil {
+		return t.now.wall
 	}
-	return next, !sameDevice(old.device, next)
+	state, reasons := readingOf(old.device)
+	isNew := func(reason string) bool { return !slices.Contains(reasons, reason) }
+	switch m := old.device.Maintenance; {
+	case state != next.State || slices.ContainsFunc(next.Reasons, isNew):
+		return t.now.wall
+	case m == nil:
+		return old.device.Since
+	case m.Since != 0:
+		return m.Since
+	case old.device.Incident != nil: // Format 1 did not keep the age under a maintenance.
+		return old.device.Incident.Since
+	}
+	return old.device.Since
 }
 
 func sameDevice(a, b *event.Device) bool {
@@ -77,7 +98,15 @@ func sameDevice(a, b *event.Device) bool {
 		a.ReachableOnly == b.ReachableOnly && a.Cause == b.Cause && a.Expected == b.Expected &&
 		maps.Equal(a.Info, b.Info) &&
 		maps.EqualFunc(a.Levels, b.Levels, func(x, y int) bool { return max(x-y, y-x) < levelStep }) &&
-		reflect.DeepEqual(a.Incident, b.Incident) && reflect.DeepEqual(a.Maintenance, b.Maintenance)
+		reflect.DeepEqual(a.Incident, b.Incident) && sameMaintenance(a.Maintenance, b.Maintenance)
+}
+
+// sameMaintenance leaves out Since, which follows from the reading.
+func sameMaintenance(a, b *event.Maintenance) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Reason == b.Reason && a.By == b.By && a.Until == b.Until && a.State == b.State && slices.Equal(a.Reasons, b.Reasons)
 }
 
 // causeOf blames an offline parent, unless the device answered with a fault of its own.
@@ -112,11 +141,12 @@ func (t *txn) update(d draft, by cause) {
 
 func (t *txn) emitDevice(d *event.Device, data []byte, maintenanceEnds int64, by cause) {
 	old := t.device(d.ID)
-	if old == nil {
-		t.deviceCount++
-	}
 	e := t.emit(event.DeviceStatus, event.DevicePrefix+d.ID, data, by)
 	e.device, e.maintenanceEnds = d, maintenanceEnds
+	if old == nil {
+		t.deviceCount++
+		t.restoreNote(d.ID)
+	}
 	if isOffline(old) == isOffline(e) {
 		return
 	}
@@ -128,9 +158,28 @@ func (t *txn) emitDevice(d *event.Device, data []byte, maintenanceEnds int64, by
 }
 
 func (t *txn) remove(id string, by cause) {
+	t.removeNote(id, cause{actor: by.actor})
 	data := encode(event.Device{ID: id, Name: t.device(id).device.Name})
 	t.emit(event.DeviceRemoved, event.DevicePrefix+id, data, by).private = private{}
 	t.deviceCount--
 	t.confirm(id)
 	t.r.contacts.forget(id)
+	delete(t.r.writer.senders, id)
+}
+
+// note gives a room's note, or nil.
+func (t *txn) note(room string) *event.Note {
+	e := t.entity(event.NotePrefix + room)
+	if e == nil || e.removed {
+		return nil
+	}
+	var saved struct{ Data event.Note }
+	_ = json.Unmarshal(e.record.JSON, &saved) // the relay encoded it
+	return &saved.Data
+}
+
+func (t *txn) removeNote(room string, by cause) {
+	if e := t.entity(event.NotePrefix + room); e != nil && !e.removed {
+		t.emit(event.NoteRemoved, event.NotePrefix+room, encode(map[string]string{"room": room}), by)
+	}
 }

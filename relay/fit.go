@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/relay/internal/card"
 )
 
 // maxReading leaves room in 8 KiB for the rest of the event.
@@ -16,6 +17,8 @@ func fit(reading devices.Reading) devices.Reading {
 	if !slices.Contains(devices.States(), reading.State) {
 		return devices.Reading{State: devices.Unknown, Reasons: []string{devices.ReasonGatewayError}}
 	}
+	// Before the cut, which could leave most of a number.
+	reading = card.MaskReading(reading)
 	reasons := slices.DeleteFunc(slices.Clone(reading.Reasons), func(r string) bool { return !devices.ValidReason(r) })
 	reasons = sortedSet(reasons)
 	reading.Reasons = reasons[:min(len(reasons), devices.MaxReasons)]

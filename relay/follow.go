@@ -34,7 +34,7 @@ func (r *Relay) Floor() int64 {
 	return r.floor
 }
 
-// Changed is closed at the next new event, or change of Notices or Unconfirmed. Take it before reading, so that nothing falls between.
+// Changed is closed at the next new event, or change of Notices, Unconfirmed, Hours or Run. Take it before reading, so that nothing falls between.
 func (r *Relay) Changed() <-chan struct{} {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

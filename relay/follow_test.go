@@ -55,6 +55,7 @@ func TestS9LogAgesByRunningTime(t *testing.T) {
 
 func TestS5ClockStepsReorderAndTrimNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		setClock()
 		g := start(t, Options{KeepFor: time.Hour, Site: Site{Devices: []Device{{ID: "a", Silence: time.Minute}}}})
 		g.report("applied", `{"device":"a","state":"online","id":"1","at":1}`)
 		for _, offset := range []time.Duration{56 * year, -30 * year, 0} {
@@ -69,11 +70,11 @@ func TestS5ClockStepsReorderAndTrimNothing(t *testing.T) {
 		}
 		equal(t, "events", len(g.log()), 5)
 		var watched int64
-		for _, span := range g.Watched(-1<<60, 1<<60) {
+		for _, span := range g.Watched().Spans {
 			watched += span.To - span.From
 		}
-		if watched < 10_000 || watched > 15_000 {
-			t.Fatalf("watched for %d ms of 15 s", watched)
+		if watched < 4000 || watched > 5000 {
+			t.Fatalf("watched for %d ms of the 5 s in which the clock was right", watched)
 		}
 	})
 }

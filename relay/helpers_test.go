@@ -151,6 +151,9 @@ func (g *gateway) log() (events []event.Event) {
 	return events
 }
 
+// setClock moves synctest's clock to a midnight that the relay trusts. Call it before start.
+func setClock() { time.Sleep(time.Until(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))) }
+
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {

@@ -7,6 +7,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/store"
 )
 
 // Query picks events from the log, newest first.
@@ -99,6 +100,15 @@ func (r *Relay) Previous(seq int64) (record event.Record, found bool, err error)
 	return row.Record, err == nil, r.readError(err)
 }
 
+// Summary is what is kept of an event after it is trimmed.
+type Summary = store.Summary
+
+// Before gives the summary of the same entity's event before the one at seq.
+func (r *Relay) Before(seq int64) (Summary, error) {
+	row, err := r.store.Event(seq)
+	return row.Before, r.readError(err)
+}
+
 // Latest gives an entity's last event, which may be its removal.
 func (r *Relay) Latest(name string) (event.Record, bool) {
 	if e := r.lookUp(name); e != nil {
@@ -126,6 +136,10 @@ func (r *Relay) LastSeen(id string) int64 { return r.contacts.get(id).seen }
 func (r *Relay) Devices() []event.Device {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
+	return r.devices()
+}
+
+func (r *Relay) devices() []event.Device {
 	list := make([]event.Device, 0, r.deviceCount)
 	for _, e := range r.entities {
 		if e.device != nil {

@@ -48,9 +48,12 @@ func (r *Relay) adopt(state *store.State) error {
 		checkpoints: state.Checkpoints,
 		changed:     make(chan struct{}),
 	}
-	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High, interrupted: true}
+	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High, interrupted: true, senders: map[string]senders{}}
 	if err := r.adoptEntities(state); err != nil {
 		return err
+	}
+	if n := len(r.spans); n > 0 {
+		r.lastRunEnded = r.spans[n-1].To
 	}
 	r.startEpoch()
 	r.startSpan(r.clock.last.wall)

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,18 +47,25 @@ func (s Stage) Data(name string) json.RawMessage {
 	return latest.Data
 }
 
-// Put appends an event with e's type, entity, data, command and actor. The relay numbers and stamps it.
+// Put appends an event. The relay numbers it, and stamps it if it has no time of its own.
 func (s Stage) Put(e event.Event) {
 	if old := s.t.entity(e.Entity); old != nil && old.device != nil {
 		s.t.deviceCount--
 	}
-	next := s.t.emit(e.Type, e.Entity, e.Data, cause{command: e.Command, actor: e.Actor})
+	e.At = cmp.Or(e.At, s.t.now.wall)
+	next := s.t.append(e)
 	if e.Type == event.DeviceStatus {
 		next.device = &event.Device{}
 		_ = json.Unmarshal(e.Data, next.device) // the caller encoded it
 		s.t.deviceCount++
 	}
 }
+
+// Stored gives a checkpoint as this commit leaves it so far.
+func (s Stage) Stored(name string) []byte { return s.t.checkpoint(name) }
+
+// SetUnconfirmed gives when a device became unconfirmed, or 0 to confirm it.
+func (s Stage) SetUnconfirmed(id string, since int64) { s.t.setUnconfirmed(id, since) }
 
 // Checkpoint is SaveCheckpoint, in the same commit as the events.
 func (s Stage) Checkpoint(name string, value []byte) { s.t.setCheckpoint(name, value) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"siterelay/relay/internal/store"
 )
@@ -27,8 +28,6 @@ const (
 
 	// stuckAfter is how long, in milliseconds, the writer may go without finishing a round.
 	stuckAfter = 5000
-	// A gateway without a real-time clock starts long before this year.
-	firstPlausibleYear = 2025
 )
 
 var errStuck = errors.New("no write has finished for 5 s")
@@ -85,14 +84,16 @@ func (r *Relay) Progress() error {
 func (r *Relay) Notices() []Notice {
 	var list []Notice
 	if err := r.Health(); err != nil {
-		cause := "cannot write to its disk"
-		if store.IsFull(err) {
+		cause, advice := "cannot write to its disk", "Tell whoever looks after it."
+		switch {
+		case store.IsFull(err) && hasFreeSpace(r.options.Dir):
+			cause, advice = "has filled the size that its config allows its database", "Raise status.max_size, and restart it."
+		case store.IsFull(err):
 			cause = "has no disk space left"
-		} else if errors.Is(err, errStuck) {
+		case errors.Is(err, errStuck):
 			cause = "is held up"
 		}
-		list = append(list, Notice{Code: noticeStore, Stale: true,
-			Message: "The gateway " + cause + ", so device states are not current. Tell whoever looks after it."})
+		list = append(list, Notice{Code: noticeStore, Stale: true, Message: "The gateway " + cause + ", so device states are not current. " + advice})
 	}
 	if r.notices.setAside.Load() {
 		file := r.setAsideFile()
@@ -101,9 +102,9 @@ func (r *Relay) Notices() []Notice {
 				"so earlier history is missing. To clear this, move " + file + " out of its data folder."})
 		}
 	}
-	if r.Now().Year() < firstPlausibleYear {
-		list = append(list, Notice{Code: noticeClock + "_unset",
-			Message: "The gateway's clock is not set. Device states are current, but times and opening hours are wrong."})
+	if !r.clockTrusted(moment{mono: r.clock.mono(), wall: r.Now().UnixMilli()}) {
+		list = append(list, Notice{Code: noticeClock + "_unset", Message: "The gateway's clock is not set, or has lost time. " +
+			"Device states are current, but times are wrong, and the site counts as open."})
 	}
 	r.notices.mu.Lock()
 	defer r.notices.mu.Unlock()
@@ -119,4 +120,10 @@ func (r *Relay) Notices() []Notice {
 		return cmp.Compare(a.Code, b.Code)
 	})
 	return list
+}
+
+// hasFreeSpace tells the database's own limit from a full disk, which SQLite reports alike.
+func hasFreeSpace(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 1<<20
 }

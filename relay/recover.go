@@ -71,7 +71,7 @@ func (r *Relay) recover(now moment) {
 	if r.trouble != nil {
 		r.options.Log.Info("storing changes again")
 		w.recovered, w.nextSweep, w.sizeUnchecked = now.mono, 0, true
-		w.interrupted = true
+		w.interrupted, w.nextTidy = true, 0
 		r.startSpan(now.wall)
 	}
 	r.trouble = nil

@@ -68,7 +68,7 @@ func TestS11FailedCommitIsNeitherAcknowledgedNorSeen(t *testing.T) {
 		g.is("p", "degraded")
 		g.is("a", "online") // our failure is not its silence
 		g.report("applied", report)
-		equal(t, "spans", len(g.Watched(0, 1<<60)), 1)
+		equal(t, "spans", len(g.Watched().Spans), 1)
 		g.restart()
 		equal(t, "events", len(g.log()), 5)
 	})

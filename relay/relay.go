@@ -57,6 +57,8 @@ type Relay struct {
 	lock    io.Closer
 	store   *store.Store
 	clock   *clock
+	// lastRunEnded is when, on the wall clock, the run before this one was last known to be watching.
+	lastRunEnded int64
 
 	jobs    chan *job
 	wake    chan struct{}
@@ -64,7 +66,8 @@ type Relay struct {
 	stopped chan struct{}
 	stop    sync.Once
 	// progress is the monotonic time at which the writer began the last round that it finished.
-	progress atomic.Int64
+	progress     atomic.Int64
+	hoursVersion atomic.Int64
 
 	pending  pending
 	contacts contacts
@@ -129,6 +132,9 @@ func Open(options Options) (*Relay, error) {
 	go r.write()
 	return r, nil
 }
+
+// Dir is the data folder.
+func (r *Relay) Dir() string { return r.options.Dir }
 
 func (r *Relay) path() string { return filepath.Join(r.options.Dir, databaseName) }
 

@@ -9,6 +9,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/card"
 )
 
 // What became of a report.
@@ -26,6 +27,9 @@ type Outcome struct {
 	Version int64  `json:"version"`
 	Seq     int64  `json:"seq"`
 	Error   string `json:"error,omitempty"`
+	// Ignored names the report's keys that mean nothing here, and Altered those whose text was not stored as it came.
+	Ignored []string `json:"ignored,omitempty"`
+	Altered []string `json:"altered,omitempty"`
 }
 
 const (
@@ -38,6 +42,7 @@ const (
 func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(reports))
 	readings := make([]devices.Reading, len(reports))
+	reports = slices.Clone(reports)
 	for i := range reports {
 		err := reports[i].Refused
 		if r.options.Mirror {
@@ -46,9 +51,12 @@ func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error)
 		if err == nil {
 			readings[i], err = reports[i].reading()
 		}
+		outcomes[i].Ignored = reports[i].ignored
 		if err != nil {
-			outcomes[i] = Outcome{Result: Rejected, Error: err.Error()}
+			outcomes[i].Result, outcomes[i].Error = Rejected, err.Error()
+			continue
 		}
+		outcomes[i].Altered = reports[i].clean(&readings[i])
 	}
 	err := r.do(ctx, len(reports), func(t *txn) {
 		for i := range reports {
@@ -82,6 +90,9 @@ func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 		return "", errors.New("the gateway polls this device itself")
 	case e != nil:
 		known = e.private
+		t.noteSender(p)
+	case card.Holds(p.Device):
+		return "", errors.New("the device's id seems to be a payment card number, which must never be stored")
 	case t.deviceCount >= t.r.options.MaxDevices:
 		return "", fmt.Errorf("the gateway already has its limit of %d devices (status.max_devices)", t.r.options.MaxDevices)
 	}
@@ -106,6 +117,7 @@ func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 	if !learnt.equal(known) {
 		t.setPrivate(event.DevicePrefix+p.Device, learnt)
 	}
+	t.noteSender(p)
 	t.confirm(p.Device)
 	t.r.contacts.heard(p.Device, t.now)
 	if silence := t.silence(p.Device, learnt); silence > 0 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode/utf8"
 
 	"siterelay/devices"
 )
@@ -15,7 +16,7 @@ import (
 func TestS1RepeatedReportMakesNoSecondEvent(t *testing.T) {
 	g := start(t, Options{})
 	first := g.report("applied duplicate", `[{"device":"a","state":"offline","id":"1"},{"device":"a","state":"offline","id":"1"}]`)
-	equal(t, "outcome", first, Outcome{Result: Duplicate, Version: 1, Seq: 1})
+	equal(t, "outcome", fmt.Sprint(first), fmt.Sprint(Outcome{Result: Duplicate, Version: 1, Seq: 1}))
 	g.report("applied unchanged", `[{"device":"a","state":"online"},{"device":"a","state":"online","id":"2"}]`)
 	g.restart()
 	g.report("duplicate duplicate", `[{"device":"a","state":"offline","id":"1"},{"device":"a","state":"offline","id":"2"}]`)
@@ -28,7 +29,7 @@ func TestS2RepeatsAreKnownByIDNotContent(t *testing.T) {
 	g := start(t, Options{})
 	last := g.report("applied applied applied",
 		`[{"device":"a","state":"online"},{"device":"a","state":"degraded"},{"device":"a","state":"online"}]`)
-	equal(t, "outcome", last, Outcome{Result: Applied, Version: 3, Seq: 3})
+	equal(t, "outcome", fmt.Sprint(last), fmt.Sprint(Outcome{Result: Applied, Version: 3, Seq: 3}))
 }
 
 func TestS3OlderVersionNeverOverwritesNewer(t *testing.T) {
@@ -162,7 +163,7 @@ func FuzzParseReports(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		reports, err := ParseReports([]byte(body))
-		if valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))); (err == nil) != valid && len(body) < 2*MaxReports {
+		if valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))); (err == nil) != (valid && utf8.ValidString(body)) && len(body) < 2*MaxReports {
 			t.Fatalf("valid JSON %v, error %v", valid, err)
 		}
 		for _, report := range reports {

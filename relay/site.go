@@ -8,6 +8,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/card"
 )
 
 // Site is what the config says about the shop.
@@ -15,6 +16,10 @@ type Site struct {
 	Devices []Device
 	// Closed reports whether a group is outside its opening hours. Nil means never.
 	Closed func(group string, at time.Time) bool
+	// ClosedSpans lists, in order, each start and end of that time between two moments, for the record.
+	ClosedSpans func(group string, from, to time.Time) [][2]time.Time
+	// GroupsWithHours names the groups whose hours are not the site's.
+	GroupsWithHours []string
 }
 
 // Device is a configured device. It is registered as unknown, and removed when it leaves the Site.
@@ -50,19 +55,6 @@ type siteIndex struct {
 	children map[string][]string
 }
 
-func (s *siteIndex) closed(group string, now moment) bool {
-	return s.Closed != nil && s.Closed(group, time.UnixMilli(now.wall))
-}
-
-// firstReadings is how long after a start, in milliseconds, a stored reading may still be last night's.
-const firstReadings = 30_000
-
-// excuses reports whether d's outage is expected, given whether its group is closed. A gateway that is switched on
-// with the shop does not call last night's outages news before it has heard from the devices.
-func (s *siteIndex) excuses(d *event.Device, closed bool, now moment) bool {
-	return closed || d.Expected && s.Closed != nil && now.mono < firstReadings
-}
-
 func (t *txn) configure(site Site) {
 	old := t.r.writer.site.devices
 	index := siteIndex{Site: site, devices: make(map[string]Device, len(site.Devices)), children: map[string][]string{}}
@@ -73,12 +65,11 @@ func (t *txn) configure(site Site) {
 		}
 	}
 	t.r.writer.site = index
-	t.r.writer.nextSweep = 0
-	for _, id := range t.deviceIDs(func(e *entity) bool { return e.private.Configured }) {
-		if _, stays := index.devices[id]; !stays {
-			t.remove(id, cause{})
-		}
-	}
+	t.r.writer.nextSweep, t.r.writer.nextHours, t.configured = 0, 0, true
+	before := t.deviceIDs(func(e *entity) bool { return e.private.Configured })
+	gone := slices.DeleteFunc(slices.Clone(before), func(id string) bool { return index.devices[id].ID != "" })
+	t.removeDeparted(gone)
+	t.warnOfDeparted(gone, len(before))
 	for _, configured := range site.Devices {
 		before, existed := old[configured.ID], t.device(configured.ID) != nil
 		if before.Silence != configured.Silence || before.Polled != configured.Polled {
@@ -124,7 +115,7 @@ func (t *txn) register(configured Device) {
 
 // describe sets what is given, and keeps the rest.
 func (d *draft) describe(name, group string, kind devices.Kind) {
-	d.Name, d.Group, d.Kind = cmp.Or(name, d.Name), cmp.Or(group, d.Group), cmp.Or(kind, d.Kind)
+	d.Name, d.Group, d.Kind = cmp.Or(card.Mask(name), d.Name), cmp.Or(card.Mask(group), d.Group), cmp.Or(kind, d.Kind)
 }
 
 // deviceIDs lists the devices that match, sorted so that events come in a stable order.

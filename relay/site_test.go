@@ -113,6 +113,7 @@ func TestOutageNamesItsParent(t *testing.T) {
 
 func TestOutageOutsideOpeningHoursIsExpected(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		setClock()
 		closed := func(group string, at time.Time) bool { return group == "stall" && at.UTC().Hour() == 1 }
 		g := start(t, Options{Site: Site{Closed: closed, Devices: []Device{{ID: "a", Group: "stall"}, {ID: "b", Group: "stall"}, {ID: "c"}}}})
 		g.report("applied applied", `[{"device":"a","state":"offline"},{"device":"b","state":"online"}]`)
@@ -125,6 +126,7 @@ func TestOutageOutsideOpeningHoursIsExpected(t *testing.T) {
 
 func TestGatewaySwitchedOnWithTheShopAwaitsItsFirstReadings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		setClock()
 		closed := func(_ string, at time.Time) bool { return at.UTC().Hour() == 0 }
 		g := start(t, Options{Site: Site{Closed: closed, Devices: []Device{{ID: "a"}}}})
 		g.report("applied", `{"device":"a","state":"offline"}`)

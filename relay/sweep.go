@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"siterelay/devices"
+	"siterelay/relay/internal/card"
 )
 
 // In milliseconds. A sweep looks at every device, so sweeps are kept apart even when many deadlines are close.
@@ -12,6 +13,7 @@ const (
 	tickInterval = 1000
 	minSweepGap  = 50
 	maxSweepGap  = 5000
+	tidyInterval = 3_600_000
 )
 
 func (t *txn) sweepAt(mono int64) { t.r.writer.nextSweep = min(t.r.writer.nextSweep, mono) }
@@ -32,18 +34,20 @@ func (t *txn) sweep() {
 		return
 	}
 	w.nextSweep = t.now.mono + maxSweepGap
+	t.recordHours()
 	if t.r.options.Mirror {
 		return
 	}
+	t.tidy()
 	closed := map[string]bool{}
 	due := t.deviceIDs(func(e *entity) bool {
 		group := e.device.Group
 		if _, known := closed[group]; !known {
-			closed[group] = w.site.closed(group, t.now)
+			closed[group] = t.isClosed(group)
 		}
-		state, _ := readingOf(e.device)
+		state, reasons := readingOf(e.device)
 		silent, ended := t.fellSilent(e), t.passed(e.maintenanceEnds)
-		return silent || ended || e.device.Expected != (state != devices.Online && w.site.excuses(e.device, closed[group], t.now))
+		return silent || ended || e.device.Expected != t.isExpected(state, reasons, e.device.Expected, closed[group])
 	})
 	for _, id := range due {
 		if t.full() {
@@ -63,6 +67,27 @@ func (t *txn) sweep() {
 		t.update(d, by)
 	}
 	w.nextSweep = max(w.nextSweep, t.now.mono+minSweepGap)
+}
+
+// tidy clears away, at the start and then each hour, what should no longer be stored.
+func (t *txn) tidy() {
+	w := &t.r.writer
+	if t.now.mono < w.nextTidy {
+		return
+	}
+	t.expireDeparted()
+	t.removeOrphanNotes()
+	// Format 1 stored what devices said as it came.
+	for _, id := range t.deviceIDs(func(e *entity) bool { masked := card.MaskDevice(*e.device); return !sameDevice(e.device, &masked) }) {
+		d := t.draft(id)
+		d.Device = card.MaskDevice(d.Device)
+		t.update(d, cause{})
+	}
+	if t.full() {
+		w.nextSweep = 0
+	} else {
+		w.nextTidy = t.now.mono + tidyInterval
+	}
 }
 
 func (t *txn) fellSilent(e *entity) bool {

@@ -19,6 +19,8 @@ type txn struct {
 	unconfirmed map[string]int64
 	deviceCount int
 	bytes       int
+	// configured is set if the commit puts a config in force.
+	configured bool
 }
 
 // cause is what lies behind an event. A reading has no command.
@@ -52,22 +54,28 @@ func (t *txn) device(id string) *entity {
 	return nil
 }
 
-// emit appends an event, and stages and returns the entity that results from it.
+// emit appends an event of the present, and stages and returns the entity that results from it.
 func (t *txn) emit(eventType, name string, data json.RawMessage, by cause) *entity {
-	next := &entity{version: 1, removed: event.Removes(eventType)}
-	var previous int64
-	if old := t.entity(name); old != nil {
-		next.version, next.private, previous = old.version+1, old.private, old.record.Seq
-	}
-	seq := t.r.head + int64(len(t.events)) + 1
-	next.record = event.Encode(event.Event{
-		ID: t.r.epoch() + "-" + strconv.FormatInt(seq, 10), Seq: seq, At: t.now.wall,
-		Type: eventType, Entity: name, Version: next.version, Data: data, Command: by.command, Actor: by.actor,
-		UnwatchedSince: by.unwatchedSince,
+	return t.append(event.Event{
+		At: t.now.wall, Type: eventType, Entity: name, Data: data, Command: by.command, Actor: by.actor, UnwatchedSince: by.unwatchedSince,
 	})
+}
+
+// append gives an event its id, seq and version.
+func (t *txn) append(e event.Event) *entity {
+	next := &entity{version: 1, removed: event.Removes(e.Type), byHub: e.Hub}
 	t.r.writer.high = max(t.r.writer.high, t.now.wall)
-	t.events = append(t.events, store.Event{Record: next.record, High: t.r.writer.high, Running: t.now.running, Previous: previous})
-	t.entities[name] = next
+	row := store.Event{High: t.r.writer.high, Running: t.now.running}
+	if old := t.entity(e.Entity); old != nil {
+		next.version, next.private = old.version+1, old.private
+		row.Previous, row.Before = old.record.Seq, old.summary()
+	}
+	e.Seq, e.Version = t.r.head+int64(len(t.events))+1, next.version
+	e.ID = t.r.epoch() + "-" + strconv.FormatInt(e.Seq, 10)
+	next.record = event.Encode(e)
+	row.Record = next.record
+	t.events = append(t.events, row)
+	t.entities[e.Entity] = next
 	t.bytes += 2 * len(next.record.JSON)
 	return next
 }
@@ -78,6 +86,14 @@ func (t *txn) setPrivate(name string, p private) {
 	next.private = p
 	t.entities[name] = &next
 	t.bytes += len(next.record.JSON)
+}
+
+// checkpoint gives the staged or committed value.
+func (t *txn) checkpoint(name string) []byte {
+	if value, staged := t.checkpoints[name]; staged {
+		return value
+	}
+	return t.r.checkpoints[name]
 }
 
 // setCheckpoint stages a follower's value. An empty one deletes it.

@@ -3,6 +3,9 @@ package relay
 import (
 	"maps"
 	"slices"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
 )
 
 // Unconfirmed lists the devices whose stored state nobody has confirmed since the gateway last lost sight of them:
@@ -114,4 +117,17 @@ func (t *txn) causeOfReading(d draft) cause {
 		return cause{unwatchedSince: since}
 	}
 	return cause{}
+}
+
+// CurrentDevices is Devices for whoever cannot mark one as unconfirmed, as in a count: those are unknown.
+func (r *Relay) CurrentDevices() []event.Device {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	list := r.devices()
+	for i, d := range list {
+		if r.unconfirmed.since[d.ID] != 0 && d.Maintenance == nil {
+			list[i].State, list[i].Reasons = devices.Unknown, nil
+		}
+	}
+	return list
 }

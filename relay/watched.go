@@ -7,26 +7,6 @@ import (
 	"siterelay/relay/internal/store"
 )
 
-// Span is a stretch of wall-clock time, in Unix milliseconds.
-type Span struct{ From, To int64 }
-
-// Watched gives the parts of a period in which the gateway ran and could store, in the order that they happened.
-// After the clock was set back, they may overlap.
-func (r *Relay) Watched(from, to int64) []Span {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	var spans []Span
-	for i, stored := range r.spans {
-		if now := r.Now().UnixMilli(); i == len(r.spans)-1 && r.trouble == nil && now-stored.To < stuckAfter {
-			stored.To = max(stored.To, now)
-		}
-		if span := (Span{max(stored.From, from), min(stored.To, to)}); span.From < span.To {
-			spans = append(spans, span)
-		}
-	}
-	return spans
-}
-
 // startSpan ends the present span where it stands. The caller holds mu, or is Open.
 func (r *Relay) startSpan(wall int64) {
 	span := store.Span{N: 1, From: wall, To: wall, Start: r.head}
@@ -74,17 +54,32 @@ func (r *Relay) readClock() moment {
 			)}, now.mono+markInterval)
 		}
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if step != 0 {
+		r.adoptStep(last, now, step)
+	}
 	if r.trouble != nil {
 		return now
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if step != 0 && !frozen {
 		r.spans[len(r.spans)-1].To = now.wall - step
 	}
 	if step != 0 || frozen {
 		r.startSpan(now.wall)
+		r.announce()
 	}
 	r.spans[len(r.spans)-1].To = now.wall
 	return now
+}
+
+// adoptStep carries over what is held on the wall clock. The caller holds mu.
+func (r *Relay) adoptStep(last, now moment, step int64) {
+	for id := range r.unconfirmed.since {
+		r.unconfirmed.since[id] += step
+	}
+	r.writer.nextHours, r.writer.nextSweep = 0, 0
+	if span := r.spans[len(r.spans)-1]; !r.clockTrusted(last) && r.clockTrusted(now) && !r.options.Mirror {
+		r.writer.clockFix = &clockFix{afterSeq: span.Start, from: span.From, to: now.wall - step, step: step}
+	}
 }

@@ -32,12 +32,19 @@ type writerState struct {
 	unsettled unsettled
 	// high is the latest time that any event carries.
 	high int64
-	// The next four are due times on the monotonic clock, except nextAging, which is running time.
-	nextSweep, nextMark, nextAging, nextRecovery int64
+	// These are due times on the monotonic clock.
+	nextSweep, nextTidy, nextMark, nextRecovery int64
+	// nextAging is due in running time, and nextHours on the wall clock.
+	nextAging, nextHours int64
 	// recovered is when the gateway could last hear senders again, after trouble or a stall.
 	recovered int64
 	// interrupted is set from a start, a freeze or trouble until the devices are marked as unconfirmed.
 	interrupted bool
+	// clockFix is set from the step that mends a wrong clock until the devices are restamped.
+	clockFix *clockFix
+	// configured is set once a config has been stored in this run.
+	configured bool
+	senders    map[string]senders
 	// unchecked counts bytes written since the file's size was last looked at.
 	unchecked     int
 	sizeUnchecked bool
@@ -122,6 +129,7 @@ func (r *Relay) round(first *job) {
 	}
 	t := r.begin(now)
 	taken := r.pending.take()
+	t.restamp()
 	left := t.applyPending(taken)
 	var jobs []*job
 	for j := first; j != nil; j = r.nextJob(t) {
@@ -132,8 +140,12 @@ func (r *Relay) round(first *job) {
 	if err := r.commit(t); err != nil {
 		r.pending.putBack(taken)
 		r.fail(err)
-	} else if r.pending.putBack(left) {
-		r.nudge()
+	} else {
+		r.writer.interrupted, r.writer.clockFix = false, nil
+		r.writer.configured = r.writer.configured || t.configured
+		if r.pending.putBack(left) {
+			r.nudge()
+		}
 	}
 	for _, j := range jobs {
 		j.done <- r.trouble
@@ -161,8 +173,8 @@ func (r *Relay) nextJob(t *txn) *job {
 func (r *Relay) commit(t *txn) error {
 	batch := &store.Batch{Events: t.events, Checkpoints: t.checkpoints, Seen: r.writer.dedupe.staged(t.now)}
 	for name, e := range t.entities {
-		// What is private has no place in the log, so its row cannot wait.
-		if old := cmp.Or(r.entities[name], &entity{}); !e.private.equal(old.private) {
+		// What is private has no place in the log, so its row cannot wait. Nor can a removal's, which frees room.
+		if old := cmp.Or(r.entities[name], &entity{}); e.removed || !e.private.equal(old.private) {
 			batch.Entities = append(batch.Entities, e.row(name))
 		}
 	}
@@ -173,7 +185,6 @@ func (r *Relay) commit(t *txn) error {
 		r.writer.unsettled.add(name, e)
 	}
 	r.writer.unchecked += t.bytes
-	r.writer.interrupted = false
 	r.publish(t, batch.Mark)
 	return nil
 }
@@ -217,7 +228,12 @@ func (r *Relay) publish(t *txn, mark *store.Mark) {
 	if mark != nil {
 		r.mark = *mark
 	}
-	if changed := r.unconfirmed.apply(t.unconfirmed); !changed && len(t.events) == 0 {
+	changed := r.unconfirmed.apply(t.unconfirmed)
+	if t.checkpoints[hoursCheckpoint] != nil {
+		r.hoursVersion.Add(1)
+		changed = true
+	}
+	if !changed && len(t.events) == 0 {
 		return
 	}
 	r.deviceCount = t.deviceCount

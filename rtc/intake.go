@@ -76,7 +76,11 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller Call
 		}
 		defer room.Release(weight)
 	}
-	reports, err := readReports(w, r, caller)
+	body, err := readBody(w, r, maxReportsBody)
+	if err != nil {
+		return err
+	}
+	reports, err := parseReports(body, caller)
 	if err != nil {
 		return err
 	}
@@ -97,16 +101,19 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller Call
 			outcomes[i].Version, outcomes[i].Seq = 0, 0
 		}
 	}
-	return WriteJSON(w, struct {
+	reply := struct {
 		Results []relay.Outcome `json:"results"`
-	}{outcomes})
+		Error   *wire.Error     `json:"error,omitempty"`
+	}{Results: outcomes}
+	// A script that sends one report looks only at the status.
+	if relay.IsLoneReport(body) && outcomes[0].Result == relay.Rejected {
+		reply.Error = &wire.Error{Code: relay.Invalid, Message: outcomes[0].Error}
+		return writeStatus(w, http.StatusUnprocessableEntity, reply)
+	}
+	return WriteJSON(w, reply)
 }
 
-func readReports(w http.ResponseWriter, r *http.Request, caller Caller) ([]relay.Report, error) {
-	body, err := readBody(w, r, maxReportsBody)
-	if err != nil {
-		return nil, err
-	}
+func parseReports(body []byte, caller Caller) ([]relay.Report, error) {
 	reports, err := relay.ParseReports(body)
 	if errors.Is(err, relay.ErrTooManyReports) {
 		return nil, tooLarge("%v", err)
@@ -115,6 +122,7 @@ func readReports(w http.ResponseWriter, r *http.Request, caller Caller) ([]relay
 		return nil, invalid("%v", err)
 	}
 	for i := range reports {
+		reports[i].Sender = caller.Name
 		if p := &reports[i]; p.Refused == nil && !caller.MayReport(p.Device) {
 			p.Refused = fmt.Errorf("this token may not report that device, only %q", caller.Devices)
 		}

@@ -2,6 +2,8 @@ package rtc
 
 import (
 	"net/http"
+	"strconv"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -57,10 +59,10 @@ func oneIf(condition bool) int64 {
 
 func (s *Server) sampleDevices(all *samples, caller Caller) {
 	counts := map[devices.State]int64{}
-	for _, device := range s.options.Relay.Devices() {
+	for _, device := range s.options.Relay.CurrentDevices() {
 		counts[device.State] += oneIf(s.seesDevice(caller, device.ID))
 	}
-	count := all.gauge("devices", "Devices by state.", "state")
+	count := all.gauge("devices", "Devices by state. An unconfirmed one is unknown.", "state")
 	for _, state := range devices.States() {
 		count(counts[state], string(state))
 	}
@@ -99,16 +101,22 @@ func (s *Server) sampleSites(all *samples, caller Caller) {
 	}
 	state := all.gauge("device_state", "1 for each device's present state.", "site", "device", "kind", "state")
 	level := all.gauge("device_level", "A device's last known level, from 0 to 100.", "site", "device", "level")
-	for _, d := range s.options.Relay.Devices() {
+	for _, d := range s.options.Relay.CurrentDevices() {
 		if !caller.MaySee(d.Site) {
 			continue
 		}
 		id := d.ID[len(d.Site)+1:]
 		state(1, d.Site, id, string(d.Kind), string(d.State))
 		for name, value := range d.Levels {
-			level(int64(value), d.Site, id, name)
+			level(int64(value), d.Site, id, labelValue(name))
 		}
 	}
+}
+
+// labelValue escapes what a terminal would obey, in a way that keeps two names apart.
+func labelValue(text string) string {
+	quoted := strconv.QuoteToGraphic(text)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 }
 
 func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request, caller Caller) error {

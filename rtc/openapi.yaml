@@ -56,6 +56,7 @@ paths:
       x-role: device
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Reports" } } } }
       responses: { "200": { description: One result for each report once it is on disk, content: { application/json: { schema: { $ref: "#/components/schemas/Results" } } } },
+        "422": { description: A lone report was rejected, content: { application/json: { schema: { $ref: "#/components/schemas/Results" } } } },
         default: { $ref: "#/components/responses/Error" } }
   /v1/commands:
     post:
@@ -80,6 +81,7 @@ paths:
       x-role: viewer
       parameters:
         - { name: device, in: query, description: A device's id or site. Without it the whole log, schema: { type: string } }
+        - $ref: "#/components/parameters/onlySite"
         - { name: before, in: query, description: Only events with a lower seq, schema: { type: integer, format: int64, minimum: 0 } }
         - { name: since, in: query, description: Only events from this time on, schema: { $ref: "#/components/schemas/Time" } }
         - { name: limit, in: query, description: Events in a page, schema: { type: integer, minimum: 0, maximum: 1000, default: 100 } }
@@ -109,6 +111,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/onlySite"
         - { name: format, in: query, description: The form of the reply, schema: { type: string, enum: [json, csv], default: json } }
       responses: { "200": { description: The report, content: { application/json: { schema: { $ref: "#/components/schemas/Uptime" } }, text/csv: {} } },
         default: { $ref: "#/components/responses/Error" } }
@@ -213,6 +216,7 @@ components:
   parameters:
     id: { name: id, in: path, required: true, description: "On a hub, SITE:ID", schema: { type: string } }
     site: { name: site, in: path, required: true, schema: { type: string } }
+    onlySite: { name: site, in: query, description: "On a hub, only this site. A gateway takes its own name", schema: { type: string } }
     from: { name: from, in: query, schema: { $ref: "#/components/schemas/Time" } }
     to: { name: to, in: query, description: By default now, schema: { $ref: "#/components/schemas/Time" } }
   responses:
@@ -251,11 +255,18 @@ components:
         boot: { type: string, description: "A new value starts the counter afresh" }
         repeats: { type: integer, format: int64, description: "A heartbeat that restates this version" }
         silence_ms: { type: integer, format: int64, description: "Offline after this long without a report. 0 ends that" }
-    Results: { type: object, required: [results], properties: { results: { type: array, items: { $ref: "#/components/schemas/Result" } } } }
+        silence: { type: string, description: "The same as the config spells it, such as 90s" }
+    Results: { type: object, required: [results], properties: { results: { type: array, items: { $ref: "#/components/schemas/Result" } }, error: { $ref: "#/components/schemas/Problem" } } }
     Result:
       type: object
       required: [result, version, seq]
-      properties: { result: { type: string, enum: [applied, unchanged, duplicate, stale, rejected] }, version: { type: integer, format: int64 }, seq: { type: integer, format: int64 }, error: { type: string } }
+      properties:
+        result: { type: string, enum: [applied, unchanged, duplicate, stale, rejected] }
+        version: { type: integer, format: int64 }
+        seq: { type: integer, format: int64 }
+        error: { type: string }
+        ignored: { type: array, items: { type: string }, description: "The report's keys that mean nothing to the gateway" }
+        altered: { type: array, items: { type: string }, description: "The keys whose text was masked or cut" }
     Command:
       type: object
       required: [id, name, args]
@@ -376,12 +387,13 @@ components:
         id: { type: string }
         name: { type: string }
         group: { type: string }
+        site: { type: string }
         uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }
         ms: { type: object, additionalProperties: { type: integer, format: int64 } }
     GroupUptime:
       type: object
       required: [group, uptime, ms]
-      properties: { group: { type: string }, uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }, ms: { type: object, additionalProperties: { type: integer, format: int64 } } }
+      properties: { group: { type: string }, site: { type: string }, uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }, ms: { type: object, additionalProperties: { type: integer, format: int64 } } }
     Guest: { type: object, required: [name, role], properties: { name: { type: string, minLength: 1, maxLength: 64 }, role: { $ref: "#/components/schemas/Role" } } }
     Invitation:
       type: object
@@ -435,6 +447,8 @@ components:
         since: { $ref: "#/components/schemas/Time" }
         version: { type: string }
         max_role: { $ref: "#/components/schemas/Role" }
+        expected: { type: boolean, description: "It is offline outside its own opening hours" }
+        notices: { $ref: "#/components/schemas/Notices" }
         devices: { type: object, additionalProperties: { type: integer, format: int64 } }
     ICEServers: { type: object, required: [ice_servers], properties: { ice_servers: { type: array, items: { $ref: "#/components/schemas/ICEServer" } } } }
     ICEServer: { type: object, required: [urls], properties: { urls: { type: array, items: { type: string } }, username: { type: string }, credential: { type: string } } }

@@ -63,6 +63,20 @@ func (s *Server) checkScope(r *http.Request, role tokens.Role, caller Caller) er
 	return Refuse(http.StatusForbidden, relay.Forbidden, "this concerns the whole hub, and the token is limited to some sites")
 }
 
+// siteParameter gives the hub's site that a request is limited to, or "" for all. A gateway takes only its own name.
+func (s *Server) siteParameter(r *http.Request, caller Caller) (string, error) {
+	site := r.URL.Query().Get("site")
+	if site == "" || s.options.Hub == nil && site == s.options.Site {
+		return "", nil
+	}
+	if s.options.Hub != nil && caller.MaySee(site) {
+		if _, found := s.options.Hub.Status(site); found {
+			return site, nil
+		}
+	}
+	return "", siteRefusal(site, hub.ErrNoSite)
+}
+
 func (s *Server) sitesOf(caller Caller) []hub.Site {
 	return slices.DeleteFunc(s.options.Hub.Sites(), func(site hub.Site) bool { return !caller.MaySee(site.ID) })
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 	"net/http"
-	"strings"
 	"time"
 
+	"siterelay/relay/event"
 	"siterelay/relay/tokens"
 	"siterelay/relay/uptime"
 )
@@ -26,11 +26,16 @@ func (s *Server) addUptimeRoutes() {
 	s.Handle("GET /v1/devices/{id}/spans", tokens.Viewer, u.getSpans)
 }
 
-func (u uptimeRoutes) source(caller Caller) uptime.Source {
-	return uptime.Source{Relay: u.server.options.Relay, Closed: u.server.options.ClosedSpans, Include: func(id string) bool {
-		site, _, onHub := strings.Cut(id, ":")
-		return !onHub || caller.MaySee(site)
-	}}
+// source gives the figures of the devices that the caller may see: one site's, or all if site is "".
+func (u uptimeRoutes) source(r *http.Request, caller Caller, site string, period uptime.Period) uptime.Source {
+	s := u.server
+	source := uptime.Source{Relay: s.options.Relay}
+	if s.options.Hub != nil {
+		s.options.Hub.Refresh(r.Context(), site, period.To)
+		source.Site = s.options.Hub.Coverage
+		source.Include = func(id string) bool { return s.seesDevice(caller, id) && (site == "" || event.SiteOfID(id) == site) }
+	}
+	return source
 }
 
 func (u uptimeRoutes) period(r *http.Request, usual time.Duration) (uptime.Period, error) {
@@ -48,7 +53,11 @@ func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller C
 	if format != "json" && format != "csv" {
 		return invalid("format must be json or csv")
 	}
-	report, err := u.report(r, caller, period)
+	site, err := u.server.siteParameter(r, caller)
+	if err != nil {
+		return err
+	}
+	report, err := u.report(r, u.source(r, caller, site, period), period)
 	if err != nil {
 		return unlessGone(r, err)
 	}
@@ -61,11 +70,11 @@ func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller C
 	return nil
 }
 
-func (u uptimeRoutes) report(r *http.Request, caller Caller, period uptime.Period) (uptime.Report, error) {
+func (u uptimeRoutes) report(r *http.Request, source uptime.Source, period uptime.Period) (uptime.Report, error) {
 	select {
 	case u.turn <- struct{}{}:
 		defer func() { <-u.turn }()
-		return u.source(caller).Report(r.Context(), period)
+		return source.Report(r.Context(), period)
 	case <-time.After(reportWait):
 	case <-r.Context().Done():
 	}
@@ -77,12 +86,16 @@ func (u uptimeRoutes) getSpans(w http.ResponseWriter, r *http.Request, caller Ca
 	if err != nil {
 		return err
 	}
-	timeline, found, err := u.source(caller).Timeline(r.Context(), r.PathValue("id"), period)
+	id := r.PathValue("id")
+	if !u.server.seesDevice(caller, id) {
+		return noDevice(id)
+	}
+	timeline, found, err := u.source(r, caller, event.SiteOfID(id), period).Timeline(r.Context(), id, period)
 	switch {
 	case err != nil:
 		return unlessGone(r, err)
 	case !found:
-		return noDevice(r.PathValue("id"))
+		return noDevice(id)
 	}
 	return WriteJSON(w, timeline)
 }

@@ -22,7 +22,7 @@ func relayOptions(cfg *config.Config) relay.Options {
 }
 
 func relaySite(cfg *config.Config) relay.Site {
-	site := relay.Site{Closed: cfg.Hours.Closed}
+	site := relay.Site{Closed: cfg.Hours.Closed, ClosedSpans: cfg.Hours.ClosedSpans, GroupsWithHours: cfg.Hours.Groups()}
 	for _, d := range cfg.Devices {
 		site.Devices = append(site.Devices, relay.Device{
 			ID: d.ID, Name: d.Name, Kind: d.Kind, Group: d.Group, Polled: !d.Pushed(), Silence: d.Silence, DependsOn: d.DependsOn,
@@ -68,9 +68,6 @@ func (g *gateway) serverOptions(cfg *config.Config) rtc.Options {
 		URL: func() string { return baseURL(cfg, g.address) },
 		Polled: func(id string) bool {
 			return slices.ContainsFunc(g.current.Load().Devices, func(d config.Device) bool { return d.ID == id && !d.Pushed() })
-		},
-		ClosedSpans: func(group string, from, to time.Time) [][2]time.Time {
-			return g.current.Load().Hours.ClosedSpans(group, from, to)
 		},
 		ICEListen: cfg.ICEListen, Advertise: cfg.WebRTC.Advertise, STUNServers: cfg.WebRTC.STUNServers,
 		RTOMax: cfg.WebRTC.RTOMax, MinCwnd: cfg.WebRTC.MinCwnd, FollowUps: cfg.WebRTC.FollowUps,

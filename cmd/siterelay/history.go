@@ -25,8 +25,9 @@ func newHistoryCommand(app *app) *cobra.Command {
 	asJSON := jsonFlag(command)
 	limit := command.Flags().IntP("limit", "n", 100, "show the last `N` events; 0 for all")
 	since := command.Flags().String("since", "", "go back no further than `WHEN`: 2h, 7d, a date or an RFC 3339 time")
+	site := command.Flags().String("site", "", "on a hub, only this `SITE`")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		query := url.Values{"device": args}
+		query := url.Values{"device": args, "site": {*site}}
 		if *since != "" {
 			at, err := parseMoment(*since, -1)
 			if err != nil {
@@ -70,13 +71,13 @@ func (a *app) history(ctx context.Context, query url.Values, limit int) (events 
 		var page struct {
 			Events []event.Event
 			More   bool
+			Next   int64
 		}
 		if err := a.get(ctx, "/v1/history?"+query.Encode(), &page); err != nil {
 			return nil, false, err
 		}
-		if events, more = append(events, page.Events...), page.More && len(page.Events) > 0; more {
-			query.Set("before", strconv.FormatInt(events[len(events)-1].Seq, 10))
-		}
+		events, more = append(events, page.Events...), page.More
+		query.Set("before", strconv.FormatInt(page.Next, 10))
 	}
 	slices.Reverse(events)
 	return events, more, nil

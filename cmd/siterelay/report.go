@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 	"time"
 
@@ -34,6 +35,7 @@ func newReportCommand(app *app) *cobra.Command {
 	flags.StringVar(&period.month, "month", "", "a calendar `MONTH`: 2030-03, this or last")
 	flags.StringVar(&period.from, "from", "", "the first `DATE`, such as 2030-03-04 or \"2030-03-04 09:00\"")
 	flags.StringVar(&period.to, "to", "", "the last `DATE`, which is included")
+	site := flags.String("site", "", "on a hub, only this `SITE`")
 	asJSON, asCSV := jsonFlag(command), flags.Bool("csv", false, "print CSV for a spreadsheet")
 	command.MarkFlagsMutuallyExclusive("json", "csv")
 	command.MarkFlagsMutuallyExclusive("last", "month", "from")
@@ -48,7 +50,8 @@ func newReportCommand(app *app) *cobra.Command {
 			return usageError{err}
 		}
 		var report uptime.Report
-		if err := app.get(cmd.Context(), fmt.Sprintf("/v1/uptime?from=%d&to=%d", from.UnixMilli(), to.UnixMilli()), &report); err != nil {
+		path := fmt.Sprintf("/v1/uptime?from=%d&to=%d&site=%s", from.UnixMilli(), to.UnixMilli(), url.QueryEscape(*site))
+		if err := app.get(cmd.Context(), path, &report); err != nil {
 			return err
 		}
 		switch {
@@ -78,10 +81,11 @@ func (p periodFlags) resolve(now time.Time) (from, to time.Time, err error) {
 		}
 	}
 	if p.month != "" {
-		if from, err = parseMonth(p.month, now); err != nil {
+		first, err := parseMonth(p.month, now)
+		if err != nil {
 			return from, to, fmt.Errorf("--month: %q is not like 2030-03, this or last", p.month)
 		}
-		to = from.AddDate(0, 1, 0)
+		from, to = config.ClockTime(first, 0, now.Location()), config.ClockTime(first.AddDate(0, 1, 0), 0, now.Location())
 	}
 	if !from.Before(to) || from.After(now) {
 		err = fmt.Errorf("the period must start in the past, and before it ends; it starts at %s", from.Format(time.DateTime))
@@ -91,26 +95,31 @@ func (p periodFlags) resolve(now time.Time) (from, to time.Time, err error) {
 
 // parseBoundary adds days to a date that has no time, so that a last day can be included.
 func parseBoundary(text string, zone *time.Location, days int) (time.Time, error) {
-	if date, err := time.ParseInLocation(time.DateOnly, text, zone); err == nil {
-		return date.AddDate(0, 0, days), nil
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return config.ClockTime(date.AddDate(0, 0, days), 0, zone), nil
 	}
-	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.RFC3339} {
-		if moment, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return moment, nil
+	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04", time.DateTime} {
+		if shown, err := time.Parse(layout, text); err == nil {
+			moment := config.ClockTime(shown.Truncate(24*time.Hour), shown.Hour()*60+shown.Minute(), zone)
+			return moment.Add(time.Duration(shown.Second()) * time.Second), nil
 		}
+	}
+	if moment, err := time.Parse(time.RFC3339, text); err == nil {
+		return moment, nil
 	}
 	return time.Time{}, fmt.Errorf(`%q is not like 2030-03-04 or "2030-03-04 09:00"`, text)
 }
 
+// parseMonth gives the first day in UTC, where every day has a midnight.
 func parseMonth(text string, now time.Time) (time.Time, error) {
-	this := time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, now.Location())
+	this := time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC)
 	switch text {
 	case "this":
 		return this, nil
 	case "last":
 		return this.AddDate(0, -1, 0), nil
 	}
-	return time.ParseInLocation("2006-01", text, now.Location())
+	return time.Parse("2006-01", text)
 }
 
 func printReport(w io.Writer, report uptime.Report, zone *time.Location) error {
@@ -119,23 +128,29 @@ func printReport(w io.Writer, report uptime.Report, zone *time.Location) error {
 	for _, bucket := range uptime.Buckets() {
 		header = append(header, strings.ToUpper(string(bucket)))
 	}
+	if report.HasSites() {
+		header = append([]string{"SITE"}, header...)
+	}
 	var rows [][]string
-	add := func(group, device string, totals uptime.Totals) {
-		row := []string{cmp.Or(group, "-"), device, "-"}
+	add := func(group uptime.Group, device string, totals uptime.Totals) {
+		row := []string{cmp.Or(group.Group, "-"), device, "-"}
 		if totals.Uptime != nil {
 			row[2] = totals.Percent() + "%"
 		}
 		for _, bucket := range uptime.Buckets() {
 			row = append(row, timeSpent(totals.MS[bucket]))
 		}
+		if report.HasSites() {
+			row = append([]string{group.Site}, row...)
+		}
 		rows = append(rows, row)
 	}
 	remaining := report.Devices
 	for _, group := range report.Groups {
-		for ; len(remaining) > 0 && remaining[0].Group == group.Group; remaining = remaining[1:] {
-			add(group.Group, cmp.Or(remaining[0].Name, remaining[0].ID), remaining[0].Totals)
+		for ; len(remaining) > 0 && remaining[0].Group == group.Group && remaining[0].Site == group.Site; remaining = remaining[1:] {
+			add(group, cmp.Or(remaining[0].Name, remaining[0].ID), remaining[0].Totals)
 		}
-		add(group.Group, "(all)", group.Totals)
+		add(group, "(all)", group.Totals)
 	}
 	return printTable(w, header, rows)
 }

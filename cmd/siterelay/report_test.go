@@ -32,3 +32,23 @@ func TestReportPeriods(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportsDayIsThatDayWhateverTheClocksDo(t *testing.T) {
+	for _, c := range []struct{ zone, day, want string }{
+		{"America/Santiago", "2026-09-06", "09-06 01:00 -03 to 09-07 00:00 -03"},
+		{"America/Santiago", "2026-09-05", "09-05 00:00 -04 to 09-06 01:00 -03"},
+		{"America/Santiago", "2026-04-04", "04-04 00:00 -03 to 04-05 00:00 -04"},
+		{"Asia/Beirut", "2026-03-29", "03-29 01:00 +03 to 03-30 00:00 +03"},
+		{"Atlantic/Azores", "2026-10-25", "10-25 00:00 +00 to 10-26 00:00 -01"},
+		{"America/Havana", "2026-11-01", "11-01 00:00 -04 to 11-02 00:00 -05"},
+	} {
+		zone, err := time.LoadLocation(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		from, to, err := periodFlags{from: c.day, to: c.day}.resolve(time.Date(2027, 1, 1, 12, 0, 0, 0, zone))
+		if got := from.Format("01-02 15:04 -07 to ") + to.Format("01-02 15:04 -07"); got != c.want {
+			t.Errorf("%s in %s: got %s (%v), want %s", c.day, c.zone, got, err, c.want)
+		}
+	}
+}

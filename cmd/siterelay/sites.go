@@ -56,11 +56,22 @@ func printSites(cmd *cobra.Command, sites []hub.Site) error {
 	}
 	var rows [][]string
 	for _, site := range sites {
-		row := []string{site.ID, string(site.State), roughly(time.Now().UnixMilli() - site.Since), strings.Join(site.Reasons, ", "), site.Version}
+		row := []string{site.ID, string(site.State), roughly(time.Now().UnixMilli() - site.Since), siteRemarks(site.Status), site.Version}
 		for _, state := range devices.States() {
 			row = append(row, fmt.Sprint(site.Devices[state]))
 		}
 		rows = append(rows, row)
+		for _, notice := range site.Notices {
+			fmt.Fprintln(cmd.ErrOrStderr(), site.ID+": "+plain(notice.Message))
+		}
 	}
 	return printTable(cmd.OutOrStdout(), header, rows)
+}
+
+func siteRemarks(site hub.Status) string {
+	remarks := strings.Join(site.Reasons, ", ")
+	if site.Expected {
+		remarks += " (expected)"
+	}
+	return remarks
 }

@@ -41,6 +41,7 @@ type call struct {
 func withGateway(t *testing.T, store relay.Options, options Options, test func(g *gateway)) {
 	store.Dir, options.Site = t.TempDir(), "shop"
 	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2030, 1, 5, 0, 0, 0, 0, time.UTC))) // Opening hours need a clock that is set.
 		g := &gateway{T: t, store: store, options: options}
 		g.start()
 		defer g.stop()

@@ -31,6 +31,29 @@ type Device struct {
 	Site string `json:"site,omitempty"`
 }
 
+// WithTimes gives a copy in which each time that is set has gone through change.
+func (d Device) WithTimes(change func(int64) int64) Device {
+	apply := func(at *int64) {
+		if *at != 0 {
+			*at = change(*at)
+		}
+	}
+	apply(&d.Since)
+	if d.Incident != nil {
+		d.Incident = &Incident{Since: d.Incident.Since, Acks: slices.Clone(d.Incident.Acks)}
+		apply(&d.Incident.Since)
+		for i := range d.Incident.Acks {
+			apply(&d.Incident.Acks[i].At)
+		}
+	}
+	if d.Maintenance != nil {
+		d.Maintenance = new(*d.Maintenance)
+		apply(&d.Maintenance.Since)
+		apply(&d.Maintenance.Until)
+	}
+	return d
+}
+
 // Incident lasts while a device's reading is anything but online.
 type Incident struct {
 	Since int64 `json:"since"`

@@ -27,6 +27,8 @@ var errLost = errors.New("messages from the stream were lost on the way")
 
 type heard struct {
 	site string
+	// at is when it arrived, on the wall clock.
+	at int64
 	backhaul.Beat
 }
 
@@ -72,8 +74,9 @@ func (h *Hub) use(ctx context.Context, conn *nats.Conn) error {
 // receiveBeat drops a beat that would have to wait, since it would then prove nothing.
 func (h *Hub) receiveBeat(message *nats.Msg) {
 	site, valid := backhaul.SiteOf(message.Subject)
-	beat := heard{site: site}
-	if !valid || !backhaul.Decode(message.Data, &beat.Beat) || !validCursor(beat.Head) || len(beat.Grants) > backhaul.MaxGrants {
+	beat := heard{site: site, at: h.options.Relay.Now().UnixMilli()}
+	if !valid || !backhaul.Decode(message.Data, &beat.Beat) || !validCursor(beat.Head) || len(beat.Grants) > backhaul.MaxGrants ||
+		!validTime(beat.Time) || len(beat.Host) > maxEpoch || len(beat.Notices) > backhaul.MaxNotices {
 		h.counts.invalid.Add(1)
 		return
 	}
@@ -83,7 +86,14 @@ func (h *Hub) receiveBeat(message *nats.Msg) {
 		}
 	}
 	beat.Grants, beat.Version, beat.Trouble = nil, clip(beat.Version, 64), clip(beat.Trouble, 300)
-	if beat.MaxRole = tokens.Role(clip(string(beat.MaxRole), 16)); h.following.Load() {
+	beat.MaxRole = tokens.Role(clip(string(beat.MaxRole), 16))
+	for i, notice := range beat.Notices {
+		beat.Notices[i] = backhaul.Notice{Code: clip(notice.Code, 64), Message: clip(notice.Message, backhaul.MaxNoticeBytes)}
+	}
+	if len(beat.Notices) == 0 {
+		beat.Notices = nil
+	}
+	if h.following.Load() {
 		select {
 		case h.beats <- beat:
 		default:
@@ -100,6 +110,8 @@ type follower struct {
 	taken, owed     uint64
 	owedAt, takenAt time.Time
 	checkedAt       time.Time
+	// reread is the position at which the hub attached. Before it, only the messages that were held are new.
+	reread position
 	// level is set while the hub keeps up with the stream.
 	level bool
 
@@ -118,6 +130,12 @@ func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 		return err
 	}
 	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now(), recollections: make(chan recollection)}
+	f.reread = h.mirror.position
+	for name := range f.reread.Held {
+		if s := h.mirror.sites[name]; s != nil {
+			s.newcomer = nil
+		}
+	}
 	defer f.workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

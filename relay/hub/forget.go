@@ -44,6 +44,7 @@ func (f *follower) forget(ctx context.Context, request forgetting) (err error) {
 			return err
 		}
 		err = f.store(func(stage relay.Stage) { f.mirror.forget(stage, s) })
+		f.reaches.forget(s.name)
 		request.done <- err
 	}
 	return err

@@ -49,12 +49,11 @@ const (
 	sitePrefix  = "site/"
 )
 
-// Why a site is not online. Its devices are then unknown, always for reasonUnreachable.
+// Why a site is not online. The fourth is event.SiteUnreachable, which its devices then always have.
 const (
-	reasonUnreachable = "site_unreachable"
-	reasonDuplicate   = "duplicate_site"
-	reasonOutOfSync   = "out_of_sync"
-	reasonTooLarge    = "too_large"
+	reasonDuplicate = "duplicate_site"
+	reasonOutOfSync = "out_of_sync"
+	reasonTooLarge  = "too_large"
 )
 
 // Status is the data of a site.status event.
@@ -68,6 +67,10 @@ type Status struct {
 	// Version is the gateway's, and MaxRole the most that the hub's users may do there.
 	Version string      `json:"version,omitempty"`
 	MaxRole tokens.Role `json:"max_role,omitempty"`
+	// Expected marks a site that is offline outside its own opening hours.
+	Expected bool `json:"expected,omitempty"`
+	// Notices are its gateway's own.
+	Notices []backhaul.Notice `json:"notices,omitempty"`
 }
 
 // Hub is safe for concurrent use.
@@ -81,6 +84,7 @@ type Hub struct {
 	cause      atomic.Pointer[string]
 	complaints rate.Sometimes
 	grants     grants
+	reaches    reaches
 	counts     struct {
 		taken            [skipped + 1]atomic.Int64
 		invalid, resyncs atomic.Int64
@@ -92,6 +96,8 @@ type Hub struct {
 	// The rest is Run's own.
 	mirror *mirror
 	shown  string
+	// refusing is set while the notice says that NATS refuses events.
+	refusing bool
 }
 
 // New marks the relay's state as stale, which it is until Run has caught up with the stream.
@@ -124,7 +130,7 @@ func (h *Hub) Counts() (messages map[string]int64, resyncs int64) {
 	}, c.resyncs.Load()
 }
 
-// Site is a site's status, with its devices counted by state.
+// Site is a site's status, with its devices counted by state. An unconfirmed one counts as unknown.
 type Site struct {
 	Status
 	Devices map[devices.State]int `json:"devices"`
@@ -139,7 +145,7 @@ func (h *Hub) Sites() []Site {
 			byName[status.ID] = Site{Status: status, Devices: map[devices.State]int{}}
 		}
 	}
-	for _, d := range h.options.Relay.Devices() {
+	for _, d := range h.options.Relay.CurrentDevices() {
 		if site, found := byName[d.Site]; found {
 			site.Devices[d.State]++
 		}

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -22,12 +21,17 @@ const (
 
 	streamCheckpoint = "hub/stream"
 	siteCheckpoint   = "hub/site/"
+
+	// progressInterval is how much of a quiet site's watched time, in milliseconds, a crash of the hub can put in doubt.
+	progressInterval = 600_000
 )
 
 // position is the last message taken from the stream. Stream tells it from an earlier stream of the same name.
 type position struct {
 	Stream string `json:"stream"`
 	Seq    uint64 `json:"seq"`
+	// Held gives the first message of each site that was read and not yet taken.
+	Held map[string]uint64 `json:"held,omitempty"`
 }
 
 // mirror decides what the relay holds. It knows no NATS, and runs ahead of the disk only inside a commit:
@@ -55,25 +59,35 @@ func loadMirror(options Options) *mirror {
 			continue
 		}
 		s.shown = statusIn(record)
-		s.version, s.maxRole = s.shown.Version, s.shown.MaxRole
-		_ = json.Unmarshal(r.Checkpoint(siteCheckpoint+s.name), &s.cursor) // with none, it is resynchronised
+		s.version, s.maxRole, s.notices = s.shown.Version, s.shown.MaxRole, s.shown.Notices
+		_ = json.Unmarshal(r.Checkpoint(siteCheckpoint+s.name), &s.progress) // with none, it is resynchronised
+		s.stored, s.inherited = s.progress, s.Epoch != "" && s.Known == 0
 		switch {
 		case s.shown.State == devices.Online:
-			s.currentUntil = options.SiteSilence
+			s.currentUntil, s.ownerUntil = options.SiteSilence, options.ownerLease()
 		case s.shown.State == devices.Offline:
 			s.aliveUntil = 0
 		case slices.Contains(s.shown.Reasons, reasonDuplicate):
 			s.rivalUntil = options.SiteSilence
 		}
 	}
+	// After a failed commit the relay still lists what the last mirror put there.
+	for _, id := range r.Unconfirmed().IDs {
+		if s := m.sites[event.SiteOfID(id)]; s != nil {
+			s.unconfirmed.shown[id] = r.UnconfirmedSince(id)
+		}
+	}
 	return m
 }
+
+func (m *mirror) wall() int64 { return m.options.Relay.Now().UnixMilli() }
 
 // site gives the site of that name, which is new if need be, or nil when the hub is full.
 func (m *mirror) site(name string) *site {
 	if m.sites[name] == nil && len(m.sites) < maxSites {
 		grace := m.now + m.options.SiteSilence
 		m.sites[name] = &site{name: name, sizes: map[string]int{}, heardAt: m.now, aliveUntil: grace, patientUntil: grace}
+		m.sites[name].unconfirmed.shown = map[string]int64{}
 	}
 	return m.sites[name]
 }
@@ -122,11 +136,18 @@ const (
 // take applies an entry if it follows from the site's cursor.
 func (m *mirror) take(stage relay.Stage, s *site, e entry) outcome {
 	var result outcome
-	before := s.cursor
+	epoch := s.Epoch
+	m.adoptCoverage(stage, s)
 	switch {
 	case m.now < s.rivalUntil:
 		s.pages = nil
 		return skipped
+	case s.isNewcomer(e.Epoch, e.Host, m.now):
+		m.hold(s, e)
+		return skipped
+	case e.Type == backhaul.Covered:
+		m.takeCoverage(stage, s, e)
+		return applied
 	case e.Type == backhaul.Start:
 		result = s.takeStart(e)
 	case e.Type == backhaul.Events:
@@ -140,30 +161,30 @@ func (m *mirror) take(stage relay.Stage, s *site, e entry) outcome {
 		s.lost = result == skipped
 	}
 	if result == applied {
-		s.movedAt = m.now
+		s.movedAt, s.closed = m.now, nil
 	}
-	if s.cursor != before {
-		stage.Checkpoint(siteCheckpoint+s.name, backhaul.Encode(s.cursor))
+	if s.Epoch != epoch {
+		s.unconfirmed.lapse(m.wall())
 	}
 	return result
 }
 
 // takeStart carries the cursor into a new epoch, unless the site was restored to before it.
 func (s *site) takeStart(e entry) outcome {
-	if e.Epoch == s.cursor.Epoch {
+	if e.Epoch == s.Epoch {
 		return duplicate
 	}
-	continues := func(end event.Cursor) bool { return end.Epoch == s.cursor.Epoch && end.Seq >= s.cursor.Seq }
-	if s.pages = nil; !slices.ContainsFunc(e.Lineage, continues) || e.Seq > s.cursor.Seq {
+	continues := func(end event.Cursor) bool { return end.Epoch == s.Epoch && end.Seq >= s.Seq }
+	if s.pages = nil; !slices.ContainsFunc(e.Lineage, continues) || e.Seq > s.Seq {
 		return skipped
 	}
-	s.cursor.Epoch = e.Epoch
+	s.Epoch, s.Host = e.Epoch, e.Host
 	return applied
 }
 
 func (m *mirror) takeEvents(stage relay.Stage, s *site, e entry) outcome {
-	held := s.cursor.Seq - e.Seq
-	if e.Epoch != s.cursor.Epoch || held < 0 {
+	held := s.Seq - e.Seq
+	if e.Epoch != s.Epoch || held < 0 {
 		return skipped
 	}
 	if held >= int64(len(e.changes)) {
@@ -180,10 +201,12 @@ func (m *mirror) takeEvents(stage relay.Stage, s *site, e entry) outcome {
 			s.tooLarge = true
 			return skipped
 		default:
-			// A backlog goes into the history as it happened. settle veils it again before anyone takes it as current.
+			// A backlog goes into the history as it happened. If the site is not online, the same commit masks it again.
+			change = s.timeNew(change, m.wall())
+			s.Known = max(s.Known, change.At)
 			s.put(stage, change)
 		}
-		s.cursor.Seq++
+		s.Seq++
 	}
 	return applied
 }
@@ -205,22 +228,45 @@ func (s *site) put(stage relay.Stage, change event.Event) {
 
 // verdict gives the site's status now, and whether it is news.
 func (m *mirror) verdict(s *site) (status Status, news bool) {
-	state, reason, detail := s.judge(m.now, m.options.SiteSilence)
+	state, reason, detail := s.judge(m.now)
 	status = Status{ID: s.name, Site: s.name, State: state, Detail: detail, Since: s.shown.Since, Version: s.version, MaxRole: s.maxRole}
 	if reason != "" {
 		status.Reasons = []string{reason}
 	}
-	if state != s.shown.State {
-		status.Since = m.options.Relay.Now().UnixMilli()
+	if state != s.shown.State || !slices.Equal(status.Reasons, s.shown.Reasons) {
+		status.Since = m.wall()
+	}
+	switch {
+	case state != devices.Offline:
+		status.Notices = s.notices
+	case s.closed == nil:
+		status.Expected = s.shown.Expected
+	default:
+		status.Expected = allClosed(s.closed, m.wall())
 	}
 	return status, !reflect.DeepEqual(status, s.shown)
 }
 
-// settle publishes the site's status, and leaves its devices veiled unless it is online.
+// needsCommit reports whether settle would change anything.
+func (m *mirror) needsCommit(s *site) bool {
+	_, news := m.verdict(s)
+	return news || s.unconfirmed.dirty || s.spanFrom != 0 || s.inherited || s.newcomerIsDue(m.now) || s.progressIsDue()
+}
+
+func (s *site) progressIsDue() bool {
+	return s.progress != s.stored && (s.Cursor != s.stored.Cursor || s.RunEpoch != s.stored.RunEpoch || s.stopping ||
+		s.Offset != s.stored.Offset || abs(s.Known-s.stored.Known) >= progressInterval)
+}
+
+// settle publishes the site's status, and leaves its devices masked unless it is online.
 func (m *mirror) settle(stage relay.Stage, s *site) {
+	m.adoptCoverage(stage, s)
+	m.admitNewcomer(stage, s)
+	m.advance(s)
+	s.startSpan(stage)
 	entities := maps.Keys(s.touched)
 	if status, news := m.verdict(s); news {
-		if (status.State == devices.Online) != (s.shown.State == devices.Online) {
+		if (status.State == devices.Online) != (s.shown.State == devices.Online) || status.Expected != s.shown.Expected {
 			entities = maps.Keys(s.sizes)
 		}
 		if status.State != s.shown.State || status.Detail != s.shown.Detail {
@@ -229,22 +275,23 @@ func (m *mirror) settle(stage relay.Stage, s *site) {
 		s.shown = status
 		stage.Put(event.Event{Type: siteStatus, Entity: sitePrefix + s.name, Data: backhaul.Encode(status)})
 	}
-	for _, entity := range slices.Sorted(entities) {
-		if held := stage.Data(entity); held != nil && strings.HasPrefix(entity, event.DevicePrefix) {
-			if data := present(held, s.shown); !bytes.Equal(data, held) {
-				stage.Put(event.Event{Type: event.DeviceStatus, Entity: entity, Data: data})
-			}
-		}
-	}
-	if s.touched = nil; m.now >= s.aliveUntil {
+	s.presentAll(stage, entities)
+	s.showUnconfirmed(stage)
+	s.touched = nil
+	if m.now >= s.aliveUntil {
 		s.pages = nil
+	}
+	if s.progress != s.stored {
+		stage.Checkpoint(siteCheckpoint+s.name, backhaul.Encode(s.progress))
+		s.stored = s.progress
 	}
 }
 
 // forget removes a site and all that it had.
 func (m *mirror) forget(stage relay.Stage, s *site) {
-	s.removeAllBut(stage, nil)
+	s.removeAllBut(stage, nil, 0)
 	stage.Put(event.Event{Type: siteRemoved, Entity: sitePrefix + s.name, Data: backhaul.Encode(map[string]string{"id": s.name, "site": s.name})})
 	stage.Checkpoint(siteCheckpoint+s.name, nil)
+	stage.Checkpoint(coverageCheckpoint+s.name, nil)
 	delete(m.sites, s.name)
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -43,6 +44,7 @@ func (b *bench) commit(change func(relay.Stage, *site)) {
 
 func (b *bench) deliver(messages ...backhaul.Entry) {
 	for _, message := range messages {
+		message.Host = cmp.Or(message.Host, "till")
 		e, err := parseEntry("shop", backhaul.Encode(message))
 		if err != nil {
 			b.t.Fatal(err)
@@ -52,7 +54,7 @@ func (b *bench) deliver(messages ...backhaul.Entry) {
 }
 
 func (b *bench) beat(beat backhaul.Beat) {
-	b.commit(func(_ relay.Stage, s *site) { s.hear(beat, b.now, silence) })
+	b.commit(func(_ relay.Stage, s *site) { b.hear(s, heard{site: "shop", at: b.wall(), Beat: beat}) })
 }
 
 func (b *bench) pass(d time.Duration) {
@@ -81,7 +83,7 @@ type shop struct {
 }
 
 func (s *shop) at(seq int) event.Cursor { return event.Cursor{Epoch: s.epoch, Seq: int64(seq)} }
-func (s *shop) beat() backhaul.Beat     { return backhaul.Beat{Head: s.at(len(s.log))} }
+func (s *shop) beat() backhaul.Beat     { return backhaul.Beat{Head: s.at(len(s.log)), Host: "till"} }
 
 func (s *shop) restart(lost int) {
 	s.log = s.log[:len(s.log)-lost]
@@ -127,7 +129,7 @@ func (s *shop) snapshot() (pages []backhaul.Entry) {
 	return append(pages, page)
 }
 
-// The hub's copy is at every moment one that the site really had, or veiled, and in the end the site's present one.
+// The hub's copy is at every moment one that the site really had, or masked, and in the end the site's present one.
 func TestS7AnyLossOrRepeatOfMessagesEndsEqual(t *testing.T) {
 	parent := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
@@ -169,7 +171,7 @@ func TestS7AnyLossOrRepeatOfMessagesEndsEqual(t *testing.T) {
 			case "reload":
 				b.mirror = loadMirror(b.options)
 			}
-			b.expectCopy(past[b.site("shop").cursor])
+			b.expectCopy(past[b.site("shop").Cursor])
 		}
 		b.resynchronise(s)
 		if b.expectCopy(s.states(len(s.log))); b.status() != "online[]" {
@@ -186,7 +188,7 @@ func (b *bench) expectCopy(states map[string]string) {
 		}
 	}
 	if got := b.states(); !maps.Equal(got, want) {
-		b.t.Fatalf("at %v and %s the hub has %v, want %v", b.site("shop").cursor, b.status(), got, want)
+		b.t.Fatalf("at %v and %s the hub has %v, want %v", b.site("shop").Cursor, b.status(), got, want)
 	}
 }
 
@@ -239,8 +241,8 @@ func TestS1ASnapshotOfWhatIsHeldMakesNoEvent(t *testing.T) {
 	before := b.options.Relay.Head()
 	s.epoch = "1"
 	b.deliver(s.snapshot()...)
-	if b.site("shop").cursor != s.at(1) || b.options.Relay.Head() != before {
-		t.Errorf("the cursor is %v, and the log went from %v to %v", b.site("shop").cursor, before, b.options.Relay.Head())
+	if b.site("shop").Cursor != s.at(1) || b.options.Relay.Head() != before {
+		t.Errorf("the cursor is %v, and the log went from %v to %v", b.site("shop").Cursor, before, b.options.Relay.Head())
 	}
 }
 

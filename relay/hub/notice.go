@@ -25,6 +25,24 @@ func (h *Hub) show(message string) {
 	}
 }
 
+// showRefusals says so while a site that speaks cannot get its events into the stream.
+func (h *Hub) showRefusals() {
+	var refusing bool
+	for _, s := range h.mirror.sites {
+		refusing = refusing || s.refused && h.mirror.now < s.aliveUntil
+	}
+	if refusing == h.refusing {
+		return
+	}
+	h.refusing = refusing
+	notice := relay.Notice{Code: "nats_full"}
+	if refusing {
+		notice.Message = "The NATS server refuses to store sites' changes, most likely because its storage is full. Tell whoever looks after it."
+		h.options.Log.Warn("NATS refuses to store events; each gateway's log has the server's answer", "stream", h.options.Access.StreamName())
+	}
+	h.options.Relay.SetNotice(notice)
+}
+
 // failed logs a cause once, however often it is met in a row.
 func (h *Hub) failed(err error) {
 	cause := err.Error()

@@ -14,7 +14,7 @@ import (
 )
 
 // A site that is down cannot give a new hub a snapshot, so the hub recalls its last state from the stream.
-// That is only ever shown veiled, and gives no cursor: the site is asked for the truth when it returns.
+// That is only ever shown masked, and gives no cursor: the site is asked for the truth when it returns.
 
 // recollection is what the stream holds of a site.
 type recollection struct {
@@ -42,7 +42,7 @@ func (f *follower) recallNext(ctx context.Context) {
 	}
 }
 
-func (s *site) blank() bool { return s.cursor.Epoch == "" && len(s.sizes) == 0 }
+func (s *site) blank() bool { return s.Epoch == "" && len(s.sizes) == 0 }
 
 // recall folds a site's messages: its last whole snapshot, if the stream still has one, and the events since.
 func (f *follower) recall(ctx context.Context, name string) (*pages, error) {
@@ -97,7 +97,7 @@ func (f *follower) recalled(r recollection) error {
 				if change.Type == event.DeviceStatus {
 					change.Data = present(change.Data, s.shown)
 				}
-				s.put(stage, event.Event{Type: change.Type, Entity: entity, Data: change.Data})
+				s.put(stage, event.Event{Type: change.Type, Entity: entity, Data: change.Data, Hub: change.Type == event.DeviceStatus})
 			}
 		})
 	}

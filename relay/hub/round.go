@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,7 +45,8 @@ func (f *follower) hear(beat heard, concerned map[string]*site) {
 		return
 	}
 	// If the earlier gateway is still there, it answers too.
-	if concerned[s.name] = s; s.hear(beat.Beat, f.mirror.now, f.options.SiteSilence) {
+	concerned[s.name] = s
+	if f.mirror.hear(s, beat) {
 		f.tell(f.subjects.To(s.name), backhaul.Order{Type: backhaul.Ping})
 	}
 }
@@ -54,9 +56,14 @@ func (f *follower) read(message jetstream.Msg, arrivals []arrival) ([]arrival, e
 	if err != nil || meta.Sequence.Consumer != f.taken+1 {
 		return arrivals, errLost
 	}
-	f.taken, f.takenAt, f.mirror.position.Seq = f.taken+1, time.Now(), meta.Sequence.Stream
+	seq := meta.Sequence.Stream
+	f.taken, f.takenAt, f.mirror.position.Seq = f.taken+1, time.Now(), max(seq, f.mirror.position.Seq)
 	name, valid := backhaul.SiteOf(message.Subject())
+	if first, held := f.reread.Held[name]; seq <= f.reread.Seq && (!held || seq < first) {
+		return arrivals, nil
+	}
 	e, err := parseEntry(name, message.Data())
+	e.streamSeq = seq
 	if !valid || err != nil || f.mirror.site(name) == nil {
 		f.counts.invalid.Add(1)
 		f.complain(name, errMalformed)
@@ -73,7 +80,8 @@ func (f *follower) commit(arrivals []arrival, concerned map[string]*site) error 
 		concerned[a.site.name] = a.site
 	}
 	for _, name := range slices.Sorted(maps.Keys(concerned)) {
-		if _, news := m.verdict(concerned[name]); news || len(arrivals) > 0 {
+		m.advance(concerned[name])
+		if m.needsCommit(concerned[name]) || len(arrivals) > 0 {
 			unsettled = append(unsettled, concerned[name])
 		}
 	}
@@ -89,6 +97,9 @@ func (f *follower) commit(arrivals []arrival, concerned map[string]*site) error 
 		if err != nil {
 			return err
 		}
+	}
+	for _, s := range concerned {
+		f.reaches.set(s)
 	}
 	// A hub that is catching up may find the snapshot that it wants further on.
 	if !f.level {
@@ -106,7 +117,10 @@ func (f *follower) commit(arrivals []arrival, concerned map[string]*site) error 
 func (f *follower) store(change func(relay.Stage)) error {
 	err := f.options.Relay.Mirror(func(stage relay.Stage) {
 		change(stage)
-		stage.Checkpoint(streamCheckpoint, backhaul.Encode(f.mirror.position))
+		f.mirror.position.Held = f.mirror.heldFrom()
+		if position := backhaul.Encode(f.mirror.position); !bytes.Equal(position, stage.Stored(streamCheckpoint)) {
+			stage.Checkpoint(streamCheckpoint, position)
+		}
 	})
 	if err != nil {
 		f.mirror = nil
@@ -165,5 +179,6 @@ func (f *follower) checked(result check) error {
 		f.show(catchingUp)
 		f.tell(f.subjects.All(), backhaul.Order{Type: backhaul.Ping})
 	}
+	f.showRefusals()
 	return f.commit(nil, concerned)
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -59,33 +60,48 @@ func (m *mirror) takePage(stage relay.Stage, s *site, e entry) outcome {
 		s.pages = p
 		return applied
 	}
-	s.replace(stage, p.changes)
-	s.cursor = p.at
+	s.replace(stage, p.changes, m.wall())
+	s.Cursor, s.Host = p.at, e.Host
 	return applied
 }
 
-// replace writes only what differs, so that a resynchronisation that changes nothing makes no event and no alert.
-func (s *site) replace(stage relay.Stage, changes map[string]event.Event) {
-	s.removeAllBut(stage, changes)
+// replace writes only what has changed, so that a resynchronisation that finds nothing new makes no event and no alert.
+// Of what did change, the hub has missed the steps since it last had every event.
+func (s *site) replace(stage relay.Stage, changes map[string]event.Event, now int64) {
+	gap, latest := max(s.Known, 1), s.Known
+	s.removeAllBut(stage, changes, gap)
 	for _, entity := range slices.Sorted(maps.Keys(changes)) {
-		change, held := changes[entity], stage.Data(entity)
-		if held != nil && change.Type == event.DeviceStatus {
-			held = unveil(held)
+		change, held := s.timeOld(changes[entity], now), stage.Data(entity)
+		isDevice := change.Type == event.DeviceStatus
+		if held != nil && isDevice {
+			held = unmask(held)
 		}
-		if !bytes.Equal(held, change.Data) {
-			s.put(stage, change)
+		if bytes.Equal(held, change.Data) && (change.At <= gap || !isDevice) {
+			continue
 		}
+		if isDevice && held != nil {
+			change.UnwatchedSince = min(gap, cmp.Or(change.UnwatchedSince, gap))
+		}
+		// A restored site may go back to an older state, or bring back a device. That holds from now on.
+		if change.At < s.Known {
+			change.At = now
+		}
+		s.put(stage, change)
+		latest = max(latest, change.At)
 	}
+	s.Known = max(latest, 1)
 }
 
-func (s *site) removeAllBut(stage relay.Stage, kept map[string]event.Event) {
+// removeAllBut removes what is not kept. unwatchedSince is set if that may have gone at any time since then.
+func (s *site) removeAllBut(stage relay.Stage, kept map[string]event.Event, unwatchedSince int64) {
 	for _, entity := range slices.Sorted(maps.Keys(s.sizes)) {
 		if _, stays := kept[entity]; stays {
 			continue
 		}
-		removal := event.Event{Type: noteRemoved, Entity: entity}
+		removal := event.Event{Type: event.NoteRemoved, Entity: entity}
 		if id, isDevice := strings.CutPrefix(entity, event.DevicePrefix); isDevice {
 			removal.Type, removal.Data = event.DeviceRemoved, backhaul.Encode(event.Device{ID: id, Site: s.name})
+			removal.UnwatchedSince = unwatchedSince
 		} else {
 			removal.Data = backhaul.Encode(event.Note{Room: strings.TrimPrefix(entity, event.NotePrefix)})
 		}

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -19,6 +21,8 @@ const (
 	// maxPerSite keeps one site from filling the server's disk. A hub that misses messages gets a snapshot.
 	maxPerSite = 100_000
 	idKey      = "siterelay_id"
+
+	maxStreamBytes, minStreamBytes = 2 << 30, 4 * backhaul.MaxMessage
 )
 
 // openStream creates the stream if there is none. One that exists is the admin's, and is left as it is.
@@ -29,11 +33,30 @@ func (h *Hub) openStream(ctx context.Context, js jetstream.JetStream) (jetstream
 		return stream, err
 	}
 	o.Log.Info("creating the stream", "stream", o.Access.StreamName(), "replicas", o.Replicas)
-	return js.CreateStream(ctx, jetstream.StreamConfig{
+	config := jetstream.StreamConfig{
 		Name: o.Access.StreamName(), Subjects: []string{h.subjects.Log("*")}, Storage: jetstream.FileStorage,
 		Replicas: o.Replicas, MaxAge: o.MaxAge, MaxMsgsPerSubject: maxPerSite, MaxMsgSize: backhaul.MaxMessage,
 		Duplicates: min(2*time.Minute, o.MaxAge), Metadata: map[string]string{idKey: rand.Text()},
-	})
+	}
+	// A stream with a size drops its oldest messages instead of refusing new ones. A hub may not ask what the server
+	// has room for, so it halves the size until the server agrees, and then leaves as much again to spare.
+	for config.MaxBytes = 2 * maxStreamBytes; ; config.MaxBytes /= 2 {
+		stream, err = js.CreateStream(ctx, config)
+		if err == nil {
+			config.MaxBytes /= 2
+			return js.UpdateStream(ctx, config)
+		}
+		if !isTooLarge(err) || config.MaxBytes <= minStreamBytes {
+			return stream, err
+		}
+	}
+}
+
+// isTooLarge knows the server's codes for no room on its disk, in the account, under a limit for one stream, and in a cluster.
+func isTooLarge(err error) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (slices.Contains([]jetstream.ErrorCode{10047, 10002, 10122}, refusal.ErrorCode) ||
+		refusal.ErrorCode == 10005 && strings.Contains(refusal.Description, "insufficient storage"))
 }
 
 // attach makes a consumer of the hub's own that starts after its position. The position is in the hub's database,
@@ -58,8 +81,12 @@ func (h *Hub) attach(ctx context.Context, js jetstream.JetStream) (jetstream.Str
 		}
 		m.position = position{Stream: id, Seq: info.State.LastSeq}
 	}
+	first := m.position.Seq + 1
+	for _, held := range m.position.Held {
+		first = min(first, held)
+	}
 	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: m.position.Seq + 1, AckPolicy: jetstream.AckNonePolicy,
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first, AckPolicy: jetstream.AckNonePolicy,
 		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
 	})
 	if err != nil {

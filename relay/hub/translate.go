@@ -11,12 +11,10 @@ import (
 	"siterelay/relay"
 	"siterelay/relay/event"
 	"siterelay/relay/internal/backhaul"
+	"siterelay/relay/internal/card"
 )
 
 const (
-	// noteRemoved exists only on a hub, for a note that a restored site no longer has.
-	noteRemoved = "note.removed"
-
 	// maxData leaves room in a dashboard's message for the event around it. No gateway makes more.
 	maxData  = 58 << 10
 	maxActor = 256
@@ -30,12 +28,16 @@ type entry struct {
 	backhaul.Entry
 	// changes has one for each event. Those of a type that the hub does not know have no Entity.
 	changes []event.Event
+	// streamSeq and size are the message's.
+	streamSeq uint64
+	size      int
 }
 
 func parseEntry(site string, data []byte) (e entry, err error) {
-	if !backhaul.Decode(data, &e.Entry) || !validCursor(e.Cursor) || e.Page < 0 || len(e.Lineage) > backhaul.MaxLineage {
+	if !backhaul.Decode(data, &e.Entry) || !validCursor(e.Cursor) || e.Page < 0 || len(e.Lineage) > backhaul.MaxLineage || len(e.Host) > maxEpoch {
 		return e, errMalformed
 	}
+	e.size = len(data)
 	for i, raw := range e.Events {
 		var original event.Event
 		if json.Unmarshal(raw, &original) != nil || e.Type == backhaul.Events && original.Seq != e.Seq+int64(i)+1 {
@@ -50,6 +52,8 @@ func parseEntry(site string, data []byte) (e entry, err error) {
 	e.Events = nil
 	return e, nil
 }
+
+func validTime(at int64) bool { return -1<<52 < at && at < 1<<52 }
 
 func validCursor(c event.Cursor) bool {
 	return c.Epoch != "" && len(c.Epoch) <= maxEpoch && c.Seq >= 0 && c.Seq < 1<<53
@@ -71,8 +75,10 @@ func translate(site string, e event.Event) (event.Event, error) {
 		if d.ID, d.Site = site+":"+id, site; d.Cause != "" {
 			d.Cause = site + ":" + d.Cause
 		}
-		data = d
-	case event.NoteSaved:
+		// A gateway of the first release masks no card number, and excuses any reason.
+		d.Expected = d.Expected && !event.Urgent(d.Reasons)
+		data = card.MaskDevice(d)
+	case event.NoteSaved, event.NoteRemoved:
 		var n event.Note
 		valid = prefix == event.NotePrefix && json.Unmarshal(e.Data, &n) == nil && n.Room == id &&
 			(id == devices.SiteRoom || devices.ValidID(id))
@@ -81,8 +87,11 @@ func translate(site string, e event.Event) (event.Event, error) {
 	default:
 		return event.Event{}, nil
 	}
-	change := event.Event{Type: e.Type, Entity: prefix + site + ":" + id, Data: backhaul.Encode(data), Command: e.Command, Actor: e.Actor}
-	if !valid || len(change.Data) > maxData || len(e.Command) > relay.MaxCommandID || len(e.Actor) > maxActor {
+	change := event.Event{
+		At: e.At, Type: e.Type, Entity: prefix + site + ":" + id, Data: backhaul.Encode(data), Command: e.Command, Actor: e.Actor,
+		UnwatchedSince: e.UnwatchedSince,
+	}
+	if !valid || !validTime(e.At) || !validTime(e.UnwatchedSince) || len(change.Data) > maxData || len(e.Command) > relay.MaxCommandID || len(e.Actor) > maxActor {
 		return event.Event{}, errMalformed
 	}
 	return change, nil
@@ -104,6 +113,9 @@ func SiteOf(record event.Record) string {
 	site, _, _ := strings.Cut(id, ":")
 	return site
 }
+
+// MadeByHub reports whether an event only masks or unmasks a device, and so is no part of its site's history.
+func MadeByHub(record event.Record) bool { return bytes.HasSuffix(record.JSON, []byte(`,"hub":true}`)) }
 
 // entityOf is quick enough for every event to every client. No text of a site's comes before the entity in a record.
 func entityOf(record event.Record) string {

@@ -50,8 +50,8 @@ func FuzzParseEntry(f *testing.F) {
 			}
 			if change.Type == event.DeviceStatus {
 				hidden := present(change.Data, Status{State: devices.Offline})
-				if !bytes.Equal(unveil(hidden), change.Data) {
-					t.Errorf("%s came back as %s", change.Data, unveil(hidden))
+				if !bytes.Equal(unmask(hidden), change.Data) {
+					t.Errorf("%s came back as %s", change.Data, unmask(hidden))
 				}
 				change.Data = hidden
 			}

@@ -14,6 +14,8 @@ const (
 	// An outage logs its first few causes and no more, to spare the SD card.
 	maxCauses  = 5
 	rivalLasts = 30 * time.Second
+
+	noticeUplink = "uplink"
 )
 
 // health tells the log and the shop's dashboards how the uplink is doing.
@@ -82,6 +84,6 @@ func (h *health) show() {
 	}
 	if message != h.shown {
 		h.shown = message
-		h.relay.SetNotice(relay.Notice{Code: "uplink", Message: message})
+		h.relay.SetNotice(relay.Notice{Code: noticeUplink, Message: message})
 	}
 }

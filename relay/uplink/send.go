@@ -21,7 +21,7 @@ const (
 	retryWait    = 500 * time.Millisecond
 	// snapshotInterval keeps a whole state in the stream, whose messages age out, for a new hub to read while the site is down.
 	snapshotInterval = 24 * time.Hour
-	// rivalWait lets the hub find a gateway that has this name already, before it takes this one's state for the site's.
+	// rivalWait lets the hub learn this gateway's clock, and find another that has its name, before any state arrives.
 	rivalWait = 500 * time.Millisecond
 	// The wait for an acknowledgement starts short, for a cluster that lost its leader, and grows for a slow link.
 	minAckWait, maxAckWait = 2 * time.Second, 30 * time.Second
@@ -78,6 +78,8 @@ func (s *sender) step(ctx context.Context) bool {
 		if s.publish(ctx, "start", entry, nil) {
 			s.opening, s.following = "", true
 		}
+	case s.covered != versionOf(r):
+		s.sendCoverage(ctx)
 	case s.acked.Load() < r.Head().Seq:
 		// Whatever keeps the log from being read, memory has the current state.
 		if !s.sendEvents(ctx, r.Head().Seq) && ctx.Err() == nil {
@@ -131,6 +133,8 @@ func (s *sender) sendSnapshot(ctx context.Context) {
 		records = records[count:]
 	}
 	s.acked.Store(snapshot.Seq)
+	// A hub that needs a snapshot may have missed that too.
+	s.covered = coverageVersion{}
 	unsaved := !s.following
 	// With no cursor stored, a crash would put another snapshot in place of the events that were waiting.
 	if s.opening, s.following = "", true; unsaved {
@@ -143,6 +147,7 @@ func (s *sender) publish(ctx context.Context, id string, entry backhaul.Entry, r
 	for _, record := range records {
 		entry.Events = append(entry.Events, record.JSON)
 	}
+	entry.Host = s.host
 	data := backhaul.Encode(entry)
 	// Ids are shared by all sites. The epoch, which no other site can read, keeps one from using up another's.
 	id = s.options.Site + ":" + s.epoch + ":" + id
@@ -158,6 +163,7 @@ func (s *sender) publish(ctx context.Context, id string, entry backhaul.Entry, r
 		attempt, cancel := context.WithTimeout(ctx, s.ackWait)
 		_, err := s.stream.Publish(attempt, s.subjects.Log(s.options.Site), data, jetstream.WithMsgID(id), jetstream.WithRetryAttempts(0))
 		cancel()
+		s.refused.Store(errors.As(err, new(*jetstream.APIError)))
 		switch {
 		case err == nil:
 			s.ackWait = max(minAckWait, s.ackWait/2)

@@ -39,9 +39,12 @@ type Options struct {
 type Uplink struct {
 	options  Options
 	subjects backhaul.Subjects
+	host     string
 	health   health
 	visits   visits
 
+	// refused is set while the server answers that it cannot store.
+	refused atomic.Bool
 	// acked is the last event that the stream has acknowledged.
 	acked atomic.Int64
 	// pinged and resync each hold one request: more of them while it waits ask for nothing new.
@@ -52,6 +55,8 @@ type Uplink struct {
 	// following is set once the stream holds this epoch's start or a snapshot.
 	following bool
 	saved     int64
+	// covered is what the last coverage that was sent stood for.
+	covered coverageVersion
 }
 
 const checkpointName = "uplink"
@@ -67,7 +72,8 @@ func New(options Options) *Uplink {
 	options.MaxRole = cmp.Or(options.MaxRole, tokens.Viewer)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	u := &Uplink{
-		options: options, subjects: options.Access.Subjects(), health: health{relay: options.Relay, log: options.Log},
+		options: options, subjects: options.Access.Subjects(), host: hostOf(options.Relay.Dir()),
+		health: health{relay: options.Relay, log: options.Log},
 		pinged: make(chan struct{}, 1), resync: make(chan struct{}, 1), opening: backhaul.Snapshot, saved: -1,
 	}
 	var stored place
@@ -164,30 +170,6 @@ func (u *Uplink) obey(ctx context.Context, conn *nats.Conn, orders <-chan *nats.
 			}
 		}
 	}
-}
-
-// minBeatGap keeps many hubs' pings from making many beats.
-const minBeatGap = 20 * time.Millisecond
-
-func (u *Uplink) beatOn(ctx context.Context, conn *nats.Conn) {
-	for ctx.Err() == nil {
-		u.beat(conn)
-		backhaul.Pause(ctx, minBeatGap)
-		select {
-		case <-u.pinged:
-		case <-time.After(backhaul.BeatInterval):
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (u *Uplink) beat(conn *nats.Conn) {
-	o := u.options
-	beat := backhaul.Beat{Head: o.Relay.Head(), Version: o.Version, MaxRole: o.MaxRole, Grants: u.visits.grants()}
-	if notices := o.Relay.Notices(); len(notices) > 0 && notices[0].Stale {
-		beat.Trouble = notices[0].Message
-	}
-	_ = conn.Publish(u.subjects.Beat(o.Site), backhaul.Encode(beat)) // a lost beat is silence, which the hub reports
 }
 
 func signal(c chan<- struct{}) {

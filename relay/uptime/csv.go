@@ -16,19 +16,25 @@ func (r Report) WriteCSV(w io.Writer) error {
 	for _, bucket := range Buckets() {
 		header = append(header, string(bucket)+"_seconds")
 	}
+	if r.HasSites() {
+		header = append(header, "site")
+	}
 	rows := [][]string{header}
-	add := func(kind, id, name, group string, t Totals) {
+	add := func(kind, id, name, group, site string, t Totals) {
 		row := []string{kind, cell(id), cell(name), cell(group), stamp(r.From), stamp(r.To), t.Percent()}
 		for _, bucket := range Buckets() {
 			row = append(row, strconv.FormatInt((t.MS[bucket]+500)/1000, 10))
 		}
+		if r.HasSites() {
+			row = append(row, site)
+		}
 		rows = append(rows, row)
 	}
 	for _, d := range r.Devices {
-		add("device", d.ID, d.Name, d.Group, d.Totals)
+		add("device", d.ID, d.Name, d.Group, d.Site, d.Totals)
 	}
 	for _, g := range r.Groups {
-		add("group", "", "", g.Group, g.Totals)
+		add("group", "", "", g.Group, g.Site, g.Totals)
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

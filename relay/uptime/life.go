@@ -1,32 +1,35 @@
 package uptime
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
-	"strings"
 
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/event"
 )
 
-const pageEvents = 1000
-
 // entry is as much of a device's event as uptime needs.
 type entry struct {
-	Seq, At      int64
-	Type, Entity string
-	Data         struct {
-		Name, Group string
-		State       devices.State
-		Reasons     []string
-		Since       int64
-		Expected    bool
-		Incident    *event.Incident
-		Maintenance *event.Maintenance
+	Seq, At        int64
+	Type, Entity   string
+	UnwatchedSince int64 `json:"unwatched_since"`
+	Hub            bool
+	Data           struct {
+		Name, Group, Site string
+		shown
+		LastKnown *shown `json:"last_known"`
 	}
+}
+
+type shown struct {
+	State       devices.State
+	Reasons     []string
+	Since       int64
+	Expected    bool
+	Incident    *struct{ Since int64 }
+	Maintenance *struct{ State devices.State }
 }
 
 func decode(record event.Record) (e entry, isDevice bool) {
@@ -34,21 +37,18 @@ func decode(record event.Record) (e entry, isDevice bool) {
 	return e, err == nil && (e.Type == event.DeviceStatus || e.Type == event.DeviceRemoved)
 }
 
-func (e entry) bucket() Bucket {
-	switch {
-	case e.Type == event.DeviceRemoved, slices.Contains(e.Data.Reasons, "site_unreachable"):
-		return Unwatched
-	case e.Data.Expected: // Also true of hours since changed, and of a hub's sites, whose hours it does not know.
+// bucketOf takes an outage that was expected for closed time, which covers the sites whose hours are not on record.
+func bucketOf(state devices.State, expected bool) Bucket {
+	if expected {
 		return Closed
 	}
-	return Bucket(e.Data.State)
+	return cmp.Or(Bucket(state), Unwatched)
 }
 
-// before is what an event tells of the one before it. That is all there is for a device
-// that had been steady for longer than the log reaches.
-func (e entry) before() Bucket {
+// guessBefore is what an event of format 1, which has no summary of the one before it, tells of that one.
+func (e entry) guessBefore() Bucket {
 	switch d := e.Data; {
-	case e.Type == event.DeviceRemoved:
+	case e.Type == event.DeviceRemoved, d.Site != "": // A hub stamped its events on arrival, so their times tell nothing.
 	case d.Since < e.At:
 		return Bucket(d.State)
 	case d.Maintenance != nil:
@@ -64,146 +64,67 @@ type life struct {
 	id, name, group string
 	removed         bool
 	turns           []turn
+	// place gives the time at which an event takes effect.
+	place func(seq, at int64) int64
 }
 
+// turn begins a time in one bucket and one group.
 type turn struct {
 	at     int64
 	bucket Bucket
+	group  string
 }
 
-// add keeps to the log's order: a turn that a wrong clock stamped too early, or in the future, follows the last.
-func (l *life) add(t turn, now int64) {
-	last := turn{bucket: Unwatched}
+// add keeps to the log's order: a turn that is stamped before the last one follows it.
+func (l *life) add(at int64, bucket Bucket) {
+	last := turn{bucket: Unwatched, group: l.group}
 	if len(l.turns) > 0 {
 		last = l.turns[len(l.turns)-1]
 	}
-	if t.at < last.at || t.at > now {
-		t.at = last.at
-	}
-	if t.bucket != last.bucket {
-		l.turns = append(l.turns, t)
+	if bucket != last.bucket || l.group != last.group {
+		l.turns = append(l.turns, turn{max(at, last.at), bucket, l.group})
 	}
 }
 
-func (l *life) take(e entry, now int64) {
-	l.add(turn{e.At, e.bucket()}, now)
-	if l.removed = e.Type == event.DeviceRemoved; !l.removed {
-		l.name, l.group = e.Data.Name, e.Data.Group
+func (l *life) take(e entry) {
+	if e.UnwatchedSince != 0 {
+		l.add(l.place(e.Seq, e.UnwatchedSince), Unwatched)
+	}
+	d := e.Data
+	l.removed = e.Type == event.DeviceRemoved
+	if !l.removed {
+		l.name, l.group = d.Name, d.Group
+	}
+	switch {
+	case e.Hub && e.UnwatchedSince != 0:
+	case e.Hub:
+		// The device has not changed. Whether it was watched meanwhile is for the site's coverage to say.
+		known := cmp.Or(d.LastKnown, &d.shown)
+		l.add(known.Since, bucketOf(known.State, known.Expected))
+	case d.LastKnown != nil && slices.Contains(d.Reasons, event.SiteUnreachable): // from a hub's database of format 1
+		l.add(e.At, Unwatched)
+	default:
+		l.add(l.place(e.Seq, e.At), bucketOf(d.State, d.Expected))
+	}
+}
+
+// takeTrimmed begins a life whose event before first is no longer in the log. The log is whole from a time on.
+func (l *life) takeTrimmed(before relay.Summary, first entry, whole int64) {
+	l.name, l.group = first.Data.Name, first.Data.Group
+	if before.At == 0 {
+		l.add(min(whole, first.At), first.guessBefore())
+		return
+	}
+	l.add(min(before.At, first.At), bucketOf(devices.State(before.State), before.Expected))
+}
+
+// takeUnconfirmed ends a life with the time in which its state has not been confirmed. Maintenance needs no confirming.
+func (l *life) takeUnconfirmed(since int64) {
+	if n := len(l.turns); since != 0 && n > 0 && l.turns[n-1].bucket != Maintenance {
+		l.add(since, Unwatched)
 	}
 }
 
 func (l *life) existedIn(p Period) bool {
 	return !l.removed || len(l.turns) > 0 && l.turns[0].at < p.To && l.turns[len(l.turns)-1].at > p.From
-}
-
-// start finds the position from which to read a period, and the time from which the log is whole.
-func (s Source) start(p Period) (seq, whole int64, err error) {
-	if seq, err = s.Relay.Since(p.From); !errors.Is(err, relay.ErrTrimmed) {
-		return seq, p.From, err
-	}
-	for range 10 { // A full log loses its oldest event with each new one.
-		seq = s.Relay.Floor()
-		var oldest []event.Record
-		if oldest, err = s.Relay.After(seq, 1, 1); len(oldest) > 0 {
-			return seq, oldest[0].At, nil
-		} else if err == nil {
-			return seq, p.To, nil
-		}
-	}
-	return 0, 0, err
-}
-
-// begin starts a life with the state that held before its first event in the period.
-func (s Source) begin(first entry, whole, now int64) (*life, error) {
-	l := &life{id: strings.TrimPrefix(first.Entity, event.DevicePrefix)}
-	if first.At <= whole {
-		return l, nil
-	}
-	record, err := s.previous(first.Seq)
-	if errors.Is(err, relay.ErrTrimmed) {
-		l.name = first.Data.Name
-		l.add(turn{whole, first.before()}, now)
-		return l, nil
-	}
-	if e, ok := decode(record); ok {
-		l.take(e, now)
-	}
-	return l, err
-}
-
-func (s Source) allLives(ctx context.Context, p Period) (map[string]*life, error) {
-	snapshot := s.Relay.Snapshot()
-	now, lives := s.Relay.Now().UnixMilli(), map[string]*life{}
-	seq, whole, err := s.start(p)
-	for err == nil && seq < snapshot.Seq {
-		var records []event.Record
-		records, err = s.Relay.After(seq, int(min(pageEvents, snapshot.Seq-seq)), 1<<20)
-		if errors.Is(err, relay.ErrTrimmed) && seq < s.Relay.Floor() {
-			clear(lives) // Trimming has overtaken this reading.
-			seq, whole, err = s.start(p)
-		}
-		for _, record := range records {
-			seq = record.Seq
-			if e, ok := decode(record); ok && err == nil {
-				if lives[e.Entity] == nil {
-					lives[e.Entity], err = s.begin(e, whole, now)
-				}
-				lives[e.Entity].take(e, now)
-			}
-		}
-		err = errors.Join(err, ctx.Err())
-	}
-	for _, record := range snapshot.Events {
-		if e, ok := decode(record); ok && lives[e.Entity] == nil {
-			lives[e.Entity] = &life{id: strings.TrimPrefix(e.Entity, event.DevicePrefix)}
-			lives[e.Entity].take(e, now)
-		}
-	}
-	return lives, err
-}
-
-// oneLife walks back along the device's own events. It gives nil if there never were any.
-func (s Source) oneLife(ctx context.Context, id string, p Period) (*life, error) {
-	record, _ := s.Relay.Latest(event.DevicePrefix + id)
-	latest, exists := decode(record)
-	if !exists {
-		return nil, nil
-	}
-	now := s.Relay.Now().UnixMilli()
-	seq, whole, err := s.start(p)
-	var newestFirst []turn
-	oldest, group := latest, latest.Data.Group
-	for err == nil && oldest.Seq > seq {
-		var earlier event.Record
-		earlier, err = s.previous(oldest.Seq)
-		e, ok := decode(earlier)
-		if !ok {
-			break
-		}
-		if latest.Type == event.DeviceRemoved && len(newestFirst) == 0 {
-			group = e.Data.Group
-		}
-		newestFirst = append(newestFirst, turn{oldest.At, oldest.bucket()})
-		oldest, err = e, ctx.Err()
-	}
-	l := &life{id: id, group: group}
-	if errors.Is(err, relay.ErrTrimmed) {
-		l.add(turn{min(whole, oldest.At), oldest.before()}, now)
-	} else if err != nil {
-		return nil, err
-	}
-	l.add(turn{oldest.At, oldest.bucket()}, now)
-	for _, t := range slices.Backward(newestFirst) {
-		l.add(t, now)
-	}
-	return l, nil
-}
-
-// previous overlooks trimmed rows that are not yet deleted, so that a timeline and a report agree.
-func (s Source) previous(seq int64) (event.Record, error) {
-	record, found, err := s.Relay.Previous(seq)
-	if found && record.Seq <= s.Relay.Floor() {
-		return event.Record{}, relay.ErrTrimmed
-	}
-	return record, err
 }

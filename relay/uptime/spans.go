@@ -3,9 +3,10 @@ package uptime
 import (
 	"cmp"
 	"slices"
-	"time"
+	"sort"
 
-	"siterelay/relay"
+	"siterelay/relay/coverage"
+	"siterelay/relay/event"
 )
 
 // maxSpans is more than any screen can draw.
@@ -30,47 +31,55 @@ func extend(spans []Span, from, to int64, bucket Bucket) []Span {
 	return append(spans, Span{Period{from, to}, bucket})
 }
 
-func (s Source) watched(p Period) []relay.Span {
-	watched := s.Relay.Watched(p.From, p.To)
-	slices.SortFunc(watched, func(a, b relay.Span) int { return cmp.Compare(a.From, b.From) })
-	return watched
-}
-
-// frame divides a period into unwatched, closed and open time, which is the same for a whole group.
-func (s Source) frame(p Period, watched []relay.Span, group string) []Span {
-	var frame []Span
-	for _, w := range watched {
+// newFrame divides a period into unwatched, closed and open time.
+func newFrame(p Period, watched, closed coverage.Spans) (frame []Span) {
+	for _, w := range watched.Clip(p.From, p.To) {
 		frame = extend(frame, p.From, w.From, Unwatched)
-		if s.Closed != nil {
-			for _, closed := range s.Closed(group, time.UnixMilli(w.From), time.UnixMilli(w.To)) {
-				frame = extend(frame, p.From, closed[0].UnixMilli(), open)
-				frame = extend(frame, p.From, closed[1].UnixMilli(), Closed)
-			}
+		for _, c := range closed.Clip(w.From, w.To) {
+			frame = extend(frame, p.From, c.From, open)
+			frame = extend(frame, p.From, c.To, Closed)
 		}
 		frame = extend(frame, p.From, w.To, open)
 	}
 	return extend(frame, p.From, p.To, Unwatched)
 }
 
-// fill lays a device's life into its group's frame.
-func (l *life) fill(frame []Span) []Span {
-	spans, turns, bucket := []Span{}, l.turns, Unwatched
-	for _, part := range frame {
-		for at := part.From; at < part.To; {
-			for len(turns) > 0 && turns[0].at <= at {
-				bucket, turns = turns[0].bucket, turns[1:]
+// frame is the same for a whole group of one site.
+func (r *reader) frame(site, group string) []Span {
+	key := [2]string{site, group}
+	if frame, made := r.frames[key]; made {
+		return frame
+	}
+	if _, loaded := r.records[site]; !loaded {
+		r.records[site] = r.Site(site)
+	}
+	r.frames[key] = newFrame(r.period, r.records[site].Watched, r.records[site].Hours.Closed(group))
+	return r.frames[key]
+}
+
+// walk lays a device's life into the frames of the groups that it was in, and visits the parts of the period in order.
+func (r *reader) walk(l *life, visit func(span Span, group string)) {
+	turns := append([]turn{{at: r.period.From, bucket: Unwatched, group: l.group}}, l.turns...)
+	for i, t := range turns {
+		from, to := max(t.at, r.period.From), r.period.To
+		if i+1 < len(turns) {
+			to = min(to, turns[i+1].at)
+		}
+		if from >= to {
+			continue
+		}
+		if t.bucket == Unwatched {
+			visit(Span{Period{from, to}, Unwatched}, t.group)
+			continue
+		}
+		frame := r.frame(event.SiteOfID(l.id), t.group)
+		for _, part := range frame[sort.Search(len(frame), func(k int) bool { return frame[k].To > from }):] {
+			if part.From >= to {
+				break
 			}
-			end, shown := part.To, cmp.Or(part.Bucket, bucket)
-			if len(turns) > 0 {
-				end = min(end, turns[0].at)
-			}
-			if bucket == Unwatched {
-				shown = Unwatched
-			}
-			spans, at = extend(spans, at, end, shown), end
+			visit(Span{Period{max(from, part.From), min(to, part.To)}, cmp.Or(part.Bucket, t.bucket)}, t.group)
 		}
 	}
-	return spans
 }
 
 // coarsen cuts a long list down to equal slices, each with the worst that happened in it.

@@ -4,11 +4,11 @@ package uptime
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"time"
 
 	"siterelay/relay"
+	"siterelay/relay/coverage"
+	"siterelay/relay/event"
 )
 
 // Bucket is one way to spend time: a device's state, Closed or Unwatched.
@@ -22,7 +22,7 @@ const (
 	Unknown     Bucket = "unknown"
 	Maintenance Bucket = "maintenance"
 	Closed      Bucket = "closed"
-	// Unwatched is time in which the gateway did not run, the device did not exist, or that the log no longer covers.
+	// Unwatched is time in which the gateway did not run, the device did not exist or was not confirmed, or that the log no longer covers.
 	Unwatched Bucket = "unwatched"
 )
 
@@ -56,67 +56,83 @@ type Device struct {
 	Name  string `json:"name"`
 	Group string `json:"group"`
 	Totals
+	// Site is set on a hub.
+	Site string `json:"site,omitempty"`
 }
 
-// Group adds up its devices. Those with no group make the group "".
+// Group adds up the time that devices spent in it. Those with no group make the group "".
 type Group struct {
 	Group string `json:"group"`
 	Totals
+	// Site is set on a hub, where two sites' groups of one name stay apart.
+	Site string `json:"site,omitempty"`
 }
 
-// Report has every device that exists or that existed in the period, by group and then id.
+// Report has every device that exists or that existed in the period, by site, group and then id.
 type Report struct {
 	Period
 	Devices []Device `json:"devices"`
 	Groups  []Group  `json:"groups"`
 }
 
+// HasSites reports whether it is a hub's.
+func (r Report) HasSites() bool { return len(r.Groups) > 0 && r.Groups[0].Site != "" }
+
 // Source is what the figures come from.
 type Source struct {
 	Relay *relay.Relay
-	// Closed lists, in order, each start and end of a group's closed time between two moments. Nil means never.
-	Closed func(group string, from, to time.Time) [][2]time.Time
+	// Site gives what a hub knows of one of its sites. It is nil on a gateway.
+	Site func(name string) coverage.Record
 	// Include picks devices by id. Nil means all.
 	Include func(id string) bool
 }
 
-// past cuts off the part of a period that has not happened.
-func (s Source) past(p Period) Period {
-	p.To = min(p.To, s.Relay.Now().UnixMilli())
-	p.From = min(p.From, p.To)
-	return p
-}
-
 // Report reads the log from the period's start, so its cost grows with the events since then.
 func (s Source) Report(ctx context.Context, p Period) (Report, error) {
-	p = s.past(p)
-	lives, err := s.allLives(ctx, p)
+	r := s.read(p)
+	lives, err := r.allLives(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Period: p, Devices: []Device{}, Groups: []Group{}}
-	watched := s.watched(p)
-	var frame []Span
-	for _, l := range slices.SortedFunc(maps.Values(lives), func(a, b *life) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.id, b.id))
-	}) {
-		if !l.existedIn(p) || s.Include != nil && !s.Include(l.id) {
+	report, groups := Report{Period: r.period, Devices: []Device{}, Groups: []Group{}}, map[[2]string]*Group{}
+	for _, l := range lives {
+		if !l.existedIn(r.period) {
 			continue
 		}
-		if n := len(report.Groups); n == 0 || report.Groups[n-1].Group != l.group {
-			report.Groups = append(report.Groups, Group{Group: l.group})
-			frame = s.frame(p, watched, l.group)
+		device := Device{ID: l.id, Name: l.name, Group: l.group, Site: event.SiteOfID(l.id)}
+		for name, ms := range r.timeByGroup(l) {
+			key := [2]string{device.Site, name}
+			if groups[key] == nil {
+				groups[key] = &Group{Group: name, Site: device.Site}
+			}
+			device.add(ms)
+			groups[key].add(ms)
 		}
-		ms := map[Bucket]int64{}
-		for _, span := range l.fill(frame) {
-			ms[span.Bucket] += span.To - span.From
-		}
-		device := Device{ID: l.id, Name: l.name, Group: l.group}
-		device.add(ms)
-		report.Groups[len(report.Groups)-1].add(ms)
 		report.Devices = append(report.Devices, device)
 	}
+	for _, group := range groups {
+		report.Groups = append(report.Groups, *group)
+	}
+	slices.SortFunc(report.Devices, func(a, b Device) int {
+		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group), cmp.Compare(a.ID, b.ID))
+	})
+	slices.SortFunc(report.Groups, func(a, b Group) int { return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group)) })
 	return report, nil
+}
+
+// timeByGroup always has the device's present group, which also gets the time in which it was not watched.
+func (r *reader) timeByGroup(l *life) map[string]map[Bucket]int64 {
+	spent := map[string]map[Bucket]int64{l.group: {}}
+	r.walk(l, func(span Span, group string) {
+		if span.Bucket == Unwatched {
+			group = l.group
+		}
+		if spent[group] == nil {
+			spent[group] = map[Bucket]int64{}
+		}
+		spent[group][span.Bucket] += span.To - span.From
+	})
+	return spent
 }
 
 func (t *Totals) add(ms map[Bucket]int64) {
@@ -139,10 +155,12 @@ type Timeline struct {
 
 // Timeline reads only that device's events. It is not found if the device never existed.
 func (s Source) Timeline(ctx context.Context, id string, p Period) (timeline Timeline, found bool, err error) {
-	p = s.past(p)
-	l, err := s.oneLife(ctx, id, p)
-	if l == nil || s.Include != nil && !s.Include(id) {
+	r := s.read(p)
+	l, err := r.oneLife(ctx, id)
+	if l == nil {
 		return Timeline{}, false, err
 	}
-	return Timeline{p, coarsen(l.fill(s.frame(p, s.watched(p), l.group)), p)}, true, nil
+	spans := []Span{}
+	r.walk(l, func(span Span, _ string) { spans = extend(spans, span.From, span.To, span.Bucket) })
+	return Timeline{r.period, coarsen(spans, r.period)}, true, nil
 }

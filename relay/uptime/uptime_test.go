@@ -15,6 +15,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/coverage"
 )
 
 // shop is a real relay on synctest's clock.
@@ -28,6 +29,7 @@ type shop struct {
 func withShop(t *testing.T, options relay.Options, test func(s *shop)) {
 	options.Dir = t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))) // Hours need a clock that is set.
 		s := &shop{T: t, options: options, start: time.Now().UnixMilli()}
 		s.open()
 		defer func() { s.Relay.Close() }()
@@ -49,6 +51,23 @@ func (s *shop) spend(id string, state devices.State, seconds time.Duration) {
 	}
 	time.Sleep(seconds * time.Second)
 	synctest.Wait()
+}
+
+// closeBar changes the config, so that the group Bar is closed between two seconds.
+func (s *shop) closeBar(from, to int64) {
+	s.options.Site.GroupsWithHours = []string{"Bar"}
+	s.options.Site.ClosedSpans = func(group string, first, last time.Time) (closed [][2]time.Time) {
+		night := coverage.Spans{{From: s.start + from*1000, To: s.start + to*1000}}
+		for _, span := range night.Clip(first.UnixMilli(), last.UnixMilli()) {
+			if group == "Bar" {
+				closed = append(closed, [2]time.Time{time.UnixMilli(span.From), time.UnixMilli(span.To)})
+			}
+		}
+		return closed
+	}
+	if err := s.Relay.Configure(s.Context(), s.options.Site); err != nil {
+		s.Fatal(err)
+	}
 }
 
 func (s *shop) command(name, args string) {
@@ -86,12 +105,7 @@ func (s *shop) expect(id string, from, to int64, want string) Report {
 
 func TestEveryBucket(t *testing.T) {
 	withShop(t, relay.Options{}, func(s *shop) {
-		s.Closed = func(group string, _, to time.Time) [][2]time.Time {
-			if night := time.UnixMilli(s.start + 200_000); group == "Bar" && to.After(night) {
-				return [][2]time.Time{{night, to}}
-			}
-			return nil
-		}
+		s.closeBar(200, math.MaxInt32)
 		s.spend("b", devices.Offline, 0)
 		s.spend("a", devices.Online, 60)
 		s.spend("a", devices.Degraded, 15)
@@ -141,9 +155,9 @@ func TestTrimmedLog(t *testing.T) {
 		}
 		s.spend("fails-at-last", devices.Offline, 10)
 		s.expect("steady", 0, 70, "online 70")
-		s.expect("fails-at-last", 0, 70, "unwatched 40, online 20, offline 10")
+		s.expect("fails-at-last", 0, 70, "online 60, offline 10")
 		s.expect("fails-at-last", 45, 70, "online 15, offline 10")
-		s.expect("busy", 0, 70, "unwatched 40, online 10, offline 20")
+		s.expect("busy", 0, 70, "unwatched 30, offline 10, online 10, offline 20")
 	})
 }
 
@@ -167,20 +181,21 @@ func TestSpansAlwaysTileThePeriod(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		period, moment := Period{20, 80}, rapid.Int64Range(0, 100)
 		var l life
-		var watched []relay.Span
+		var watched coverage.Spans
 		for from := period.From; from < period.To; from += 20 {
-			watched = append(watched, relay.Span{From: from, To: rapid.Int64Range(from+1, period.To).Draw(t, "to")})
+			watched = watched.Add(coverage.Span{From: from, To: rapid.Int64Range(from+1, period.To).Draw(t, "to")})
 		}
 		for _, at := range rapid.SliceOf(moment).Draw(t, "turns") {
-			l.add(turn{at, rapid.SampledFrom(Buckets()).Draw(t, "bucket")}, 90)
+			l.add(at, rapid.SampledFrom(Buckets()).Draw(t, "bucket"))
 		}
 		last := Span{Period: Period{To: period.From}}
-		for _, span := range l.fill(Source{}.frame(period, watched, "")) {
-			if span.From != last.To || span.To <= span.From || span.Bucket == last.Bucket || span.Bucket == open {
+		r := reader{period: period, records: map[string]coverage.Record{"": {Watched: watched}}, frames: map[[2]string][]Span{}}
+		r.walk(&l, func(span Span, _ string) {
+			if span.From != last.To || span.To <= span.From || span.Bucket == open {
 				t.Fatalf("%v follows %v", span, last)
 			}
 			last = span
-		}
+		})
 		if last.To != period.To {
 			t.Fatalf("ends with %v", last)
 		}
@@ -202,7 +217,7 @@ func TestCoarseTimelineKeepsAShortOutage(t *testing.T) {
 func TestCSVIsSafeInASpreadsheet(t *testing.T) {
 	var totals Totals
 	totals.add(map[Bucket]int64{Online: 86_399_000, Offline: 1000})
-	report := Report{Period{0, 86_400_000}, []Device{{"a", "=1+1;@x\r\n", "-Café, 4", totals}}, []Group{{Group: "\t+1"}}}
+	report := Report{Period{0, 86_400_000}, []Device{{"a", "=1+1;@x\r\n", "-Café, 4", totals, ""}}, []Group{{Group: "\t+1"}}}
 	var got strings.Builder
 	if err := report.WriteCSV(&got); err != nil {
 		t.Fatal(err)
@@ -234,5 +249,57 @@ func BenchmarkReport100000Events(b *testing.B) {
 		if report, err := (Source{Relay: r}).Report(b.Context(), Period{0, math.MaxInt64}); len(report.Devices) != 1000 {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestChangingHoursOrGroupsLeavesThePastAlone(t *testing.T) {
+	withShop(t, relay.Options{}, func(s *shop) {
+		s.closeBar(0, 10)
+		s.spend("a", devices.Offline, 40)
+		s.closeBar(20, 50)
+		time.Sleep(20 * time.Second)
+		s.expect("a", 0, 60, "closed 10, offline 30, closed 10, offline 10")
+
+		s.Relay.Close()
+		s.options.Site = relay.Site{Devices: []relay.Device{{ID: "a", Group: "Deli"}}}
+		s.open()
+		time.Sleep(10 * time.Second)
+		report := s.expect("a", 0, 70, "closed 10, offline 30, closed 10, offline 20")
+		if bar, deli := report.Groups[0].MS[Offline], report.Groups[1].MS[Offline]; bar != 40_000 || deli != 10_000 {
+			s.Errorf("Bar was down for %d ms and Deli for %d", bar, deli)
+		}
+	})
+}
+
+func TestS17UnconfirmedTimeIsNotUp(t *testing.T) {
+	site := relay.Site{Devices: []relay.Device{{ID: "dead", Silence: 20 * time.Second}, {ID: "alive", Silence: time.Hour}}}
+	withShop(t, relay.Options{Site: site}, func(s *shop) {
+		s.spend("alive", devices.Online, 0)
+		s.spend("dead", devices.Online, 10)
+		s.Relay.Close()
+		time.Sleep(25 * time.Second)
+		s.open()
+		time.Sleep(10 * time.Second)
+		s.expect("dead", 0, 45, "online 10, unwatched 35")
+		s.spend("alive", devices.Online, 20)
+		s.expect("dead", 0, 65, "online 10, unwatched 45, offline 10")
+		s.expect("alive", 0, 65, "online 10, unwatched 25, online 30")
+	})
+}
+
+func TestAnOutageUnderAWrongClockLeavesThePastAlone(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	for _, wrong := range []time.Duration{-10 * year, -time.Hour, time.Hour, 10 * year} {
+		var step atomic.Int64
+		withShop(t, relay.Options{Now: func() time.Time { return time.Now().Add(time.Duration(step.Load())) }}, func(s *shop) {
+			s.spend("a", devices.Online, 100)
+			s.Relay.Close()
+			step.Store(int64(wrong))
+			s.open()
+			s.spend("a", devices.Offline, 10)
+			step.Store(0)
+			s.spend("a", devices.Offline, 2*3600)
+			s.expect("a", 0, 7310, "online 100, unwatched 10, offline 7200")
+		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/coverage"
 	"siterelay/relay/event"
 	"siterelay/relay/tokens"
 )
@@ -63,6 +64,8 @@ const (
 	Events = "events"
 	// Snapshot is one page of the state at Seq.
 	Snapshot = "snapshot"
+	// Covered gives the site's Coverage. It moves no cursor.
+	Covered = "coverage"
 )
 
 // Entry is a message in the stream. Its Epoch is that of the gateway that sent it.
@@ -73,7 +76,28 @@ type Entry struct {
 	Page    int               `json:"page,omitempty"`
 	Done    bool              `json:"done,omitempty"`
 	Events  []json.RawMessage `json:"events,omitempty"`
+	// Host is as in a Beat.
+	Host     string    `json:"host,omitempty"`
+	Coverage *Coverage `json:"coverage,omitempty"`
 }
+
+// Coverage is when a site was watched and closed, from From on. Its last watched span goes on while beats name Run.
+type Coverage struct {
+	coverage.Record
+	From int64 `json:"from"`
+	Run  int64 `json:"run"`
+	// RunFrom is when that span began.
+	RunFrom int64 `json:"run_from"`
+}
+
+// Notice is trouble at a site's gateway that leaves its state current.
+type Notice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// MaxNotices and MaxNoticeBytes bound what one site shows on a hub.
+const MaxNotices, MaxNoticeBytes = 8, 500
 
 // Beat says that a site is alive, and where its log ends.
 type Beat struct {
@@ -84,6 +108,24 @@ type Beat struct {
 	Trouble string `json:"trouble,omitempty"`
 	// Grants are those of the hub users connected to it, for their hubs to renew.
 	Grants []string `json:"grants,omitempty"`
+
+	// A gateway of the first release sends none of the rest.
+
+	// Time is its wall clock, read before Head. Run numbers its present stretch of watched time.
+	Time int64 `json:"time,omitempty"`
+	Run  int64 `json:"run,omitempty"`
+	// Host stands for one data folder in one boot of one machine. That has one gateway at a time, so a new epoch on the
+	// same host is a restart and no clone.
+	Host string `json:"host,omitempty"`
+	// Stopping marks a gateway's last beat.
+	Stopping bool `json:"stopping,omitempty"`
+	// Unconfirmed lists the devices that are so at Head, by the time since when. If they would not fit, AllUnconfirmed
+	// gives the earliest such time instead.
+	Unconfirmed    map[int64][]string `json:"unconfirmed,omitempty"`
+	AllUnconfirmed int64              `json:"all_unconfirmed,omitempty"`
+	Notices        []Notice           `json:"notices,omitempty"`
+	// Refused is set while the NATS server answers that it cannot store the site's events.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // The types of Order.

@@ -12,6 +12,15 @@ type Event struct {
 	High     int64
 	Running  int64
 	Previous int64
+	// Before is of the Previous event.
+	Before Summary
+}
+
+// Summary is what uptime needs of a device's event. State is empty for a removal, and At is 0 in rows of format 1.
+type Summary struct {
+	At       int64
+	State    string
+	Expected bool
 }
 
 // Entity is a row of current state. A nil Body deletes the row.
@@ -119,9 +128,6 @@ func (b *Batch) delete(run func(string, ...any)) {
 }
 
 func (b *Batch) insert(run func(string, ...any)) {
-	for _, e := range b.Events {
-		run(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)`, e.Seq, e.At, e.High, e.Running, e.Previous, e.JSON)
-	}
 	for _, e := range b.Entities {
 		if e.Body == nil {
 			run(`DELETE FROM entities WHERE name = ?`, e.Name)
@@ -129,6 +135,11 @@ func (b *Batch) insert(run func(string, ...any)) {
 		}
 		run(`INSERT INTO entities VALUES (?, ?, ?)
 			 ON CONFLICT (name) DO UPDATE SET body = excluded.body, private = excluded.private`, e.Name, e.Body, e.Private)
+	}
+	// After the entities, so that a removal in a full file can use the pages that it frees.
+	for _, e := range b.Events {
+		run(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			e.Seq, e.At, e.High, e.Running, e.Previous, e.JSON, e.Before.At, e.Before.State, e.Before.Expected)
 	}
 	for _, seen := range b.Seen {
 		run(`INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)`, seen.N, seen.Running, seen.Kind, seen.IDs)

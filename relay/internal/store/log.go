@@ -47,8 +47,8 @@ func (s *Store) After(seq, last int64, maxBytes int) ([]event.Record, error) {
 // Event gives one row of the log.
 func (s *Store) Event(seq int64) (Event, error) {
 	e := Event{Record: event.Record{Seq: seq}}
-	found, err := s.one(`SELECT at, high, running, previous, body FROM events WHERE seq = ?`, []any{seq},
-		&e.At, &e.High, &e.Running, &e.Previous, &e.JSON)
+	found, err := s.one(`SELECT at, high, running, previous, body, before_at, before_state, before_expected FROM events WHERE seq = ?`,
+		[]any{seq}, &e.At, &e.High, &e.Running, &e.Previous, &e.JSON, &e.Before.At, &e.Before.State, &e.Before.Expected)
 	switch {
 	case err != nil:
 		return e, err

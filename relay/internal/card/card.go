@@ -1,4 +1,5 @@
-package relay
+// Package card finds payment card numbers in text, so that none is ever stored or sent on.
+package card
 
 import (
 	"regexp"
@@ -9,7 +10,7 @@ import (
 )
 
 // digitGroups matches numbers as people write them: digits, with a little space or punctuation between groups.
-var digitGroups = regexp.MustCompile(`[0-9]+(?:[\s\p{Zs}\p{Pd}\p{Cf}._/]{1,3}[0-9]+)*`)
+var digitGroups = regexp.MustCompile(`[0-9]+(?:[\s\p{Zs}\p{Pd}\p{Cf}\p{Cc}._/]{1,3}[0-9]+)*`)
 
 var digitRun = regexp.MustCompile(`[0-9]+`)
 
@@ -35,25 +36,59 @@ func cardBrands() []cardBrand {
 	}
 }
 
-// holdsCardNumber looks for a brand's prefix and length with a valid Luhn digit, among whole groups of digits.
-func holdsCardNumber(text string) bool {
-	for _, number := range digitGroups.FindAllString(norm.NFKC.String(text), -1) {
-		groups := digitRun.FindAllString(number, -1)
-		for first := range groups {
-			for last := first; last < len(groups); last++ {
-				digits := strings.Join(groups[first:last+1], "")
-				if len(digits) > 19 {
-					break
-				}
-				// Inside a longer list of numbers, only a card's own grouping counts: chance would find one in most lists.
-				whole, span := first == 0 && last == len(groups)-1, groups[first:last+1]
-				if (whole || groupedAsCard(span)) && isCardNumber(digits) && !isLabel(digits) && !slices.ContainsFunc(span, isLabel) {
-					return true
-				}
-			}
+// Masked stands where a number was.
+const Masked = "[card number]"
+
+const minDigits, maxDigits = 14, 19
+
+// Holds reports whether there is a card number in text.
+func Holds(text string) bool { return Mask(text) != text }
+
+// Mask replaces each card number: whole groups of digits with a brand's prefix and length, and a valid Luhn digit.
+func Mask(text string) string {
+	normal := norm.NFKC.String(text)
+	if !hasDigits(normal, minDigits) {
+		return text
+	}
+	masked := digitGroups.ReplaceAllStringFunc(normal, maskNumber)
+	if masked == normal {
+		return text
+	}
+	// What stood beside a number may be a card's by itself.
+	return Mask(masked)
+}
+
+// hasDigits spares nearly every reading the search.
+func hasDigits(text string, count int) bool {
+	for i := 0; i < len(text) && count > 0; i++ {
+		if '0' <= text[i] && text[i] <= '9' {
+			count--
 		}
 	}
-	return false
+	return count == 0
+}
+
+// maskNumber masks every run of groups that is a card's, also where two overlap.
+func maskNumber(number string) string {
+	bounds, groups := digitRun.FindAllStringIndex(number, -1), digitRun.FindAllString(number, -1)
+	var out strings.Builder
+	done := 0
+	for first := range groups {
+		digits := ""
+		for last := first; last < len(groups) && len(digits)+len(groups[last]) <= maxDigits; last++ {
+			digits += groups[last]
+			// Inside a longer list of numbers, only a card's own grouping counts: chance would find one in most lists.
+			whole, span := first == 0 && last == len(groups)-1, groups[first:last+1]
+			if !whole && !groupedAsCard(span) || !isCardNumber(digits) || isLabel(digits) || slices.ContainsFunc(span, isLabel) {
+				continue
+			}
+			if start := bounds[first][0]; start >= done {
+				out.WriteString(number[done:start] + Masked)
+			}
+			done = max(done, bounds[last][1])
+		}
+	}
+	return out.String() + number[done:]
 }
 
 func groupedAsCard(groups []string) bool {
@@ -72,7 +107,7 @@ func isLabel(digits string) bool {
 }
 
 func isCardNumber(digits string) bool {
-	if len(digits) < 14 || checksum(digits, luhnWeight) != 0 {
+	if len(digits) < minDigits || checksum(digits, luhnWeight) != 0 {
 		return false
 	}
 	return slices.ContainsFunc(cardBrands(), func(b cardBrand) bool {

@@ -1,0 +1,107 @@
+// Package coverage says when a site was watched and when it was closed.
+// Uptime lays each device's events over that, on a gateway and on its hub alike.
+package coverage
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// Span is the time from From up to To, in Unix milliseconds.
+type Span struct{ From, To int64 }
+
+// Spans are in order, and do not overlap.
+type Spans []Span
+
+// Add appends the part of span that lies after all others.
+func (s Spans) Add(span Span) Spans {
+	last := len(s) - 1
+	switch {
+	case span.To <= span.From:
+		return s
+	case last < 0 || span.From > s[last].To:
+		return append(s, span)
+	}
+	s[last].To = max(s[last].To, span.To)
+	return s
+}
+
+// Clip gives a copy of the parts between two times.
+func (s Spans) Clip(from, to int64) (clipped Spans) {
+	for _, span := range s[s.firstEndingAfter(from):] {
+		if span.From >= to {
+			break
+		}
+		clipped = clipped.Add(Span{max(span.From, from), min(span.To, to)})
+	}
+	return clipped
+}
+
+func (s Spans) firstEndingAfter(at int64) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].To > at })
+}
+
+// Contains reports whether a moment is in one of them.
+func (s Spans) Contains(at int64) bool {
+	i := s.firstEndingAfter(at)
+	return i < len(s) && s[i].From <= at
+}
+
+// Splice gives s before a moment, and later from it on.
+func (s Spans) Splice(at int64, later Spans) Spans {
+	spliced := s.Clip(math.MinInt64, at)
+	for _, span := range later.Clip(at, math.MaxInt64) {
+		spliced = spliced.Add(span)
+	}
+	return spliced
+}
+
+// Shift gives a copy that is later by some milliseconds.
+func (s Spans) Shift(by int64) (shifted Spans) {
+	for _, span := range s {
+		shifted = append(shifted, Span{span.From + by, span.To + by})
+	}
+	return shifted
+}
+
+// Hours holds the time outside opening hours, by a group's name in lower case.
+// The site's own is under "", and stands for every group that is not named.
+type Hours map[string]Spans
+
+// Closed gives a group's.
+func (h Hours) Closed(group string) Spans {
+	if own, named := h[strings.ToLower(group)]; named {
+		return own
+	}
+	return h[""]
+}
+
+// Splice gives h before a moment, and later from it on.
+func (h Hours) Splice(at int64, later Hours) Hours {
+	spliced := Hours{"": h[""].Splice(at, later[""])}
+	for _, named := range []Hours{h, later} {
+		for group := range named {
+			if closed := h.Closed(group).Splice(at, later.Closed(group)); !slices.Equal(closed, spliced[""]) {
+				spliced[group] = closed
+			}
+		}
+	}
+	return spliced
+}
+
+// Shift gives a copy that is later by some milliseconds.
+func (h Hours) Shift(by int64) Hours {
+	shifted := Hours{}
+	for group, closed := range h {
+		shifted[group] = closed.Shift(by)
+	}
+	return shifted
+}
+
+// Record is one site's coverage.
+type Record struct {
+	Watched Spans `json:"watched,omitempty"`
+	Hours   Hours `json:"hours,omitempty"`
+}

@@ -1,0 +1,59 @@
+package event
+
+import (
+	"strings"
+
+	"siterelay/devices"
+)
+
+// SiteOfID gives the site in a hub's SITE:ID, or "" for the id of a gateway's own device.
+func SiteOfID(id string) string {
+	if site, _, onHub := strings.Cut(id, ":"); onHub {
+		return site
+	}
+	return ""
+}
+
+// SiteUnreachable is the reason of every device whose site is not online on a hub.
+const SiteUnreachable = "site_unreachable"
+
+// Mirrored is a device on a hub. While its site is not online it is masked as unknown, and carries what the site last
+// said, so that the site can return, even to a restarted hub, without sending everything again.
+type Mirrored struct {
+	Device
+	LastKnown *LastKnown `json:"last_known,omitempty"`
+}
+
+// LastKnown is the fields that would mislead if they were shown as current.
+type LastKnown struct {
+	State       devices.State `json:"state"`
+	Reasons     []string      `json:"reasons,omitempty"`
+	Detail      string        `json:"detail,omitempty"`
+	Since       int64         `json:"since,omitempty"`
+	Cause       string        `json:"cause,omitempty"`
+	Expected    bool          `json:"expected,omitempty"`
+	Incident    *Incident     `json:"incident,omitempty"`
+	Maintenance *Maintenance  `json:"maintenance,omitempty"`
+}
+
+func (d Device) with(k LastKnown) Device {
+	d.State, d.Reasons, d.Detail, d.Since = k.State, k.Reasons, k.Detail, k.Since
+	d.Cause, d.Expected, d.Incident, d.Maintenance = k.Cause, k.Expected, k.Incident, k.Maintenance
+	return d
+}
+
+// Masked gives the device as unknown since a time. expected says that its site is off as it should be.
+func (d Device) Masked(since int64, expected bool) Mirrored {
+	return Mirrored{
+		Device:    d.with(LastKnown{State: devices.Unknown, Reasons: []string{SiteUnreachable}, Since: since, Expected: expected}),
+		LastKnown: &LastKnown{d.State, d.Reasons, d.Detail, d.Since, d.Cause, d.Expected, d.Incident, d.Maintenance},
+	}
+}
+
+// Unmasked gives the device as its site last gave it.
+func (m Mirrored) Unmasked() Device {
+	if m.LastKnown == nil {
+		return m.Device
+	}
+	return m.with(*m.LastKnown)
+}

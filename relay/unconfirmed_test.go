@@ -1,0 +1,72 @@
+package relay
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"siterelay/devices"
+)
+
+func (g *gateway) unconfirmedAre(want string) {
+	g.t.Helper()
+	equal(g.t, "unconfirmed", strings.Join(g.Unconfirmed().IDs, " "), want)
+	equal(g.t, "unconfirmed in a snapshot", strings.Join(g.Snapshot().Unconfirmed, " "), want)
+}
+
+func watchedShop(t *testing.T) *gateway {
+	g := start(t, Options{Site: Site{Devices: []Device{{ID: "polled", Polled: true, Address: "a"}, {ID: "silence", Silence: 20 * time.Second}}}})
+	g.observe("polled", devices.Online)
+	g.report("applied applied applied", `[{"device":"silence","state":"online","id":"1"},
+		{"device":"own","state":"online","silence":"1h"},{"device":"free","state":"online"}]`)
+	g.unconfirmedAre("")
+	return g
+}
+
+func TestS17StateFromBeforeAStartIsUnconfirmedUntilItIsHeard(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := watchedShop(t)
+		head := g.Head().Seq
+		g.restart()
+		g.unconfirmedAre("own polled silence")
+		g.report("duplicate", `{"device":"silence","state":"online","id":"1"}`)
+		changed := g.Changed()
+		g.observe("polled", devices.Online)
+		<-changed
+		g.report("unchanged", `{"device":"own","state":"online"}`)
+		g.unconfirmedAre("silence")
+		equal(t, "head", g.Head().Seq, head)
+
+		time.Sleep(21 * time.Second)
+		g.is("silence", "offline silent")
+		g.unconfirmedAre("")
+		g.restart()
+		time.Sleep(21 * time.Second)
+		g.unconfirmedAre("own polled")
+		equal(t, "events for a device that is still silent", g.Head().Seq, head+1)
+	})
+}
+
+func TestS17AFreezeIsUnwatchedAndBlamesNoSender(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := watchedShop(t)
+		time.Sleep(10 * time.Second)
+		fails(t, "freeze", g.do(t.Context(), 1, func(*txn) { time.Sleep(75 * time.Second) }), nil)
+		time.Sleep(5 * time.Second)
+		g.unconfirmedAre("own polled silence")
+		g.is("silence", "online")
+		spans := g.Watched().Spans
+		equal(t, "spans", len(spans), 2)
+		equal(t, "the gap", spans[1].From-spans[0].To, 75_000)
+	})
+}
+
+func TestS17ANewAddressIsUnconfirmed(t *testing.T) {
+	g := watchedShop(t)
+	site := Site{Devices: []Device{{ID: "polled", Polled: true, Address: "b"}, {ID: "silence", Silence: time.Minute}, {ID: "new", Polled: true}}}
+	fails(t, "configure", g.Configure(t.Context(), site), nil)
+	g.unconfirmedAre("polled")
+	fails(t, "configure", g.Configure(t.Context(), Site{}), nil)
+	g.unconfirmedAre("")
+}

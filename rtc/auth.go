@@ -2,6 +2,7 @@ package rtc
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -60,6 +61,8 @@ func (s *Server) authenticate(r *http.Request) (Caller, error) {
 	case found:
 		gate.Trust(r.Context())
 		return Caller{Token: token, Address: remoteHost(r)}, nil
+	case errors.Is(err, tokens.ErrClock):
+		return Caller{}, s.tokenRefusal(err)
 	case err != nil:
 		// Not 401, on which a wall display would sign itself out.
 		return Caller{}, Refuse(http.StatusServiceUnavailable, "unavailable", "the gateway cannot read its tokens")

@@ -129,7 +129,7 @@ func (s *Server) evictOutdated() {
 		now, found, err := s.options.Tokens.Find(hash)
 		for _, seat := range holders {
 			switch held := seat.caller.Token; {
-			case err != nil: // an unreadable file revokes nobody
+			case err != nil: // a doubt revokes nobody
 			case !found:
 				seat.evict(evicted(wire.Revoked))
 			case now.Name != held.Name || now.Role != held.Role || !slices.Equal(now.Sites, held.Sites):

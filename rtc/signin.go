@@ -131,6 +131,8 @@ func (s *Server) tokenRefusal(err error) error {
 		return Refuse(http.StatusConflict, "name_in_use", "%v", err)
 	case errors.Is(err, tokens.ErrOutranked):
 		return Refuse(http.StatusForbidden, relay.Forbidden, "%v", err)
+	case errors.Is(err, tokens.ErrClock):
+		return Refuse(http.StatusServiceUnavailable, "unavailable", "%v", err)
 	case errors.Is(err, tokens.ErrEnded):
 		return Refuse(http.StatusUnauthorized, "unauthorized", "%v", err)
 	case errors.Is(err, tokens.ErrTooMany):

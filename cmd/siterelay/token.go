@@ -164,9 +164,11 @@ func newTokenListCommand(app *app) *cobra.Command {
 
 func tokenRow(store *tokens.Store, t tokens.Token) []string {
 	expires, source := "never", "created "+t.Created.Local().Format(time.DateOnly)
-	switch now, works, _ := store.Find(t.Hash); { // List has given any error
+	switch now, works, err := store.Find(t.Hash); {
 	case t.Expired(time.Now()):
 		expires = "expired"
+	case err != nil:
+		expires = "unknown until the clock is set"
 	case !works:
 		expires = "ended with its inviter"
 	case !now.Expires.IsZero():

@@ -89,7 +89,7 @@ func (h *Hub) vouch() {
 				delete(held, name)
 			case allowed && !grant.renewed:
 				grant.renewed, orders[backhaul.Renew] = true, append(orders[backhaul.Renew], name)
-			case !allowed && err == nil: // an unreadable file revokes nobody, and renews nobody
+			case !allowed && err == nil: // a doubt revokes nobody, and renews nobody
 				delete(held, name)
 				orders[backhaul.Revoke] = append(orders[backhaul.Revoke], name)
 			}

@@ -147,6 +147,9 @@ func (s *Store) Redeem(code string) (secret string, used Invitation, err error) 
 			return ErrNoInvitation
 		}
 		used = c.Invitations[at]
+		if time.Until(used.Expires) > MaxInvitation+clockSlack {
+			return ErrClock
+		}
 		c.Invitations = slices.Delete(c.Invitations, at, at+1)
 		secret, err = c.add(&used.Token)
 		return err

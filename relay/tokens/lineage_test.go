@@ -174,3 +174,37 @@ func TestWithinNeverClaimsTooMuch(t *testing.T) {
 		}
 	})
 }
+
+func TestRevokingAnInviterInTheConfigNeverSeemsToHaveWorked(t *testing.T) {
+	s := Open(t.TempDir())
+	fleet := Token{Name: "fleet", Role: Admin, Hash: Hash("declared")}
+	s.Declare([]Token{fleet})
+	must(join(s, fleet, "desk", Operator, false))
+	for _, keep := range []bool{false, true} {
+		// This command cannot read the config.
+		if _, err := Open(s.dir).End(Revocation{Name: "fleet", KeepInvited: keep}); !errors.Is(err, ErrNotFound) {
+			t.Errorf("keeping the invited %v: %v", keep, err)
+		}
+		expectWorking(t, s, "desk fleet")
+	}
+	s.Declare(nil)
+	expectWorking(t, s, "desk")
+}
+
+func TestS18ASlowClockRevivesNothing(t *testing.T) {
+	s := Open(t.TempDir())
+	expired, lasting := must(s.Create(Token{Name: "old", Role: Viewer, Expires: time.Now()})), must(s.Create(Token{Name: "desk", Role: Viewer}))
+	s.Declare([]Token{{Name: "fleet", Role: Viewer, Hash: Hash("declared"), Expires: time.Now()}})
+	code := must(invite(s, "relief"))
+	// A bubble's clock starts in 2000.
+	synctest.Test(t, func(t *testing.T) {
+		for _, secret := range []string{expired, "declared"} {
+			if _, found, err := s.Find(Hash(secret)); found || !errors.Is(err, ErrClock) {
+				t.Errorf("an expired token: found %v, %v", found, err)
+			}
+		}
+		if _, _, err := s.Redeem(code); !errors.Is(err, ErrClock) || !admits(s, lasting) {
+			t.Errorf("an invitation: %v; a token with no end: %v", err, admits(s, lasting))
+		}
+	})
+}

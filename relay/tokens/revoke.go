@@ -38,16 +38,16 @@ func (s *Store) End(revocation Revocation) (done Revoked, err error) {
 		return done, err
 	}
 	defer lock.Close()
-	declared, stored := s.isDeclared(revocation.Name), false
+	notFound := fmt.Errorf("%w %q", ErrNotFound, revocation.Name)
+	onlyKept := false
 	done.Unchecked = true
 	err = s.rewrite(func(c *contents) error {
 		done.Unchecked = false
-		if declared && len(c.holders(revocation.Name)) == 0 {
-			return ErrNotFound
+		if len(c.spellings(revocation)) == 0 {
+			return notFound
 		}
-		if done.Invited, stored = c.revoke(revocation); !stored {
-			return fmt.Errorf("%w %q", ErrNotFound, revocation.Name)
-		}
+		onlyKept = len(c.spellings(Revocation{Name: revocation.Name})) == 0
+		done.Invited = c.revoke(revocation)
 		return nil
 	})
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errNewer) {
@@ -56,25 +56,27 @@ func (s *Store) End(revocation Revocation) (done Revoked, err error) {
 			return done, fmt.Errorf("%q is not revoked: %w, and %w", revocation.Name, done.Unwritten, err)
 		}
 	}
-	if declared {
+	if s.isDeclared(revocation.Name) {
 		return done, fmt.Errorf("the token %q is declared in the config: take it out there and reload", revocation.Name)
+	}
+	if onlyKept {
+		return done, fmt.Errorf("%w, but those whom it invited are kept", notFound)
 	}
 	return done, err
 }
 
-// revoke gives the tokens of others that it removed, and reports whether it changed anything.
-func (c *contents) revoke(revocation Revocation) (invited []Token, changed bool) {
-	meant := c.spellings(revocation.Name)
+// revoke gives the tokens of others that it removed.
+func (c *contents) revoke(revocation Revocation) (invited []Token) {
+	meant := c.spellings(revocation)
 	if len(meant) == 0 {
-		return nil, false
+		return nil
 	}
 	// An inviter with no stored token is the config's, which is not for this file to judge.
 	roots := c.outsideInviters(meant)
-	before := len(c.Tokens) + len(c.Invitations)
 	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return meant[t.Name] })
 	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return meant[i.Token.Name] || meant[i.By] })
 	if revocation.KeepInvited {
-		changed = c.adopt(meant)
+		c.adopt(meant)
 	}
 	staying := backed(slices.Concat(c.Tokens, roots))
 	ends := func(t Token) bool { return staying[t.Hash].Name == "" }
@@ -87,17 +89,19 @@ func (c *contents) revoke(revocation Revocation) (invited []Token, changed bool)
 	}
 	c.Tokens = slices.DeleteFunc(c.Tokens, ends)
 	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return gone[i.By] || meant[i.Token.InvitedBy] })
-	return invited, changed || len(c.Tokens)+len(c.Invitations) < before
+	return invited
 }
 
-// spellings gives name alone if the file has it so, and otherwise every other way in which the file writes it.
-func (c *contents) spellings(name string) map[string]bool {
-	all := map[string]bool{}
+// spellings gives the name alone if the file has it so, and otherwise every other way in which the file writes it.
+// The guests of an inviter whom only the config knows can be kept, but only the config ends that inviter.
+func (c *contents) spellings(revocation Revocation) map[string]bool {
+	name, key, all := revocation.Name, nameKey(revocation.Name), map[string]bool{}
 	for _, token := range c.everyone() {
-		for _, written := range []string{token.Name, token.InvitedBy} {
-			if written != "" && nameKey(written) == nameKey(name) {
-				all[written] = true
-			}
+		if nameKey(token.Name) == key {
+			all[token.Name] = true
+		}
+		if revocation.KeepInvited && token.InvitedBy != "" && nameKey(token.InvitedBy) == key {
+			all[token.InvitedBy] = true
 		}
 	}
 	if all[name] {
@@ -121,12 +125,11 @@ func (c *contents) outsideInviters(except map[string]bool) (roots []Token) {
 	return roots
 }
 
-// adopt makes the guests of these inviters the command line's, and reports whether there were any.
-func (c *contents) adopt(inviters map[string]bool) (found bool) {
+// adopt makes the guests of these inviters the command line's.
+func (c *contents) adopt(inviters map[string]bool) {
 	for i, token := range c.Tokens {
 		if inviters[token.InvitedBy] {
-			c.Tokens[i].InvitedBy, found = "", true
+			c.Tokens[i].InvitedBy = ""
 		}
 	}
-	return found
 }

@@ -23,6 +23,8 @@ var (
 	ErrNameInUse = errors.New("is already the name of a colleague")
 	// ErrOutranked is for a name with rights that whoever asks for it lacks.
 	ErrOutranked = errors.New("is the name of someone with wider or longer access than yours: choose another name")
+	// ErrClock is for what has an end that the clock cannot be trusted to tell. It works again once the clock is set.
+	ErrClock = errors.New("the gateway's clock is behind, so it cannot tell what has expired: set its clock")
 	// ErrEnded means that the token of whoever asks ended while they did.
 	ErrEnded = errors.New("the token has expired or was revoked")
 )
@@ -102,7 +104,7 @@ func (s *Store) unknown() error {
 }
 
 // Find gives the token with this Hash, unless it has expired or was revoked.
-// An error means that the file has never been read, so a token that is not found may yet be valid.
+// An error means that the file has never been read, or the clock is wrong, so a token that is not found may yet be valid.
 func (s *Store) Find(hash string) (token Token, found bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -117,6 +119,9 @@ func (s *Store) findLasting(hash string) (Token, bool, error) {
 	token, found := s.byHash[hash]
 	if !found {
 		return Token{}, false, s.unknown()
+	}
+	if token.tooSoonToJudge(time.Now()) {
+		return Token{}, false, ErrClock
 	}
 	return token, !token.Expired(time.Now()), nil
 }

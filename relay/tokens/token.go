@@ -69,6 +69,18 @@ func matches(globs []string, name string) bool {
 // Expired reports whether the token has ended by now.
 func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
 
+// clockSlack is how far a clock may be set back without casting doubt on expiries.
+const clockSlack = 24 * time.Hour
+
+// tooSoonToJudge reports whether the token has an end, and the clock shows a time before the token can have been made.
+func (t Token) tooSoonToJudge(now time.Time) bool {
+	made := t.Created
+	if t.Declared {
+		made = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC) // a gateway without a real-time clock starts long before
+	}
+	return !t.Expires.IsZero() && made.Sub(now) > clockSlack
+}
+
 const (
 	maxName  = 64
 	maxGlobs = 1000

@@ -51,6 +51,7 @@ func newAgentCommand(app *app) *cobra.Command {
 		}
 		log := newLogger(settings.LogFormat, settings.Level())
 		till := till{agent.New(agent.Options{Gateway: gateway, Heartbeat: *heartbeat, Log: log}), drivers.NewTable()}
+		till.table.DataDir = settings.DataDir
 		if err := till.apply(settings); err != nil {
 			return err
 		}

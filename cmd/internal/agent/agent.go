@@ -80,6 +80,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	polling.Go(func() { a.poller.Run(ctx) })
+	polling.Go(func() { a.watchForFreezes(ctx) })
 	heartbeat := time.NewTicker(a.Heartbeat)
 	defer heartbeat.Stop()
 	for {
@@ -95,6 +96,22 @@ func (a *Agent) Run(ctx context.Context) error {
 		}
 		if err := a.flush(ctx); err != nil {
 			return err
+		}
+	}
+}
+
+// watchForFreezes runs apart from the reports, which may wait long for the gateway.
+func (a *Agent) watchForFreezes(ctx context.Context) {
+	ticker := time.NewTicker(a.Heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			a.outbox.pulse()
+		case <-a.outbox.thawed:
+			a.poller.CheckAll()
 		}
 	}
 }

@@ -44,11 +44,14 @@ type outbox struct {
 	silence time.Duration
 	log     *slog.Logger
 	filled  chan struct{}
+	// thawed asks for new readings, once the old ones are forgotten.
+	thawed chan struct{}
 
 	mu      sync.Mutex
 	boot    string
 	version int64 // one counter for all, so that a device that leaves and returns goes on rising
 	entries map[string]*entry
+	awake   time.Time // when this process last ran
 }
 
 type entry struct {
@@ -60,7 +63,7 @@ type entry struct {
 }
 
 func newOutbox(silence time.Duration, log *slog.Logger) *outbox {
-	return &outbox{silence: silence, log: log, filled: make(chan struct{}, 1), boot: rand.Text()}
+	return &outbox{silence: silence, log: log, filled: make(chan struct{}, 1), thawed: make(chan struct{}, 1), boot: rand.Text(), awake: time.Now()}
 }
 
 func (o *outbox) set(list []Device) {
@@ -81,6 +84,7 @@ func (o *outbox) set(list []Device) {
 func (o *outbox) add(id string, reading devices.Reading) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.forgetIfFrozen()
 	e := o.entries[id]
 	if e == nil || e.latest.Version != 0 && reflect.DeepEqual(e.latest.Reading, reading) {
 		return
@@ -88,10 +92,33 @@ func (o *outbox) add(id string, reading devices.Reading) {
 	o.version++
 	e.latest = report{Reading: reading, ID: fmt.Sprintf("%s-%d", o.boot, o.version), Version: o.version, at: time.Now()}
 	e.waiting = append(e.waiting[max(len(e.waiting)-maxWaiting+1, 0):], e.latest)
+	signal(o.filled)
+}
+
+func signal(c chan struct{}) {
 	select {
-	case o.filled <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
+}
+
+// pulse must be called every heartbeat, so that a gap shows a freeze.
+func (o *outbox) pulse() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.forgetIfFrozen()
+}
+
+// forgetIfFrozen drops every reading after a freeze or a suspend for which the gateway has called the devices silent.
+// Repeating one would show it as current again.
+func (o *outbox) forgetIfFrozen() {
+	if devices.Elapsed(o.awake) > o.silence {
+		for id, e := range o.entries {
+			o.entries[id] = &entry{Device: e.Device, rejected: e.rejected}
+		}
+		signal(o.thawed)
+	}
+	o.awake = time.Now()
 }
 
 func (o *outbox) beat() {
@@ -106,6 +133,7 @@ func (o *outbox) beat() {
 func (o *outbox) next() []report {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.forgetIfFrozen()
 	var batch []report
 	for _, id := range slices.Sorted(maps.Keys(o.entries)) {
 		for _, r := range o.entries[id].due(o.silence) {
@@ -126,7 +154,7 @@ func (e *entry) due(silence time.Duration) []report {
 	for len(e.waiting) > 1 && time.Since(e.waiting[1].at) > silence {
 		e.waiting = e.waiting[1:]
 	}
-	if len(e.waiting) == 0 && e.beatDue {
+	if len(e.waiting) == 0 && e.beatDue && e.latest.Version != 0 {
 		return []report{{Reading: e.latest.Reading, Repeats: e.latest.Version}}
 	}
 	return e.waiting

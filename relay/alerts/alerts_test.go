@@ -211,7 +211,7 @@ func TestDeviceRemovedWhileStoppedIsClosedOff(t *testing.T) {
 		g.expect("Till is offline.")
 		g.store.Site = relay.Site{}
 		g.restart()
-		g.expect("Till is offline.", "Till was removed.")
+		g.expect("Till is offline.", "Till was removed, and is no longer watched.")
 	})
 }
 

@@ -21,6 +21,8 @@ func (c Channel) label() string { return "alert " + c.Name }
 type announced struct {
 	State devices.State `json:"state"`
 	Name  string        `json:"name"`
+	// Actions is what people were asked to do. It is nil where that is not known.
+	Actions []string `json:"actions"`
 }
 
 type channelWorker struct {
@@ -41,7 +43,10 @@ func (a *Alerter) newChannelWorker(o Options, channel Channel) *channelWorker {
 		w.saved = []byte("{}")
 	}
 	for entity, was := range told {
-		w.subjects[entity] = &subject{told: was.State, latest: change{event.Device{Name: was.Name}, event.Event{Entity: entity}}}
+		w.subjects[entity] = &subject{
+			told: was.State, latest: change{event.Device{Name: was.Name}, event.Event{Entity: entity}},
+			reasons: reasonLog{said: was.Actions, heard: was.Actions, unsure: was.Actions == nil},
+		}
 	}
 	w.resync()
 	return w
@@ -50,9 +55,14 @@ func (a *Alerter) newChannelWorker(o Options, channel Channel) *channelWorker {
 func (w *channelWorker) store() bool {
 	told := map[string]announced{}
 	for entity, s := range w.subjects {
-		if s.told != "" {
-			told[entity] = announced{s.told, s.latest.title()}
+		if s.told == "" {
+			continue
 		}
+		was := announced{State: s.told, Name: s.latest.title()}
+		if !s.reasons.unsure {
+			was.Actions = append([]string{}, s.reasons.said...)
+		}
+		told[entity] = was
 	}
 	return w.save(told)
 }
@@ -67,7 +77,9 @@ func (w *channelWorker) resync() {
 	}
 	for entity, s := range w.subjects {
 		if !exists[entity] {
-			w.observe(change{event.Device{Name: s.latest.title()}, event.Event{Entity: entity, Type: event.DeviceRemoved}}, now)
+			gone := removal(entity, s.latest.title())
+			gone.ID = "" // The title names its site already.
+			w.observe(gone, now)
 		}
 	}
 	w.seq = seq
@@ -93,6 +105,8 @@ func (w *channelWorker) run(ctx context.Context) {
 	var retryAt time.Time
 	for failures, stored := 0, true; pause(ctx, breather); {
 		changed := w.relay.Changed()
+		// First, since the list holds only with all the events before it.
+		w.unconfirmed = w.relay.Unconfirmed().IDs
 		w.catchUp(ctx)
 		at, waiting := w.next(time.Now())
 		wait := max(time.Until(at), time.Until(retryAt))

@@ -22,6 +22,7 @@ const (
 // A hub's words for a whole site.
 const (
 	siteStatus            = "site.status"
+	siteRemoved           = "site.removed"
 	reasonSiteUnreachable = "site_unreachable"
 )
 
@@ -36,7 +37,7 @@ func changesIn(records []event.Record) []change {
 	for _, record := range records {
 		e, err := record.Decode()
 		c := change{event: e}
-		relevant := e.Type == event.DeviceStatus || e.Type == siteStatus || event.Removes(e.Type)
+		relevant := e.Type == event.DeviceStatus || e.Type == siteStatus || e.Type == event.DeviceRemoved || e.Type == siteRemoved
 		if err == nil && relevant && json.Unmarshal(e.Data, &c.Device) == nil {
 			changes = append(changes, c)
 		}
@@ -47,9 +48,30 @@ func changesIn(records []event.Record) []change {
 func (c change) removed() bool { return event.Removes(c.event.Type) }
 func (c change) isSite() bool  { return !strings.HasPrefix(c.event.Entity, event.DevicePrefix) }
 
+// veiled marks a device that the hub cannot see.
+func (c change) veiled() bool {
+	return !c.isSite() && slices.Contains(c.Reasons, reasonSiteUnreachable)
+}
+
 // excused marks a state that is nobody's fault at the device: the shop is shut, or the hub cannot see it.
-func (c change) excused() bool {
-	return c.Expected || !c.isSite() && slices.Contains(c.Reasons, reasonSiteUnreachable)
+// An older gateway calls even an urgent reason expected.
+func (c change) excused() bool { return c.Expected && !c.urgent() || c.veiled() }
+
+// removal stands for the event that took an entity away, when the log no longer has it.
+func removal(entity, name string) change {
+	_, id, _ := strings.Cut(entity, "/")
+	c := change{event.Device{ID: id, Name: name}, event.Event{Entity: entity, Type: event.DeviceRemoved}}
+	if c.isSite() {
+		c.event.Type = siteRemoved
+	}
+	c.event.Data, _ = event.Marshal(c.Device) // Strings always encode.
+	return c
+}
+
+// among reports whether c is about one of the devices with these ids, which are sorted.
+func (c change) among(ids []string) bool {
+	_, found := slices.BinarySearch(ids, c.ID)
+	return found && !c.isSite()
 }
 
 // unread marks a device that has given no reading yet.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"siterelay/devices"
+	"siterelay/relay/inert"
 )
 
 const (
@@ -35,7 +35,7 @@ func (c change) title() string {
 
 // oneLine keeps a device's text from forging lines or headers of its own.
 func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
+	words := strings.Fields(inert.Line(text))
 	if runes := []rune(strings.Join(words, " ")); len(runes) > limit {
 		return string(runes[:limit-1]) + "…"
 	}
@@ -56,8 +56,12 @@ func reasonWords(reason string) string {
 
 func (c change) because() string {
 	var words []string
-	for _, reason := range c.Reasons {
-		words = append(words, reasonWords(reason))
+	for _, reason := range c.reasons() {
+		if isUrgent(reason) { // First, so that it survives a cut.
+			words = slices.Insert(words, 0, reasonWords(reason))
+		} else {
+			words = append(words, reasonWords(reason))
+		}
 	}
 	if len(words) == 0 {
 		return ""
@@ -67,8 +71,12 @@ func (c change) because() string {
 
 func (f finding) headline() string {
 	switch {
+	case f.alarm != nil:
+		return f.title() + " reported" + f.alarm.because()
 	case f.removed():
-		return f.title() + " was removed"
+		return f.title() + " was removed, and is no longer watched"
+	case f.say == urgent && (f.State == devices.Online || f.State == devices.Maintenance):
+		return f.title() + " needs attention" + f.because()
 	case f.say == flapping:
 		return f.title() + " keeps failing and recovering"
 	case f.say == devices.Online && f.missed != nil:
@@ -92,9 +100,15 @@ func (f finding) line(now time.Time) string {
 	if f.Group != "" {
 		sentences[0] = "[" + oneLine(f.Group, 60) + "] " + sentences[0]
 	}
-	if f.say == flapping {
+	switch {
+	case f.alarm != nil:
+		sentences = append(sentences, f.alarm.ago(now)...)
+		sentences = append(sentences, "Now "+string(cmp.Or(f.State, removed))+f.because())
+	case f.say == flapping:
 		sentences = append(sentences, "Now "+string(f.State)+f.because(), "More once it has settled")
-	} else if f.say != devices.Online {
+	case f.say == devices.Online:
+		sentences = append(sentences, f.ago(now)...)
+	case f.say != removed:
 		sentences = append(sentences, f.particulars(now)...)
 	}
 	if count := len(f.behind); count > 0 {
@@ -107,10 +121,26 @@ func (f finding) line(now time.Time) string {
 	return strings.Join(sentences, ". ") + "."
 }
 
+// age is "" for a change that is new, or whose time cannot be right.
+func (c change) age(now time.Time) string {
+	if lasted := now.Sub(time.UnixMilli(c.Since)); c.Since > 0 && lasted >= 2*time.Minute && lasted < 365*24*time.Hour {
+		return span(lasted)
+	}
+	return ""
+}
+
+// ago dates what a hub may have heard of late.
+func (c change) ago(now time.Time) []string {
+	if c.Site == "" || c.age(now) == "" {
+		return nil
+	}
+	return []string{"That was " + c.age(now) + " ago"}
+}
+
 func (f finding) particulars(now time.Time) []string {
 	var sentences []string
-	if lasted := now.Sub(time.UnixMilli(f.Since)); f.Since > 0 && lasted >= 2*time.Minute && lasted < 365*24*time.Hour {
-		sentences = append(sentences, "For "+span(lasted))
+	if age := f.age(now); age != "" {
+		sentences = append(sentences, "For "+age)
 	}
 	detail := f.Detail
 	if f.Maintenance != nil {
@@ -140,8 +170,8 @@ func span(d time.Duration) string {
 
 // compose puts the worst first, so that it survives a cut.
 func compose(site, link string, findings []finding, now time.Time) message {
-	order := []devices.State{devices.Offline, flapping, devices.Unknown, devices.Degraded, devices.Maintenance, devices.Online}
-	words := []string{"offline", "unsteady", "unknown", "degraded", "in maintenance", "resolved"}
+	order := []devices.State{urgent, devices.Offline, flapping, devices.Unknown, devices.Degraded, devices.Maintenance, removed, devices.Online}
+	words := []string{"urgent", "offline", "unsteady", "unknown", "degraded", "in maintenance", "removed", "resolved"}
 	var lines, counts []string
 	for i, state := range order {
 		before := len(lines)
@@ -155,7 +185,7 @@ func compose(site, link string, findings []finding, now time.Time) message {
 		}
 	}
 	m := message{title: site + ": " + strings.Join(counts, ", "), link: link}
-	m.urgent = slices.ContainsFunc(findings, func(f finding) bool { return f.say == devices.Offline || f.say == flapping })
+	m.urgent = slices.ContainsFunc(findings, func(f finding) bool { return f.say == urgent || f.say == devices.Offline || f.say == flapping })
 	if len(findings) == 1 {
 		m.title = site + ": " + findings[0].headline()
 	}

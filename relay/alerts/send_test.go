@@ -114,6 +114,29 @@ func TestMail(t *testing.T) {
 	}
 }
 
+func TestANameThatReadsAsAnEncodedWordStaysText(t *testing.T) {
+	m := message{title: "shop: =?UTF-8?Q?All_clear=0D=0ABcc:_x?= is offline, and its name is longer than one line of a header"}
+	address, letters := mailServer(t)
+	titles := make(chan string, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { titles <- r.Header.Get("Title") }))
+	defer server.Close()
+	for _, channel := range []Channel{
+		{Type: "ntfy", URL: server.URL}, {Type: "email", URL: "smtp+plain://" + address, From: "gw@shop.example", To: []string{"ann@shop.example"}},
+	} {
+		if err := channel.send(t.Context(), server.Client(), m); err != nil {
+			t.Fatal(err)
+		}
+	}
+	letter, err := mail.ReadMessage(strings.NewReader(<-letters))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, header := range []string{<-titles, letter.Header.Get("Subject")} {
+		read, _ := new(mime.WordDecoder).DecodeHeader(header)
+		expectLines(t, []string{read}, m.title)
+	}
+}
+
 func TestFailuresHoldNoSecret(t *testing.T) {
 	const url = "http://u:hunter2@127.0.0.1:0/hunter2" // nothing can listen on port 0
 	for _, outcome := range Test(t.Context(), Options{Webhooks: []Webhook{{URL: url}}, Channels: []Channel{{Type: "slack", URL: url}}}) {

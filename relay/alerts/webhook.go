@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/event"
+	"siterelay/relay/inert"
 )
 
 // idleSave is how long a cursor that passed nothing worth sending may go unsaved.
@@ -53,6 +55,7 @@ func (w Webhook) post(ctx context.Context, client *http.Client, id string, messa
 	if err != nil {
 		return err
 	}
+	body = inert.JSON(body)
 	now := time.Now()
 	header := http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}}
 	if w.Secret != "" {
@@ -81,6 +84,10 @@ type hookState struct {
 	Seq int64 `json:"seq"`
 	// Told is the state that the receiver last heard, by entity. Online is left out, to keep it small.
 	Told map[string]devices.State `json:"told"`
+	// Reasons has an entry for each entity in trouble, unless an older gateway told the receiver of it.
+	Reasons map[string]hookReasons `json:"reasons"`
+	// Withheld has each end of a maintenance that shows a stored reading as online, until the device is heard from.
+	Withheld map[string]event.Event `json:"withheld"`
 	// Gap is the id of an alerts.gap that has yet to be delivered.
 	Gap string `json:"gap,omitempty"`
 }
@@ -98,16 +105,18 @@ type hookWorker struct {
 // newHookWorker starts a new receiver at the head of the log: it is owed no history.
 func (a *Alerter) newHookWorker(site string, hook Webhook) *hookWorker {
 	w := &hookWorker{checkpoint: checkpoint{Alerter: a, key: hook.key()}, site: site, hook: hook}
+	w.state = hookState{Told: map[string]devices.State{}, Reasons: map[string]hookReasons{}, Withheld: map[string]event.Event{}}
 	if w.load(&w.state) {
 		return w
 	}
 	changes, seq := a.current()
-	w.state = hookState{Seq: seq, Told: map[string]devices.State{}}
+	w.state.Seq = seq
 	for _, c := range changes {
 		if c.unread() {
 			w.state.Told[c.event.Entity] = notRead
 		} else if c.State != devices.Online && !c.excused() {
 			w.state.Told[c.event.Entity] = c.State
+			w.state.Reasons[c.event.Entity] = reasonsOf(c)
 		}
 	}
 	w.store()
@@ -132,6 +141,7 @@ func (w *hookWorker) run(ctx context.Context) {
 			}
 			continue
 		}
+		w.release(ctx)
 		if w.delivered {
 			w.store()
 		}
@@ -181,50 +191,14 @@ func (w *hookWorker) bridgeGap(ctx context.Context) {
 			return
 		}
 	}
-	maps.DeleteFunc(w.state.Told, func(entity string, _ devices.State) bool { return !exists[entity] })
+	for _, entity := range slices.Sorted(maps.Keys(w.state.Told)) {
+		gone := removal(entity, "")
+		gone.event.ID, gone.event.Seq, gone.event.At = w.state.Gap+"-"+entity, seq, time.Now().UnixMilli()
+		if !exists[entity] && !w.tell(ctx, gone) {
+			return
+		}
+	}
 	w.state.Seq, w.state.Gap = seq, ""
-}
-
-// tell sends a change if it is one for the receiver. It is false only when the worker must stop.
-func (w *hookWorker) tell(ctx context.Context, c change) bool {
-	entity, told := c.event.Entity, w.state.Told
-	if c.removed() {
-		delete(told, entity)
-		return true
-	}
-	if told[entity] == "" && c.State != devices.Online && w.isNew(c) {
-		told[entity] = notRead
-	}
-	from := cmp.Or(told[entity], devices.Online)
-	if from == notRead {
-		from = devices.Unknown
-	}
-	if c.excused() || c.State == from {
-		return true
-	}
-	if firstOnline := told[entity] == notRead && c.State == devices.Online; !firstOnline {
-		message := hookMessage{Type: "device.transition", Site: w.site, From: from, To: c.State, Event: &c.event}
-		if c.isSite() {
-			message.Type = "site.transition"
-		}
-		if !w.deliver(ctx, c.event.ID, message) {
-			return false
-		}
-	}
-	if told[entity] = c.State; c.State == devices.Online {
-		delete(told, entity)
-	}
-	return true
-}
-
-// isNew reports whether c is a device's first event, or its first since it was removed.
-func (w *hookWorker) isNew(c change) bool {
-	if c.event.Version == 1 {
-		return true
-	}
-	previous, found, _ := w.relay.Previous(c.event.Seq) // One that is trimmed was most likely no removal.
-	e, _ := previous.Decode()
-	return found && e.Type == event.DeviceRemoved
 }
 
 // deliver retries until the receiver takes the message, or ctx ends.

@@ -32,7 +32,7 @@ func TestS1OneAlertForEachChangeOfState(t *testing.T) {
 		g.configure(site)
 		g.report("a", devices.Online)
 		g.expect("a online>degraded", "a degraded>online", "a online>offline",
-			"b unknown>offline", "b offline>unknown", "b unknown>online", "new-ill unknown>degraded")
+			"b unknown>offline", "b offline>unknown", "b unknown>online", "new-ill unknown>degraded", "device.removed")
 	})
 }
 
@@ -90,6 +90,20 @@ func TestTrimmedBacklogIsOneGapThenCurrentState(t *testing.T) {
 		g.expect("a unknown>offline", "alerts.gap", "b unknown>degraded", "a offline>online")
 		g.report("steady", devices.Offline) // Its event before is long gone.
 		g.expect("a unknown>offline", "alerts.gap", "b unknown>degraded", "a offline>online", "steady online>offline")
+	})
+}
+
+func TestARemovalInAGapIsTold(t *testing.T) {
+	withGateway(t, relay.Options{KeepEvents: 5, Site: relay.Site{Devices: []relay.Device{{ID: "a"}}}}, hooked(), func(g *gateway) {
+		g.report("a", devices.Offline)
+		g.expect("a unknown>offline")
+		g.alerter.Apply(Options{})
+		g.configure(relay.Site{})
+		for range 20 {
+			g.report("b", devices.Degraded, devices.Online)
+		}
+		g.alerter.Apply(g.options)
+		g.expect("a unknown>offline", "alerts.gap", "device.removed")
 	})
 }
 

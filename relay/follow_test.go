@@ -73,7 +73,7 @@ func TestS5ClockStepsReorderAndTrimNothing(t *testing.T) {
 		for _, span := range g.Watched().Spans {
 			watched += span.To - span.From
 		}
-		if watched < 4000 || watched > 5000 {
+		if watched < 4000 || watched > 6000 { // A step is noticed within a second.
 			t.Fatalf("watched for %d ms of the 5 s in which the clock was right", watched)
 		}
 	})

@@ -132,7 +132,9 @@ func unknownKeys[T any](object []byte) []string {
 	}
 	for field := range reflect.TypeFor[T]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool { return name != "" && name != "-" && strings.EqualFold(key, name) })
+		maps.DeleteFunc(keys, func(key string, _ json.RawMessage) bool {
+			return name != "" && name != "-" && strings.EqualFold(key, name)
+		})
 	}
 	unknown := slices.Sorted(maps.Keys(keys))
 	unknown = unknown[:min(len(unknown), maxUnknownKeys)]

@@ -42,7 +42,8 @@ func placeRuns(spans []store.Span, now int64) WatchedTime {
 		next := &runs[i]
 		*next = run{Span: span, earliest: math.MinInt64, latest: math.MaxInt64}
 		overlapped := runs[sort.Search(i, func(k int) bool { return runs[k].To > span.From }):i]
-		if i < len(spans)-1 && wasSlow(span, overlapped, now) {
+		wasFast := i > 0 && span.From > now
+		if i < len(spans)-1 && (wasFast || wasSlow(span, overlapped, now)) {
 			end := runs[i-1].To
 			next.From, next.To, next.earliest, next.latest = end, end, end, end
 		} else {

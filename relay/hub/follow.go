@@ -120,6 +120,17 @@ type follower struct {
 	recollections chan recollection
 }
 
+func (h *Hub) newFollower(stream jetstream.Stream) *follower {
+	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now(), recollections: make(chan recollection)}
+	f.reread = h.mirror.position
+	for name := range f.reread.Held {
+		if s := h.mirror.sites[name]; s != nil {
+			s.newcomer = nil
+		}
+	}
+	return f
+}
+
 // follow reads the stream until something goes wrong.
 func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 	if h.mirror == nil {
@@ -129,13 +140,7 @@ func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
 	if err != nil {
 		return err
 	}
-	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now(), recollections: make(chan recollection)}
-	f.reread = h.mirror.position
-	for name := range f.reread.Held {
-		if s := h.mirror.sites[name]; s != nil {
-			s.newcomer = nil
-		}
-	}
+	f := h.newFollower(stream)
 	defer f.workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -78,6 +78,8 @@ type Hub struct {
 	options  Options
 	subjects backhaul.Subjects
 	conn     atomic.Pointer[nats.Conn]
+	// publish sends on conn, except in a simulation.
+	publish func(subject string, data []byte) error
 	// following is set while the hub has a consumer, and up while its state is also current.
 	following, up atomic.Bool
 	// cause is the last failure that was logged.
@@ -108,6 +110,7 @@ func New(options Options) *Hub {
 	options.MaxDevices = cmp.Or(options.MaxDevices, 10_000)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	h := &Hub{options: options, subjects: options.Access.Subjects(), beats: make(chan heard, 1024), forgets: make(chan forgetting)}
+	h.publish = func(subject string, data []byte) error { return h.conn.Load().Publish(subject, data) }
 	h.complaints.First, h.complaints.Interval = 10, time.Minute
 	h.show(connecting)
 	return h

@@ -34,6 +34,15 @@ type position struct {
 	Held map[string]uint64 `json:"held,omitempty"`
 }
 
+// next is the first message that the hub still needs.
+func (p position) next() uint64 {
+	first := p.Seq + 1
+	for _, held := range p.Held {
+		first = min(first, held)
+	}
+	return first
+}
+
 // mirror decides what the relay holds. It knows no NATS, and runs ahead of the disk only inside a commit:
 // after a failed one it is loaded afresh.
 type mirror struct {

@@ -57,5 +57,5 @@ func (h *Hub) complain(site string, err error) {
 
 // tell is best effort: whatever calls for an order calls for it again.
 func (h *Hub) tell(subject string, order backhaul.Order) {
-	_ = h.conn.Load().Publish(subject, backhaul.Encode(order))
+	_ = h.publish(subject, backhaul.Encode(order))
 }

@@ -81,12 +81,8 @@ func (h *Hub) attach(ctx context.Context, js jetstream.JetStream) (jetstream.Str
 		}
 		m.position = position{Stream: id, Seq: info.State.LastSeq}
 	}
-	first := m.position.Seq + 1
-	for _, held := range m.position.Held {
-		first = min(first, held)
-	}
 	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: first, AckPolicy: jetstream.AckNonePolicy,
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: m.position.next(), AckPolicy: jetstream.AckNonePolicy,
 		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
 	})
 	if err != nil {

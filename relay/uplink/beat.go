@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"siterelay/relay"
 	"siterelay/relay/internal/backhaul"
 )
@@ -26,7 +24,7 @@ const (
 	maxListedBytes = 80 << 10
 )
 
-func (u *Uplink) beatOn(ctx context.Context, conn *nats.Conn) {
+func (u *Uplink) beatOn(ctx context.Context, conn Link) {
 	for ctx.Err() == nil {
 		told := u.options.Relay.Unconfirmed()
 		u.beat(conn)
@@ -63,7 +61,7 @@ func (u *Uplink) awaitBeat(ctx context.Context, told *relay.Unconfirmed) {
 	}
 }
 
-func (u *Uplink) beat(conn *nats.Conn) {
+func (u *Uplink) beat(conn Link) {
 	_ = conn.Publish(u.subjects.Beat(u.options.Site), backhaul.Encode(u.newBeat())) // a lost beat is silence, which the hub reports
 }
 

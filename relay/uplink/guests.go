@@ -63,7 +63,7 @@ func (u *Uplink) admit(ctx context.Context, guest *Guest) backhaul.Answer {
 	return backhaul.Answer{SDP: visit.SDP}
 }
 
-func (u *Uplink) reply(conn *nats.Conn, to *nats.Msg, answer backhaul.Answer) {
+func (u *Uplink) reply(conn Link, to *nats.Msg, answer backhaul.Answer) {
 	if strings.HasPrefix(to.Reply, u.subjects.Reply(u.options.Site)) {
 		_ = conn.Publish(to.Reply, backhaul.Encode(answer)) // the hub times out, and the peer with it
 	}

@@ -8,7 +8,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"siterelay/relay/event"
@@ -30,21 +29,16 @@ const (
 // sender is the uplink on one connection. It has one message in flight, so order holds and batches grow by themselves.
 type sender struct {
 	*Uplink
-	conn    *nats.Conn
-	stream  jetstream.JetStream
+	conn    Link
 	epoch   string
 	ackWait time.Duration
 	// introduced is set once a beat has had rivalWait to go ahead of the first message.
 	introduced bool
 }
 
-func (u *Uplink) send(ctx context.Context, conn *nats.Conn) error {
-	stream, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
+func (u *Uplink) send(ctx context.Context, conn Link) {
 	r := u.options.Relay
-	s := &sender{Uplink: u, conn: conn, stream: stream, epoch: r.Head().Epoch, ackWait: minAckWait}
+	s := &sender{Uplink: u, conn: conn, epoch: r.Head().Epoch, ackWait: minAckWait}
 	saves, snapshots := time.Tick(saveInterval), time.Tick(snapshotInterval)
 	for ctx.Err() == nil {
 		changed := r.Changed()
@@ -64,7 +58,6 @@ func (u *Uplink) send(ctx context.Context, conn *nats.Conn) error {
 		case <-ctx.Done():
 		}
 	}
-	return nil
 }
 
 // step sends the next thing that is owed, and reports whether there was one.
@@ -161,7 +154,7 @@ func (s *sender) publish(ctx context.Context, id string, entry backhaul.Entry, r
 			backhaul.Pause(ctx, rivalWait)
 		}
 		attempt, cancel := context.WithTimeout(ctx, s.ackWait)
-		_, err := s.stream.Publish(attempt, s.subjects.Log(s.options.Site), data, jetstream.WithMsgID(id), jetstream.WithRetryAttempts(0))
+		err := s.conn.Store(attempt, s.subjects.Log(s.options.Site), id, data)
 		cancel()
 		s.refused.Store(errors.As(err, new(*jetstream.APIError)))
 		switch {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"siterelay/relay"
 	"siterelay/relay/event"
@@ -99,7 +100,6 @@ func (u *Uplink) Run(ctx context.Context) {
 	u.options.Access.Keep(ctx, u.use, u.health.failed,
 		nats.Name("siterelay "+u.options.Site), nats.CustomInboxPrefix(u.subjects.Inbox(u.options.Site)),
 		nats.ConnectHandler(u.connected), nats.ReconnectHandler(u.connected))
-	u.save()
 }
 
 func (u *Uplink) connected(*nats.Conn) {
@@ -117,25 +117,34 @@ func (u *Uplink) watch(ctx context.Context) {
 }
 
 func (u *Uplink) use(ctx context.Context, conn *nats.Conn) error {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	stream, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
 	orders := make(chan *nats.Msg, 64)
 	for _, subject := range []string{u.subjects.To(u.options.Site), u.subjects.All()} {
 		if _, err := conn.ChanSubscribe(subject, orders); err != nil {
 			return err
 		}
 	}
+	u.Serve(ctx, natsLink{conn, stream}, orders)
+	return nil
+}
+
+// Serve is Run on one connection.
+func (u *Uplink) Serve(ctx context.Context, conn Link, orders <-chan *nats.Msg) {
+	var workers sync.WaitGroup
 	workers.Go(func() { u.obey(ctx, conn, orders) })
 	workers.Go(func() { u.beatOn(ctx, conn) })
-	return u.send(ctx, conn)
+	u.send(ctx, conn)
+	workers.Wait()
+	u.save()
 }
 
 // maxAnswering bounds the offers that are being answered at once.
 const maxAnswering = 16
 
-func (u *Uplink) obey(ctx context.Context, conn *nats.Conn, orders <-chan *nats.Msg) {
+func (u *Uplink) obey(ctx context.Context, conn Link, orders <-chan *nats.Msg) {
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	turns := make(chan struct{}, maxAnswering)

@@ -21,26 +21,26 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	chief, note := as(t, hub, hub.Token("chief", "admin")), map[string]any{"room": "site", "text": "From head office"}
 
 	atWary := watch(t, chief, "wary")
-	atWary.await("welcome to wary, viewer chief, hub false")
+	atWary.await("welcome to wary, viewer chief@hub, hub false")
 	if _, err := atWary.Command(t.Context(), "note.save", note); err == nil || !strings.Contains(err.Error(), "operator role") {
 		t.Errorf("a note at a site that allows only viewers: %v", err)
 	}
 	var minted struct{ Token string }
 	must(t, chief.Do(t.Context(), "POST", "/v1/tokens", map[string]string{"name": "portal"}, &minted))
 	reader := watch(t, as(t, hub, minted.Token), "open")
-	reader.await("welcome to open, viewer portal")
+	reader.await("welcome to open, viewer portal@hub")
 	atOpen := watch(t, chief, "open")
-	atOpen.await("welcome to open, operator chief")
+	atOpen.await("welcome to open, operator chief@hub")
 
 	// With NATS gone, only a direct path can carry these.
 	server.kill()
 	rig.Await(t, "the typing hint", func() error {
 		atOpen.Typing("site", true)
-		return rig.Unless(strings.Contains(reader.heard(), "leases [{site chief"), reader.heard())
+		return rig.Unless(strings.Contains(reader.heard(), "leases [{site chief@hub"), reader.heard())
 	})
 	_, err := atOpen.Command(t.Context(), "note.save", note)
 	must(t, err)
-	reader.await(`"text":"From head office","by":"chief"`)
+	reader.await(`"text":"From head office","by":"chief@hub"`)
 	offer := map[string]string{"type": "offer", "sdp": ""}
 	if status, text := ask(t, chief, "POST /v1/sites/open/connect", offer); status != http.StatusServiceUnavailable {
 		t.Errorf("opening a site without NATS: %d %s", status, text)

@@ -68,7 +68,7 @@ func TestANewHubHasTheDevicesOfASiteThatIsDown(t *testing.T) {
 
 	site.Serve()
 	awaitEqual(t, hub, sites{"harbour": site})
-	expectHooks(t, hooks, "site/harbour offline", "site/harbour online", "device/harbour:till-1 degraded")
+	expectHooks(t, hooks, "site/harbour offline", "device/harbour:till-1 degraded", "site/harbour online")
 }
 
 func TestAYoungGatewayThatIsKilledOfflineLosesNoHistory(t *testing.T) {

@@ -131,7 +131,7 @@ func TestTheHubsCopyIsReadOnlyAndItsFolderItsOwn(t *testing.T) {
 	site.Set("till", "offline")
 	awaitEqual(t, hub, sites{"harbour": site})
 	for path, body := range map[string]any{
-		"/v1/reports":  rig.Report{Device: "till", State: "online"},
+		"/v1/reports":  []rig.Report{{Device: "till", State: "online"}},
 		"/v1/commands": map[string]any{"id": "1", "name": "device.remove", "args": map[string]string{"device": "harbour:till"}},
 	} {
 		if reply := hub.Request(path, body); !strings.Contains(reply, "read-only copy") {

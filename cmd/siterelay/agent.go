@@ -39,7 +39,7 @@ func newAgentCommand(app *app) *cobra.Command {
 		if *heartbeat < 100*time.Millisecond || *heartbeat > time.Hour {
 			return usagef("--heartbeat must be from 100ms to 1h")
 		}
-		gateway, err := agentGateway(endpoint, *tokenFile)
+		gateway, err := agentGateway(&endpoint, *tokenFile)
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func newAgentCommand(app *app) *cobra.Command {
 			return err
 		}
 		log := newLogger(settings.LogFormat, settings.Level())
-		till := till{agent.New(agent.Options{Gateway: gateway, Heartbeat: *heartbeat, Log: log}), drivers.NewTable()}
+		till := till{agent.New(agent.Options{Gateway: gateway, Token: endpoint.Token, Heartbeat: *heartbeat, Log: log}), drivers.NewTable()}
 		till.table.DataDir = settings.DataDir
 		if err := till.apply(settings); err != nil {
 			return err
@@ -60,7 +60,8 @@ func newAgentCommand(app *app) *cobra.Command {
 	return command
 }
 
-func agentGateway(endpoint client.Endpoint, tokenFile string) (*client.Gateway, error) {
+// agentGateway completes the endpoint from the environment and the token's file.
+func agentGateway(endpoint *client.Endpoint, tokenFile string) (*client.Gateway, error) {
 	endpoint.URL = cmp.Or(endpoint.URL, os.Getenv("SITERELAY_URL"))
 	endpoint.Fingerprint = cmp.Or(endpoint.Fingerprint, os.Getenv("SITERELAY_FINGERPRINT"))
 	if endpoint.Token == "" && tokenFile == "" {
@@ -76,7 +77,7 @@ func agentGateway(endpoint client.Endpoint, tokenFile string) (*client.Gateway, 
 	if endpoint.URL == "" || endpoint.Token == "" {
 		return nil, usagef("the agent needs --url, and --token-file or --token; on the gateway, run: siterelay token create NAME --role device")
 	}
-	gateway, err := client.NewGateway(endpoint)
+	gateway, err := client.NewGateway(*endpoint)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"siterelay/config"
 	"siterelay/devices/discover"
+	"siterelay/relay"
 )
 
 func newDiscoverCommand() *cobra.Command {
@@ -51,6 +52,7 @@ func newDiscoverCommand() *cobra.Command {
 		result, scanErr := discover.Scan(cmd.Context(), addresses, options)
 		endProgress()
 		for i, device := range result.Devices {
+			result.Devices[i].Name = relay.MaskCards(device.Name)
 			if *communityFile != "" && strings.HasPrefix(device.URL, "snmp:") {
 				result.Devices[i].Options = map[string]string{"community_file": *communityFile}
 			}

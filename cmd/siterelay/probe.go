@@ -14,6 +14,7 @@ import (
 	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
+	"siterelay/relay"
 )
 
 func newProbeCommand() *cobra.Command {
@@ -44,10 +45,10 @@ func newProbeCommand() *cobra.Command {
 		defer cancel()
 		if start := time.Now(); *trace {
 			ctx = devices.WithTrace(ctx, func(line string) {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%6.3fs  %s\n", time.Since(start).Seconds(), line)
+				fmt.Fprintf(cmd.ErrOrStderr(), "%6.3fs  %s\n", time.Since(start).Seconds(), relay.MaskCards(line))
 			})
 		}
-		reading := driver.Probe(ctx)
+		reading := relay.MaskReading(driver.Probe(ctx))
 		if err := cmd.Context().Err(); err != nil {
 			return fmt.Errorf("interrupted: %w", err)
 		}

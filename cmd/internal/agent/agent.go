@@ -9,10 +9,12 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay"
 	"siterelay/rtc/client"
 )
 
@@ -28,9 +30,11 @@ type Gateway interface {
 	Do(ctx context.Context, method, path string, body, reply any) error
 }
 
-// Options are all required.
+// Options are all required, except Token.
 type Options struct {
 	Gateway Gateway
+	// Token is only kept out of errors, since whatever answers in the gateway's place may repeat it.
+	Token string
 	// Heartbeat is the time between repeats of unchanged readings.
 	Heartbeat time.Duration
 	Log       *slog.Logger
@@ -158,7 +162,7 @@ func (a *Agent) logTrouble(err error, refused bool) {
 		kind = "certificate"
 	}
 	if kind != a.trouble {
-		a.Log.Warn("cannot report; retrying", "error", err)
+		a.Log.Warn("cannot report; retrying", "error", a.hide(err.Error()))
 	}
 	a.trouble = kind
 }
@@ -167,8 +171,16 @@ func (a *Agent) send(ctx context.Context, batch []report) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var reply struct{ Results []result }
-	if err := a.Gateway.Do(ctx, http.MethodPost, "/v1/reports", batch, &reply); err != nil {
+	// In an array, even a lone report that is rejected gets its result, not HTTP 422.
+	err := a.Gateway.Do(ctx, http.MethodPost, "/v1/reports", batch, &reply)
+	if refusal, refused := errors.AsType[*client.HTTPError](err); refused {
+		refusal.Message = a.hide(refusal.Message)
+	}
+	if err != nil {
 		return err
+	}
+	for i, r := range reply.Results {
+		reply.Results[i].Error = a.hide(r.Error)
 	}
 	if len(reply.Results) != len(batch) {
 		return errors.New("the reply is not a gateway's")
@@ -179,4 +191,11 @@ func (a *Agent) send(ctx context.Context, batch []report) error {
 	a.accepted, a.trouble = true, ""
 	a.outbox.settle(batch, reply.Results)
 	return nil
+}
+
+func (a *Agent) hide(text string) string {
+	if token := strings.TrimSpace(a.Token); token != "" {
+		text = strings.ReplaceAll(text, token, "(hidden)")
+	}
+	return relay.MaskCards(text)
 }

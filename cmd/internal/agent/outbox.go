@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay"
 )
 
 type report struct {
@@ -82,6 +83,7 @@ func (o *outbox) set(list []Device) {
 }
 
 func (o *outbox) add(id string, reading devices.Reading) {
+	reading = relay.MaskReading(reading)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.forgetIfFrozen()

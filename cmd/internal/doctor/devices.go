@@ -14,6 +14,7 @@ import (
 	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
+	"siterelay/relay"
 	"siterelay/relay/event"
 	"siterelay/rtc/wire"
 )
@@ -25,13 +26,22 @@ const (
 )
 
 type gatewayState struct {
-	Notices []wire.Notice
-	Events  []event.Event
-	devices []event.Device
-	err     error
+	Notices     []wire.Notice
+	Events      []event.Event
+	Unconfirmed []string
+	devices     []event.Device
+	err         error
 }
 
 func notAskedYet(d event.Device) bool { return d.State == devices.Unknown && len(d.Reasons) == 0 }
+
+// withoutOldState makes a device that nobody has heard from since the gateway started one that was not asked yet.
+func withoutOldState(d event.Device, unconfirmed []string) event.Device {
+	if _, old := slices.BinarySearch(unconfirmed, d.ID); old {
+		return event.Device{ID: d.ID, State: devices.Unknown}
+	}
+	return d
+}
 
 // settledState waits for the first reading of each polled device, since the doctor often follows an import.
 func (e *examination) settledState(ctx context.Context) gatewayState {
@@ -45,7 +55,7 @@ func (e *examination) settledState(ctx context.Context) gatewayState {
 		for _, ev := range state.Events {
 			var d event.Device
 			if ev.Type == event.DeviceStatus && json.Unmarshal(ev.Data, &d) == nil {
-				state.devices = append(state.devices, d)
+				state.devices = append(state.devices, withoutOldState(d, state.Unconfirmed))
 			}
 		}
 		if time.Now().After(deadline) || !slices.ContainsFunc(state.devices, func(d event.Device) bool { return polled[d.ID] && notAskedYet(d) }) {
@@ -93,7 +103,7 @@ func (e *examination) probeDevices(ctx context.Context) {
 		probes.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, devices.DefaultTimeout))
 			defer cancel()
-			r := polled.Driver.Probe(ctx)
+			r := relay.MaskReading(polled.Driver.Probe(ctx))
 			list[i] = event.Device{
 				ID: d.ID, State: r.State, Reasons: r.Reasons, Detail: r.Detail, ReachableOnly: r.ReachableOnly,
 				Expected: e.Config.Hours.Closed(d.Group, time.Now()),

@@ -1,6 +1,7 @@
 package rtc_test
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -25,7 +26,7 @@ func TestAnOriginIsTheSameHoweverItIsWritten(t *testing.T) {
 		{"http://public.example", "127.0.0.1:7480", false},
 		{"null", "", false},
 	} {
-		request, reply := httptest.NewRequest("GET", "/v1/socket", nil), httptest.NewRecorder()
+		request, reply := httptest.NewRequest(http.MethodGet, "/v1/socket", nil), httptest.NewRecorder()
 		request.Host = c.host
 		request.Header.Set("Origin", c.origin)
 		request.Header.Set("Upgrade", "websocket")

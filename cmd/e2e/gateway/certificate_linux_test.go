@@ -19,7 +19,9 @@ func TestADamagedCertificateIsKeptByAReloadOrReplacedAtAStart(t *testing.T) {
 	good, err := os.ReadFile(file)
 	must(t, err)
 	must(t, os.Truncate(file, 100))
-	rig.Await(t, "the notice", func() error { return rig.Unless(strings.Contains(b.run("status"), "self-signed.pem does not hold"), "") })
+	rig.Await(t, "the notice", func() error {
+		return rig.Unless(strings.Contains(b.run("status"), "self-signed.pem does not hold"), "")
+	})
 	b.run("reload")
 	if now, _ := os.ReadFile(file); string(now) != string(good) {
 		t.Errorf("the reload left %q", now)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"siterelay/cmd/internal/configfile"
+	"siterelay/relay/inert"
 )
 
 // Export writes CSV that imports back unchanged. It leaves secrets out, and lists the devices that had one.
@@ -34,7 +35,7 @@ func (inv *Inventory) Export(w io.Writer) (withSecrets []string, err error) {
 		row[slices.Index(keys, "url")] = public
 		row = append(row, OptionsCell(options))
 		for i := range row {
-			row[i] = guard(tidy(row[i]))
+			row[i] = guard(inert.Line(tidy(row[i])))
 		}
 		rows = append(rows, row)
 	}

@@ -108,9 +108,9 @@ func tidy(cell string) string {
 		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
-		return ' '
+		return r // The config's rules refuse a control character in a name.
 	})
 	return strings.TrimSpace(cell)
 }
 
-var pasted = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\u00ad", "", "\x1a", "")
+var pasted = strings.NewReplacer("\t", " ", "\n", " ", "\u2028", " ", "\u2029", " ", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\u00ad", "", "\x1a", "")

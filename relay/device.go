@@ -141,8 +141,8 @@ func (t *txn) update(d draft, by cause) {
 
 func (t *txn) emitDevice(d *event.Device, data []byte, maintenanceEnds int64, by cause) {
 	old := t.device(d.ID)
-	e := t.emit(event.DeviceStatus, event.DevicePrefix+d.ID, data, by)
-	e.device, e.maintenanceEnds = d, maintenanceEnds
+	e := t.append(t.newEvent(event.DeviceStatus, event.DevicePrefix+d.ID, data, by), d)
+	e.maintenanceEnds = maintenanceEnds
 	if old == nil {
 		t.deviceCount++
 		t.restoreNote(d.ID)

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -20,22 +21,25 @@ type entity struct {
 	private private
 	// maintenanceEnds is on the monotonic clock. Zero is never.
 	maintenanceEnds int64
-	// byHub is set if a hub made the latest event.
-	byHub bool
+	// siteAt is set if a hub made the latest event.
+	siteAt int64
 }
+
+// changedAt is the time of the latest event that was the entity's own.
+func (e *entity) changedAt() int64 { return cmp.Or(e.siteAt, e.record.At) }
 
 // summary is what the next event's row keeps of this one, for the day when this one is trimmed.
 func (e *entity) summary() store.Summary {
 	if e.device == nil {
 		return store.Summary{At: e.record.At}
 	}
-	if e.byHub {
+	d := *e.device
+	if e.siteAt != 0 {
 		var masked struct{ Data event.Mirrored }
 		_ = json.Unmarshal(e.record.JSON, &masked) // the relay encoded it
-		d := masked.Data.Unmasked()
-		return store.Summary{At: d.Since, State: string(d.State), Expected: d.Expected}
+		d = masked.Data.Unmasked()
 	}
-	return store.Summary{At: e.record.At, State: string(e.device.State), Expected: e.device.Expected}
+	return store.Summary{At: e.changedAt(), State: string(d.State), Expected: d.Expected}
 }
 
 // private is what the gateway knows of a device and does not publish.
@@ -79,7 +83,7 @@ func loadEntity(row store.Entity, now moment) (name string, _ *entity, _ error) 
 		record:  event.Record{Seq: latest.Seq, At: latest.At, JSON: row.Body},
 		version: latest.Version,
 		removed: event.Removes(latest.Type),
-		byHub:   latest.Hub,
+		siteAt:  latest.SiteAt,
 	}
 	if err == nil && row.Private != nil {
 		err = json.Unmarshal(row.Private, &e.private)

@@ -53,12 +53,12 @@ func (s Stage) Put(e event.Event) {
 		s.t.deviceCount--
 	}
 	e.At = cmp.Or(e.At, s.t.now.wall)
-	next := s.t.append(e)
+	var d *event.Device
 	if e.Type == event.DeviceStatus {
-		next.device = &event.Device{}
-		_ = json.Unmarshal(e.Data, next.device) // the caller encoded it
+		_ = json.Unmarshal(e.Data, &d) // the caller encoded it
 		s.t.deviceCount++
 	}
+	s.t.append(e, d)
 }
 
 // Stored gives a checkpoint as this commit leaves it so far.

@@ -56,20 +56,32 @@ func (t *txn) device(id string) *entity {
 
 // emit appends an event of the present, and stages and returns the entity that results from it.
 func (t *txn) emit(eventType, name string, data json.RawMessage, by cause) *entity {
-	return t.append(event.Event{
-		At: t.now.wall, Type: eventType, Entity: name, Data: data, Command: by.command, Actor: by.actor, UnwatchedSince: by.unwatchedSince,
-	})
+	return t.append(t.newEvent(eventType, name, data, by), nil)
 }
 
-// append gives an event its id, seq and version.
-func (t *txn) append(e event.Event) *entity {
-	next := &entity{version: 1, removed: event.Removes(e.Type), byHub: e.Hub}
+func (t *txn) newEvent(eventType, name string, data json.RawMessage, by cause) event.Event {
+	return event.Event{
+		At: t.now.wall, Type: eventType, Entity: name, Data: data, Command: by.command, Actor: by.actor, UnwatchedSince: by.unwatchedSince,
+	}
+}
+
+// append gives an event its id, seq and version. d is its data, if it is a device's status.
+func (t *txn) append(e event.Event, d *event.Device) *entity {
+	next := &entity{version: 1, removed: event.Removes(e.Type), device: d}
 	t.r.writer.high = max(t.r.writer.high, t.now.wall)
 	row := store.Event{High: t.r.writer.high, Running: t.now.running}
 	if old := t.entity(e.Entity); old != nil {
 		next.version, next.private = old.version+1, old.private
 		row.Previous, row.Before = old.record.Seq, old.summary()
+		// A summary names no group, so it claims no time in another, whose hours may differ.
+		if old.device != nil && (d == nil || d.Group != old.device.Group) {
+			row.Before.At = e.At
+		}
+		if e.Hub {
+			e.SiteAt = old.changedAt()
+		}
 	}
+	next.siteAt = e.SiteAt
 	e.Seq, e.Version = t.r.head+int64(len(t.events))+1, next.version
 	e.ID = t.r.epoch() + "-" + strconv.FormatInt(e.Seq, 10)
 	next.record = event.Encode(e)

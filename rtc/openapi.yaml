@@ -302,6 +302,7 @@ components:
         command: { type: string }
         actor: { type: string }
         unwatched_since: { type: integer, format: int64, description: "Nobody watched the device from then until this event" }
+        site_at: { type: integer, format: int64, description: "With hub, the time of the site's own last event for the device" }
         hub: { type: boolean, description: "The hub made it, because the site was lost or came back" }
     Device:
       type: object

@@ -39,6 +39,8 @@ type Event struct {
 	Actor   string          `json:"actor,omitempty"`
 	// UnwatchedSince means that nobody watched the device from then until At, so the change came at some time between.
 	UnwatchedSince int64 `json:"unwatched_since,omitempty"`
+	// SiteAt is, in an event that a hub made, the time of the site's own last event for the device.
+	SiteAt int64 `json:"site_at,omitempty"`
 	// Hub marks a device's event that a hub made, because the site was lost or came back. The device did not change.
 	Hub bool `json:"hub,omitempty"`
 }
@@ -97,6 +99,9 @@ func Encode(e Event) Record {
 	}
 	if e.UnwatchedSince != 0 {
 		out = strconv.AppendInt(append(out, `,"unwatched_since":`...), e.UnwatchedSince, 10)
+	}
+	if e.SiteAt != 0 {
+		out = strconv.AppendInt(append(out, `,"site_at":`...), e.SiteAt, 10)
 	}
 	if e.Hub {
 		out = append(out, `,"hub":true`...)

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -17,13 +18,15 @@ const (
 	coverageCheckpoint = "hub/coverage/"
 	// maxCoverageBytes bounds one site's record. Years of nightly restarts take a fifth of it.
 	maxCoverageBytes = 256 << 10
+	// maxUnmarked is the most watched time, in milliseconds, that a gateway forgets in a power cut.
+	maxUnmarked = 11 * 60_000
 )
 
 // storedCoverage is a site's record on the hub's clock. Its last watched span goes on up to the site's WatchedUntil.
 type storedCoverage struct {
 	coverage.Record
-	// Stated is set once the site has sent a record. Until then the hub makes one from the beats, with its own hours.
-	Stated bool `json:"stated,omitempty"`
+	// StatedAt is when the site last sent a record. Until it does, the hub makes one from the beats, with its own hours.
+	StatedAt int64 `json:"stated_at,omitempty"`
 }
 
 func decodeCoverage(stored []byte, watchedUntil int64) (c storedCoverage) {
@@ -47,28 +50,33 @@ func (s *site) storeCoverage(stage relay.Stage, c storedCoverage) {
 	s.closed = nil
 }
 
-// takeCoverage lets the site's record replace the hub's from the last span on. The hub keeps its own before that,
+// takeCoverage lets the site's record replace the hub's from shortly before that ends. The hub keeps its own before,
 // so a site that loses its database or changes its clock does not change the hub's past.
 func (m *mirror) takeCoverage(stage relay.Stage, s *site, e entry) {
 	if e.Epoch != s.Epoch || e.Coverage == nil || e.Epoch == s.RunEpoch && e.Coverage.Run < s.Run {
 		return
 	}
 	c := decodeCoverage(stage.Stored(coverageCheckpoint+s.name), s.WatchedUntil)
-	watched, from := e.Coverage.Watched.Shift(s.Offset), e.Coverage.From+s.Offset
-	if n := len(c.Watched); n > 0 {
-		if last := c.Watched[n-1]; c.Stated && watched.Contains(last.From) {
-			from = max(from, last.From)
-		} else {
-			from = max(from, last.To)
-		}
+	watched, runFrom := e.Coverage.Watched.Shift(s.Offset), e.Coverage.RunFrom+s.Offset
+	first, last := runFrom, runFrom
+	if n := len(watched); n > 0 {
+		first, last = watched[0].From, watched[n-1].To
 	}
-	if !c.Stated {
-		c.Hours = m.options.Relay.Hours()
+	watchedFrom, hoursFrom := first, first
+	if n := len(c.Watched); n > 0 && c.StatedAt == 0 {
+		watchedFrom = max(first, c.Watched[n-1].To)
+		c.Hours, hoursFrom = m.options.Relay.Hours(), watchedFrom
+	} else if n > 0 {
+		watchedFrom, hoursFrom = max(first, c.Watched[n-1].To-maxUnmarked), max(first, c.StatedAt)
 	}
-	c.Watched, c.Hours, c.Stated = c.Watched.Splice(from, watched), c.Hours.Splice(from, e.Coverage.Hours.Shift(s.Offset)), true
+	c.Watched, c.Hours = c.Watched.Splice(watchedFrom, watched), c.Hours.Splice(hoursFrom, e.Coverage.Hours.Shift(s.Offset))
+	c.StatedAt = max(last, 1)
+	if e.Epoch != s.RunEpoch || e.Coverage.Run != s.Run {
+		s.UnconfirmedFrom = cmp.Or(s.UnconfirmedFrom, runFrom)
+	}
 	// A span that has only just begun is still empty, and beats must extend it rather than the one before.
 	s.RunEpoch, s.Run, s.WatchedUntil = e.Epoch, e.Coverage.Run, 0
-	c.Watched = c.Watched.Add(coverage.Span{From: e.Coverage.RunFrom + s.Offset, To: e.Coverage.RunFrom + s.Offset + 1})
+	c.Watched = c.Watched.Add(coverage.Span{From: runFrom, To: runFrom + 1})
 	s.storeCoverage(stage, c)
 }
 

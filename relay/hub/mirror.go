@@ -264,7 +264,7 @@ func (m *mirror) needsCommit(s *site) bool {
 
 func (s *site) progressIsDue() bool {
 	return s.progress != s.stored && (s.Cursor != s.stored.Cursor || s.RunEpoch != s.stored.RunEpoch || s.stopping ||
-		s.Offset != s.stored.Offset || abs(s.Known-s.stored.Known) >= progressInterval)
+		s.Offset != s.stored.Offset || s.UnconfirmedFrom != s.stored.UnconfirmedFrom || abs(s.Known-s.stored.Known) >= progressInterval)
 }
 
 // settle publishes the site's status, and leaves its devices masked unless it is online.

@@ -55,7 +55,7 @@ func (r *reaches) coverage(from *relay.Relay, site string) coverage.Record {
 		now = reach{known: stored.Known, watchedUntil: stored.WatchedUntil}
 	}
 	c := decodeCoverage(record, now.watchedUntil)
-	if !c.Stated {
+	if c.StatedAt == 0 {
 		c.Hours = from.Hours()
 	}
 	return coverage.Record{Watched: c.Watched.Clip(math.MinInt64, now.known), Hours: c.Hours}

@@ -93,11 +93,12 @@ func (f *follower) recalled(r recollection) error {
 	} else if m.sites[s.name] == s && s.blank() {
 		return f.store(func(stage relay.Stage) {
 			for _, entity := range slices.Sorted(maps.Keys(r.changes)) {
-				change := r.changes[entity]
+				last := r.changes[entity]
+				change := event.Event{Type: last.Type, Entity: entity, Data: last.Data}
 				if change.Type == event.DeviceStatus {
-					change.Data = present(change.Data, s.shown)
+					change.Data, change.Hub, change.SiteAt = present(last.Data, s.shown), true, last.At
 				}
-				s.put(stage, event.Event{Type: change.Type, Entity: entity, Data: change.Data, Hub: change.Type == event.DeviceStatus})
+				s.put(stage, change)
 			}
 		})
 	}

@@ -130,6 +130,7 @@ func (c *chain) compareUptime(p uptime.Period) {
 		c.must(err)
 		got, _, err := atHub.Timeline(c.t.Context(), "shop:"+id, p)
 		c.must(err)
+		c.logf("%s at its site: %s\nat the hub: %s", id, c.describe(want, skew), c.describe(got, 0))
 		for _, w := range want.Spans {
 			for _, g := range got.Spans {
 				if overlap := min(g.To, w.To-skew) - max(g.From, w.From-skew); overlap > 0 && g.Bucket != w.Bucket && (whole || g.Bucket != uptime.Unwatched) {
@@ -149,4 +150,11 @@ func (c *chain) compareUptime(p uptime.Period) {
 	if !slices.EqualFunc(got.Groups, want.Groups, func(g, w uptime.Group) bool { return g.Group == w.Group && maps.Equal(g.MS, w.MS) }) {
 		c.failf("H1: the hub's groups are %v, and the site's %v", got.Groups, want.Groups)
 	}
+}
+
+func (c *chain) describe(timeline uptime.Timeline, skew int64) (text string) {
+	for _, span := range timeline.Spans {
+		text += fmt.Sprint(time.UnixMilli(span.From-skew).Sub(c.began), " ", span.Bucket, ", ")
+	}
+	return text
 }

@@ -21,6 +21,8 @@ type progress struct {
 	Offset int64 `json:"offset,omitempty"`
 	// Known is the time up to which the hub has every event.
 	Known int64 `json:"known,omitempty"`
+	// UnconfirmedFrom is the earliest time since which a device may be unconfirmed, or 0.
+	UnconfirmedFrom int64 `json:"unconfirmed_from,omitempty"`
 	// RunEpoch and Run name the last span of the site's coverage, and WatchedUntil is how far beats have taken it.
 	RunEpoch     string `json:"run_epoch,omitempty"`
 	Run          int64  `json:"run,omitempty"`
@@ -166,6 +168,7 @@ func (m *mirror) advance(s *site) {
 		s.provenAt = beat.at
 		s.extendCoverage(*beat)
 		s.unconfirmed.reach(s.listingIn(beat.Beat), !s.stopping)
+		s.UnconfirmedFrom = s.unconfirmed.stated.earliest()
 	}
 	// While a newcomer waits, every device is unconfirmed, and a restart must not cost an alert.
 	if s.newcomer != nil && s.newcomer.beat != nil && s.shown.State == devices.Online {

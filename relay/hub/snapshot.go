@@ -68,7 +68,8 @@ func (m *mirror) takePage(stage relay.Stage, s *site, e entry) outcome {
 // replace writes only what has changed, so that a resynchronisation that finds nothing new makes no event and no alert.
 // Of what did change, the hub has missed the steps since it last had every event.
 func (s *site) replace(stage relay.Stage, changes map[string]event.Event, now int64) {
-	gap, latest := max(s.Known, 1), s.Known
+	// A change that it missed may have put the device's unconfirmed time in doubt too.
+	gap, latest := max(min(s.Known, cmp.Or(s.UnconfirmedFrom, s.Known)), 1), s.Known
 	s.removeAllBut(stage, changes, gap)
 	for _, entity := range slices.Sorted(maps.Keys(changes)) {
 		change, held := s.timeOld(changes[entity], now), stage.Data(entity)
@@ -76,7 +77,7 @@ func (s *site) replace(stage relay.Stage, changes map[string]event.Event, now in
 		if held != nil && isDevice {
 			held = unmask(held)
 		}
-		if bytes.Equal(held, change.Data) && (change.At <= gap || !isDevice) {
+		if bytes.Equal(held, change.Data) && (change.At <= s.Known || !isDevice) {
 			continue
 		}
 		if isDevice && held != nil {

@@ -20,6 +20,14 @@ type listing struct {
 
 func (l listing) since(id string) int64 { return cmp.Or(l.byID[id], l.all) }
 
+func (l listing) earliest() int64 {
+	first := l.all
+	for _, since := range l.byID {
+		first = min(since, cmp.Or(first, since))
+	}
+	return first
+}
+
 func (l listing) empty() bool { return l.all == 0 && len(l.byID) == 0 }
 
 func (l listing) union(other listing) listing {

@@ -15,6 +15,7 @@ type entry struct {
 	Seq, At        int64
 	Type, Entity   string
 	UnwatchedSince int64 `json:"unwatched_since"`
+	SiteAt         int64 `json:"site_at"`
 	Hub            bool
 	Data           struct {
 		Name, Group, Site string
@@ -64,6 +65,8 @@ type life struct {
 	id, name, group string
 	removed         bool
 	turns           []turn
+	// unconfirmedSince is set if a hub masked the device while it was unconfirmed, and nothing has come since.
+	unconfirmedSince int64
 	// place gives the time at which an event takes effect.
 	place func(seq, at int64) int64
 }
@@ -87,7 +90,8 @@ func (l *life) add(at int64, bucket Bucket) {
 }
 
 func (l *life) take(e entry) {
-	if e.UnwatchedSince != 0 {
+	l.unconfirmedSince = 0
+	if e.UnwatchedSince != 0 && !e.Hub {
 		l.add(l.place(e.Seq, e.UnwatchedSince), Unwatched)
 	}
 	d := e.Data
@@ -96,11 +100,11 @@ func (l *life) take(e entry) {
 		l.name, l.group = d.Name, d.Group
 	}
 	switch {
-	case e.Hub && e.UnwatchedSince != 0:
 	case e.Hub:
 		// The device has not changed. Whether it was watched meanwhile is for the site's coverage to say.
 		known := cmp.Or(d.LastKnown, &d.shown)
-		l.add(known.Since, bucketOf(known.State, known.Expected))
+		l.add(e.SiteAt, bucketOf(known.State, known.Expected))
+		l.unconfirmedSince = e.UnwatchedSince
 	case d.LastKnown != nil && slices.Contains(d.Reasons, event.SiteUnreachable): // from a hub's database of format 1
 		l.add(e.At, Unwatched)
 	default:
@@ -120,6 +124,7 @@ func (l *life) takeTrimmed(before relay.Summary, first entry, whole int64) {
 
 // takeUnconfirmed ends a life with the time in which its state has not been confirmed. Maintenance needs no confirming.
 func (l *life) takeUnconfirmed(since int64) {
+	since = cmp.Or(since, l.unconfirmedSince)
 	if n := len(l.turns); since != 0 && n > 0 && l.turns[n-1].bucket != Maintenance {
 		l.add(since, Unwatched)
 	}

@@ -32,14 +32,18 @@ func echo(w http.ResponseWriter, r *http.Request) {
 
 func TestAddressesAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"127.0.0.1:7480":                       "http://127.0.0.1:7480 ",
-		" LOCALHOST:7480/\n":                   "http://LOCALHOST:7480 ",
-		"[::1]:7480":                           "http://[::1]:7480 ",
-		"gateway.test:7480":                    "https://gateway.test:7480 ",
-		"HTTP://gateway.test/shop/":            "http://gateway.test/shop ",
-		"https://gateway.test/#token=abc":      "https://gateway.test abc",
-		"https://gateway.test/wall#token=abc":  "https://gateway.test abc",
-		"https://me:secret@gateway.test/?x=10": "https://gateway.test ",
+		"127.0.0.1:7480":                                    "http://127.0.0.1:7480 ",
+		" LOCALHOST:7480/\n":                                "http://LOCALHOST:7480 ",
+		"[::1]:7480":                                        "http://[::1]:7480 ",
+		"gateway.test:7480":                                 "https://gateway.test:7480 ",
+		"HTTP://gateway.test/shop/":                         "http://gateway.test/shop ",
+		"https://gateway.test/#token=abc":                   "https://gateway.test abc",
+		"https://gateway.test/wall#token=abc":               "https://gateway.test abc",
+		"shop.test/status":                                  "https://shop.test/status ",
+		"https://shop.test/status/wall?group=Bar#token=abc": "https://shop.test/status abc",
+		"https://shop.test/wall/":                           "https://shop.test/wall ",
+		"https://shop.test/a%2Fb/":                          "https://shop.test/a%2Fb ",
+		"https://me:secret@gateway.test/?x=10":              "https://gateway.test ",
 	} {
 		base, token, err := Endpoint{URL: text}.resolve()
 		if got := fmt.Sprint(base, " ", token); err != nil || got != want {

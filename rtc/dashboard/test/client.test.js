@@ -196,3 +196,67 @@ test('a page that is left closes its connection, and one that is restored opens 
   await world.link.greet();
   assert.equal(world.client.status, 'live');
 });
+
+test('S17: a device that joins or leaves the unconfirmed set is named as changed, once', async (t) => {
+  const { client, link } = await startLive(t);
+  const seen = [];
+  client.on('change', ({ changes }) => seen.push([changes.map(({ entity, event }) => `${entity} ${event?.seq}`), client.devices()[0].unconfirmed]));
+  const change = (version, ids) => ({ type: 'unconfirmed', after: version - 1, version, seq: 1, page: 0, done: true, ...ids });
+  await link.say(change(1, { add: ['a', 'not-held'] }), change(2, { remove: ['a'] }), change(3, { add: ['a'] }));
+  await link.say(change(4, { remove: ['a'], seq: 2 }), frame(status(2, 'a', 2, 'offline')));
+  const noEvent = ['device/a undefined'];
+  assert.deepEqual(seen, [[noEvent, true], [noEvent, undefined], [noEvent, true], [['device/a 2'], undefined]]);
+  assert.deepEqual([[...client.unconfirmed], client.status], [['not-held'], 'live']);
+});
+
+const offerGet = (link) => link.greet({ get: true });
+const answer = (id, page, body, rest) => ({ type: 'get_response', id, page, body, status: page === 0 ? 200 : undefined, ...rest });
+
+test('get gathers pages into a Response, and keeps four requests in flight', async (t) => {
+  const { client, link } = await start(t);
+  await offerGet(link);
+  const replies = [1, 2, 3, 4, 5].map((n) => client.get(`/v1/devices/${n}`));
+  assert.equal(link.sentOf('get').length, 4);
+  await link.say(answer(2, 0, '{"a":', { headers: { 'Content-Type': 'application/json' } }), answer(2, 1, '"é"}', { done: true }));
+  const reply = await replies[1];
+  assert.deepEqual([reply.status, reply.headers.get('content-type'), await reply.json()], [200, 'application/json', { a: 'é' }]);
+  assert.deepEqual(link.sentOf('get_ack'), [{ type: 'get_ack', id: 2, page: 0 }]);
+  assert.deepEqual(link.sentOf('get').at(-1), { type: 'get', id: 5, path: '/v1/devices/5' });
+
+  const ends = Promise.all(replies.map((each) => each.then(({ status: code }) => code, ({ message }) => message)));
+  await link.say(answer(1, 0, 'half'), answer(1, 0, '{}', { status: 504, done: true }));
+  await link.say(answer(3, 0, 'a'), answer(3, 2, 'c', { done: true }), answer(4, 0, '', { status: 7, done: true }));
+  await link.say({ type: 'closing', reason: 'shutdown', retry: true });
+  assert.deepEqual(await ends, [
+    504, 200, 'A part of the answer was lost.', 'The answer has no valid status or headers.', 'The gateway closed the connection: shutdown.',
+  ]);
+  assert.equal(client.canGet, false);
+});
+
+test('get is refused at once by a gateway that does not offer it', async (t) => {
+  const { client, link } = await startLive(t);
+  await assert.rejects(client.get('/v1/history'), /takes no requests/);
+  assert.deepEqual([client.canGet, link.sentOf('get')], [false, []]);
+});
+
+test('get is asked again when WebRTC replaces the WebSocket, and is given up in the end', async (t) => {
+  const world = await start(t);
+  await world.pass(4000);
+  const socket = world.link;
+  await offerGet(socket);
+  const end = assert.rejects(world.client.get('/v1/uptime'), /did not answer/);
+  await world.pass(15000, () => socket.beat());
+  await offerGet(world.link);
+  assert.deepEqual([world.client.transport, world.link.sentOf('get').length], ['webrtc', 1]);
+  await world.pass(50000, () => world.link.beat());
+  await end;
+});
+
+for (const url of ['https://shop.test/status', 'https://shop.test/status/', 'https://shop.test/status/?group=Bar#token=x']) {
+  test(`every route stays under the path of ${url}`, async (t) => {
+    const { client, requests } = await startLive(t, { url });
+    await client.fetch('/v1/history');
+    await client.fetch('v1/history');
+    assert.deepEqual(requests, ['connect', 'history', 'history'].map((route) => `https://shop.test/status/v1/${route} Bearer secret`));
+  });
+}

@@ -30,8 +30,8 @@ class Link {
   }
 
   /** Welcomes the client, and answers its request with one device. */
-  async greet() {
-    await this.say({ type: 'welcome', epoch: 'A', seq: 1, clock: Date.now(), typing: true, actor: 'me', role: 'operator' });
+  async greet(extra) {
+    await this.say({ type: 'welcome', epoch: 'A', seq: 1, clock: Date.now(), typing: true, actor: 'me', role: 'operator', ...extra });
     const { type, req, seq } = this.sent.findLast((message) => message.req);
     await this.say(type === 'snapshot'
       ? { type, req, epoch: 'A', seq: 1, page: 0, done: true, events: [status(1, 'a', 1)] }

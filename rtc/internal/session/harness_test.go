@@ -18,7 +18,10 @@ import (
 
 // message is any that the gateway sends.
 type message struct {
-	Type, Epoch, Reason, ID                  string
+	ID                                       any
+	Version, Unconfirmed, Status             int64
+	Add, Remove                              []string
+	Type, Epoch, Reason, Body                string
 	Req                                      json.Number
 	After, Seq, Page, Count, From, To, Clock int64
 	Done, Retry, Typing, OK, binary          bool

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -109,12 +110,13 @@ func FuzzReceive(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(r.Close)
-	group := NewGroup(Options{Relay: r})
+	group := NewGroup(Options{Relay: r, Get: func(_ context.Context, _ Client, path string) Reply { return Reply{Body: []byte(path)} }})
 	group.SetTyping(Typing{Enabled: true, Lease: 1e9, SampleRate: 1})
 	for _, seed := range []string{
 		`{"type":"replay","since":-1,"req":1e3,"compress":true}`, `{"type":"replay","epoch":"","seq":9223372036854775807}`,
 		`{"type":"command","id":"1","name":"note.save","args":{"room":"site","text":"x"}}`,
 		`{"type":"typing","room":"site","active":true,"n":1}`, `{"type":"ack","seq":1}`,
+		`{"type":"get","id":1,"path":"/v1/history"}`, `{"type":"get_ack","id":1,"page":-1}`, `{"type":"snapshot","unconfirmed":true}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -125,6 +127,9 @@ func FuzzReceive(f *testing.F) {
 		equal(t, "after typing", s.Closed(), "")
 		s.Receive(data)
 		s.Work(t.Context())
+		for _, answer := range s.startGets(t.Context()) {
+			answer()
+		}
 		s.Step()
 		if closed := s.Closed(); closed != "" && closed != wire.ProtocolError {
 			t.Fatal(closed)

@@ -28,11 +28,14 @@ type dashboard struct {
 	commands    [][]byte
 	heardAt     time.Duration
 	hints       hints
+	// vouchedAt is when the gateway sent the newest message that this client took as word of its state.
+	vouchedAt time.Duration
 }
 
 type arrival struct {
 	link *link
 	client.Frame
+	sent time.Duration
 }
 
 // connect leaves any older link open, as a tab does that has lost sight of it.
@@ -85,7 +88,7 @@ func (w *world) runDashboard(d *dashboard) {
 	}
 	w.checkLeases(d)
 	dialling := d.connections > 0 && (d.current == nil || d.current.number < d.connections)
-	if d.core.Silent(now) && (!dialling || w.now()-d.dialledAt >= client.StaleAfter) {
+	if d.core.Silent(now) && !w.gateway.frozen && (!dialling || w.now()-d.dialledAt >= client.StaleAfter) {
 		w.connect(d)
 	}
 }
@@ -113,7 +116,7 @@ func (w *world) receive(d *dashboard, a arrival) {
 		if d.current != nil && w.chance(0.5) {
 			d.current.session.Close(session.Gone, "")
 		}
-		d.current, d.hints = a.link, newHints()
+		d.current, d.hints, d.vouchedAt = a.link, newHints(), a.sent
 	}
 	if a.link != d.current || a.link.hungUp {
 		w.happened["message on an older connection"]++
@@ -130,6 +133,13 @@ func (w *world) receive(d *dashboard, a arrival) {
 		w.sendUp(d.current, reply, false)
 	}
 	w.checkStep(d, before, step)
+	if message.Type == wire.TypeHeartbeat || len(step.Applied) > 0 || step.Replayed != nil {
+		d.vouchedAt = max(d.vouchedAt, a.sent)
+	}
+	w.checkUnconfirmed(d)
+	if message.Type == wire.TypeUnconfirmed && message.Page > 0 {
+		w.happened["unconfirmed set of several pages"]++
+	}
 	w.happened["gap"] += int(d.core.Counts().Gaps - counts.Gaps)
 	w.happened["duplicate event"] += int(d.core.Counts().Duplicates - counts.Duplicates)
 	if step.Snapshot != "" && message.Page > 0 {

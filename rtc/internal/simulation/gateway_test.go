@@ -23,6 +23,10 @@ type gateway struct {
 	started  time.Duration
 	wallStep atomic.Int64
 	truth    *truth
+	sight    sight
+	// held, when set, stops the next reader of the wall clock until it is closed.
+	held   atomic.Pointer[chan struct{}]
+	frozen bool
 	// typed has when each actor's last keystroke in a room reached this gateway.
 	typed map[typist]time.Duration
 
@@ -45,7 +49,7 @@ func (w *world) startGateway() { w.startFrom(w.newPath(), newTruth()) }
 func (w *world) startFrom(dir string, known *truth) {
 	g := &gateway{dir: dir, started: w.now(), typed: map[typist]time.Duration{}, freeRunning: w.seed%freeRunningEvery == 0}
 	limits, rules := w.limits, w.rules
-	limits.Dir, limits.Now = dir, func() time.Time { return time.Now().Add(time.Duration(g.wallStep.Load())) }
+	limits.Dir, limits.Now = dir, g.wallClock
 	var err error
 	g.relay, err = relay.Open(limits)
 	w.must(err)
@@ -63,7 +67,61 @@ func (w *world) startFrom(dir string, known *truth) {
 	}
 	g.truth = known.continueAs(epoch)
 	w.truths[epoch] = g.truth
+	g.sight = newSight(w.now(), known)
 	w.checkStore()
+}
+
+func (g *gateway) wallClock() time.Time {
+	now := time.Now().Add(time.Duration(g.wallStep.Load()))
+	if thaw := g.held.Swap(nil); thaw != nil {
+		<-*thaw
+	}
+	return now
+}
+
+// freezeGateway stops the relay's writer in the middle of a round, and gives the sessions no turn, while clients go on.
+// Sessions that run by themselves cannot be stopped, so those schedules have no freeze.
+func (w *world) freezeGateway() {
+	g := w.gateway
+	if g.freeRunning {
+		return
+	}
+	w.tick(0)
+	w.logf("the gateway freezes")
+	w.happened["freeze"]++
+	thaw := make(chan struct{})
+	g.held.Store(&thaw)
+	// A check may end the test meanwhile, and the writer must be let go even then.
+	letGo := sync.OnceFunc(func() { close(thaw) })
+	defer letGo()
+	// The writer is the only reader of the clock meanwhile.
+	for g.held.Load() != nil {
+		time.Sleep(100 * time.Millisecond)
+		synctest.Wait()
+	}
+	g.frozen = true
+	// Clients whose scripts are frozen too keep their connections through it.
+	end := w.now() + 7*time.Second + w.upTo(3*time.Second)
+	for w.now() < end {
+		time.Sleep(500 * time.Millisecond)
+		w.runClients()
+	}
+	g.frozen = false
+	g.sight.lose(w.now())
+	w.logf("the gateway thaws")
+	// The sessions wake first, before the relay has noticed and before any release.
+	for range w.rng.IntN(6) {
+		for _, l := range w.links {
+			w.carryUp(l)
+		}
+		for _, s := range g.group.Sessions() {
+			s.Step()
+		}
+		time.Sleep(w.upTo(100 * time.Millisecond))
+		w.runClients()
+	}
+	letGo()
+	synctest.Wait()
 }
 
 // stopGateway shuts down in good order. What was already sent may still arrive.

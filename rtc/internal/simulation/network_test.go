@@ -181,8 +181,11 @@ func (w *world) carryDown(l *link) {
 			l.owedSince = w.now()
 		}
 		if !p.lost {
-			l.dashboard.inbox = append(l.dashboard.inbox, arrival{l, p.Frame})
+			l.dashboard.inbox = append(l.dashboard.inbox, arrival{l, p.Frame, p.sent})
 		}
+	}
+	if l.owedSince > 0 && l.gateway.frozen {
+		l.owedSince = w.now()
 	}
 	switch closed := l.session.Closed(); {
 	case l.broke != "":

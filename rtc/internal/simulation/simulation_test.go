@@ -57,6 +57,7 @@ func checkCoverage(t *testing.T, total map[string]int) {
 		"snapshot: trimmed", "snapshot: lagged", "closing: slow_consumer", "closing: shutdown", "gap", "duplicate event",
 		"cut between send and ack", "message on an older connection", "lease shown", "lease arrived expired",
 		"lease overtaken", "device.removed", "note.saved", "repeated command", "restore", "power cut",
+		"freeze", "live with a device unconfirmed", "confirmed with no event", "confirmed by an event", "unconfirmed set of several pages",
 	} {
 		if total[what] == 0 && *schedules >= 100 && !t.Failed() {
 			t.Errorf("no schedule had: %s", what)

@@ -56,7 +56,7 @@ func (t *truth) continues(cursor event.Cursor) bool {
 // digest sums entities, so that their order does not count. What is removed or was never there adds nothing.
 func digest(events ...event.Event) (sum uint64) {
 	for _, e := range events {
-		if e.ID != "" && e.Type != event.DeviceRemoved {
+		if e.ID != "" && !event.Removes(e.Type) {
 			hash := fnv.New64a()
 			fmt.Fprint(hash, e.ID, e.Entity, e.Version, " ", e.Seq)
 			hash.Write(e.Data)
@@ -91,7 +91,9 @@ func (w *world) readLog() {
 }
 
 func (w *world) checkEvent(t *truth, e event.Event) {
-	sameCommand := func(old event.Event) bool { return old.Command == e.Command && old.Actor == e.Actor }
+	sameCommand := func(old event.Event) bool {
+		return old.Command == e.Command && old.Actor == e.Actor && old.Type != event.NoteRemoved
+	}
 	switch {
 	case e.Seq != t.head()+1:
 		w.failf("seq %d follows %d", e.Seq, t.head())
@@ -101,7 +103,7 @@ func (w *world) checkEvent(t *truth, e event.Event) {
 		w.failf("the id %s was used twice", e.ID)
 	case e.Actor == "cy", e.Type == event.DeviceRemoved && e.Actor != "bo":
 		w.failf("S14: %s caused %s", e.Actor, e.Type)
-	case e.Command != "" && slices.ContainsFunc(t.log, sameCommand):
+	case e.Command != "" && e.Type != event.NoteRemoved && slices.ContainsFunc(t.log, sameCommand):
 		w.failf("S16: command %s took effect twice", e.Command)
 	}
 }
@@ -114,7 +116,7 @@ func (w *world) checkStore() {
 	var sum uint64
 	for _, record := range snapshot.Events {
 		e, err := record.Decode()
-		if w.must(err); e.Type == event.DeviceRemoved {
+		if w.must(err); event.Removes(e.Type) {
 			w.failf("the snapshot holds %s, which was removed", e.Entity)
 		}
 		sum += digest(e)
@@ -174,6 +176,7 @@ func (w *world) report(count int) {
 		if w.must(json.Unmarshal(e.Data, &got)); got.ID != reports[i].Device || got.Detail != reports[i].Detail && got.Maintenance == nil {
 			w.failf("report %s became %s", reports[i].ID, e.Data)
 		}
+		w.gateway.sight.hear(got.ID, outcome.Seq)
 		t.answered, t.counters[e.Entity] = append(t.answered, reports[i]), *reports[i].Version
 	}
 }

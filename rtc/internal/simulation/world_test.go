@@ -35,6 +35,7 @@ type world struct {
 	faults  faults
 	devices int
 	padding int
+	polled  []string
 
 	gateway    *gateway
 	backups    []backup
@@ -70,6 +71,7 @@ func newWorld(t *testing.T, seed uint64, root string) *world {
 	}
 	w.limits = relay.Options{KeepEvents: pick[int64](w, 15, 40, 10_000), KeepFor: pick(w, 10*time.Second, time.Hour)}
 	w.limits.Site.Devices = []relay.Device{{ID: "d0", Kind: devices.Scanner, Silence: pick(w, 0, 4*time.Second)}}
+	w.addPolledDevices()
 	w.rules = session.Options{MaxLag: pick[int64](w, 8, 30, 10_000), StallTimeout: pick(w, 3*time.Second, 8*time.Second), FollowUps: w.chance(0.5)}
 	w.faults = faults{
 		loss: pick(w, 0, 0, 0.03, 0.15), repeat: pick(w, 0, 0.05, 0.2), overtake: pick(w, 0, 0, 0.05, 0.2),
@@ -97,6 +99,8 @@ func (w *world) storm() {
 	}{
 		{func() { w.report(1) }, []int{10, 20}},
 		{func() { w.report(1 + w.rng.IntN(14)) }, []int{2, 8}},
+		{w.poll, []int{2, 10}},
+		{w.freezeGateway, []int{0, 0, 2}},
 		{w.repeatReport, []int{2}},
 		{w.staleReport, []int{2}},
 		{func() { w.command(pick(w, w.dashboards...)) }, []int{2, 10}},
@@ -131,6 +135,7 @@ func (w *world) calm() {
 	w.pause(max(w.rules.StallTimeout, client.StaleAfter) + time.Second)
 	w.await("every client to equal the store again", time.Minute, w.converged)
 
+	w.confirmAll()
 	connections := w.connections()
 	w.report(3)
 	w.await("an event to arrive", 500*time.Millisecond, w.converged)
@@ -194,6 +199,10 @@ func (w *world) tick(passed time.Duration) {
 		w.carryUp(l)
 	}
 	w.runGateway()
+	w.runClients()
+}
+
+func (w *world) runClients() {
 	for _, l := range w.links {
 		w.carryDown(l)
 	}

@@ -1,0 +1,120 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"siterelay/relay"
+	"siterelay/rtc/wire"
+)
+
+// awkward has characters of every length, and some that JSON escapes.
+const awkward = "a\u00e9\u20ac\U0001f9fe\x01\"\n"
+
+// withGets answers a path that is a number with so many copies of awkward, and hangs on any other.
+func withGets(t *testing.T, test func(*world)) {
+	inWorld(t, relay.Options{}, Options{MessagesPerSecond: 10, Get: func(ctx context.Context, _ Client, path string) Reply {
+		copies, err := strconv.Atoi(path)
+		if err != nil {
+			<-ctx.Done()
+		}
+		return Reply{Status: http.StatusOK, Body: []byte(strings.Repeat(awkward, copies))}
+	}}, test)
+}
+
+func (p *peer) get(id int, path any) { p.say(`{"type":"get","id":%d,"path":"%v"}`, id, path) }
+
+// statuses gives the status of each answer that has begun since the last look.
+func (p *peer) statuses() (list string) {
+	for _, m := range p.out.take(wire.TypeGetResponse) {
+		if m.Page == 0 {
+			list += fmt.Sprint(m.ID, ":", m.Status, " ")
+		}
+	}
+	return list
+}
+
+func TestAnAnswerComesWholeAndNeverHoldsUpStatus(t *testing.T) {
+	withGets(t, func(w *world) {
+		p := w.live("ana")
+		p.get(1, 50_000)
+		var body strings.Builder
+		for done := false; !done; {
+			w.change(1, 1)
+			var ahead, events int
+			var last message
+			for _, m := range p.out.take(wire.TypeGetResponse, wire.TypeEvents) {
+				if m.Type == wire.TypeEvents {
+					events++
+					continue
+				}
+				equal(t, "sent within the window", ahead < replyWindow, true)
+				body.WriteString(m.Body)
+				ahead, last, done = ahead+m.size, m, m.Done
+			}
+			equal(t, "live frames while pages wait", events, 1)
+			p.ack(w.relay.Head().Seq)
+			p.say(`{"type":"get_ack","id":1,"page":%d}`, last.Page)
+			equal(t, "closed", p.Closed(), "")
+		}
+		equal(t, "body", body.String() == strings.Repeat(awkward, 50_000), true)
+		equal(t, "bytes held", w.replyBytes.Load(), 0)
+	})
+}
+
+func TestAnAnswerWaitsForAFullPipe(t *testing.T) {
+	withGets(t, func(w *world) {
+		p := w.live("ana")
+		p.out.set(false, LowWater+1)
+		p.get(1, 1)
+		equal(t, "answers", p.statuses(), "")
+		p.out.set(false, LowWater)
+		p.Wake()
+		equal(t, "answers", p.statuses(), "1:200 ")
+	})
+}
+
+func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
+	withGets(t, func(w *world) {
+		p := w.live("ana")
+		p.get(1, strings.Repeat("x", maxGetPath+1))
+		p.get(2, "hang")
+		p.get(2, "hang")
+		p.get(3, "hang")
+		p.get(4, "hang")
+		p.get(5, 50_000) // never acknowledged
+		p.get(6, 1)
+		equal(t, "answers", p.statuses(), "1:414 6:429 5:200 ")
+		time.Sleep(59 * time.Second)
+		equal(t, "heartbeats meanwhile", len(p.out.take(wire.TypeHeartbeat)), 29)
+		time.Sleep(time.Second)
+		equal(t, "answers", p.statuses(), "2:504 3:504 4:504 5:504 ")
+		p.get(7, 1)
+		equal(t, "answers", p.statuses(), "7:200 ")
+	})
+}
+
+func TestAnswersThatWaitAreBoundedForAllClients(t *testing.T) {
+	withGets(t, func(w *world) {
+		var holders []*peer
+		for range maxReplyBytes / MaxReply {
+			holder := w.live("hoarder")
+			holder.get(1, MaxReply/len(awkward))
+			equal(t, "answers", holder.statuses(), "1:200 ")
+			holders = append(holders, holder)
+		}
+		p := w.live("ana")
+		p.get(1, 5000)
+		equal(t, "a large answer", p.statuses(), "1:503 ")
+		p.get(2, 500)
+		equal(t, "a small answer", p.statuses(), "2:200 ")
+		holders[0].Close(Gone, "")
+		p.get(3, 5000)
+		equal(t, "once there is room", p.statuses(), "3:200 ")
+	})
+}

@@ -69,7 +69,7 @@ func newStatusCommand(app *app) *cobra.Command {
 
 // drawOut fills Sites and Devices from the events. While the gateway cannot keep state current, no device is confirmed.
 func (s *siteStatus) drawOut() {
-	stale := slices.ContainsFunc(s.Notices, func(n wire.Notice) bool { return n.Stale })
+	stale := wire.AnyStale(s.Notices)
 	listed := slices.Sorted(slices.Values(s.Unconfirmed))
 	s.Devices, s.Unconfirmed = []json.RawMessage{}, []string{}
 	for _, e := range s.Events {

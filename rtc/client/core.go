@@ -2,7 +2,6 @@ package client
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"siterelay/relay/event"
@@ -73,7 +72,7 @@ type line struct {
 	ended   bool
 	heardAt time.Duration
 	clock   gatewayClock
-	// delayed means that the last heartbeat took so long to arrive that the state is as old as stale state.
+	// delayed means that the last heartbeat took StaleAfter to arrive, or that none has come since a silence that long.
 	delayed  bool
 	leases   leases
 	typingN  int64
@@ -102,6 +101,8 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 		handle(message, c.line.leases.take)
 		return step
 	}
+	// What piled up while either side was frozen is old news, until a heartbeat shows otherwise.
+	c.line.delayed = c.line.delayed || c.Silent(now)
 	c.line.heardAt = now
 	wasWaiting := c.line.pending != nil
 	lost := namesUnconfirmed(head.Type) && c.unconfirmed.lacks(head.Unconfirmed)
@@ -155,7 +156,11 @@ func (c *Core) onHeartbeat(beat wire.Heartbeat, now time.Duration, step *Step) {
 	l := c.line
 	l.clock.sample(beat.Clock, now)
 	l.delayed = l.clock.at(now)-millis(beat.Clock) >= StaleAfter
-	l.welcome.Typing, l.welcome.Notices = beat.Typing, beat.Notices
+	l.welcome.Typing = beat.Typing
+	// The end of a stale notice holds for the state at the heartbeat's seq, and for none before it.
+	if beat.Seq <= c.cursor.Seq || !wire.AnyStale(l.welcome.Notices) {
+		l.welcome.Notices = beat.Notices
+	}
 	l.leases.sweep(l.clock.at(now))
 	if l.pending == nil && l.snapshot == nil && beat.Seq > c.cursor.Seq {
 		c.onGap(wire.TypeReplay, now, step)
@@ -191,7 +196,7 @@ func (c *Core) Status(now time.Duration) Status {
 	switch {
 	case c.line == nil:
 		return Connecting
-	case c.Silent(now), c.line.delayed, slices.ContainsFunc(c.Notices(), func(n wire.Notice) bool { return n.Stale }):
+	case c.Silent(now), c.line.delayed, wire.AnyStale(c.Notices()):
 		return Stale
 	case !c.caughtUp():
 		return CatchingUp

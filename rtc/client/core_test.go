@@ -57,11 +57,17 @@ func liveCore() *Core {
 func TestD8StateIsStaleWhenItCannotBeTrusted(t *testing.T) {
 	const s = time.Second
 	for name, spoil := range map[string]func(*Core) time.Duration{
-		"silence":           func(*Core) time.Duration { return StaleAfter },
-		"only typing comes": func(c *Core) time.Duration { c.Receive(1, leaseFrame(5*s, 8*s, "ana"), 5*s); return StaleAfter },
-		"closed":            func(c *Core) time.Duration { c.Closed(1); return s },
-		"closing":           func(c *Core) time.Duration { c.Receive(1, []byte(`{"type":"closing"}`), s); return s },
-		"a stale notice":    func(c *Core) time.Duration { c.Receive(1, heartbeat(0, s, wire.Notice{Stale: true}), s); return s },
+		"silence":              func(*Core) time.Duration { return StaleAfter },
+		"only typing comes":    func(c *Core) time.Duration { c.Receive(1, leaseFrame(5*s, 8*s, "ana"), 5*s); return StaleAfter },
+		"closed":               func(c *Core) time.Duration { c.Closed(1); return s },
+		"closing":              func(c *Core) time.Duration { c.Receive(1, []byte(`{"type":"closing"}`), s); return s },
+		"a stale notice":       func(c *Core) time.Duration { c.Receive(1, heartbeat(0, s, wire.Notice{Stale: true}), s); return s },
+		"events that piled up": func(c *Core) time.Duration { c.Receive(1, liveFrame(statusEvent(1, "a", 1)), 40*s); return 40 * s },
+		"a stale notice that ends ahead of its events": func(c *Core) time.Duration {
+			c.Receive(1, heartbeat(0, s, wire.Notice{Stale: true}), s)
+			c.Receive(1, heartbeat(5, s), s)
+			return s
+		},
 		"a slow link": func(c *Core) time.Duration {
 			c.Receive(1, heartbeat(0, 2*s), 5*s)
 			c.Receive(1, heartbeat(0, 4*s), 10*s)

@@ -1,7 +1,10 @@
 // Package wire defines the messages of the status and typing channels, and their limits.
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Protocol is the version that a welcome announces.
 const Protocol = 1
@@ -103,6 +106,11 @@ type Notice struct {
 	Message string `json:"message"`
 	// Stale means that the gateway cannot keep state current, so a client must not show it as live.
 	Stale bool `json:"stale,omitempty"`
+}
+
+// AnyStale reports whether the notices say that state is not current.
+func AnyStale(notices []Notice) bool {
+	return slices.ContainsFunc(notices, func(n Notice) bool { return n.Stale })
 }
 
 // Request asks for a snapshot, or for a replay by cursor (Epoch and Seq) or by time (Since).

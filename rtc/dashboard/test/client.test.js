@@ -260,3 +260,14 @@ for (const url of ['https://shop.test/status', 'https://shop.test/status/', 'htt
     assert.deepEqual(requests, ['connect', 'history', 'history'].map((route) => `https://shop.test/status/v1/${route} Bearer secret`));
   });
 }
+
+test('S17: a stale notice does not end ahead of the events that followed it', async (t) => {
+  const { client, link } = await startLive(t);
+  await link.beat({ seq: 1, notices: [{ code: 'store', message: 'held up', stale: true }] });
+  await link.beat({ seq: 2 });
+  await link.say({ type: 'replay_response', req: 2, after: 1, seq: 1, done: true, events: [] });
+  assert.equal(client.status, 'stale');
+  await link.say(frame(status(2, 'a', 2, 'offline')));
+  await link.beat({ seq: 2 });
+  assert.equal(client.status, 'live');
+});

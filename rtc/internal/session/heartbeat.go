@@ -2,7 +2,6 @@ package session
 
 import (
 	"math"
-	"slices"
 
 	"siterelay/rtc/wire"
 )
@@ -44,6 +43,10 @@ func (s *Session) heartbeat(now int64, notices *[]wire.Notice) int64 {
 		return now + heartbeatInterval
 	}
 	b, g := &s.beat, s.group
+	// A stale notice is lifted only once the client has been sent what was found after it.
+	if s.hasMore() && wire.AnyStale(*b.notices) && !wire.AnyStale(*notices) {
+		notices = b.notices
+	}
 	typing := s.takesPart()
 	followUp := false
 	if b.followUps > 0 && now >= b.nextFollowUp {
@@ -67,7 +70,7 @@ func (s *Session) heartbeat(now int64, notices *[]wire.Notice) int64 {
 
 // warnIfStale sends a new stale notice ahead of any page or event, which would otherwise pass for current.
 func (s *Session) warnIfStale(now int64, notices *[]wire.Notice) {
-	if notices != s.beat.notices && slices.ContainsFunc(*notices, func(n wire.Notice) bool { return n.Stale }) {
+	if notices != s.beat.notices && wire.AnyStale(*notices) {
 		s.heartbeat(now, notices)
 	}
 }

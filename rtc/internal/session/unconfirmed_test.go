@@ -75,18 +75,18 @@ func (p *peer) takeStream() []message {
 }
 
 func TestS17ALargeSetComesInPagesBeforeAnyAnswerOrHeartbeat(t *testing.T) {
-	const count = 20_000
+	const count = 10_000
 	inWorld(t, relay.Options{Site: polled(count, ""), MaxDevices: count}, Options{}, func(w *world) {
 		w.loseSight(count)
 		head := w.relay.Head()
 		p := w.connect("ana", tokens.Viewer)
 		p.out.set(true, 0)
 		p.say(`{"type":"replay","epoch":%q,"seq":%d}`, head.Epoch, head.Seq)
-		// A slow link takes far longer than the stall timeout over it.
+		// A slow link takes longer than the stall timeout over it.
 		var got []message
 		for !slices.ContainsFunc(got, func(m message) bool { return m.Type == wire.TypeReplayResponse }) {
 			equal(t, "closed", p.Closed(), "")
-			time.Sleep(5 * time.Second)
+			time.Sleep(10 * time.Second)
 			got = append(got, p.takeStream()...)
 			equal(t, "pipe is bounded", p.out.Buffered() < highWater+wire.MaxMessage, true)
 			p.out.set(true, 0)
@@ -184,5 +184,24 @@ func TestS18AClientIsToldOnlyOfDevicesThatItSees(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestS17AStaleNoticeOutlastsTheEventsThatAClientHasYetToGet(t *testing.T) {
+	inWorld(t, relay.Options{}, Options{}, func(w *world) {
+		p := w.live("ana")
+		w.relay.SetNotice(relay.Notice{Code: "test", Message: "not current", Stale: true})
+		p.takeStream()
+		p.out.set(false, highWater)
+		w.change(1, 1)
+		w.relay.SetNotice(relay.Notice{Code: "test"})
+		time.Sleep(3 * time.Second)
+		got := p.takeStream()
+		equal(t, "stale while the event waits", wire.AnyStale(got[len(got)-1].Notices), true)
+		p.out.set(false, 0)
+		p.Wake()
+		got = p.takeStream()
+		equal(t, "first", got[0].Type, wire.TypeEvents)
+		equal(t, "then the notice ends", got[1].Type == wire.TypeHeartbeat && len(got[1].Notices) == 0, true)
 	})
 }

@@ -133,7 +133,7 @@ func (w *world) receive(d *dashboard, a arrival) {
 		w.sendUp(d.current, reply, false)
 	}
 	w.checkStep(d, before, step)
-	if message.Type == wire.TypeHeartbeat || len(step.Applied) > 0 || step.Replayed != nil {
+	if message.Type == wire.TypeHeartbeat || (len(step.Applied) > 0 || step.Replayed != nil) && !w.mayHaveMissedWarning(a) {
 		d.vouchedAt = max(d.vouchedAt, a.sent)
 	}
 	w.checkUnconfirmed(d)

@@ -110,6 +110,13 @@ func (w *world) checkUnconfirmed(d *dashboard) {
 	}
 }
 
+// mayHaveMissedWarning is true in the moment between a thaw and the relay's next round. No device is marked yet, and only a
+// heartbeat's notice says that state is not current. No real link loses or reorders that heartbeat, but ours may.
+func (w *world) mayHaveMissedWarning(a arrival) bool {
+	spell, _ := a.link.gateway.sight.spellAt(a.sent)
+	return w.lossy && spell.from > a.link.gateway.started && a.sent < spell.from+2*time.Second
+}
+
 // monitored lists the devices that the gateway hears from, or notices that it does not.
 func (w *world) monitored() (ids []string) {
 	for _, device := range w.limits.Site.Devices {

@@ -30,9 +30,11 @@ type world struct {
 	began time.Time
 	root  string
 
-	limits  relay.Options
-	rules   session.Options
-	faults  faults
+	limits relay.Options
+	rules  session.Options
+	faults faults
+	// lossy stays set when the faults end.
+	lossy   bool
 	devices int
 	padding int
 	polled  []string
@@ -77,6 +79,7 @@ func newWorld(t *testing.T, seed uint64, root string) *world {
 		loss: pick(w, 0, 0, 0.03, 0.15), repeat: pick(w, 0, 0.05, 0.2), overtake: pick(w, 0, 0, 0.05, 0.2),
 		delay: pick(w, 0, 50*time.Millisecond, time.Second), bytesPerSecond: pick(w, 0, 0, 20_000),
 	}
+	w.lossy = w.faults.loss > 0 || w.faults.overtake > 0
 	w.devices, w.padding = pick(w, 2, 5, 12), pick(w, 0, 0, 0, 12)
 	// Two tabs of one operator, an admin and a viewer.
 	for i, who := range []session.Client{

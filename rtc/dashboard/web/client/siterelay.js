@@ -149,7 +149,9 @@ class GatewayClient {
   /** @param {Message} message a welcome or heartbeat @param {number} now */
   #takePulse(message, now) {
     this.#typingOn = message.typing === true;
-    this.notices = listOf(message.notices).filter((notice) => isObject(notice) && typeof notice.message === 'string');
+    // The end of a stale notice holds for the state at the heartbeat's seq, and for none before it.
+    const early = message.type === 'heartbeat' && message.seq > this.#reducer.cursor.seq && this.notices.some((notice) => notice.stale);
+    if (!early) this.notices = listOf(message.notices).filter((notice) => isObject(notice) && typeof notice.message === 'string');
     // Messages that queue on a slow link keep arriving, but what they say is old.
     this.#delayed = this.#leases.gatewayClock(now) - message.clock > MAX_DELAY_MS;
     if (Number.isFinite(message.time) && !this.#delayed) this.#wallOffset = message.time - Date.now();

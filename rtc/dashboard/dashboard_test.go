@@ -6,8 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"siterelay/relay/event"
 )
 
 func request(method, path string, header http.Header) *httptest.ResponseRecorder {
@@ -59,6 +63,21 @@ func TestOnlyAnUnchangedFileIsNotSentAgain(t *testing.T) {
 	}
 	if code := request("GET", "/client/siterelay.js", held).Code; code != http.StatusOK {
 		t.Errorf("another file: status %d", code)
+	}
+}
+
+// The page judges for itself what is urgent, since an older gateway behind a hub does not.
+func TestThePageAndTheGatewayCallTheSameWordsUrgent(t *testing.T) {
+	source, err := os.ReadFile("../../relay/event/data.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := regexp.MustCompile(`URGENT = /\(\^\|_\)\((.*?)\)`).FindSubmatch(load()["/ui/words.js"].content)[1]
+	inPage := strings.Split(string(list), "|")
+	for _, word := range regexp.MustCompile(`[a-z]+`).FindAllString(string(source)+" "+string(list), -1) {
+		if urgent := event.Urgent([]string{word}); urgent != slices.Contains(inPage, word) {
+			t.Errorf("%q: the gateway says %t, and the page the opposite", word, urgent)
+		}
 	}
 }
 

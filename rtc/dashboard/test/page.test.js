@@ -4,11 +4,12 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { matcher } from '../web/ui/filter.js';
+import { announcement } from '../web/ui/news.js';
 import { byPlace, Order, placeFor } from '../web/ui/order.js';
 import { REASONS } from '../web/ui/reasons.js';
 import { tell } from '../web/ui/story.js';
 import { duration, moment, percent } from '../web/ui/time.js';
-import { explain, headline, STANDINGS, tally, watched } from '../web/ui/words.js';
+import { explain, headline, sinceOf, STANDINGS, tally, watched } from '../web/ui/words.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 
@@ -39,6 +40,44 @@ test('the headline calls nothing online that is not', () => {
   assert.equal(headline(tally([online, online])), 'All 2 devices are online');
   assert.equal(headline(tally([online, { state: 'offline', expected: true }])), 'Nothing needs attention');
   assert.equal(headline(tally([online, { state: 'toString' }])), '1 device needs attention');
+});
+
+test('S17: a device that is not confirmed is in no all-clear, and keeps its place', () => {
+  for (const state of ['online', 'degraded', 'offline', 'unknown', 'maintenance']) {
+    for (const expected of [false, true]) {
+      const device = { id: 'a', state, expected, unconfirmed: true };
+      assert.match(headline(tally([{ state: 'online' }, device])), /1 (device is )?not confirmed$/);
+      assert.equal(explain(device, { entities }).what, 'Not confirmed');
+      assert.deepEqual(placeFor(device), placeFor({ id: 'a', state, expected }));
+      assert.equal(matcher(new URLSearchParams('state=online'))(device), false);
+    }
+  }
+});
+
+test('nothing excuses an urgent reason, and its age is that of the reading', () => {
+  const reasons = ['battery_low', 'case_tampered'];
+  for (const device of [
+    { state: 'online', reasons, since: 1 },
+    { state: 'offline', reasons, since: 1, expected: true, cause: 'switch' },
+    { state: 'maintenance', since: 9, maintenance: { state: 'offline', reasons, since: 1 } },
+  ]) {
+    assert.equal(headline(tally([device])), '1 device needs attention');
+    assert.deepEqual([explain(device, { entities }).what, sinceOf(device)], ['Case tampered, battery low', 1]);
+  }
+});
+
+test('a site that is off for the night is no problem, unless a device of it was in danger', () => {
+  const data = { id: 'north', site: 'north', state: 'offline', expected: true };
+  const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', last_known: { state: 'offline', reasons: [reason] } });
+  const told = (reason) => headline(tally(watched({ entities: new Map([['site/north', { type: 'site.status', data }]]), devices: () => [masked(reason)] })));
+  assert.deepEqual(['paper_out', 'tamper_suspected'].map(told), ['Nothing needs attention', '1 device needs attention']);
+});
+
+test('a burst tells removals apart from changes', () => {
+  const device = { id: 'a', state: 'online' };
+  const client = { status: 'live', cursor: { epoch: 'A' }, entities: new Map(), devices: () => [device] };
+  assert.equal(announcement([{ before: device }, { before: device }, { after: device }], client),
+    '1 device changed. 2 devices were removed. The one device is online.');
 });
 
 test('on a hub, a silent site is one problem', () => {
@@ -109,6 +148,11 @@ test('the oldest event at hand is not told as the start of an older state', () =
   assert.equal(told({ state: 'offline', reasons: ['paper_out'] }), 'Still offline: out of paper');
   assert.equal(told({ state: 'maintenance', maintenance: { by: 'bo', state: 'online' } }), 'Still in maintenance');
   assert.equal(told({ state: 'offline', incident: { acks: [{ by: 'ana', at: 9 }] } }, 'ana'), 'ana is on it');
+});
+
+test('a first event is the start of its state, however late a hub met it', () => {
+  const [line] = tell({ type: 'device.status', version: 1, at: 9, data: { state: 'online', since: 1 } }, undefined);
+  assert.deepEqual([line.text, line.at], ['Online', 1]);
 });
 
 test('times and shares are never rounded up', () => {

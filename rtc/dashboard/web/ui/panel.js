@@ -96,7 +96,7 @@ export class Panel {
       make('li', '', make('strong', '', item.words && `${capital(item.words)}. `), item.advice)
     )));
     const lines = [
-      device.unconfirmed ? 'It has not been heard from since, and may have changed.' : device.detail !== advice && device.detail,
+      device.unconfirmed ? 'It may have changed while nobody was watching it.' : device.detail !== advice && device.detail,
       maintenance && `${standing === 'maintenance' ? 'Started' : 'In maintenance, started'} by ${maintenance.by}, until ${maintenance.until ? moment(maintenance.until, now) : 'someone ends it'}.`,
       maintenance && `${device.unconfirmed ? 'Its last known reading' : 'Meanwhile the device is'}: ${conditionOf(maintenance)}.`,
     ];

@@ -115,7 +115,7 @@ export class RemoteSite {
     if (this.missing) return '';
     if (this.#connected) {
       const capped = isOperator(this.#hub) && !isOperator(this.#direct);
-      return `Direct connection to the site.${capped ? ' It lets the hub’s users only look: notes and buttons need max_role = "operator" in its [uplink].' : ''}`;
+      return `Direct connection to the site.${capped ? ' No buttons: its max_role lets the hub’s users only look.' : ''}`;
     }
     if (this.#source !== this.#hub) return 'This is what the site last said. Connecting again…';
     const hubAway = !this.#hub.transport;

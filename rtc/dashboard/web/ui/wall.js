@@ -9,9 +9,10 @@ import { onNews } from './news.js';
 import { open } from './open.js';
 import { byPlace, placeFor } from './order.js';
 import { age, MINUTE, moment } from './time.js';
-import { ackedBy, conditionOf, explain, headline, LABELS, nameOf, needsAttention, sinceOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
+import { ackedBy, conditionOf, explain, headline, isSite, LABELS, lastKnownOf, nameOf, needsAttention, readingOf, sinceOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { Turn } from './news.js' */
 
 const MAX_CARDS = 12;
 const MAX_NAMES = 3;
@@ -28,11 +29,12 @@ let liveAt = performance.now();
 /** @param {Device} device */
 function card(device) {
   const standing = standingOf(device);
-  const { what, advice } = explain(device, client);
+  // The card's last line says that it is not confirmed, which leaves the large type for what was wrong.
+  const { what, advice } = explain({ ...device, unconfirmed: false }, client);
   const element = make('li', 'card',
     make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(sinceOf(device), client.now()),
       make('span', 'people', ackedBy(device) || (device.group ?? ''))),
-    make('h2', '', whereOf(device), nameOf(device)), make('p', 'what', what), make('p', 'advice', advice));
+    make('h2', '', whereOf(device), nameOf(device)), make('p', 'what', device.unconfirmed ? `Last known: ${conditionOf(readingOf(lastKnownOf(device)))}` : what), make('p', 'advice', advice));
   element.dataset.standing = standing;
   return element;
 }
@@ -92,6 +94,12 @@ async function recover() {
   if (reply?.ok) location.reload();
 }
 
+/** @param {Turn[]} turns */
+function ringIfWorse(turns) {
+  const rank = (/** @type {Device | undefined} */ device) => (device && needsAttention(device) ? placeFor(device).rank : Infinity);
+  if (turns.some(({ before, after }) => after && matches(after) && rank(after) < rank(before))) chime.ring();
+}
+
 const stayAwake = () => navigator.wakeLock?.request().catch(() => {});
 
 client.on('change', () => {
@@ -105,10 +113,9 @@ client.on('status', () => {
 server.on('status', (status) => {
   if (status === 'refused' || status === 'closed') setInterval(recover, MINUTE);
 });
-onNews(client, (turns) => {
-  const rank = (/** @type {Device | undefined} */ device) => (device && needsAttention(device) ? placeFor(device).rank : Infinity);
-  if (turns.some(({ before, after }) => after && matches(after) && rank(after) < rank(before))) chime.ring();
-});
+onNews(client, ringIfWorse);
+// That the site itself is lost is the hub's news.
+if (remote) onNews(server, (turns) => remote.status === 'live' || ringIfWorse(turns.filter(({ after }) => after && isSite(after))));
 onUpgrade(server, () => location.reload());
 setInterval(repaint, 1000);
 document.addEventListener('visibilitychange', stayAwake);

@@ -1,0 +1,144 @@
+// A site opened from a hub, with both connections under the test's control.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { RemoteSite } from '../web/ui/remote.js';
+
+const IDS = ['a', 'b', 'c'];
+
+/** One connection, whose server's clock is `skew` ahead. */
+class Connection {
+  status = 'connecting';
+  transport = null;
+  problem = '';
+  currentAt = 0;
+  notices = [];
+  entities = new Map();
+  unconfirmed = new Set();
+  cursor = { epoch: '', seq: 0 };
+  welcome = { actor: 'ana', role: 'operator' };
+  #listeners = [];
+
+  constructor(skew) { this.skew = skew; }
+
+  now() { return Date.now() + this.skew; }
+
+  on(name, listener) { this.#listeners.push([name, listener]); }
+
+  close() { this.set('closed'); }
+
+  set(status, problem = '') {
+    Object.assign(this, { status, problem, transport: status === 'live' ? 'webrtc' : null });
+    if (status === 'live') Object.assign(this, { currentAt: this.now(), cursor: { epoch: 'A', seq: 1 } });
+    this.#emit('status', status);
+  }
+
+  /** No data is a removal. `at` is true time. */
+  put(entity, data, at = Date.now()) {
+    const event = { type: `${entity.split('/')[0]}.status`, entity, at: at + this.skew, data };
+    const change = { entity, before: this.entities.get(entity), after: data && event, event };
+    if (data) this.entities.set(entity, event);
+    else this.entities.delete(entity);
+    this.currentAt = this.now();
+    this.#emit('change', { changes: [change], source: 'live' });
+  }
+
+  #emit(name, detail) {
+    for (const [wanted, listener] of this.#listeners) if (wanted === name) listener(detail);
+  }
+}
+
+function openSite(t, skew = 0) {
+  t.mock.timers.enable({ apis: ['setTimeout', 'Date'], now: 1e12 });
+  const hub = new Connection(0);
+  const dialled = [];
+  const site = new RemoteSite(hub, 'south', 'token', () => dialled[dialled.push(new Connection(skew)) - 1]);
+  const setSite = (state, more) => hub.put('site/south', { id: 'south', site: 'south', state, since: Date.now(), ...more });
+  setSite('online');
+  hub.set('live');
+  return { hub, site, dialled, setSite };
+}
+
+for (let seed = 1; seed <= 40; seed++) {
+  test(`D9: what is shown never goes back, and a dead site is never live (seed ${seed})`, (t) => {
+    let state = seed * 7919;
+    const pick = (n) => (state = (state * 48271) % 2147483647) % n;
+    const { hub, site, dialled: [direct] } = openSite(t, (pick(7) - 3) * 3600000);
+    // The site's log, and how much of it each connection has had. A device's reason is its place in the log.
+    const log = [];
+    const had = { hub: 0, direct: 0 };
+    const catchUp = (name, client, prefix, upTo) => {
+      for (; had[name] < upTo; had[name]++) {
+        const { id, at } = log[had[name]];
+        client.put(`device/${prefix}${id}`, { id: prefix + id, state: 'offline', reasons: [String(had[name])] }, at);
+      }
+    };
+    let [alive, knownDead, newest] = [true, false, -1];
+    const steps = [
+      () => alive && log.push({ id: IDS[pick(3)], at: Date.now() }),
+      () => alive && log.push({ id: IDS[pick(3)], at: Date.now() }),
+      () => hub.status === 'live' && catchUp('hub', hub, 'south:', Math.min(log.length, had.hub + 1 + pick(3))),
+      () => hub.set(pick(3) ? 'live' : 'stale'),
+      () => direct.set('stale', 'The connection closed.'),
+      () => {
+        if (!alive) return;
+        catchUp('direct', direct, '', log.length);
+        direct.set('live');
+        knownDead = false;
+      },
+      () => {
+        knownDead ||= direct.status === 'live';
+        alive = false;
+        direct.set('stale', 'The connection closed.');
+      },
+      () => { [alive, knownDead] = [true, false]; },
+    ];
+    for (let step = 0; step < 150; step++) {
+      t.mock.timers.tick(1 + pick(4000));
+      steps[pick(steps.length)]();
+      if (direct.status === 'live') catchUp('direct', direct, '', log.length);
+      const shown = Math.max(-1, ...site.devices().map(({ reasons }) => Number(reasons[0])));
+      assert.ok(shown >= newest, `step ${step}: went back from ${newest} to ${shown}`);
+      assert.equal(shown, Math.max(had.hub, had.direct) - 1, `step ${step}: something newer is known`);
+      assert.ok(!(knownDead && site.status === 'live'), `step ${step}: live`);
+      newest = shown;
+    }
+  });
+}
+
+test('D9: a removal that the hub has not heard of is not undone, and one that only the hub has heard of is shown', (t) => {
+  const { hub, site, dialled: [direct] } = openSite(t);
+  for (const id of ['a', 'b']) {
+    hub.put(`device/south:${id}`, { id: `south:${id}`, state: 'online' });
+    direct.put(`device/${id}`, { id, state: 'online' });
+  }
+  direct.set('live');
+  t.mock.timers.tick(1000);
+  direct.put('device/a');
+  direct.set('stale');
+  assert.deepEqual([...site.entities.keys()], ['device/b']);
+  t.mock.timers.tick(1000);
+  hub.put('device/south:a');
+  hub.put('device/south:b');
+  assert.deepEqual(site.devices(), []);
+});
+
+test('a site that the hub has only just met says so in one clean sentence', (t) => {
+  const { site, setSite } = openSite(t);
+  setSite('unknown');
+  assert.deepEqual([site.status, site.cause], ['stale', 'The hub has no current state of this site yet.']);
+});
+
+test('a refused connection is tried again while the hub lists the site, and not after the page has closed', (t) => {
+  const { hub, site, dialled, setSite } = openSite(t);
+  hub.put('site/south');
+  t.mock.timers.tick(60000);
+  assert.deepEqual([site.missing, dialled.map(({ status }) => status)], [true, ['closed']]);
+  setSite('online');
+  t.mock.timers.tick(60000);
+  dialled[1].set('refused');
+  t.mock.timers.tick(60000);
+  site.close();
+  t.mock.timers.tick(60000);
+  assert.equal(dialled.length, 3);
+});

@@ -32,9 +32,16 @@ func (u *unsettled) add(name string, e *entity) {
 	u.sizes[name] = len(e.record.JSON)
 }
 
-func (u *unsettled) rows(entities map[string]*entity) (rows []store.Entity) {
+// addRows appends those that are not among rows, which are newer, and may free the room that the rest need.
+func (u *unsettled) addRows(rows []store.Entity, entities map[string]*entity) []store.Entity {
+	newer := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		newer[row.Name] = true
+	}
 	for name := range u.sizes {
-		rows = append(rows, entities[name].row(name))
+		if !newer[name] {
+			rows = append(rows, entities[name].row(name))
+		}
 	}
 	return rows
 }
@@ -61,8 +68,7 @@ func (r *Relay) addHousekeeping(batch *store.Batch, now moment) error {
 		batch.Mark.Floor, batch.Mark.FloorHigh = floor, last.High
 	}
 	if due || batch.Mark.Floor > r.mark.Settled {
-		// First, since the batch's own rows are newer.
-		batch.Entities, batch.Mark.Settled = append(r.writer.unsettled.rows(r.entities), batch.Entities...), r.head
+		batch.Entities, batch.Mark.Settled = r.writer.unsettled.addRows(batch.Entities, r.entities), r.head
 	}
 	batch.Spans = r.spans[len(r.spans)-max(1, r.writer.unsaved.spans):]
 	r.writer.nextMark = now.mono + markInterval

@@ -280,3 +280,14 @@ func TestASiteThatReturnsToARestartedHubHasTimeToCatchUp(t *testing.T) {
 	b.pass(2 * time.Second)
 	b.expect("offline[site_unreachable] map[a:unknown]")
 }
+
+func TestARestartedGatewayIsAskedForNoSnapshot(t *testing.T) {
+	b, s := online(t, 10)
+	s.restart(0)
+	b.beat(s.beat())
+	b.deliver(backhaul.Entry{Type: backhaul.Start, Cursor: s.at(0), Lineage: s.lineage}, s.events(0))
+	b.pass(stalledAfter)
+	if order := b.site("shop").order(b.now, silence); order != "" {
+		t.Errorf("the hub orders %q", order)
+	}
+}

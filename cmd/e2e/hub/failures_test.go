@@ -20,7 +20,7 @@ import (
 
 const stream = "SITERELAY"
 
-// statesOf gives a device's states in the hub's history, oldest first, leaving out spells in which its site was not online.
+// statesOf gives a device's states in the hub's history, oldest first.
 func statesOf(t *testing.T, hub *rig.Gateway, device string) string {
 	t.Helper()
 	var history struct {
@@ -30,19 +30,6 @@ func statesOf(t *testing.T, hub *rig.Gateway, device string) string {
 	var states []string
 	for _, e := range slices.Backward(history.Events) {
 		states = append(states, e.Data.State)
-	}
-	return withoutUnknownSpells(states)
-}
-
-// withoutUnknownSpells joins the states, leaving out unknown and a return from it to the state before.
-func withoutUnknownSpells(history []string) string {
-	var states []string
-	veiled := false
-	for _, state := range history {
-		if returns := veiled && len(states) > 0 && state == states[len(states)-1]; state != "unknown" && !returns {
-			states = append(states, state)
-		}
-		veiled = state == "unknown"
 	}
 	return strings.Join(states, " ")
 }
@@ -64,18 +51,10 @@ func TestHubEndsEqualThroughKilledGatewaysHubsAndServers(t *testing.T) {
 	harbour.Set("till-0", "offline")
 	harbour.Set("till-0", "online")
 	awaitEqual(t, hub, all)
-	restartTakesSnapshot := func(device string) bool {
-		resyncs := hub.Metric("hub_resyncs_total")
-		harbour.Stop(syscall.SIGKILL)
-		harbour.Serve()
-		harbour.Set(device, "degraded")
-		awaitEqual(t, hub, all)
-		return hub.Metric("hub_resyncs_total") != resyncs
-	}
-	// One may, if the machine stalls just then.
-	if restartTakesSnapshot("till-0") && restartTakesSnapshot("till-1") {
-		t.Error("each restart took a snapshot")
-	}
+	harbour.Stop(syscall.SIGKILL)
+	harbour.Serve()
+	harbour.Set("till-0", "degraded")
+	awaitEqual(t, hub, all)
 
 	hub.Stop(syscall.SIGKILL)
 	harbour.Set("till-0", "offline")

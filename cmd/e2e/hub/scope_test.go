@@ -84,13 +84,13 @@ func TestS14ATokenLimitedToSitesSeesNoOther(t *testing.T) {
 		More   bool
 		Next   int64
 	}{More: true}); page.More; {
-		_, text := ask(t, regional, fmt.Sprint("GET /v1/history?limit=1&before=", page.Next), nil)
+		_, text := ask(t, regional, fmt.Sprint("GET /v1/history?site=north-1&limit=1&before=", page.Next), nil)
 		must(t, json.Unmarshal([]byte(text), &page))
 		if len(page.Events) > 0 && page.Events[0].Data.ID == "north-1:till" {
 			states = append(states, page.Events[0].Data.State)
 		}
 	}
-	if got := withoutUnknownSpells(states); got != "degraded offline online" {
+	if got := strings.Join(states, " "); got != "degraded offline online" {
 		t.Errorf("the pages gave %q", got)
 	}
 }

@@ -149,20 +149,9 @@ func TestD8TheHubLosingNATSIsOneBannerAndWritesNothing(t *testing.T) {
 
 func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
 	t.Parallel()
-	// The hub has half a second to find the first gateway, which a stalled machine can miss once.
-	for range 2 {
-		if !meetAClone(t) {
-			return
-		}
-	}
-	t.Error("the clone's state was taken for the site's")
-}
-
-// meetAClone starts and ends a second gateway under a site's name, and tells whether the hub took its state at first.
-func meetAClone(t *testing.T) (mistaken bool) {
 	server := startNATS(t, t.TempDir())
 	url, hooks := receiver(t)
-	hub, first := startHub(t, server.url, shortSilence+fmt.Sprintf("[[webhook]]\nurl = %q", url)), startSite(t, "harbour", server.url, "")
+	hub, first := startHub(t, server.url, fmt.Sprintf("site_silence = \"8s\"\n[[webhook]]\nurl = %q", url)), startSite(t, "harbour", server.url, "")
 	first.Set("till", "online")
 	awaitEqual(t, hub, sites{"harbour": first})
 
@@ -172,10 +161,10 @@ func meetAClone(t *testing.T) (mistaken bool) {
 	clone.Stop(syscall.SIGTERM)
 	config, err := os.ReadFile(first.Config)
 	must(t, errors.Join(err, os.WriteFile(clone.Config, config, 0o600)))
-	// The first answers late, as over a long link, so the clone must wait for it.
+	// The first answers late, as over a long link: not until the clone's whole state is in the stream.
 	first.Signal(syscall.SIGSTOP)
 	clone.Serve()
-	time.Sleep(100 * time.Millisecond)
+	awaitSent(t, clone)
 	first.Signal(syscall.SIGCONT)
 	awaitState(t, hub, "site/harbour", "unknown [duplicate_site]")
 	clone.Set("other", "online")
@@ -196,10 +185,5 @@ func meetAClone(t *testing.T) (mistaken bool) {
 	awaitEqual(t, hub, sites{"harbour": first})
 	first.Set("last", "offline")
 	awaitEqual(t, hub, sites{"harbour": first})
-	rig.Await(t, "a webhook", func() error { return rig.Unless(len(hooks()) > 0, "none") })
-	if strings.Contains(hooks()[0], `"to":"degraded"`) {
-		return true
-	}
 	expectHooks(t, hooks, "site/harbour unknown", "device/harbour:till offline", "site/harbour online", "device/harbour:last offline")
-	return false
 }

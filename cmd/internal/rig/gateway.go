@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type Gateway struct {
 	ICEPort string
 	// Admin is the token that Request uses. Its actor is "admin".
 	Admin string
+	// Binary is what runs. A test changes it to play an upgrade.
+	Binary string
 
 	t       testing.TB
 	dir     string
@@ -43,6 +46,8 @@ type Setup struct {
 	Host string
 	// Command takes the place of "serve", as in {"hub", "--nats", url}.
 	Command []string
+	// Binary takes the place of the one that was built for the test.
+	Binary string
 }
 
 // Start starts a gateway and waits until it is healthy.
@@ -62,6 +67,7 @@ func Start(t testing.TB, setup Setup) *Gateway {
 	}
 	listen := net.JoinHostPort(setup.Host, ports.For(t))
 	g := &Gateway{URL: "http://" + listen, Config: filepath.Join(dir, "siterelay.toml"), ICEPort: ports.For(t), t: t, dir: dir}
+	g.Binary = cmp.Or(setup.Binary, Binary(t))
 	g.args = append(setup.Command, "--listen", listen, "--ice-listen", ":"+g.ICEPort)
 	t.Cleanup(func() {
 		g.Stop(syscall.SIGKILL)
@@ -80,7 +86,7 @@ func Start(t testing.TB, setup Setup) *Gateway {
 
 // Command gives a run of the binary with this gateway's config and data folder.
 func (g *Gateway) Command(args ...string) *exec.Cmd {
-	return exec.Command(Binary(g.t), append([]string{"--config", g.Config, "--data-dir", filepath.Join(g.dir, "data")}, args...)...)
+	return exec.Command(g.Binary, append([]string{"--config", g.Config, "--data-dir", filepath.Join(g.dir, "data")}, args...)...)
 }
 
 // Run runs a command that must succeed, and gives its output without the final newline.

@@ -100,6 +100,12 @@ func Binary(t testing.TB) string {
 	return os.Getenv(binaryVariable)
 }
 
+// Released gives the path of the last release's binary, which .ci/run builds from the history.
+func Released(t testing.TB) string {
+	t.Helper()
+	return Program(t, "siterelay-879ea4e")
+}
+
 // Program gives the path of the first of the names that is installed.
 func Program(t testing.TB, names ...string) string {
 	t.Helper()

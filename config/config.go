@@ -177,7 +177,7 @@ type Token struct {
 	Hash string `key:"hash,required" form:"hash"`
 	// Devices is a glob of the ids that it may report. Empty means all.
 	Devices string `key:"devices,limit" form:"glob"`
-	// Sites holds globs that limit it on a hub. Empty means all.
+	// Sites holds globs of the sites that it is for. Empty means all.
 	Sites []string `key:"sites,limit" form:"glob"`
 	// Expires is zero for never.
 	Expires time.Time `key:"expires"`

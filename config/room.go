@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 )
@@ -30,4 +31,16 @@ func (c *Config) Room() (warning string, err error) {
 		return fmt.Sprintf("status.max_size: %s leaves little room, since %s", humanize.Bytes(uint64(size)), facts), nil
 	}
 	return "", nil
+}
+
+// Doubts gives Warnings, and what Room has to say, for a gateway that starts anyway.
+func (c *Config) Doubts() []string {
+	tight, err := c.Room()
+	if err != nil {
+		tight = err.Error()
+	}
+	if tight == "" {
+		return c.Warnings
+	}
+	return append(slices.Clone(c.Warnings), tight)
 }

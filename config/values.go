@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"siterelay/devices"
 )
 
 // asText gives a file's value as a flag would hold it, so that both are read by the same rules.
@@ -85,7 +87,7 @@ func bound(t reflect.Type, tag string) float64 {
 func parse(t reflect.Type, text string) (any, error) {
 	switch reflect.Zero(t).Interface().(type) {
 	case time.Duration:
-		return ParseDuration(text)
+		return devices.ParseDuration(text)
 	case Size:
 		return parseSize(text)
 	case time.Time:
@@ -106,25 +108,8 @@ func parse(t reflect.Type, text string) (any, error) {
 	return int(number), nil
 }
 
-var (
-	leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
-	// "1 30m" is not 130 minutes, and "1.000MB" is a thousand to half of Europe.
-	splitNumber = regexp.MustCompile(`[\d.] +[\d.]`)
-	thousands   = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
-)
-
-// ParseDuration is time.ParseDuration with days of 24 hours, as in "90d" or "1d12h".
-func ParseDuration(text string) (time.Duration, error) {
-	inHours := leadingDays.ReplaceAllStringFunc(strings.ReplaceAll(text, " ", ""), func(days string) string {
-		count, _ := strconv.Atoi(strings.TrimSuffix(days, "d"))
-		return strconv.Itoa(count*24) + "h"
-	})
-	d, err := time.ParseDuration(inHours)
-	if err != nil || splitNumber.MatchString(text) {
-		return 0, fmt.Errorf(`%.40q is not a duration such as "500ms", "30s", "5m", "12h" or "90d"`, text)
-	}
-	return d, nil
-}
+// "1.000MB" is a thousand to half of Europe.
+var thousands = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
 
 func parseSize(text string) (Size, error) {
 	size, err := humanize.ParseBytes(text)

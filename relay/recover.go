@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
+	"siterelay/relay/datafile"
 	"siterelay/relay/internal/store"
 )
 
@@ -141,23 +141,13 @@ func (r *Relay) replaceDamaged(damage error) error {
 const damagedSuffix = ".corrupt-"
 
 func (r *Relay) setAside(damage error) error {
-	aside := unusedName(r.path()+damagedSuffix, r.Now())
+	aside := datafile.UnusedName(r.path()+damagedSuffix, r.Now())
 	if err := store.Move(r.path(), aside); err != nil {
 		return fmt.Errorf("set damaged database aside: %w", err)
 	}
 	r.notices.setAside.Store(true)
 	r.options.Log.Warn("the database was corrupt, and was set aside for a new one", "file", aside, "error", damage)
 	return nil
-}
-
-// unusedName never reuses a name, even on a gateway whose clock starts at 1970 every time.
-func unusedName(prefix string, now time.Time) string {
-	stem := prefix + now.UTC().Format("20060102-150405")
-	for n, name := 2, stem; ; n, name = n+1, fmt.Sprintf("%s.%d", stem, n) {
-		if _, err := os.Lstat(name); err != nil {
-			return name
-		}
-	}
 }
 
 func (r *Relay) setAsideFile() string {

@@ -119,7 +119,7 @@ paths:
     post:
       operationId: invite
       summary: Invite a colleague
-      description: The link works once, for 24 hours. A known name is that person on another device.
+      description: The link works once, for 24 hours. A colleague's name is 409 without another_device, and 403 if they have wider or longer access.
       x-role: admin
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Guest" } } } }
       responses: { "200": { description: The link, content: { application/json: { schema: { $ref: "#/components/schemas/Invitation" } } } },
@@ -395,11 +395,11 @@ components:
       type: object
       required: [group, uptime, ms]
       properties: { group: { type: string }, site: { type: string }, uptime: { type: number, nullable: true, minimum: 0, maximum: 1 }, ms: { type: object, additionalProperties: { type: integer, format: int64 } } }
-    Guest: { type: object, required: [name, role], properties: { name: { type: string, minLength: 1, maxLength: 64 }, role: { $ref: "#/components/schemas/Role" } } }
+    Guest: { type: object, required: [name, role], properties: { name: { type: string, minLength: 1, maxLength: 64 }, role: { $ref: "#/components/schemas/Role" }, another_device: { type: boolean, description: "The name is a colleague's, who gets a further device" } } }
     Invitation:
       type: object
       required: [url, qr, expires]
-      properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" } }
+      properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" }, name: { type: string }, another_device: { type: boolean }, access_expires: { $ref: "#/components/schemas/Time" } }
     SignIn: { type: object, required: [invitation], properties: { invitation: { type: string } } }
     SignedIn: { type: object, required: [token, actor, role], properties: { token: { type: string }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
     Mint:
@@ -432,7 +432,7 @@ components:
     Gateway:
       type: object
       required: [site, version, pid, url, listen, ice_listen]
-      properties: { site: { type: string }, version: { type: string }, pid: { type: integer, format: int64 }, url: { type: string }, listen: { type: string }, ice_listen: { type: string }, fingerprint: { type: string } }
+      properties: { site: { type: string }, version: { type: string }, hub: { type: boolean }, pid: { type: integer, format: int64 }, url: { type: string }, listen: { type: string }, ice_listen: { type: string }, fingerprint: { type: string } }
     Reloaded: { type: object, required: [devices, need_restart], properties: { devices: { type: integer, format: int64 }, need_restart: { type: array, items: { type: string } } } }
     Typing: { type: object, required: [enabled], properties: { enabled: { type: boolean, nullable: true, description: Null hands the choice back to the config } } }
     Sites: { type: object, required: [sites, notices], properties: { sites: { type: array, items: { $ref: "#/components/schemas/Site" } }, notices: { $ref: "#/components/schemas/Notices" } } }

@@ -117,6 +117,9 @@ func (g *gateway) open() (err error) {
 func (g *gateway) apply(cfg *config.Config, polled []devices.Polled) {
 	g.current.Store(cfg)
 	g.level.Set(cfg.Level())
+	for _, doubt := range cfg.Doubts() {
+		g.log.Warn("the config may not do what was meant", "detail", doubt)
+	}
 	g.tokens.Declare(declaredTokens(cfg))
 	g.repairFiles()
 	g.alerter.Apply(alertOptions(cfg))

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"siterelay/config"
+	"siterelay/devices"
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
 )
@@ -50,7 +51,7 @@ func newInviteCommand(app *app) *cobra.Command {
 		if *list {
 			return listInvitations(cmd, app, *asJSON)
 		}
-		open, err := config.ParseDuration(*validFor)
+		open, err := devices.ParseDuration(*validFor)
 		if err != nil {
 			return usagef("--valid-for takes a duration such as 2h or 7d, not %q", *validFor)
 		}

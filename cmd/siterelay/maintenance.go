@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"siterelay/config"
+	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/rtc/wire"
 )
@@ -59,7 +60,7 @@ func newMaintenanceStartCommand(app *app) *cobra.Command {
 }
 
 func maintenanceEnd(length, until string, now time.Time) (time.Time, error) {
-	duration, err := config.ParseDuration(length)
+	duration, err := devices.ParseDuration(length)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("--for: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"siterelay/config"
+	"siterelay/devices"
 	"siterelay/relay/uptime"
 )
 
@@ -66,7 +67,7 @@ func newReportCommand(app *app) *cobra.Command {
 }
 
 func (p periodFlags) resolve(now time.Time) (from, to time.Time, err error) {
-	length, err := config.ParseDuration(cmp.Or(p.last, "30d"))
+	length, err := devices.ParseDuration(cmp.Or(p.last, "30d"))
 	if err != nil {
 		return from, to, fmt.Errorf("--last: %w", err)
 	}

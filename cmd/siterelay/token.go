@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"siterelay/config"
+	"siterelay/devices"
 	"siterelay/relay/tokens"
 )
 
@@ -132,7 +132,7 @@ func parseMoment(text string, sign time.Duration) (time.Time, error) {
 			return at, nil
 		}
 	}
-	duration, err := config.ParseDuration(text)
+	duration, err := devices.ParseDuration(text)
 	return time.Now().Add(sign * duration), err
 }
 

@@ -86,6 +86,9 @@ func (e *examination) checkConfig() {
 		e.add("config", Warning, "Run: sudo siterelay init", "there is no config file, so the defaults apply")
 	default:
 		e.pass("config", "%s is valid", e.Config.Files[0])
+		for _, doubt := range e.Config.Doubts() {
+			e.add("config", Warning, "Change it if that was not meant.", "%s", doubt)
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ import { byPlace, Order, placeFor } from '../web/ui/order.js';
 import { REASONS } from '../web/ui/reasons.js';
 import { tell } from '../web/ui/story.js';
 import { duration, moment, percent } from '../web/ui/time.js';
-import { explain, headline, sinceOf, STANDINGS, tally, watched } from '../web/ui/words.js';
+import { explain, headline, lastKnownOf, sinceOf, STANDINGS, tally, watched } from '../web/ui/words.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 
@@ -68,9 +68,14 @@ test('nothing excuses an urgent reason, and its age is that of the reading', () 
 
 test('a site that is off for the night is no problem, unless a device of it was in danger', () => {
   const data = { id: 'north', site: 'north', state: 'offline', expected: true };
-  const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', last_known: { state: 'offline', reasons: [reason] } });
+  const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', expected: true, last_known: { state: 'offline', reasons: [reason] } });
   const told = (reason) => headline(tally(watched({ entities: new Map([['site/north', { type: 'site.status', data }]]), devices: () => [masked(reason)] })));
   assert.deepEqual(['paper_out', 'tamper_suspected'].map(told), ['Nothing needs attention', '1 device needs attention']);
+});
+
+test('nothing of a hub’s mask shows through in what the site last said', () => {
+  const masked = { id: 'a', state: 'unknown', reasons: ['site_unreachable'], since: 9, expected: true, last_known: { state: 'offline' } };
+  assert.deepEqual(JSON.parse(JSON.stringify(lastKnownOf(masked))), { id: 'a', state: 'offline' });
 });
 
 test('a burst tells removals apart from changes', () => {

@@ -63,14 +63,17 @@ for (let seed = 1; seed <= 40; seed++) {
   test(`D9: what is shown never goes back, and a dead site is never live (seed ${seed})`, (t) => {
     let state = seed * 7919;
     const pick = (n) => (state = (state * 48271) % 2147483647) % n;
-    const { hub, site, dialled: [direct] } = openSite(t, (pick(7) - 3) * 3600000);
+    const skew = [0, 4000, -4000, 3 * 3600000, -3 * 3600000][pick(5)];
+    // A hub leaves the times of a clock that is nearly right as they are.
+    const uncorrected = Math.abs(skew) < 5000 ? skew : 0;
+    const { hub, site, dialled: [direct] } = openSite(t, skew);
     // The site's log, and how much of it each connection has had. A device's reason is its place in the log.
     const log = [];
     const had = { hub: 0, direct: 0 };
     const catchUp = (name, client, prefix, upTo) => {
       for (; had[name] < upTo; had[name]++) {
         const { id, at } = log[had[name]];
-        client.put(`device/${prefix}${id}`, { id: prefix + id, state: 'offline', reasons: [String(had[name])] }, at);
+        client.put(`device/${prefix}${id}`, { id: prefix + id, state: 'offline', reasons: [String(had[name])] }, client === hub ? at + uncorrected : at);
       }
     };
     let [alive, knownDead, newest] = [true, false, -1];

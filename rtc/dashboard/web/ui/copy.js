@@ -4,9 +4,12 @@ import { lastKnownOf } from './words.js';
 
 /** @import { Change, Client, Device, RelayEvent } from '../client/siterelay.d.ts' */
 
+// A hub moves a site's times to its own clock only when the two differ by more than this.
+const CLOCK_TOLERANCE_MS = 5000;
+
 export class SiteCopy {
   /** @type {Map<string, RelayEvent>} */ entities = new Map();
-  /** The time of the latest event that proves the site to have been in touch with the hub, by the hub's clock. */
+  /** By the hub's clock, the site's events prove that it was still in touch with the hub at this time. */
   heardAt = 0;
   /** What goes before the site's ids on the hub. */
   prefix;
@@ -41,7 +44,7 @@ export class SiteCopy {
       }
       const after = this.#localise(entity, change.after);
       this.entities.set(entity, after);
-      if (!change.after.data.last_known) this.heardAt = Math.max(this.heardAt, after.at);
+      if (!change.after.data.last_known) this.heardAt = Math.max(this.heardAt, after.at - CLOCK_TOLERANCE_MS);
       return [{ entity, before, after, event: change.event }];
     });
   }
@@ -53,12 +56,13 @@ export class SiteCopy {
    */
   compare(direct) {
     const skew = this.#hub.now() - direct.now();
+    const shift = Math.abs(skew) > CLOCK_TOLERANCE_MS ? skew : 0;
     let ahead = false;
     for (const entity of new Set([...direct.entities.keys(), ...this.entities.keys()])) {
       const [theirs, ours] = [direct.entities.get(entity), this.entities.get(entity)];
       if (gist(theirs) === gist(ours)) continue;
       const changedAt = ours?.at ?? this.#removedAt.get(entity) ?? 0;
-      if (changedAt < (theirs?.at ?? direct.currentAt) + skew) return 'behind';
+      if (changedAt < (theirs?.at ?? direct.currentAt) + shift) return 'behind';
       ahead = true;
     }
     return ahead ? 'ahead' : 'level';

@@ -39,7 +39,7 @@ export function lastStandingOf(device) {
   const reading = readingOf(device);
   const state = stateOf(reading);
   if (isUrgent(reading)) return isProblem(state) ? state : 'degraded';
-  return device.expected && state !== 'online' && state !== 'maintenance' ? 'expected' : state;
+  return device.expected && !wasUrgent(device) && state !== 'online' && state !== 'maintenance' ? 'expected' : state;
 }
 
 /** @param {Device} device @returns {Standing} */
@@ -63,7 +63,8 @@ export function deviceOf(client, id) {
 /** A device as its site last gave it, where a hub has masked it. @param {Device} device @returns {Device} */
 export function lastKnownOf(device) {
   // The hub leaves an empty field out of `last_known`, so the mask's own must not show through.
-  return device.last_known ? { ...device, reasons: undefined, since: undefined, ...device.last_known, last_known: undefined } : device;
+  const unmasked = { reasons: undefined, since: undefined, expected: undefined, last_known: undefined };
+  return device.last_known ? { ...device, ...unmasked, ...device.last_known } : device;
 }
 
 /** @param {Device} device */
@@ -163,7 +164,7 @@ export const isSite = ({ id, site }) => site !== undefined && id === site;
 /** On a hub, what goes before a device's name. @param {Device} device */
 export const whereOf = (device) => (device.site && !isSite(device) ? `${device.site} · ` : '');
 
-/** A device that was in danger when its site was last heard. @param {Device} device */
+/** A device that was in danger when its site was last heard. @param {Device} device @returns {boolean} */
 export const wasUrgent = (device) => device.last_known !== undefined && isUrgent(readingOf(lastKnownOf(device)));
 
 /**

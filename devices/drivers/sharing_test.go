@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,5 +28,24 @@ func TestEveryRawDriverBacksOffFromASilentPort(t *testing.T) {
 		if got := <-details; !strings.Contains(got[1], "less often") {
 			t.Error(got)
 		}
+	}
+}
+
+func TestANewTableKeepsAwayFromAStoppedTerminal(t *testing.T) {
+	var connections atomic.Int64
+	terminal := drivertest.Serve(t, func(c net.Conn) {
+		connections.Add(1)
+		_, _ = io.WriteString(c, "\x04\x0f")
+		_, _ = io.Copy(io.Discard, c)
+	})
+	dataDir := t.TempDir()
+	for range 2 {
+		table := NewTable()
+		table.DataDir = dataDir
+		driver, _, err := table.Open("zvt://"+terminal+"?status_enquiry=true", nil)
+		drivertest.Want(t, drivertest.Probe(t, check(driver, err), time.Minute), devices.Unknown, "bad_reply")
+	}
+	if connections.Load() != 1 {
+		t.Errorf("%d connections", connections.Load())
 	}
 }

@@ -1,0 +1,37 @@
+package stream
+
+import (
+	"io"
+	"net"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
+)
+
+func TestASilentDeviceIsSeldomWaitedForInFull(t *testing.T) {
+	var answers atomic.Bool
+	address := drivertest.Serve(t, func(c net.Conn) {
+		if answers.Load() {
+			_, _ = io.WriteString(c, "!")
+		}
+	})
+	var waits string
+	driver, err := Open(devices.Target{Address: address}, 0, func(conn *Conn) devices.Reading {
+		waits += map[bool]string{true: "-", false: "F"}[conn.Patience(0) <= briefTimeout]
+		conn.Read(time.Now().Add(time.Minute))
+		return conn.NoReply()
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range 12 {
+		answers.Store(i >= 10)
+		drivertest.Probe(t, driver, time.Minute)
+	}
+	if waits != "F-------F--F" {
+		t.Errorf("waits: %s", waits)
+	}
+}

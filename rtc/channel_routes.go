@@ -10,7 +10,6 @@ import (
 
 	"siterelay/relay"
 	"siterelay/rtc/internal/session"
-	"siterelay/rtc/wire"
 )
 
 // channelRoutes answers GET requests that come over the status channel, from clients that cannot reach our HTTP port.
@@ -44,7 +43,7 @@ func newChannelRoutes(s *Server) channelRoutes {
 func (c channelRoutes) get(ctx context.Context, client session.Client, path string) session.Reply {
 	caller, connected := c.callerOf(client)
 	if !connected {
-		return session.Refused(http.StatusUnauthorized, wire.Revoked, "the connection is ending")
+		return session.Refused(http.StatusServiceUnavailable, "unavailable", "the connection is ending")
 	}
 	target, err := url.ParseRequestURI(path)
 	if err != nil || !strings.HasPrefix(path, "/") {

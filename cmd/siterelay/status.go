@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -38,6 +37,13 @@ type shownDevice struct {
 	event.Device
 	Notices     []wire.Notice `json:"notices"`
 	Unconfirmed bool          `json:"unconfirmed"`
+	LastKnown   *lastKnown    `json:"last_known"`
+}
+
+// lastKnown is the stored state of a device that is shown as unknown.
+type lastKnown struct {
+	State   devices.State `json:"state"`
+	Reasons []string      `json:"reasons,omitempty"`
 }
 
 func (d shownDevice) shownState() devices.State {
@@ -77,12 +83,12 @@ func (s *siteStatus) drawOut() {
 		_, isListed := slices.BinarySearch(listed, id)
 		switch {
 		case e.Type == client.SiteStatus && stale:
-			s.Sites = append(s.Sites, markUnconfirmed(e.Data))
+			s.Sites = append(s.Sites, maskUnconfirmed(e.Data))
 		case e.Type == client.SiteStatus:
 			s.Sites = append(s.Sites, e.Data)
 		case e.Type != event.DeviceStatus:
 		case stale || isListed:
-			s.Devices, s.Unconfirmed = append(s.Devices, markUnconfirmed(e.Data)), append(s.Unconfirmed, id)
+			s.Devices, s.Unconfirmed = append(s.Devices, maskUnconfirmed(e.Data)), append(s.Unconfirmed, id)
 		default:
 			s.Devices = append(s.Devices, e.Data)
 		}
@@ -90,17 +96,31 @@ func (s *siteStatus) drawOut() {
 	slices.Sort(s.Unconfirmed)
 }
 
-// markUnconfirmed adds a key to a JSON object that has some, and keeps those that this version does not know.
-func markUnconfirmed(object []byte) []byte {
-	return slices.Concat(bytes.TrimSuffix(object, []byte("}")), []byte(`,"unconfirmed":true}`))
+// maskUnconfirmed makes a device unknown, as a hub does for a silent site, so that no script takes it for fine.
+func maskUnconfirmed(data json.RawMessage) json.RawMessage {
+	var fields map[string]any
+	var stored shownDevice
+	if json.Unmarshal(data, &fields) != nil || json.Unmarshal(data, &stored) != nil || fields == nil {
+		return data
+	}
+	fields["last_known"] = cmp.Or(stored.LastKnown, &lastKnown{stored.State, stored.Reasons})
+	fields["state"], fields["unconfirmed"] = devices.Unknown, true
+	delete(fields, "reasons")
+	masked, _ := event.Marshal(fields) // they were decoded from JSON
+	return masked
 }
 
 func decodeShown(data []json.RawMessage) (list []shownDevice) {
 	for _, text := range data {
 		var d shownDevice
-		if json.Unmarshal(text, &d) == nil {
-			list = append(list, d)
+		if json.Unmarshal(text, &d) != nil {
+			continue
 		}
+		// The table has its own way to mark these.
+		if d.Unconfirmed && d.LastKnown != nil {
+			d.State, d.Reasons = d.LastKnown.State, d.LastKnown.Reasons
+		}
+		list = append(list, d)
 	}
 	return list
 }

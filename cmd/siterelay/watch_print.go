@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -103,7 +104,7 @@ func (p *watchPrinter) printJSONLines(update client.Update) {
 	for _, e := range update.Applied {
 		text, _ := event.Marshal(e) // it was decoded from JSON
 		if p.unconfirmed[e.Entity] {
-			text = markUnconfirmed(text)
+			text = append(bytes.TrimSuffix(text, []byte("}")), `,"unconfirmed":true}`...)
 		}
 		write(text)
 	}

@@ -150,6 +150,10 @@ func (w *world) newReport() relay.Report {
 }
 
 func (w *world) send(want string, reports ...relay.Report) []relay.Outcome {
+	if want != relay.Applied {
+		// After a freeze, the writer's next round has overdue events of its own. This request brings that round on.
+		w.must(w.gateway.relay.SaveCheckpoint(w.t.Context(), "none", nil))
+	}
 	w.readLog()
 	before := w.gateway.truth.head()
 	outcomes, err := w.gateway.relay.Report(w.t.Context(), reports)

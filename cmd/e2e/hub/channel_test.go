@@ -38,7 +38,7 @@ func TestS18TheChannelKeepsATokenToItsSites(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
 	hub := startHub(t, server.url, "")
-	const silent = "[[device]]\nid = \"till\"\nsilence = \"1h\"\n"
+	const silent = "[[device]]\nid = \"till\"\nurl = \"push:\"\nsilence = \"1h\"\n"
 	all := sites{"north": startSite(t, "north", server.url, silent), "south": startSite(t, "south", server.url, silent)}
 	for _, site := range all {
 		site.Set("till", "online")

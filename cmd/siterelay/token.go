@@ -127,10 +127,8 @@ func parseExpiry(text string) (time.Time, error) {
 
 // parseMoment reads a local date or time, or a duration from now in the direction of sign.
 func parseMoment(text string, sign time.Duration) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return at, nil
-		}
+	if at, err := parseBoundary(text, time.Local, 0); err == nil {
+		return at, nil
 	}
 	duration, err := devices.ParseDuration(text)
 	return time.Now().Add(sign * duration), err

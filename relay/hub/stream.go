@@ -21,35 +21,61 @@ const (
 	// maxPerSite keeps one site from filling the server's disk. A hub that misses messages gets a snapshot.
 	maxPerSite = 100_000
 	idKey      = "siterelay_id"
+	sizedKey   = "siterelay_sized"
 
-	maxStreamBytes, minStreamBytes = 2 << 30, 4 * backhaul.MaxMessage
+	maxStreamBytes, minStreamBytes = 2 << 30, 2 * backhaul.MaxMessage
 )
 
-// openStream creates the stream if there is none. One that exists is the admin's, and is left as it is.
+// openStream creates the stream if there is none. One that exists is the admin's, and is left as it is,
+// except that one from the first release is given a size, once.
 func (h *Hub) openStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
 	o := h.options
 	stream, err := js.Stream(ctx, o.Access.StreamName())
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return stream, err
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		o.Log.Info("creating the stream", "stream", o.Access.StreamName(), "replicas", o.Replicas)
+		return fitStream(ctx, js, js.CreateStream, minStreamBytes, jetstream.StreamConfig{
+			Name: o.Access.StreamName(), Subjects: []string{h.subjects.Log("*")}, Storage: jetstream.FileStorage,
+			Replicas: o.Replicas, MaxAge: o.MaxAge, MaxMsgsPerSubject: maxPerSite, MaxMsgSize: backhaul.MaxMessage,
+			Duplicates: min(2*time.Minute, o.MaxAge), Metadata: map[string]string{idKey: rand.Text()},
+		})
 	}
-	o.Log.Info("creating the stream", "stream", o.Access.StreamName(), "replicas", o.Replicas)
-	config := jetstream.StreamConfig{
-		Name: o.Access.StreamName(), Subjects: []string{h.subjects.Log("*")}, Storage: jetstream.FileStorage,
-		Replicas: o.Replicas, MaxAge: o.MaxAge, MaxMsgsPerSubject: maxPerSite, MaxMsgSize: backhaul.MaxMessage,
-		Duplicates: min(2*time.Minute, o.MaxAge), Metadata: map[string]string{idKey: rand.Text()},
+	if err != nil {
+		return nil, err
 	}
-	// A stream with a size drops its oldest messages instead of refusing new ones. A hub may not ask what the server
-	// has room for, so it halves the size until the server agrees, and then leaves as much again to spare.
-	for config.MaxBytes = 2 * maxStreamBytes; ; config.MaxBytes /= 2 {
-		stream, err = js.CreateStream(ctx, config)
-		if err == nil {
-			config.MaxBytes /= 2
-			return js.UpdateStream(ctx, config)
+	info := stream.CachedInfo()
+	if info.Config.MaxBytes > 0 || info.Config.Metadata[idKey] == "" || info.Config.Metadata[sizedKey] != "" {
+		return stream, nil
+	}
+	sized, err := fitStream(ctx, js, js.UpdateStream, max(minStreamBytes, int64(info.State.Bytes)), info.Config)
+	if err != nil {
+		o.Log.Warn("the stream has no size, and cannot be given one that holds what it has", "error", err)
+		return stream, nil
+	}
+	return sized, nil
+}
+
+var errNoRoom = errors.New("the NATS server has too little storage for the stream")
+
+// fitStream applies a config with a size, so that the stream drops its oldest messages instead of refusing new ones.
+// It halves the size until the server has room for twice as much, which holds under any kind of limit.
+func fitStream(
+	ctx context.Context, js jetstream.JetStream, apply func(context.Context, jetstream.StreamConfig) (jetstream.Stream, error),
+	least int64, config jetstream.StreamConfig,
+) (jetstream.Stream, error) {
+	config.Metadata[sizedKey] = "true"
+	for size := int64(maxStreamBytes); size >= least; size /= 2 {
+		config.MaxBytes = 2 * size
+		_, err := apply(ctx, config)
+		if isTooLarge(err) {
+			continue
 		}
-		if !isTooLarge(err) || config.MaxBytes <= minStreamBytes {
-			return stream, err
+		if err != nil {
+			return nil, err
 		}
+		config.MaxBytes = size
+		return js.UpdateStream(ctx, config)
 	}
+	return nil, errNoRoom
 }
 
 // isTooLarge knows the server's codes for no room on its disk, in the account, under a limit for one stream, and in a cluster.

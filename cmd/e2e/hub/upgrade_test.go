@@ -54,6 +54,10 @@ func TestAGatewayAndAHubOfEitherReleaseWorkTogether(t *testing.T) {
 			if after := uptimeOf(t, hub, past).Devices[0].MS; !maps.Equal(after, before) {
 				t.Errorf("the hub's past was %v, and is %v", before, after)
 			}
+			_, js := dialNATS(t, server.url)
+			if found, err := js.Stream(t.Context(), stream); err != nil || found.CachedInfo().Config.MaxBytes <= 0 {
+				t.Errorf("the stream has no size (%v)", err)
+			}
 			if got := statesOf(t, hub, "harbour:till"); got != history {
 				t.Errorf("the hub's history is %q, want %q", got, history)
 			}

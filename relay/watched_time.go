@@ -12,6 +12,8 @@ import (
 // WatchedTime is when the gateway ran and could store, laid on one line of time whatever its clock did.
 type WatchedTime struct {
 	Spans coverage.Spans
+	// From is where the record begins, which may be a run that left no watched time.
+	From int64
 	// runs has one for each stored span.
 	runs []run
 }
@@ -54,7 +56,7 @@ func placeRuns(spans []store.Span, now int64) WatchedTime {
 			}
 		}
 	}
-	watched := WatchedTime{runs: runs}
+	watched := WatchedTime{From: runs[0].From, runs: runs}
 	for _, r := range runs {
 		watched.Spans = watched.Spans.Add(coverage.Span{From: r.From, To: r.To})
 	}

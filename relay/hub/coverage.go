@@ -58,9 +58,9 @@ func (m *mirror) takeCoverage(stage relay.Stage, s *site, e entry) {
 	}
 	c := decodeCoverage(stage.Stored(coverageCheckpoint+s.name), s.WatchedUntil)
 	watched, runFrom := e.Coverage.Watched.Shift(s.Offset), e.Coverage.RunFrom+s.Offset
-	first, last := runFrom, runFrom
+	first, last := e.Coverage.From+s.Offset, runFrom
 	if n := len(watched); n > 0 {
-		first, last = watched[0].From, watched[n-1].To
+		last = watched[n-1].To
 	}
 	watchedFrom, hoursFrom := first, first
 	if n := len(c.Watched); n > 0 && c.StatedAt == 0 {

@@ -180,6 +180,12 @@ func (c *chain) powerCut() {
 	c.pass(c.someTime())
 	c.siteDir = dir
 	c.startSite()
+	// The hard case is a hub that restarts while it holds the newcomer's events back.
+	if pick(c, false, false, true) {
+		c.change()
+		c.pass(time.Second)
+		c.restartHub()
+	}
 }
 
 func (c *chain) freeze() {

@@ -46,7 +46,7 @@ func (c *chain) someTime() time.Duration {
 }
 
 func (c *chain) play() {
-	c.skew, c.hubKeeps = pick(c, 0, 0, 0, -3*time.Hour, 10*time.Minute), pick[int64](c, 10_000, 10_000, 12)
+	c.skew, c.hubKeeps = pick(c, 0, 0, 0, -3*time.Hour, 10*time.Minute), pick[int64](c, 10_000, 10_000, 10_000, 12)
 	c.config = relay.Site{Devices: []relay.Device{{ID: "polled", Polled: true, Group: "Bar"}, {ID: "silence", Silence: 20 * time.Second}}}
 	c.siteDir = c.newPath()
 	c.startHub()
@@ -54,9 +54,11 @@ func (c *chain) play() {
 	c.pass(2 * time.Second)
 	from := c.hubRelay.Now().UnixMilli()
 	deck := slices.Repeat([]func(){c.change}, 6)
-	for _, fault := range []func(){c.command, c.changeHours, c.restartSite, c.powerCut, c.freeze, c.toggleLine, c.toggleNATS, c.restartHub, c.loseMessages} {
+	for _, fault := range []func(){c.command, c.changeHours, c.restartSite, c.powerCut, c.freeze, c.toggleLine, c.toggleNATS, c.restartHub} {
 		deck = append(deck, slices.Repeat([]func(){fault}, pick(c, 0, 1, 1))...)
 	}
+	// The rest of the schedules lose nothing, so their figures must be equal.
+	deck = append(deck, slices.Repeat([]func(){c.loseMessages}, pick(c, 0, 0, 2))...)
 	for range 40 {
 		pick(c, deck...)()
 		c.pass(c.someTime())

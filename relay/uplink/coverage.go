@@ -34,10 +34,10 @@ func (s *sender) sendCoverage(ctx context.Context) {
 // coverageEntry reaches as far into the past and the future as fits one message. A hub keeps what it had of the rest.
 func (u *Uplink) coverageEntry(version coverageVersion) backhaul.Entry {
 	r := u.options.Relay
-	watched, hours, now := r.Watched().Spans, r.Hours(), r.Now().UnixMilli()
+	watched, hours, now := r.Watched(), r.Hours(), r.Now().UnixMilli()
 	for reach := maxReach; ; reach /= 2 {
-		c := &backhaul.Coverage{From: now - reach, Run: version.run, RunFrom: version.runFrom}
-		c.Watched, c.Hours = watched.Clip(c.From, now+reach), coverage.Hours{}
+		c := &backhaul.Coverage{From: max(now-reach, watched.From), Run: version.run, RunFrom: version.runFrom}
+		c.Watched, c.Hours = watched.Spans.Clip(c.From, now+reach), coverage.Hours{}
 		for group, closed := range hours {
 			if reach > 0 {
 				c.Hours[group] = closed.Clip(c.From, now+reach)

@@ -33,6 +33,8 @@ type Options struct {
 	Mirror bool
 	// CheckNow asks for a probe without waiting for it, and reports whether the device is polled.
 	CheckNow func(device string) bool
+	// CheckAll does so for every polled device. It is called when their state has become unconfirmed while the relay runs.
+	CheckAll func()
 	// Now is the wall clock.
 	Now func() time.Time
 	Log *slog.Logger

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -51,11 +52,14 @@ func TestS17StateFromBeforeAStartIsUnconfirmedUntilItIsHeard(t *testing.T) {
 func TestS17AFreezeIsUnwatchedAndBlamesNoSender(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := watchedShop(t)
+		var asked atomic.Int64
+		fails(t, "hook", g.do(t.Context(), 1, func(*txn) { g.Relay.options.CheckAll = func() { asked.Add(1) } }), nil)
 		time.Sleep(10 * time.Second)
 		fails(t, "freeze", g.do(t.Context(), 1, func(*txn) { time.Sleep(75 * time.Second) }), nil)
 		time.Sleep(5 * time.Second)
 		g.unconfirmedAre("own polled silence")
 		g.is("silence", "online")
+		equal(t, "calls for a new round of probes", asked.Load(), 1)
 		spans := g.Watched().Spans
 		equal(t, "spans", len(spans), 2)
 		equal(t, "the gap", spans[1].From-spans[0].To, 75_000)

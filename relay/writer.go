@@ -141,6 +141,9 @@ func (r *Relay) round(first *job) {
 		r.pending.putBack(taken)
 		r.fail(err)
 	} else {
+		if r.writer.interrupted && r.writer.configured && r.options.CheckAll != nil {
+			r.options.CheckAll()
+		}
 		r.writer.interrupted, r.writer.clockFix = false, nil
 		r.writer.configured = r.writer.configured || t.configured
 		if r.pending.putBack(left) {

@@ -70,6 +70,7 @@ func (g *gateway) open() (err error) {
 		return err
 	}
 	g.started, g.drivers, g.tokens = cfg, drivers.NewTable(), tokens.Open(cfg.DataDir)
+	g.drivers.DataDir = cfg.DataDir
 	g.life, g.stop = context.WithCancelCause(context.Background())
 	g.log = newLogger(cfg.LogFormat, &g.level)
 	g.level.Set(cfg.Level())
@@ -88,7 +89,7 @@ func (g *gateway) open() (err error) {
 		Log:  g.log,
 	})
 	options := relayOptions(cfg)
-	options.CheckNow, options.Log, options.Mirror = g.poller.CheckNow, g.log, g.isHub
+	options.CheckNow, options.CheckAll, options.Log, options.Mirror = g.poller.CheckNow, g.poller.CheckAll, g.log, g.isHub
 	if g.relay, err = relay.Open(options); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"siterelay/devices/network"
 	"siterelay/relay/event"
 	"siterelay/rtc/wire"
 )
@@ -59,7 +60,12 @@ func NewGateway(endpoint Endpoint) (*Gateway, error) {
 	}
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	transport := &http.Transport{
-		DialContext:         dialer.DialContext,
+		// This dialer knows .local names in a build without cgo.
+		DialContext: func(ctx context.Context, protocol, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+			defer cancel()
+			return network.Dial(ctx, protocol, address)
+		},
 		TLSHandshakeTimeout: dialTimeout,
 		IdleConnTimeout:     30 * time.Second,
 		MaxIdleConnsPerHost: 100,

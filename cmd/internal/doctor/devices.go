@@ -106,7 +106,7 @@ func (e *examination) probeDevices(ctx context.Context) {
 			r := relay.MaskReading(polled.Driver.Probe(ctx))
 			list[i] = event.Device{
 				ID: d.ID, State: r.State, Reasons: r.Reasons, Detail: r.Detail, ReachableOnly: r.ReachableOnly,
-				Expected: e.Config.Hours.Closed(d.Group, time.Now()),
+				Expected: e.Config.Hours.Closed(d.Group, time.Now()) && !event.Urgent(r.Reasons),
 			}
 			return nil
 		})

@@ -41,6 +41,7 @@ func TestAnOpenedSitesPastIsItsOwnFromTheSiteOrElseFromTheHub(t *testing.T) {
 	south.Report(rig.Report{Device: "new", Name: "Unknown to the hub", State: "offline", Reasons: []string{"paper_out"}})
 	page.See("#timeline", "Out of paper")
 	page.See("#strips", "Offline")
+	page.Wait(`text('#timeline-state') === ''`)
 	page.Click("#open-uptime")
 	page.Wait(uptimeRows + ` === 'Bar,No group,Till 0,Till 1,Till 2,Unknown to the hub'`)
 	page.Click("#download-csv")

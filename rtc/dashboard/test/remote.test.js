@@ -126,6 +126,16 @@ test('D9: a removal that the hub has not heard of is not undone, and one that on
   assert.deepEqual(site.devices(), []);
 });
 
+test('D9: an older event does not pass for the newer because the site’s clock is a little fast', (t) => {
+  const { hub, site, dialled: [direct] } = openSite(t, 4000);
+  hub.put('device/south:a', { id: 'south:a', state: 'online' }, Date.now() + 4000);
+  t.mock.timers.tick(1000);
+  direct.set('live');
+  direct.put('device/a', { id: 'a', state: 'offline' });
+  direct.set('stale');
+  assert.deepEqual([site.status, site.devices()[0].state], ['stale', 'offline']);
+});
+
 test('a site that the hub has only just met says so in one clean sentence', (t) => {
   const { site, setSite } = openSite(t);
   setSite('unknown');

@@ -87,8 +87,9 @@ export class Facts {
   }
 
   async #loadStrips() {
-    const to = Math.round(this.#archive.client.now());
-    const [day, month] = await Promise.all([DAY, 30 * DAY].map((length) => this.#read('/spans', { from: Math.max(0, to - length), to })));
+    // The end is left to the gateway: the page's reading of its clock lags, and would cut off the newest change.
+    const now = Math.round(this.#archive.client.now());
+    const [day, month] = await Promise.all([DAY, 30 * DAY].map((length) => this.#read('/spans', { from: Math.max(0, now - length) })));
     if (day && month) fill(find('#strips'), [strip('Last 24 hours', day), strip('Last 30 days', month)]);
   }
 }

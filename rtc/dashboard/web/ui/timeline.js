@@ -43,6 +43,8 @@ export class Timeline {
         if (events.length === 0) return;
         this.#add(events);
         this.#repaint();
+        // The device may not have existed when its history was asked for.
+        if (this.#view.error) this.#load();
       }),
       // A snapshot skips events, and may be of another history altogether.
       archive.client.on('recovered', ({ by }) => (by === 'snapshot' || this.#view.error) && this.open(room)),

@@ -20,9 +20,9 @@ export function setUpUptime(client) {
   const state = find('#uptime-state');
   let loads = 0;
 
-  /** @param {number} now */
+  /** A period that ends now has no `to`, since the gateway knows its own time best. @param {number} now @returns {Record<string, number>} */
   const range = (now) => {
-    if (period.value) return { from: Math.max(0, now - Number(period.value) * DAY), to: now };
+    if (period.value) return { from: Math.max(0, now - Number(period.value) * DAY) };
     const [from, end] = [first, last].map(({ value }) => new Date(`${value}T00:00`));
     // By the calendar, since a day is not always 24 hours long.
     end.setDate(end.getDate() + 1);

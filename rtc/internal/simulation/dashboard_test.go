@@ -133,7 +133,9 @@ func (w *world) receive(d *dashboard, a arrival) {
 		w.sendUp(d.current, reply, false)
 	}
 	w.checkStep(d, before, step)
-	if message.Type == wire.TypeHeartbeat || (len(step.Applied) > 0 || step.Replayed != nil) && !w.mayHaveMissedWarning(a) {
+	// A heartbeat that has overtaken the answer to a request says nothing of the older state in that answer.
+	beat := message.Type == wire.TypeHeartbeat && (!w.lossy || d.core.Status(w.now()+d.clockOffset) == client.Live)
+	if beat || (len(step.Applied) > 0 || step.Replayed != nil) && !w.mayHaveMissedWarning(a) {
 		d.vouchedAt = max(d.vouchedAt, a.sent)
 	}
 	w.checkUnconfirmed(d)

@@ -205,7 +205,7 @@ func (c *Core) Status(now time.Duration) Status {
 }
 
 func (c *Core) caughtUp() bool {
-	return c.line.pending == nil && c.line.snapshot == nil && !c.unconfirmed.behind()
+	return c.line.pending == nil && c.line.snapshot == nil && !c.unconfirmed.behind() && c.cursor.Seq >= c.unconfirmed.floor
 }
 
 // Notices lists the gateway's own trouble, as last heard.

@@ -15,6 +15,8 @@ type unconfirmed struct {
 	held, named int64
 	// leaving has the ids that have left the gateway's set, each with the seq that must be applied first.
 	leaving map[string]int64
+	// floor is the seq of a whole set that came during a request. Older state may have devices that left the set unseen.
+	floor int64
 	// gathered is the change whose pages are arriving. Its Page is the next one.
 	gathered *wire.Unconfirmed
 }
@@ -112,7 +114,11 @@ func (c *Core) onUnconfirmed(page wire.Unconfirmed, now time.Duration, step *Ste
 	if pending := c.line.pending; pending != nil {
 		pending.progressAt = now // the answer waits behind these pages
 	}
+	held := c.unconfirmed.held
 	added, lost := c.unconfirmed.take(page)
+	if c.unconfirmed.held != held && page.After == 0 && c.line.pending != nil {
+		c.unconfirmed.floor = page.Seq
+	}
 	step.Unconfirmed = added
 	if lost {
 		c.askForUnconfirmed(now, step)

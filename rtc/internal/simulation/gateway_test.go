@@ -101,7 +101,8 @@ func (w *world) freezeGateway() {
 	}
 	g.frozen = true
 	// Clients whose scripts are frozen too keep their connections through it.
-	end := w.now() + 7*time.Second + w.upTo(3*time.Second)
+	// It is shorter than the shortest KeepFor, so that no event is trimmed unread.
+	end := w.now() + 7*time.Second + w.upTo(time.Second)
 	for w.now() < end {
 		time.Sleep(500 * time.Millisecond)
 		w.runClients()

@@ -37,7 +37,9 @@ export class Reducer {
   #snapshot = null;
 
   /** Whether the state has caught up with the newest connection's stream. */
-  get live() { return this.#link > 0 && !this.#waiting && !this.#snapshot && !this.#unconfirmed.behind; }
+  get live() { return this.#following && !this.#unconfirmed.behind && this.cursor.seq >= this.#unconfirmed.floor; }
+
+  get #following() { return this.#link > 0 && !this.#waiting && !this.#snapshot; }
 
   /** @returns {ReadonlySet<string>} */
   get unconfirmed() { return this.#unconfirmed.ids; }
@@ -81,11 +83,11 @@ export class Reducer {
         if (!this.#waiting) this.#takeFrame(message, outcome);
         break;
       case 'heartbeat':
-        if (this.live && isCount(message.seq) && message.seq > this.cursor.seq) this.#gap(message.seq, outcome);
+        if (this.#following && isCount(message.seq) && message.seq > this.cursor.seq) this.#gap(message.seq, outcome);
         break;
       case 'unconfirmed':
         outcome.progress = true;
-        if (!this.#unconfirmed.take(message)) this.#askForUnconfirmed(outcome);
+        if (!this.#unconfirmed.take(message, this.#waiting)) this.#askForUnconfirmed(outcome);
         return;
       default:
         return;

@@ -7,6 +7,9 @@ import { isCount, isName, listOf } from './shapes.js';
 export class Unconfirmed {
   /** @type {Set<string>} */ ids = new Set();
 
+  /** The seq of a whole set that came during a request. Older state may have devices that left the set unseen. */
+  floor = 0;
+
   /** The version of the set that is held, and the highest that the connection has named. Both start at 0, the empty set. */
   #held = 0;
   #named = 0;
@@ -23,6 +26,7 @@ export class Unconfirmed {
   restart() {
     this.#held = 0;
     this.#named = 0;
+    this.floor = 0;
     this.#gathered = null;
     for (const id of this.ids) this.#leaving.set(id, 0);
   }
@@ -35,8 +39,12 @@ export class Unconfirmed {
     if (this.lacks(version)) this.#named = Math.max(this.#named, version);
   }
 
-  /** @param {Message} page @returns {boolean} false if it shows that a page was lost */
-  take(page) {
+  /**
+   * @param {Message} page
+   * @param {boolean} duringRequest
+   * @returns {boolean} false if it shows that a page was lost
+   */
+  take(page, duringRequest) {
     const { after, version, seq } = page;
     if (!isPage(page) || version <= this.#held) return true;
     const add = listOf(page.add);
@@ -60,6 +68,7 @@ export class Unconfirmed {
 
     for (const id of after === 0 ? this.ids : gathered.remove) this.#leaving.set(id, seq);
     for (const id of gathered.add) this.#add(id);
+    if (after === 0 && duringRequest) this.floor = seq;
     this.#held = version;
     this.#gathered = null;
     return true;

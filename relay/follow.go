@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -142,7 +141,7 @@ func (r *Relay) Snapshot() Snapshot {
 	defer cache.mu.Unlock()
 	r.mu.RLock()
 	head := event.Cursor{Epoch: r.epoch(), Seq: r.head}
-	unconfirmed := slices.AppendSeq([]string{}, maps.Keys(r.unconfirmed.since))
+	unconfirmed := append([]string{}, r.unconfirmed.list.IDs...)
 	current := cache.Cursor == head
 	if !current {
 		cache.Cursor, cache.Events = head, make([]event.Record, 0, len(r.entities))
@@ -156,7 +155,6 @@ func (r *Relay) Snapshot() Snapshot {
 	if !current {
 		slices.SortFunc(cache.Events, func(a, b event.Record) int { return cmp.Compare(a.Seq, b.Seq) })
 	}
-	slices.Sort(unconfirmed)
 	return Snapshot{Cursor: head, Events: cache.Events, Unconfirmed: unconfirmed}
 }
 

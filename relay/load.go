@@ -47,6 +47,7 @@ func (r *Relay) adopt(state *store.State) error {
 		spans:       state.Spans,
 		checkpoints: state.Checkpoints,
 		changed:     make(chan struct{}),
+		unconfirmed: newUnconfirmedSet(),
 	}
 	r.writer = writerState{dedupe: newDedupe(r.options, state.Seen), unsaved: newUnsaved(), high: state.Mark.High, interrupted: true, senders: map[string]senders{}}
 	if err := r.adoptEntities(state); err != nil {

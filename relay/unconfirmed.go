@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"maps"
 	"slices"
 
 	"siterelay/devices"
@@ -21,23 +20,14 @@ type Unconfirmed struct {
 type unconfirmedSet struct {
 	// since gives when, on the wall clock, each device became unconfirmed.
 	since map[string]int64
-	// list is made when someone asks, and dropped at each change.
+	// list is replaced at each change.
 	list *Unconfirmed
 }
 
 // Unconfirmed gives the same pointer until the list changes, which also closes Changed.
 func (r *Relay) Unconfirmed() *Unconfirmed {
 	r.mu.RLock()
-	list := r.unconfirmed.list
-	r.mu.RUnlock()
-	if list != nil {
-		return list
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.unconfirmed.list == nil {
-		r.unconfirmed.list = &Unconfirmed{Seq: r.head, IDs: slices.Sorted(maps.Keys(r.unconfirmed.since))}
-	}
+	defer r.mu.RUnlock()
 	return r.unconfirmed.list
 }
 
@@ -48,23 +38,40 @@ func (r *Relay) UnconfirmedSince(id string) int64 {
 	return r.unconfirmed.since[id]
 }
 
-// apply takes a commit's changes, in which 0 confirms, and reports whether the list is now another.
-func (u *unconfirmedSet) apply(changes map[string]int64) (changed bool) {
-	if u.since == nil {
-		u.since = map[string]int64{}
-	}
+func newUnconfirmedSet() unconfirmedSet { return unconfirmedSet{map[string]int64{}, &Unconfirmed{}} }
+
+// apply takes the changes of the commit that ends at head, in which 0 confirms, and reports whether the list is now another.
+func (u *unconfirmedSet) apply(changes map[string]int64, head int64) (changed bool) {
+	var added, removed []string
 	for id, since := range changes {
-		changed = changed || (since == 0) != (u.since[id] == 0)
+		switch listed := u.since[id] != 0; {
+		case since != 0 && !listed:
+			added = append(added, id)
+		case since == 0 && listed:
+			removed = append(removed, id)
+		}
+		u.since[id] = since
 		if since == 0 {
 			delete(u.since, id)
-		} else {
-			u.since[id] = since
 		}
 	}
-	if changed {
-		u.list = nil
+	if len(added)+len(removed) == 0 {
+		return false
 	}
-	return changed
+	// Thousands are confirmed a few at a time, so that takes a copy and no sort.
+	slices.Sort(removed)
+	rest := u.list.IDs
+	ids := make([]string, 0, len(u.since))
+	for _, id := range removed {
+		i, _ := slices.BinarySearch(rest, id)
+		ids, rest = append(ids, rest[:i]...), rest[i+1:]
+	}
+	ids = append(append(ids, rest...), added...)
+	if len(added) > 0 {
+		slices.Sort(ids)
+	}
+	u.list = &Unconfirmed{Seq: head, IDs: ids}
+	return true
 }
 
 func (t *txn) unconfirmedSince(id string) int64 {

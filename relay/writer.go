@@ -231,7 +231,7 @@ func (r *Relay) publish(t *txn, mark *store.Mark) {
 	if mark != nil {
 		r.mark = *mark
 	}
-	changed := r.unconfirmed.apply(t.unconfirmed)
+	changed := r.unconfirmed.apply(t.unconfirmed, r.head+int64(len(t.events)))
 	if t.checkpoints[hoursCheckpoint] != nil {
 		r.hoursVersion.Add(1)
 		changed = true

@@ -19,8 +19,8 @@ import (
 const saves = `HTMLAnchorElement.prototype.click = function () { globalThis.saved = this.download; };
 	URL.createObjectURL = (blob) => { globalThis.blob = blob; return 'blob:'; };`
 
-// mount starts a gateway behind the proxy, which also answers the path without its last slash.
-func mount(t *testing.T, proxy *httptest.Server, path string) *rig.Gateway {
+// mount starts a gateway behind the proxy, which also answers the path without its last slash, and takes strip off.
+func mount(t *testing.T, proxy *httptest.Server, path, strip string) *rig.Gateway {
 	g := rig.Start(t, rig.Setup{Config: fmt.Sprintf("public_url = %q", proxy.URL+path+"/")})
 	target, err := url.Parse(g.URL)
 	if err != nil {
@@ -28,7 +28,7 @@ func mount(t *testing.T, proxy *httptest.Server, path string) *rig.Gateway {
 	}
 	routes := proxy.Config.Handler.(*http.ServeMux)
 	for _, pattern := range []string{path, path + "/"} {
-		routes.Handle(pattern, http.StripPrefix(path, httputil.NewSingleHostReverseProxy(target)))
+		routes.Handle(pattern, http.StripPrefix(strip, httputil.NewSingleHostReverseProxy(target)))
 	}
 	return g
 }
@@ -44,7 +44,7 @@ func startProxy(t *testing.T) *httptest.Server {
 func TestThePagesWorkUnderAProxysPath(t *testing.T) {
 	t.Parallel()
 	proxy := startProxy(t)
-	g, other := mount(t, proxy, "/status"), mount(t, proxy, "/shops/other")
+	g, other := mount(t, proxy, "/status", "/status"), mount(t, proxy, "/shops/other", "")
 	g.Set("a", "offline", "paper_out")
 	browser := rig.Chromium(t)
 
@@ -74,7 +74,7 @@ func TestThePagesWorkUnderAProxysPath(t *testing.T) {
 	cleo.Wait(live + ` && text('#transport') === 'WebSocket' && location.pathname + location.search === '/status/?q=paper'`)
 
 	// Two gateways on one origin keep their sign-ins apart.
-	second := browser.Open(proxy.URL + "/shops/other/")
+	second := browser.Open(proxy.URL + "/shops/other")
 	second.See(".signin", "Sign in")
 	second.Expect(`text('.signin .error') === '' && $('.signin img').src.endsWith('/shops/other/icon.svg')`)
 	second.Click("#secret")

@@ -142,7 +142,7 @@ func (g *gateway) start() error {
 	}
 	g.checkFiles()
 	g.spawn(g.watchFiles)
-	g.serveHTTP(public, g.server)
+	g.serveHTTP(public, underPublicPath(g.started.PublicURL, g.server))
 	g.serveHTTP(local, withProfiles(g.server.Local()))
 	g.spawn(g.poller.Run)
 	g.spawn(func(ctx context.Context) { g.auditTokens(ctx, known) })

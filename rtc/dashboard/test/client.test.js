@@ -207,6 +207,8 @@ test('S17: a device that joins or leaves the unconfirmed set is named as changed
   const noEvent = ['device/a undefined'];
   assert.deepEqual(seen, [[noEvent, true], [noEvent, undefined], [noEvent, true], [['device/a 2'], undefined]]);
   assert.deepEqual([[...client.unconfirmed], client.status], [['not-held'], 'live']);
+  await link.say(change(5, { add: ['a'], seq: 2 }));
+  assert.deepEqual(client.devices().map(({ state, last_known }) => [state, last_known.state]), [['unknown', 'offline']]);
 });
 
 const offerGet = (link) => link.greet({ get: true });

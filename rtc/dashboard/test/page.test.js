@@ -13,6 +13,12 @@ import { explain, headline, lastKnownOf, sinceOf, STANDINGS, tally, watched } fr
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 
+/** As much of a client as holds these. */
+function holding(devices, sites = []) {
+  const entries = (kind, list) => list.map((data) => [`${kind}/${data.id}`, { type: `${kind}.status`, data }]);
+  return { entities: new Map([...entries('site', sites), ...entries('device', devices)]), unconfirmed: new Set() };
+}
+
 test('a device is explained in plain words, with what to do', () => {
   for (const [device, what, advice] of [
     [{ state: 'offline', reasons: ['paper_out'] }, 'Out of paper', 'Load a roll.'],
@@ -69,7 +75,7 @@ test('nothing excuses an urgent reason, and its age is that of the reading', () 
 test('a site that is off for the night is no problem, unless a device of it was in danger', () => {
   const data = { id: 'north', site: 'north', state: 'offline', expected: true };
   const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', expected: true, last_known: { state: 'offline', reasons: [reason] } });
-  const told = (reason) => headline(tally(watched({ entities: new Map([['site/north', { type: 'site.status', data }]]), devices: () => [masked(reason)] })));
+  const told = (reason) => headline(tally(watched(holding([masked(reason)], [data]))));
   assert.deepEqual(['paper_out', 'tamper_suspected'].map(told), ['Nothing needs attention', '1 device needs attention']);
 });
 
@@ -80,17 +86,14 @@ test('nothing of a hub’s mask shows through in what the site last said', () =>
 
 test('a burst tells removals apart from changes', () => {
   const device = { id: 'a', state: 'online' };
-  const client = { status: 'live', cursor: { epoch: 'A' }, entities: new Map(), devices: () => [device] };
+  const client = { status: 'live', cursor: { epoch: 'A' }, ...holding([device]) };
   assert.equal(announcement([{ before: device }, { before: device }, { after: device }], client),
     '1 device changed. 2 devices were removed. The one device is online.');
 });
 
 test('on a hub, a silent site is one problem', () => {
   const sites = [{ id: 'north', site: 'north', state: 'offline' }, { id: 'south', site: 'south', state: 'online' }];
-  const hub = {
-    entities: new Map(sites.map((data) => [`site/${data.id}`, { type: 'site.status', data }])),
-    devices: () => ['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })),
-  };
+  const hub = holding(['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })), sites);
   assert.equal(headline(tally(watched(hub))), '1 site and 1 device need attention');
   const finds = (query) => watched(hub).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
   assert.deepEqual([finds('kind=printer'), finds('site=south')], [['north'], ['south:a']]);

@@ -137,7 +137,7 @@ export interface Device {
   group?: string;
   /** Set by a hub. */
   site?: string;
-  /** Set by a hub while the site is silent. */
+  /** Set by a hub while the site is silent, and by `devices()` for one that is unconfirmed. */
   last_known?: { state: State; reasons?: string[] };
   reasons?: string[];
   detail?: string;
@@ -152,7 +152,7 @@ export interface Device {
   cause?: string;
   /** Not online, but outside its opening hours. */
   expected?: boolean;
-  /** Set by `devices()` for one that is in `unconfirmed`. Never in an event. */
+  /** Set by `devices()` for one that is in `unconfirmed`, whose `state` is then `unknown`. Never in an event. */
   unconfirmed?: boolean;
   /** Of a hub's site: the site's own notices. */
   notices?: Notice[];

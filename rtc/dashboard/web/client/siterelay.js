@@ -69,7 +69,7 @@ class GatewayClient {
   devices() {
     return [...this.entities.values()]
       .filter((event) => event.type === 'device.status')
-      .map(({ data }) => (this.unconfirmed.has(data.id) ? { ...data, unconfirmed: true } : data));
+      .map(({ data }) => (this.unconfirmed.has(data.id) ? asUnknown(data) : data));
   }
 
   now() { return Date.now() + this.#wallOffset; }
@@ -198,4 +198,13 @@ class GatewayClient {
    * @param {Occasions[Name]} detail
    */
   #emit(name, detail) { this.#listeners.dispatchEvent(new CustomEvent(name, { detail })); }
+}
+
+/**
+ * An unconfirmed device, in a form that no page can take for current.
+ * @param {import('./siterelay.js').Device} device
+ * @returns {import('./siterelay.js').Device}
+ */
+function asUnknown({ state, reasons, ...rest }) {
+  return { last_known: { state, reasons }, ...rest, state: 'unknown', unconfirmed: true };
 }

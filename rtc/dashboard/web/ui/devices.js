@@ -8,7 +8,7 @@ import { placeFor } from './order.js';
 import { Panel, SITE_ROOM } from './panel.js';
 import { Summary } from './summary.js';
 import { age, moment } from './time.js';
-import { ackedBy, deviceOf, explain, LABELS, nameOf, placeOf, sinceOf, standingOf, stateOf, whoIs } from './words.js';
+import { ackedBy, deviceOf, devicesOf, explain, LABELS, nameOf, placeOf, sinceOf, standingOf, stateOf, whoIs } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 /** @import { Content } from './row.js' */
@@ -52,7 +52,7 @@ export class DevicesView {
     this.#summary.paint();
     this.#list.paint(this.#panel.room);
     this.#panel.paint();
-    show(find('#no-match'), this.#list.empty && this.#client.devices().length > 0);
+    show(find('#no-match'), this.#list.empty && devicesOf(this.#client).length > 0);
     setText(find('#site-note-preview'), this.#client.entities.get(`note/${SITE_ROOM}`)?.data.text || 'Nothing noted');
   }
 
@@ -85,7 +85,7 @@ export class DevicesView {
 
   #filter() {
     this.#matches = matcher(new URLSearchParams(location.search));
-    for (const device of this.#client.devices()) this.#place(device.id, device);
+    for (const device of devicesOf(this.#client)) this.#place(device.id, device);
     this.#list.startOver();
   }
 

@@ -7,7 +7,7 @@ import { answer, isOperator } from './actions.js';
 import { SiteCopy } from './copy.js';
 import { causeOf, ofHub, sentence } from './health.js';
 import { moment } from './time.js';
-import { capital, conditionOf, deviceOf } from './words.js';
+import { capital, conditionOf, devicesOf } from './words.js';
 
 /** @import { Change, Client, Occasions, RelayEvent, Status, Welcome } from '../client/siterelay.d.ts' */
 /** @import { Archive } from './archive.js' */
@@ -129,9 +129,7 @@ export class RemoteSite {
     return { client: direct, site: '', fetch: (path) => direct.get(path) };
   }
 
-  devices() {
-    return [...this.entities.values()].flatMap(({ type, data }) => (type === 'device.status' && deviceOf(this, data.id)) || []);
-  }
+  devices() { return devicesOf(this); }
 
   now() { return this.#source.now(); }
 

@@ -6,7 +6,7 @@ import { headlineOf, sentence } from './health.js';
 import { List } from './list.js';
 import { byPlace, placeFor } from './order.js';
 import { age } from './time.js';
-import { count, describe, explain, isProblem, LABELS, nameOf, needsAttention, sitesOf, standingOf, STANDINGS, tally, wasUrgent } from './words.js';
+import { count, describe, devicesOf, explain, isProblem, LABELS, nameOf, needsAttention, sitesOf, standingOf, STANDINGS, tally, wasUrgent } from './words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 /** @import { Content } from './row.js' */
@@ -41,7 +41,7 @@ export class SitesView {
     const client = this.#client;
     const sites = sitesOf(client);
     const devices = new Map(sites.map(({ id }) => [id, /** @type {Device[]} */ ([])]));
-    for (const device of client.devices()) devices.get(device.site ?? '')?.push(device);
+    for (const device of devicesOf(client)) devices.get(device.site ?? '')?.push(device);
     for (const id of this.#contents.keys()) {
       if (!devices.has(id)) this.#list.note(id, undefined);
     }

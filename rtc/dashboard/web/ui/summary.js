@@ -5,7 +5,7 @@ import { FACETS, FILTERS, matcher, parameter, setParameters } from './filter.js'
 import { headlineOf } from './health.js';
 import { icon } from './icons.js';
 import { inert } from './text.js';
-import { capital, LABELS, STANDINGS, tally } from './words.js';
+import { capital, devicesOf, LABELS, STANDINGS, tally } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 /** @import { Source } from './health.js' */
@@ -47,7 +47,7 @@ export class Summary {
   restore() { this.#search.value = parameter('q'); }
 
   paint() {
-    const devices = this.#client.devices();
+    const devices = devicesOf(this.#client);
     const known = this.#client.cursor.epoch !== '';
     const all = tally(devices);
     setText(find('#headline'), headlineOf(this.#client));

@@ -54,10 +54,16 @@ export const sinceOf = (device) => (device.unconfirmed ? undefined : readingOf(d
 /** @param {Standing} standing */
 export const isProblem = (standing) => standing === 'offline' || standing === 'degraded' || standing === 'unknown';
 
-/** A device as `client.devices()` gives it. @param {Client} client @param {string} id @returns {Device | undefined} */
+/** A device with its stored state, which the page marks if it is unconfirmed. @param {Client} client @param {string} id @returns {Device | undefined} */
 export function deviceOf(client, id) {
   const device = client.entities.get(`device/${id}`)?.data;
   return device && client.unconfirmed.has(id) ? { ...device, unconfirmed: true } : device;
+}
+
+/** Every device, as deviceOf gives it. @param {Client} client @returns {Device[]} */
+export function devicesOf(client) {
+  return [...client.entities.values()].filter(({ type }) => type === 'device.status')
+    .map(({ data }) => (client.unconfirmed.has(data.id) ? { ...data, unconfirmed: true } : data));
 }
 
 /** A device as its site last gave it, where a hub has masked it. @param {Device} device @returns {Device} */
@@ -174,7 +180,7 @@ export const wasUrgent = (device) => device.last_known !== undefined && isUrgent
  */
 export function watched(client) {
   const down = new Map(sitesOf(client).filter(({ state }) => state !== 'online').map((site) => [site.site, site]));
-  return [...down.values(), ...client.devices().filter((device) => !down.has(device.site) || (down.get(device.site)?.expected && wasUrgent(device)))];
+  return [...down.values(), ...devicesOf(client).filter((device) => !down.has(device.site) || (down.get(device.site)?.expected && wasUrgent(device)))];
 }
 
 /** @param {Device[]} devices */

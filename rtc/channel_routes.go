@@ -22,7 +22,7 @@ type channelCallerKey struct{}
 
 // newChannelRoutes lists the routes on offer. Each must take no more than a viewer, which every connection is, and change nothing.
 func newChannelRoutes(s *Server) channelRoutes {
-	reports := uptimeRoutes{server: s, turn: make(chan struct{}, 1)}
+	reports := uptimeRoutes{s}
 	c := channelRoutes{server: s, mux: http.NewServeMux()}
 	for pattern, handler := range map[string]Handler{
 		"GET /v1/history":            s.getHistory,

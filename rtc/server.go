@@ -34,8 +34,6 @@ type Options struct {
 	Version string
 	// Polled reports whether the gateway asks a device itself.
 	Polled func(device string) bool
-	// ClosedSpans gives the times in a period when a group is outside its opening hours.
-	ClosedSpans func(group string, from, to time.Time) [][2]time.Time
 	// URL is where people reach the gateway, for the links that it makes.
 	URL func() string
 
@@ -91,6 +89,8 @@ type Server struct {
 	seats    seats
 	intake   *intake
 	failures failedSignIns
+	// reportTurn admits one report of uptime at a time: each may read the whole log, and status needs the processor more.
+	reportTurn chan struct{}
 
 	registry *prometheus.Registry
 	reports  *prometheus.CounterVec
@@ -114,6 +114,7 @@ func NewServer(options Options) (*Server, error) {
 	}
 	s := &Server{
 		options: options, log: log, mux: http.NewServeMux(), port: port, intake: newIntake(options.Limits.ReportsPerSecond),
+		reportTurn: make(chan struct{}, 1),
 	}
 	s.sessions = session.NewGroup(session.Options{
 		Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(), Hub: options.Hub != nil,

@@ -14,14 +14,10 @@ import (
 // reportWait is how long a report waits for the one before it.
 const reportWait = 30 * time.Second
 
-type uptimeRoutes struct {
-	server *Server
-	// turn admits one report at a time: each may read the whole log, and status needs the processor more.
-	turn chan struct{}
-}
+type uptimeRoutes struct{ server *Server }
 
 func (s *Server) addUptimeRoutes() {
-	u := uptimeRoutes{server: s, turn: make(chan struct{}, 1)}
+	u := uptimeRoutes{s}
 	s.Handle("GET /v1/uptime", tokens.Viewer, u.getReport)
 	s.Handle("GET /v1/devices/{id}/spans", tokens.Viewer, u.getSpans)
 }
@@ -72,8 +68,8 @@ func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller C
 
 func (u uptimeRoutes) report(r *http.Request, source uptime.Source, period uptime.Period) (uptime.Report, error) {
 	select {
-	case u.turn <- struct{}{}:
-		defer func() { <-u.turn }()
+	case u.server.reportTurn <- struct{}{}:
+		defer func() { <-u.server.reportTurn }()
 		return source.Report(r.Context(), period)
 	case <-time.After(reportWait):
 	case <-r.Context().Done():

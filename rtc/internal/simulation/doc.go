@@ -4,4 +4,6 @@
 //	go test ./rtc/internal/simulation                        # the quick run
 //	go test ./rtc/internal/simulation -schedules 5000        # a long one
 //	go test ./rtc/internal/simulation -seed 42 -schedules 1  # a failure again, with what led to it
+//
+// The schedules of a site and its hub are in relay/hub, whose follower they drive.
 package simulation

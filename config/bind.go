@@ -178,6 +178,11 @@ func (l *loader) checkLiteral(value any, at place) error {
 	return nil
 }
 
+// isNumericOption reports whether a driver reads an option as a number, which may then be spelt 115_200.
+func isNumericOption(name string) bool {
+	return name == "baud" || name == "version" || name == "key_version"
+}
+
 var forAShell = regexp.MustCompile(`^(~(/|$)|\$\{?[A-Z_]+\}?(/|$))`)
 
 // checkPath keeps a folder named "~" or "$HOME" from being made.
@@ -230,7 +235,7 @@ func (l *loader) readOptions(table map[string]any, at place) map[string]string {
 		}
 		name = strings.TrimSuffix(name, suffix)
 		text, err := l.resolve(suffix, table[key], at)
-		if err == nil {
+		if err == nil && !isNumericOption(name) {
 			err = l.checkLiteral(table[key], at.key(key))
 		}
 		if suffix != "" {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +20,11 @@ func (d *document) line(path string) int {
 	return max(1, lines[path])
 }
 
-// spelling gives the number at a path as it is written.
-func (d *document) spelling(path string) string { return d.indexed().numbers[strings.ToLower(path)] }
+// spelling gives the number at a path as it is written. A lone one may stand for a list of one.
+func (d *document) spelling(path string) string {
+	numbers, path := d.indexed().numbers, strings.ToLower(path)
+	return cmp.Or(numbers[path], numbers[strings.TrimSuffix(path, "[0]")])
+}
 
 func (d *document) indexed() *lineIndex {
 	if d.index == nil {

@@ -151,6 +151,13 @@ func TestFilesAsPeopleSaveAndTypeThem(t *testing.T) {
 	}
 }
 
+func TestBareNumbersThatMeanWhatTheySay(t *testing.T) {
+	c := loadText(t, `alert = [{ type = "ntfy", url = "https://h/topic", groups = 4 }]
+		device = [{ id = 7, url = "escpos:///dev/ttyS0", options.baud = 115_200 }]`)
+	equal(t, c.Alerts[0].Groups, []string{"4"})
+	equal(t, c.Devices[0].Options["baud"], "115200")
+}
+
 func TestOptionsFromFilesAndVariables(t *testing.T) {
 	file := sources(t, "key", "from-file\n").File
 	t.Setenv("SITERELAY_TEST_KEY", "from-variable")

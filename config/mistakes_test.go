@@ -73,6 +73,7 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		"[[token]]\nname='a'\nrole='viewer'\ndevices='till-*'\nhash='sha256:" + strings.Repeat("0", 64) + "'": `4: token.devices: limits what a token may report`,
 		device + "url='push:'\ngroup=2.10":                   `4: device.group: would lose its spelling as a number`,
 		device + "url='snmp://h'\noptions={community=12_34}": `4: device.options.community: would lose its spelling`,
+		token + "sites=2.10":                                 `5: token.sites: would lose its spelling as a number`,
 		"[status]\nkeep_for='1 30m'":                         `2: status.keep_for: "1 30m" is not a duration`,
 		"[status]\nmax_size='1.000MB'":                       `2: status.max_size: "1.000MB" is not a size`,
 		"data_dir='~/shop'":                                  `1: data_dir: "~" and variables are not filled in`,

@@ -9,7 +9,7 @@ import (
 
 // deviceBytes is a little under what the database takes for a new device, beside its id, name and group: its row,
 // and its first event. 10,000 devices with ids of five characters measure 5.8 MB.
-const deviceBytes = 540
+const deviceBytes = 550
 
 // Room holds the configured devices against status.max_size. It is no part of Load, because a gateway that
 // is short of room still serves, and says so.

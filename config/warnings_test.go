@@ -42,7 +42,7 @@ func TestRoomNamesMaxSize(t *testing.T) {
 		devices      int
 		size         Size
 		fails, warns bool
-	}{{10000, 5e6, true, false}, {10000, 7e6, true, false}, {10000, 8e6, false, true}, {1000, 1e6, false, true}, {10000, 23e6, false, false}} {
+	}{{10000, 5e6, true, false}, {10000, 77e5, true, false}, {10000, 8e6, false, true}, {1000, 1e6, false, true}, {10000, 23e6, false, false}} {
 		cfg := Config{Status: Status{MaxSize: c.size}}
 		for i := range c.devices {
 			cfg.Devices = append(cfg.Devices, Device{ID: fmt.Sprint("d", i)})

@@ -75,14 +75,14 @@ func (g *gateway) checkFiles() {
 }
 
 func tokensTrouble(cause error) string {
-	const inForce = " The tokens that it last held stay in force until it restarts. "
 	switch {
 	case cause == nil:
 		return ""
 	case errors.Is(cause, tokens.ErrDamaged):
-		return "The gateway's tokens.json is damaged." + inForce + `Before then, run "siterelay reload", which writes them back.`
+		return "The gateway's tokens.json is damaged. The tokens that it last held stay in force until it restarts. " +
+			`Before then, run "siterelay reload", which writes them back.`
 	}
-	return "The gateway cannot read its tokens.json." + inForce + `"siterelay doctor" says why.`
+	return `The gateway cannot read its tokens.json, so of those tokens only the ones that it has read since its start work. "siterelay doctor" says why.`
 }
 
 func certificateTrouble(cause error, selfSigned bool) string {

@@ -191,6 +191,17 @@ func TestRevokingAnInviterInTheConfigNeverSeemsToHaveWorked(t *testing.T) {
 	expectWorking(t, s, "desk")
 }
 
+func TestASlowClockSilencesNoSender(t *testing.T) {
+	s := Open(t.TempDir())
+	till := must(s.Create(Token{Name: "till", Role: Device, Expires: time.Now().Add(time.Hour)}))
+	// A bubble's clock starts in 2000.
+	synctest.Test(t, func(t *testing.T) {
+		if !admits(s, till) {
+			t.Error("its devices would be called silent")
+		}
+	})
+}
+
 func TestS18ASlowClockRevivesNothing(t *testing.T) {
 	s := Open(t.TempDir())
 	expired, lasting := must(s.Create(Token{Name: "old", Role: Viewer, Expires: time.Now()})), must(s.Create(Token{Name: "desk", Role: Viewer}))

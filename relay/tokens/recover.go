@@ -2,13 +2,14 @@ package tokens
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 
 	"siterelay/relay/datafile"
 )
 
 // Recover is for a gateway's start. It sets aside a file that cannot be used, and gives the cause and the new path.
-// The only error is that the file is a newer release's. One that cannot be moved either shows as Trouble.
+// The only error is that the file is a newer release's. One that stays shows as Trouble.
 func (s *Store) Recover() (aside string, cause, err error) {
 	if s.Trouble() == nil {
 		return "", nil, nil
@@ -19,6 +20,8 @@ func (s *Store) Recover() (aside string, cause, err error) {
 	switch _, cause = readFile(s.dir); {
 	case errors.Is(cause, errNewer):
 		return "", nil, cause
+	case errors.Is(cause, fs.ErrPermission):
+		// It is most likely sound, and without it every dashboard would be told to sign out.
 	case cause != nil:
 		aside, _ = datafile.SetAside(filepath.Join(s.dir, FileName))
 	}

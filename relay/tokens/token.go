@@ -73,12 +73,13 @@ func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.
 const clockSlack = 24 * time.Hour
 
 // tooSoonToJudge reports whether the token has an end, and the clock shows a time before the token can have been made.
+// A sender's is spared: it reads nothing, and refusing it would show healthy devices as offline.
 func (t Token) tooSoonToJudge(now time.Time) bool {
 	made := t.Created
 	if t.Declared {
 		made = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC) // a gateway without a real-time clock starts long before
 	}
-	return !t.Expires.IsZero() && made.Sub(now) > clockSlack
+	return t.Role != Device && !t.Expires.IsZero() && made.Sub(now) > clockSlack
 }
 
 const (

@@ -101,7 +101,7 @@ func (e *examination) checkTokens() {
 	})
 	switch {
 	case err != nil:
-		e.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets the file aside, and then everyone needs a new token.", "%v", err)
+		e.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets a damaged file aside, and then everyone needs a new token.", "%v", err)
 	case len(people)+len(open) == 0:
 		e.add("sign-in", Warning, "Run: sudo siterelay invite NAME --role admin", "nobody can sign in")
 	default:

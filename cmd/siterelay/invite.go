@@ -60,7 +60,7 @@ func newInviteCommand(app *app) *cobra.Command {
 			return err
 		}
 		invitation := tokens.Invitation{Token: guest, Expires: time.Now().Add(open)}
-		if err := cmp.Or(refuseEmptyLimits(cmd), invitation.Check()); err != nil {
+		if err := invitation.Check(); err != nil {
 			return usageError{err}
 		}
 		at, err := app.entrance(cmd)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +50,7 @@ func newTokenCreateCommand(app *app) *cobra.Command {
 			if token.Expires, err = parseExpiry(expires); err != nil {
 				return err
 			}
-			if err := cmp.Or(refuseEmptyLimits(cmd), token.CheckNew()); err != nil {
+			if err := token.CheckNew(); err != nil {
 				return usageError{err}
 			}
 			store, err := app.openTokens(cmd)
@@ -102,16 +101,6 @@ func (a *app) warnOfOtherSites(cmd *cobra.Command, list ...tokens.Token) {
 				token.Name, unless, token.Sites, here.Site)
 		}
 	}
-}
-
-// refuseEmptyLimits keeps a script's unset variable from making a token with no limit.
-func refuseEmptyLimits(cmd *cobra.Command) error {
-	for _, name := range []string{"sites", "devices", "expires"} {
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
-			return fmt.Errorf("--%s is empty: leave it out if there is to be no limit", name)
-		}
-	}
-	return nil
 }
 
 func parseExpiry(text string) (time.Time, error) {

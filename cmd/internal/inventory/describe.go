@@ -70,7 +70,7 @@ func readWish(row Row) *wish {
 	return w
 }
 
-var errOptions = errors.New(`options must be KEY=VALUE, joined by "&", each key once; in a value, write "&" as %26 and "%" as %25`)
+var errOptions = errors.New(`options must be KEY=VALUE, joined by "&", each key once; in a value, write "&" as %26, ";" as %3B and "%" as %25`)
 
 func (w *wish) readOptions() error {
 	for pair := range strings.SplitSeq(w.Cells["options"], "&") {

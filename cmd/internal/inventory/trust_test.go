@@ -58,6 +58,7 @@ func TestASheetReachesNoFileAndMovesNoSecret(t *testing.T) {
 		"n,,escpos:///dev/ttyUSB0":                  "added",
 
 		"n,,snmp://127.0.0.9,community=a&Community=b": "each key once",
+		"n,,snmp://127.0.0.9,community=a;b":           `";" as %3B`,
 		"n,,snmp://127.0.0.9,community=%ff":           "must be KEY=VALUE",
 	} {
 		s, key := guardedShop(t)

@@ -23,6 +23,11 @@ done
 
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
-	systemctl try-restart siterelay.service siterelay-agent.service ||
-		echo "siterelay did not restart. To see why, run: journalctl -u siterelay" >&2
+	# A restart into a config that this version refuses would end the watch.
+	if systemctl --quiet is-active siterelay.service siterelay-agent.service && ! siterelay config check >/dev/null; then
+		echo "The old siterelay still runs. Once the config is right, run: systemctl try-restart siterelay siterelay-agent" >&2
+	else
+		systemctl try-restart siterelay.service siterelay-agent.service ||
+			echo "siterelay did not restart. To see why, run: journalctl -u siterelay" >&2
+	fi
 fi

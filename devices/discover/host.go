@@ -176,6 +176,8 @@ func (h *host) isOpen(ctx context.Context, port uint16) bool {
 		_ = conn.Close()
 	case errors.Is(err, syscall.ECONNREFUSED):
 		h.inUse = true
+	case errors.Is(err, syscall.ENETUNREACH):
+		h.trouble = cmp.Or(h.trouble, "This machine has no route there.")
 	case network.OwnCause(err) != "":
 		h.trouble = cmp.Or(h.trouble, probe.Unreachable(ctx, err).Detail)
 	}

@@ -100,11 +100,10 @@ func TestALackOfOurOwnIsNotTheDevicesFault(t *testing.T) {
 	startLAN()
 	plugIn(t, "host", "02:00:00:00:00:0a", "10.99.0.7", 0)
 	awaitOnline(t, "ping://10.99.0.7")
-	ip("route add unreachable 10.1.0.0/24", "route add blackhole 10.2.0.0/24", "route add prohibit 10.3.0.0/24",
-		"link add unplugged type veth", "addr add 10.4.0.1/24 dev unplugged", "link set unplugged up")
+	ip("route add prohibit 10.3.0.0/24", "link add unplugged type veth", "addr add 10.4.0.1/24 dev unplugged", "link set unplugged up",
+		"link add disabled type veth", "addr add 10.5.0.1/24 dev disabled")
 	for host, cause := range map[string]string{
-		"10.0.0.7": "no route", "10.1.0.7": "no route", "10.2.0.7": "no route", "10.3.0.7": "permission", "10.4.0.7": "link is down",
-		"[fe80::7%absent]": "",
+		"10.3.0.7": "permission", "10.4.0.7": "link is down", "10.5.0.7": "link is down", "[2001:db8::7]": "no route", "[fe80::7%absent]": "",
 	} {
 		wantOfEachDriver(t, host, devices.Unknown, "gateway_error", cause)
 	}
@@ -124,6 +123,20 @@ func TestALackOfOurOwnIsNotTheDevicesFault(t *testing.T) {
 	check(0, os.WriteFile("/proc/sys/net/ipv4/ip_local_reserved_ports", []byte("50000"), 0))
 	for _, url := range []string{"tspl://10.99.0.7", "ipp://10.99.0.7", "snmp://10.99.0.7", "tcp://known.test:9100"} {
 		drivertest.Want(t, probeURL(t, url, time.Minute), devices.Unknown, "gateway_error")
+	}
+}
+
+func TestADeviceOnALostSubnetIsOffline(t *testing.T) {
+	t.Parallel()
+	if !inOwnNetwork(t) {
+		return
+	}
+	startLAN()
+	plugIn(t, "host", "02:00:00:00:00:0a", "10.99.0.7", 0)
+	awaitOnline(t, "ping://10.99.0.7")
+	ip("route add unreachable 10.1.0.0/24", "route add blackhole 10.2.0.0/24")
+	for _, host := range []string{"10.0.0.7", "10.1.0.7", "10.2.0.7"} {
+		wantOfEachDriver(t, host, devices.Offline, "unreachable", "")
 	}
 }
 

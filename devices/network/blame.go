@@ -1,11 +1,17 @@
 package network
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/netip"
 	"slices"
 	"syscall"
+)
+
+const (
+	linkDown = "this machine's own network link is down"
+	noRoute  = "this machine has no route there"
 )
 
 // OwnError is a failure of this machine or of its DNS server, which says nothing about the host.
@@ -35,7 +41,7 @@ func OwnCause(err error) string {
 	return ""
 }
 
-// Blame is given the failure to reach address, and makes it an OwnError if no packet could have left this machine.
+// Blame is given the failure to reach address, and makes it an OwnError if the fault is on this machine.
 // The error alone does not tell: a pulled cable looks like a time-out.
 func Blame(address netip.Addr, err error) error {
 	cause := OwnCause(err)
@@ -51,34 +57,48 @@ func Blame(address netip.Addr, err error) error {
 // obstacle asks the kernel for its way to address. Connecting a datagram socket sends nothing.
 func obstacle(address netip.Addr) string {
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(address, 9)))
-	if cause := OwnCause(err); cause != "" {
-		return cause
-	} else if err != nil {
-		return "this machine has no route there"
+	if err != nil {
+		return cmp.Or(OwnCause(err), routingFault(address, err))
 	}
 	source := conn.LocalAddr().(*net.UDPAddr).IP
 	_ = conn.Close()
-	if onDeadLink(source) {
-		return "this machine's own network link is down"
+	if onDeadLink(func(own *net.IPNet) bool { return own.IP.Equal(source) }) {
+		return linkDown
 	}
 	return ""
 }
 
-// onDeadLink reports whether our own address is on a link with no carrier, and on no other.
-func onDeadLink(source net.IP) bool {
-	links, _ := net.Interfaces()
-	holds := func(running net.Flags) bool {
-		return slices.ContainsFunc(links, func(link net.Interface) bool {
-			return link.Flags&(net.FlagUp|net.FlagRunning) == net.FlagUp|running && hasAddress(link, source.Equal)
-		})
+// routingFault is empty if this machine's own network works. A subnet that cannot be reached from there is lost
+// to the tills too, and its devices are offline.
+func routingFault(address netip.Addr, err error) string {
+	sameFamily := func(own *net.IPNet) bool { return own.IP.IsGlobalUnicast() && (own.IP.To4() != nil) == address.Is4() }
+	switch {
+	case address.Zone() != "":
+		return noRoute
+	case onDeadLink(func(own *net.IPNet) bool { return own.Contains(address.AsSlice()) }):
+		return linkDown
+	case errors.Is(err, syscall.ENETUNREACH) && !anyLink(true, sameFamily):
+		return noRoute
 	}
-	return holds(0) && !holds(net.FlagRunning)
+	return ""
 }
 
-func hasAddress(link net.Interface, suits func(net.IP) bool) bool {
+// onDeadLink reports whether we have a suitable address on a link that is off or has no carrier, and on no other.
+func onDeadLink(suits func(*net.IPNet) bool) bool {
+	return anyLink(false, suits) && !anyLink(true, suits)
+}
+
+func anyLink(running bool, suits func(*net.IPNet) bool) bool {
+	links, _ := net.Interfaces()
+	return slices.ContainsFunc(links, func(link net.Interface) bool {
+		return (link.Flags&net.FlagRunning != 0) == running && hasAddress(link, suits)
+	})
+}
+
+func hasAddress(link net.Interface, suits func(*net.IPNet) bool) bool {
 	addresses, _ := link.Addrs()
 	return slices.ContainsFunc(addresses, func(address net.Addr) bool {
 		own, ok := address.(*net.IPNet)
-		return ok && suits(own.IP)
+		return ok && suits(own)
 	})
 }

@@ -112,7 +112,7 @@ func sendQueries(socket *net.UDPConn, overIPv4 bool, name string) error {
 	const needed = net.FlagUp | net.FlagRunning | net.FlagMulticast
 	var outcomes []error
 	for _, link := range links {
-		if link.Flags&needed == needed && hasAddress(link, func(own net.IP) bool { return (own.To4() != nil) == overIPv4 }) {
+		if link.Flags&needed == needed && hasAddress(link, func(own *net.IPNet) bool { return (own.IP.To4() != nil) == overIPv4 }) {
 			outcomes = append(outcomes, sendOn(link, socket, overIPv4, name))
 		}
 	}

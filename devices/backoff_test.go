@@ -40,7 +40,7 @@ func TestASilentPrinterIsLeftToItsTill(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			printer := newOnePort(reason)
 			r := startRig(t, 0, Polled{ID: "a", Driver: printer, Interval: time.Second})
-			for range 30 {
+			for range 6 {
 				r.CheckNow("a")
 				time.Sleep(time.Second)
 			}
@@ -49,12 +49,12 @@ func TestASilentPrinterIsLeftToItsTill(t *testing.T) {
 				t.Fatalf("%d probes delivered %v", printer.probes.Load(), got)
 			}
 			got = r.after(time.Hour, "a")
-			if len(got) > 12 || got[len(got)-1].Detail != got[0].Detail || r.Progress() != nil {
+			if len(got) > 36 || got[len(got)-1].Detail != got[0].Detail || r.Progress() != nil {
 				t.Errorf("in an hour: %v", got)
 			}
 			printer.reason.Store("")
 			r.CheckNow("a")
-			if later := r.after(40*time.Second, "a")[len(got):]; len(later) < 5 || later[0].State != Online {
+			if later := r.after(15*time.Second, "a")[len(got):]; len(later) < 5 || later[0].State != Online {
 				t.Errorf("once it answers: %v", later)
 			}
 		})
@@ -75,4 +75,33 @@ func TestOneRefusalDoesNotMakeASilentPrinterOffline(t *testing.T) {
 			t.Errorf("delivered %v", got)
 		}
 	})
+}
+
+func TestTheEndOfALongSilenceShowsSoon(t *testing.T) {
+	for _, c := range []struct {
+		first, last      string
+		interval, within time.Duration
+		want             State
+	}{
+		{"", "", time.Second, 12 * time.Second, Online},
+		{"", ReasonUnreachable, time.Second, 15 * time.Second, Offline},
+		{"", "", DefaultInterval, 135 * time.Second, Online},
+		{ReasonNoStatusReply, "", time.Second, 135 * time.Second, Online},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			printer := newOnePort(c.first)
+			r := startRig(t, 0, Polled{ID: "a", Driver: printer, Interval: c.interval})
+			synctest.Wait()
+			printer.reason.Store(ReasonNoStatusReply)
+			time.Sleep(time.Hour)
+			// The worst moment for a change is just after a probe.
+			for before := printer.probes.Load(); printer.probes.Load() == before; {
+				time.Sleep(time.Second)
+			}
+			printer.reason.Store(c.last)
+			if got := r.after(c.within, "a"); got[len(got)-1].State != c.want {
+				t.Errorf("%+v: still %v", c, got[len(got)-1])
+			}
+		})
+	}
 }

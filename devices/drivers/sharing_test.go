@@ -49,3 +49,43 @@ func TestANewTableKeepsAwayFromAStoppedTerminal(t *testing.T) {
 		t.Errorf("%d connections", connections.Load())
 	}
 }
+
+func TestOneLostReplyDoesNotHideASlowPrintersPaper(t *testing.T) {
+	t.Parallel()
+	const lost, low = 0, 0x1e
+	for name, replies := range map[string][]int32{
+		"known to be slow": {low, lost, low},
+		"lost at first":    {lost, low, low, low, low, low, low, low, low},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			drivertest.Want(t, probeSlowPaperSensor(t, replies), devices.Degraded, "paper_low")
+		})
+	}
+}
+
+// probeSlowPaperSensor probes an ESC/POS printer once for each of its replies about paper, and gives the last reading.
+func probeSlowPaperSensor(t *testing.T, replies []int32) (got devices.Reading) {
+	var paper atomic.Int32 // the reply to the fourth query, or 0 for none
+	printer := drivertest.Serve(t, func(c net.Conn) {
+		for query := make([]byte, 3); ; {
+			if _, err := io.ReadFull(c, query); err != nil {
+				return
+			}
+			switch reply := byte(paper.Load()); {
+			case string(query) != "\x10\x04\x04":
+				_, _ = c.Write([]byte{0x12})
+			case reply != 0:
+				time.Sleep(450 * time.Millisecond)
+				_, _ = c.Write([]byte{reply})
+			}
+		}
+	})
+	driver, _, err := Open("escpos://"+printer, nil)
+	check(driver, err)
+	for _, reply := range replies {
+		paper.Store(reply)
+		got = drivertest.Probe(t, driver, 10*time.Second)
+	}
+	return got
+}

@@ -48,7 +48,7 @@ type printer struct {
 }
 
 func (p *printer) ask(conn *stream.Conn) devices.Reading {
-	if conn.FirstContact {
+	if conn.FirstContact || conn.Recheck {
 		p.ignored = [4]bool{}
 	}
 	x := exchange{conn: conn, ignored: &p.ignored}
@@ -140,7 +140,7 @@ func (x *exchange) query(i int) (b byte, came bool) {
 	defer func() { probe.TraceBytes(x.conn.Context(), "received", x.takeTranscript()) }()
 	wait := x.conn.Patience(4)
 	if x.ignored[i] || x.unanswered > 0 && x.statusBytes == 0 {
-		wait = min(wait, brief)
+		wait = min(wait, x.conn.Glance())
 	}
 	before := x.statusBytes
 	x.conn.Send(statusQuery + string(rune(i+1)))

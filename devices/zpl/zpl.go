@@ -74,8 +74,8 @@ func (p *printer) ask(conn *stream.Conn) devices.Reading {
 
 func query(conn *stream.Conn, earlier []byte, command string, ignored bool, enough func([]byte) bool) []byte {
 	wait := conn.Patience(3)
-	if ignored {
-		wait = min(wait, brief)
+	if ignored && !conn.Recheck {
+		wait = min(wait, conn.Glance())
 	}
 	conn.Send(command)
 	reply := conn.Gather(earlier, wait, enough)

@@ -23,7 +23,9 @@ type Conn struct {
 	Timeout time.Duration
 	// FirstContact is set unless the last probe got an answer. The device may have been replaced.
 	FirstContact bool
-	Serial       bool
+	// Recheck is set now and then, for a driver to wait in full for the replies that it has stopped expecting.
+	Recheck bool
+	Serial  bool
 	// Port is the TCP port.
 	Port string
 
@@ -33,7 +35,11 @@ type Conn struct {
 	err       error
 	bytesCame bool
 	brief     bool // the device was silent last time
-	buffer    [1024]byte
+	// asked is when the query was sent that no byte has followed yet.
+	asked time.Time
+	// latency is the longest that the device has taken to begin a reply, also on earlier connections.
+	latency time.Duration
+	buffer  [1024]byte
 }
 
 // Context carries the probe's transcript.
@@ -51,6 +57,7 @@ func (c *Conn) SendSecret(query string) bool {
 	if !c.arm(c.deadline) {
 		return false
 	}
+	c.asked = time.Now()
 	_, c.err = io.WriteString(c.line, query)
 	return c.err == nil
 }
@@ -68,7 +75,10 @@ func (c *Conn) Read(until time.Time) []byte {
 	if n == 0 {
 		return nil
 	}
-	c.bytesCame = true
+	if !c.asked.IsZero() {
+		c.latency = max(c.latency, time.Since(c.asked))
+	}
+	c.bytesCame, c.asked = true, time.Time{}
 	return c.buffer[:n]
 }
 
@@ -97,13 +107,17 @@ func (c *Conn) Unasked() []byte {
 func (c *Conn) Patience(replies int) time.Duration {
 	whole := c.Timeout
 	if c.brief && !c.bytesCame {
-		whole = min(whole, briefTimeout)
+		whole = min(whole, max(briefTimeout, 10*c.latency))
 	}
 	return whole / time.Duration(replies+1)
 }
 
-// briefTimeout stands for the time-out while a device that was silent stays so.
+// briefTimeout stands for the time-out while a device that was silent stays so, unless it is known to need more.
 const briefTimeout = 600 * time.Millisecond
+
+// Glance is the wait for a reply that did not come last time. It allows for a slow device, whose reply would
+// otherwise be missed from then on.
+func (c *Conn) Glance() time.Duration { return max(300*time.Millisecond, 2*c.latency) }
 
 // NoReply is the reading when nothing valid came.
 func (c *Conn) NoReply() devices.Reading { return probe.NoReply(c.ctx, c.err, c.bytesCame) }

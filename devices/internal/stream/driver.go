@@ -30,10 +30,12 @@ type Driver struct {
 	answered bool
 	held     bool
 	// silences counts the connections in a row on which not a byte came.
-	silences int
+	silences    int
+	connections int
+	latency     time.Duration
 }
 
-// patientEvery is how often a silent device still gets the full wait, in case it is only slow.
+// patientEvery is how often a silent device, or an ignored query, still gets the full wait, in case it is only slow.
 const patientEvery = 8
 
 // Open checks the target's address. A path names a serial port, if the protocol has SerialOptions.
@@ -88,9 +90,12 @@ func (d *Driver) exchange(ctx context.Context) devices.Reading {
 	if !conn.Serial {
 		_, conn.Port, _ = net.SplitHostPort(d.address)
 	}
-	conn.brief = d.silences%patientEvery != 0
+	conn.brief, conn.latency = d.silences%patientEvery != 0, d.latency
+	conn.Recheck = d.connections%patientEvery == 0
+	d.connections++
 	reading := d.ask(conn)
 	d.answered, d.held = reading.State != devices.Unknown, true
+	d.latency = conn.latency
 	d.silences++
 	if conn.bytesCame {
 		d.silences = 0

@@ -35,3 +35,31 @@ func TestASilentDeviceIsSeldomWaitedForInFull(t *testing.T) {
 		t.Errorf("waits: %s", waits)
 	}
 }
+
+func TestOneSilenceDoesNotShutOutASlowDevice(t *testing.T) {
+	const latency = briefTimeout + 100*time.Millisecond
+	var silent atomic.Bool
+	address := drivertest.Serve(t, func(c net.Conn) {
+		_, _ = c.Read(make([]byte, 1))
+		if !silent.Load() {
+			time.Sleep(latency)
+			_, _ = io.WriteString(c, "!")
+		}
+	})
+	driver, err := Open(devices.Target{Address: address}, 0, func(conn *Conn) devices.Reading {
+		conn.Send("?")
+		if conn.Read(time.Now().Add(conn.Patience(1))) == nil {
+			return conn.NoReply()
+		}
+		return devices.Reading{State: devices.Online}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []devices.State{devices.Online, devices.Unknown, devices.Online} {
+		silent.Store(want == devices.Unknown)
+		if got := drivertest.Probe(t, driver, time.Minute); got.State != want {
+			t.Errorf("probe %d: %v", i, got)
+		}
+	}
+}

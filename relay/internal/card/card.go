@@ -12,6 +12,9 @@ import (
 // digitGroups matches numbers as people write them: digits, with a little space or punctuation between groups.
 var digitGroups = regexp.MustCompile(`[0-9]+(?:[\s\p{Zs}\p{Pd}\p{Cf}\p{Cc}._/]{1,3}[0-9]+)*`)
 
+// cardGroups matches a card's own grouping with any marks between, as in a table or a query. Lists of small numbers do not.
+var cardGroups = regexp.MustCompile(`[0-9]{4,}(?:[^\pL\pN]{1,8}[0-9]{3,}){2,}`)
+
 var digitRun = regexp.MustCompile(`[0-9]+`)
 
 // cardBrand is a range of leading digits, and the lengths that the brand issues.
@@ -50,7 +53,8 @@ func Mask(text string) string {
 	if !hasDigits(normal, minDigits) {
 		return text
 	}
-	masked := digitGroups.ReplaceAllStringFunc(normal, maskNumber)
+	masked := digitGroups.ReplaceAllStringFunc(normal, func(number string) string { return maskNumber(number, true) })
+	masked = cardGroups.ReplaceAllStringFunc(masked, func(number string) string { return maskNumber(number, false) })
 	if masked == normal {
 		return text
 	}
@@ -68,8 +72,8 @@ func hasDigits(text string, count int) bool {
 	return count == 0
 }
 
-// maskNumber masks every run of groups that is a card's, also where two overlap.
-func maskNumber(number string) string {
+// maskNumber masks every run of groups that is a card's, also where two overlap. With anyGrouping, the whole may be grouped in any way.
+func maskNumber(number string, anyGrouping bool) string {
 	bounds, groups := digitRun.FindAllStringIndex(number, -1), digitRun.FindAllString(number, -1)
 	var out strings.Builder
 	done := 0
@@ -78,7 +82,7 @@ func maskNumber(number string) string {
 		for last := first; last < len(groups) && len(digits)+len(groups[last]) <= maxDigits; last++ {
 			digits += groups[last]
 			// Inside a longer list of numbers, only a card's own grouping counts: chance would find one in most lists.
-			whole, span := first == 0 && last == len(groups)-1, groups[first:last+1]
+			whole, span := anyGrouping && first == 0 && last == len(groups)-1, groups[first:last+1]
 			if !whole && !groupedAsCard(span) || !isCardNumber(digits) || isLabel(digits) || slices.ContainsFunc(span, isLabel) {
 				continue
 			}

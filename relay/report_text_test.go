@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -64,7 +65,7 @@ func TestNothingInAReportIsIgnoredUnsaid(t *testing.T) {
 
 func TestTwoSendersOfOneIDAreNamed(t *testing.T) {
 	for senders, want := range map[string]string{
-		"a1 b1 a1": `"b" and "a"`, "a1 a2 a1": `the token "a"`, "a1 a1 a2 a2 a3 b3 b3": "",
+		"a1 b1 a1": `"a" and "b"`, "a1 a2 a1": `the token "a"`, "a1 a1 a2 a2 a3 b3 b3": "",
 	} {
 		g := start(t, Options{})
 		for sender := range strings.FieldsSeq(senders) {
@@ -75,4 +76,24 @@ func TestTwoSendersOfOneIDAreNamed(t *testing.T) {
 			t.Errorf("%s: the notice is %q", senders, got)
 		}
 	}
+}
+
+// Each new wording of a site's notice is an event on its hub.
+func TestTheNoticeOfAClashHoldsStillWhileItLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{})
+		clash := func(ids ...string) (said []string) {
+			for _, sender := range strings.Fields("a b a b a") {
+				for _, id := range ids {
+					_, err := g.Report(t.Context(), []Report{{Device: id, State: devices.Online, Sender: sender}})
+					fails(t, "report", err, nil)
+					said = append(said, g.notice(noticeClash))
+				}
+			}
+			return slices.Compact(said)
+		}
+		equal(t, "wordings after none", len(clash("one", "two"))-1, 1)
+		time.Sleep(11 * time.Minute)
+		equal(t, "once that is mended, it names the next", strings.Contains(strings.Join(clash("two"), ""), "device two"), true)
+	})
 }

@@ -24,6 +24,12 @@ type senders struct {
 	changed int64
 }
 
+// clash is the device that the notice names, until a time on the monotonic clock.
+type clash struct {
+	device string
+	until  int64
+}
+
 // noteSender warns when two senders take turns on one id, since its state is then neither's.
 // A sender that restarts or is replaced is no clash: the earlier one never speaks again.
 func (t *txn) noteSender(p *Report) {
@@ -43,11 +49,17 @@ func (t *txn) noteSender(p *Report) {
 	if !heard || known.before != now || t.now.mono-known.changed > clashWindow {
 		return
 	}
-	tokens := fmt.Sprintf("the tokens %q and %q", known.last.token, now.token)
+	// One device at a time is named, in the same words, or the notice would change with every report.
+	named := &t.r.writer.clash
+	if named.device != p.Device && t.now.mono < named.until {
+		return
+	}
+	*named = clash{p.Device, t.now.mono + clashWindow}
+	tokens := fmt.Sprintf("the tokens %q and %q", min(known.last.token, now.token), max(known.last.token, now.token))
 	if known.last.token == now.token {
 		tokens = fmt.Sprintf("the token %q", now.token)
 	}
 	t.r.notices.setUntil(Notice{Code: noticeClash, Message: fmt.Sprintf(
 		"Two senders report the device %s, with %s, so its state may be either's. Give each device an id of its own.", p.Device, tokens,
-	)}, t.now.mono+clashWindow)
+	)}, named.until)
 }

@@ -45,6 +45,7 @@ type writerState struct {
 	// configured is set once a config has been stored in this run.
 	configured bool
 	senders    map[string]senders
+	clash      clash
 	// unchecked counts bytes written since the file's size was last looked at.
 	unchecked     int
 	sizeUnchecked bool

@@ -1,6 +1,10 @@
 package relay
 
-import "reflect"
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+)
 
 // earliestTime is 2026-01-01 in Unix milliseconds. This program did not exist before, so an earlier clock is not set.
 const earliestTime = 1_767_225_600_000
@@ -8,10 +12,46 @@ const earliestTime = 1_767_225_600_000
 // lostTimeTolerance allows for a clock that was corrected a little while the gateway was stopped.
 const lostTimeTolerance = 5 * 60_000
 
-// clockTrusted is false while the clock is not set, or has started behind the end of the last run and is still there.
-// If it was that run's clock that was wrong, this one is believed after a day.
+const clockCheckpoint = "clock"
+
+// clockFloor is the time at which an earlier run ended, so a clock that is behind it has lost time.
+// It may be that run's clock that was wrong, so the floor expires after a day of running time.
+type clockFloor struct {
+	Wall    int64 `json:"wall"`
+	Expires int64 `json:"expires"`
+}
+
+// adoptClockFloor takes the end of the last run, or the floor that that run was still behind.
+func (r *Relay) adoptClockFloor() {
+	floor := clockFloor{Expires: r.clock.ranBefore + day}
+	if n := len(r.spans); n > 0 {
+		floor.Wall = r.spans[n-1].To
+	}
+	var kept clockFloor
+	_ = json.Unmarshal(r.checkpoints[clockCheckpoint], &kept) // with none, no run was behind
+	if kept.Wall > floor.Wall && kept.Expires > r.clock.ranBefore {
+		floor = kept
+	}
+	r.clockFloor = floor
+}
+
+func (r *Relay) belowClockFloor(now moment) bool {
+	return now.wall < r.clockFloor.Wall-lostTimeTolerance && r.clock.ranBefore+now.mono <= r.clockFloor.Expires
+}
+
+// keepClockFloor stores the floor while the clock is behind it, so that a restart does not make that clock trusted.
+func (t *txn) keepClockFloor() {
+	if !t.r.belowClockFloor(t.now) {
+		return
+	}
+	if value := encode(t.r.clockFloor); !bytes.Equal(value, t.checkpoint(clockCheckpoint)) {
+		t.setCheckpoint(clockCheckpoint, value)
+	}
+}
+
+// clockTrusted is false while the clock is not set, or has lost time.
 func (r *Relay) clockTrusted(now moment) bool {
-	return now.wall >= earliestTime && (now.wall >= r.lastRunEnded-lostTimeTolerance || now.mono > day)
+	return now.wall >= earliestTime && !r.belowClockFloor(now)
 }
 
 func (t *txn) clockTrusted() bool { return t.r.clockTrusted(t.now) }

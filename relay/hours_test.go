@@ -84,3 +84,18 @@ func TestSinceIsTheAgeOfWhatIsShown(t *testing.T) {
 		equal(t, "the incident's minutes", (g.Now().UnixMilli()-g.is("a", "offline paper_jam").Incident.Since)/60_000, 7)
 	})
 }
+
+func TestARestartDoesNotMakeASlowClockTrusted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		setClock()
+		g := start(t, Options{})
+		g.Close()
+		g.offset.Store(int64(-72 * time.Hour))
+		for _, want := range []bool{true, true, false} {
+			g.restart()
+			g.settle()
+			equal(t, "notice", g.notice("clock_unset") != "", want)
+			time.Sleep(13 * time.Hour)
+		}
+	})
+}

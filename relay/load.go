@@ -53,9 +53,7 @@ func (r *Relay) adopt(state *store.State) error {
 	if err := r.adoptEntities(state); err != nil {
 		return err
 	}
-	if n := len(r.spans); n > 0 {
-		r.lastRunEnded = r.spans[n-1].To
-	}
+	r.adoptClockFloor()
 	r.startEpoch()
 	r.startSpan(r.clock.last.wall)
 	return r.checkKind()

@@ -59,8 +59,8 @@ type Relay struct {
 	lock    io.Closer
 	store   *store.Store
 	clock   *clock
-	// lastRunEnded is when, on the wall clock, the run before this one was last known to be watching.
-	lastRunEnded int64
+	// clockFloor is set at the start.
+	clockFloor clockFloor
 
 	jobs    chan *job
 	wake    chan struct{}

@@ -34,6 +34,7 @@ func (t *txn) sweep() {
 		return
 	}
 	w.nextSweep = t.now.mono + maxSweepGap
+	t.keepClockFloor()
 	t.recordHours()
 	if t.r.options.Mirror {
 		return

@@ -15,6 +15,8 @@ const (
 	clockTolerance = 5000
 	// clocksAgree is near enough to call two measurements the same.
 	clocksAgree = 1000
+	// burstLength is how long the beats that a stalled line has held take to arrive.
+	burstLength = 2000
 )
 
 // siteClock is how the hub measures a site's Offset.
@@ -25,6 +27,19 @@ type siteClock struct {
 	run    int64
 	// suspected is a measurement that waits for a second one, and suspectedAt when it was taken.
 	suspected, suspectedAt int64
+	// heardAt is when the last beat arrived, and resumedAt when the first one after a pause did.
+	heardAt, resumedAt int64
+}
+
+// markLate finds the beats that a stalled line may have held, among those that do not state their time.
+func (s *site) markLate(beat heard) heard {
+	c := &s.clock
+	if beat.Head.Epoch == s.beatEpoch && beat.at-c.heardAt > backhaul.BeatInterval.Milliseconds()+clockTolerance {
+		c.resumedAt = beat.at
+	}
+	c.heardAt = beat.at
+	beat.late = beat.late || beat.Time == 0 && abs(beat.at-c.resumedAt) < burstLength
+	return beat
 }
 
 func abs(n int64) int64 { return max(n, -n) }
@@ -37,6 +52,9 @@ func (s *site) measureClock(beat heard) {
 		return
 	}
 	seen, unstepped := beat.at-beat.Time, c.epoch == beat.Head.Epoch && c.run == beat.Run
+	if beat.late && seen > s.Offset {
+		return
+	}
 	c.epoch, c.run = beat.Head.Epoch, beat.Run
 	switch {
 	case abs(seen) < clocksAgree:
@@ -45,7 +63,7 @@ func (s *site) measureClock(beat heard) {
 	case seen > s.Offset && unstepped && abs(seen-c.suspected) > clocksAgree:
 		c.suspected, c.suspectedAt = seen, beat.at
 		return
-	case seen > s.Offset && unstepped && beat.at-c.suspectedAt < 2*clocksAgree:
+	case seen > s.Offset && unstepped && beat.at-c.suspectedAt < burstLength:
 		return
 	case abs(seen) <= clockTolerance:
 		s.Offset = 0

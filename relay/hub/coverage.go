@@ -86,12 +86,15 @@ func (s *site) extendCoverage(beat heard) {
 	if beat.Time != 0 {
 		at = beat.Time + s.Offset
 	}
-	s.Known = max(min(s.Known, beat.at+clockTolerance), at)
+	undated := beat.Time == 0 && beat.late
+	if !undated {
+		s.Known = max(min(s.Known, beat.at+clockTolerance), at)
+	}
 	continues := s.RunEpoch == beat.Head.Epoch && s.Run == beat.Run
 	switch {
 	case beat.Trouble != "" && beat.Run == 0:
 		s.RunEpoch = ""
-	case beat.Trouble != "":
+	case beat.Trouble != "", undated:
 	case continues:
 		s.WatchedUntil = max(s.WatchedUntil, at)
 	case beat.Run == 0:

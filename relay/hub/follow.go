@@ -29,6 +29,8 @@ type heard struct {
 	site string
 	// at is when it arrived, on the wall clock.
 	at int64
+	// late is set if it may have waited on the way, so that its arrival says nothing of when it was sent.
+	late bool
 	backhaul.Beat
 }
 
@@ -75,6 +77,7 @@ func (h *Hub) use(ctx context.Context, conn *nats.Conn) error {
 func (h *Hub) receiveBeat(message *nats.Msg) {
 	site, valid := backhaul.SiteOf(message.Subject)
 	beat := heard{site: site, at: h.options.Relay.Now().UnixMilli()}
+	beat.late = beat.at-h.awakeAt.Load() > clockTolerance
 	if !valid || !backhaul.Decode(message.Data, &beat.Beat) || !validCursor(beat.Head) || len(beat.Grants) > backhaul.MaxGrants ||
 		!validTime(beat.Time) || len(beat.Host) > maxEpoch || len(beat.Notices) > backhaul.MaxNotices {
 		h.counts.invalid.Add(1)
@@ -123,6 +126,7 @@ type follower struct {
 func (h *Hub) newFollower(stream jetstream.Stream) *follower {
 	f := &follower{Hub: h, stream: stream, messages: make(chan jetstream.Msg, maxBatch), takenAt: time.Now(), recollections: make(chan recollection)}
 	f.reread = h.mirror.position
+	h.awakeAt.Store(h.mirror.wall())
 	for name := range f.reread.Held {
 		if s := h.mirror.sites[name]; s != nil {
 			s.newcomer = nil

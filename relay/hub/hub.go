@@ -82,6 +82,8 @@ type Hub struct {
 	publish func(subject string, data []byte) error
 	// following is set while the hub has a consumer, and up while its state is also current.
 	following, up atomic.Bool
+	// awakeAt is when, on the wall clock, NATS last answered.
+	awakeAt atomic.Int64
 	// cause is the last failure that was logged.
 	cause      atomic.Pointer[string]
 	complaints rate.Sometimes

@@ -22,8 +22,8 @@ const (
 	streamCheckpoint = "hub/stream"
 	siteCheckpoint   = "hub/site/"
 
-	// progressInterval is how much of a quiet site's watched time, in milliseconds, a crash of the hub can put in doubt.
-	progressInterval = 600_000
+	// progressInterval is how much of a quiet site's watched time a crash of the hub can put in doubt.
+	progressInterval = 10 * time.Minute
 )
 
 // position is the last message taken from the stream. Stream tells it from an earlier stream of the same name.
@@ -51,6 +51,8 @@ type mirror struct {
 	sites    map[string]*site
 	// now runs only while the hub is level with the stream, so that the hub's own outage silences no site.
 	now time.Duration
+	// progressStoredAt is when every site's progress was last stored.
+	progressStoredAt time.Duration
 }
 
 func loadMirror(options Options) *mirror {
@@ -264,7 +266,7 @@ func (m *mirror) needsCommit(s *site) bool {
 
 func (s *site) progressIsDue() bool {
 	return s.progress != s.stored && (s.Cursor != s.stored.Cursor || s.RunEpoch != s.stored.RunEpoch || s.stopping ||
-		s.Offset != s.stored.Offset || s.UnconfirmedFrom != s.stored.UnconfirmedFrom || abs(s.Known-s.stored.Known) >= progressInterval)
+		s.Offset != s.stored.Offset || s.UnconfirmedFrom != s.stored.UnconfirmedFrom)
 }
 
 // settle publishes the site's status, and leaves its devices masked unless it is online.
@@ -290,6 +292,10 @@ func (m *mirror) settle(stage relay.Stage, s *site) {
 	if m.now >= s.aliveUntil {
 		s.pages = nil
 	}
+	s.storeProgress(stage)
+}
+
+func (s *site) storeProgress(stage relay.Stage) {
 	if s.progress != s.stored {
 		stage.Checkpoint(siteCheckpoint+s.name, backhaul.Encode(s.progress))
 		s.stored = s.progress

@@ -149,6 +149,7 @@ func (f *follower) checked(result check) error {
 	}
 	now, last := time.Now(), f.checkedAt
 	f.checkedAt = now
+	f.awakeAt.Store(f.mirror.wall())
 	// Being level means having all that NATS had at the check before, or at this one.
 	level := f.taken >= result.total || !last.IsZero() && f.taken >= f.owed
 	if level || last.IsZero() {
@@ -180,5 +181,22 @@ func (f *follower) checked(result check) error {
 		f.tell(f.subjects.All(), backhaul.Order{Type: backhaul.Ping})
 	}
 	f.showRefusals()
-	return f.commit(nil, concerned)
+	if err := f.commit(nil, concerned); err != nil {
+		return err
+	}
+	return f.storeAllProgress()
+}
+
+// storeAllProgress takes one commit for all quiet sites, however many they are.
+func (f *follower) storeAllProgress() error {
+	m := f.mirror
+	if m.now-m.progressStoredAt < progressInterval {
+		return nil
+	}
+	m.progressStoredAt = m.now
+	return f.store(func(stage relay.Stage) {
+		for _, s := range m.sites {
+			s.storeProgress(stage)
+		}
+	})
 }

@@ -96,6 +96,7 @@ const (
 // hear takes a beat, and reports whether it is from another gateway than the last one.
 func (m *mirror) hear(s *site, beat heard) (changed bool) {
 	now, silence, epoch := m.now, m.options.SiteSilence, beat.Head.Epoch
+	beat = s.markLate(beat)
 	if now >= s.aliveUntil {
 		s.patientUntil, s.claim, s.nextAsk, s.askBackoff = now+silence, nil, 0, 0
 	}

@@ -30,6 +30,10 @@ func (l listing) earliest() int64 {
 
 func (l listing) empty() bool { return l.all == 0 && len(l.byID) == 0 }
 
+func (l listing) equal(other listing) bool {
+	return l.all == other.all && maps.Equal(l.byID, other.byID)
+}
+
 func (l listing) union(other listing) listing {
 	both := listing{byID: map[string]int64{}, all: cmp.Or(l.all, other.all)}
 	maps.Copy(both.byID, other.byID)
@@ -62,16 +66,23 @@ type unconfirmed struct {
 }
 
 func (u *unconfirmed) hear(l listing) {
-	u.dirty = u.dirty || !l.empty()
-	u.stated, u.latest = u.stated.union(l), l
+	u.state(u.stated.union(l))
+	u.latest = l
+}
+
+// state lets a beat that repeats the last one cost no commit.
+func (u *unconfirmed) state(l listing) {
+	u.dirty = u.dirty || !l.equal(u.stated)
+	u.stated = l
 }
 
 func (u *unconfirmed) reach(l listing, running bool) {
-	u.dirty = u.dirty || len(u.shown) > 0
-	u.stated = l.union(u.latest)
-	if running {
-		u.lapsed = 0
+	u.state(l.union(u.latest))
+	if running && u.lapsed != 0 {
+		u.lapsed, u.dirty = 0, true
 	}
+	// After a failed commit, what is shown may stand on nothing that this mirror has heard.
+	u.dirty = u.dirty || len(u.shown) > 0 && u.stated.empty() && u.lapsed == 0
 }
 
 func (u *unconfirmed) lapse(wall int64) {

@@ -14,8 +14,7 @@ import (
 
 // channelRoutes answers GET requests that come over the status channel, from clients that cannot reach our HTTP port.
 type channelRoutes struct {
-	server *Server
-	mux    *http.ServeMux
+	mux *http.ServeMux
 }
 
 type channelCallerKey struct{}
@@ -23,7 +22,7 @@ type channelCallerKey struct{}
 // newChannelRoutes lists the routes on offer. Each must take no more than a viewer, which every connection is, and change nothing.
 func newChannelRoutes(s *Server) channelRoutes {
 	reports := uptimeRoutes{s}
-	c := channelRoutes{server: s, mux: http.NewServeMux()}
+	c := channelRoutes{mux: http.NewServeMux()}
 	for pattern, handler := range map[string]Handler{
 		"GET /v1/history":            s.getHistory,
 		"GET /v1/devices/{id}":       s.getDevice,
@@ -40,11 +39,7 @@ func newChannelRoutes(s *Server) channelRoutes {
 	return c
 }
 
-func (c channelRoutes) get(ctx context.Context, client session.Client, path string) session.Reply {
-	caller, connected := c.callerOf(client)
-	if !connected {
-		return session.Refused(http.StatusServiceUnavailable, "unavailable", "the connection is ending")
-	}
+func (c channelRoutes) get(ctx context.Context, caller Caller, path string) session.Reply {
 	target, err := url.ParseRequestURI(path)
 	if err != nil || !strings.HasPrefix(path, "/") {
 		return session.Refused(http.StatusBadRequest, relay.Invalid, "the path must be like /v1/history?limit=10")
@@ -65,18 +60,6 @@ func (c channelRoutes) get(ctx context.Context, client session.Client, path stri
 		reply.Headers[name] = recorded.header.Get(name)
 	}
 	return reply
-}
-
-// callerOf gives the caller of a connection that still has its rights. Any that matches has the same ones.
-func (c channelRoutes) callerOf(client session.Client) (Caller, bool) {
-	for _, seat := range c.server.seats.list() {
-		caller := seat.caller
-		if caller.Name == client.Actor && caller.Role == client.Role && caller.Address == client.Address &&
-			c.server.scope(caller) == client.Scope && seat.ctx.Err() == nil {
-			return caller, true
-		}
-	}
-	return Caller{}, false
 }
 
 // recordedReply is an http.ResponseWriter that keeps a reply of up to session.MaxReply bytes.

@@ -157,6 +157,7 @@ func (s *Server) converse(seat *seat, l link) {
 	conversation := s.sessions.Open(session.Client{
 		Actor: caller.Name, Role: caller.Role, Transport: l.transport, Address: caller.Address,
 		Sees: s.sees(caller), Scope: s.scope(caller),
+		Get: func(ctx context.Context, path string) session.Reply { return s.channel.get(ctx, caller, path) },
 	}, l.status, l.typing)
 	l.start(conversation)
 	defer context.AfterFunc(seat.ctx, func() {

@@ -86,6 +86,7 @@ type Server struct {
 	routes   []Route
 	port     *peer.Port
 	sessions *session.Group
+	channel  channelRoutes
 	seats    seats
 	intake   *intake
 	failures failedSignIns
@@ -119,8 +120,9 @@ func NewServer(options Options) (*Server, error) {
 	s.sessions = session.NewGroup(session.Options{
 		Relay: options.Relay, Site: options.Site, Build: options.Version + "+" + dashboard.Build(), Hub: options.Hub != nil,
 		MaxLag: options.MaxLag, StallTimeout: options.StallTimeout, FollowUps: options.FollowUps,
-		MessagesPerSecond: options.Limits.MessagesPerSecond, Get: newChannelRoutes(s).get, Log: log,
+		MessagesPerSecond: options.Limits.MessagesPerSecond, Log: log,
 	})
+	s.channel = newChannelRoutes(s)
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.registerMetrics()
 	s.addRoutes()

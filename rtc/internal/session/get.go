@@ -58,7 +58,7 @@ type get struct {
 
 func (s *Session) queueGet(request wire.Get) {
 	switch {
-	case s.group.options.Get == nil, s.findGet(request.ID) != nil:
+	case s.client.Get == nil, s.findGet(request.ID) != nil:
 	case len(request.Path) > maxGetPath:
 		s.refuseGet(request.ID, Refused(http.StatusRequestURITooLong, "too_large", "the path is over %d bytes", maxGetPath))
 	case len(s.gets) >= maxGets:
@@ -94,7 +94,7 @@ func (s *Session) startGets(ctx context.Context) (work []func()) {
 		g.cancel = cancel
 		work = append(work, func() {
 			defer s.contain()
-			s.holdReply(g, s.group.options.Get(ctx, s.client, g.Path))
+			s.holdReply(g, s.client.Get(ctx, g.Path))
 		})
 	}
 	return work

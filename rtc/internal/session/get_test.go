@@ -16,15 +16,20 @@ import (
 // awkward has characters of every length, and some that JSON escapes.
 const awkward = "a\u00e9\u20ac\U0001f9fe\x01\"\n"
 
-// withGets answers a path that is a number with so many copies of awkward, and hangs on any other.
+// answerAwkwardly answers a path that is a number with so many copies of awkward, and hangs on any other.
+func answerAwkwardly(ctx context.Context, path string) Reply {
+	copies, err := strconv.Atoi(path)
+	if err != nil {
+		<-ctx.Done()
+	}
+	return Reply{Status: http.StatusOK, Body: []byte(strings.Repeat(awkward, copies))}
+}
+
 func withGets(t *testing.T, test func(*world)) {
-	inWorld(t, relay.Options{}, Options{MessagesPerSecond: 10, Get: func(ctx context.Context, _ Client, path string) Reply {
-		copies, err := strconv.Atoi(path)
-		if err != nil {
-			<-ctx.Done()
-		}
-		return Reply{Status: http.StatusOK, Body: []byte(strings.Repeat(awkward, copies))}
-	}}, test)
+	inWorld(t, relay.Options{}, Options{MessagesPerSecond: 10}, func(w *world) {
+		w.get = answerAwkwardly
+		test(w)
+	})
 }
 
 func (p *peer) get(id int, path any) { p.say(`{"type":"get","id":%d,"path":"%v"}`, id, path) }

@@ -4,7 +4,6 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"maps"
 	"slices"
@@ -30,9 +29,7 @@ type Options struct {
 	MessagesPerSecond int
 	// FollowUps sends two small messages after a lone event, so that its loss is noticed without a time-out.
 	FollowUps bool
-	// Get, when set, answers the GET requests that clients send over the status channel.
-	Get func(ctx context.Context, client Client, path string) Reply
-	Log *slog.Logger
+	Log       *slog.Logger
 }
 
 // Typing is the settings of the typing channel.

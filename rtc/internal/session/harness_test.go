@@ -92,6 +92,7 @@ func (p *pipe) take(types ...string) (taken []message) {
 
 type world struct {
 	*Group
+	get   func(context.Context, string) Reply
 	t     *testing.T
 	relay *relay.Relay
 	ctx   context.Context
@@ -140,7 +141,7 @@ type peer struct {
 
 func (w *world) connect(actor string, role tokens.Role) *peer {
 	p := &peer{w: w}
-	p.Session = w.Open(Client{Actor: actor, Role: role}, &p.out, &p.leases)
+	p.Session = w.Open(Client{Actor: actor, Role: role, Get: w.get}, &p.out, &p.leases)
 	w.all.Go(func() { p.Run(w.ctx) })
 	return p
 }

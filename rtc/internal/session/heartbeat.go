@@ -32,7 +32,7 @@ func (s *Session) welcome() {
 	s.send(encode(wire.Welcome{
 		Type: wire.TypeWelcome, Protocol: wire.Protocol, Site: g.options.Site, Epoch: head.Epoch + s.client.Scope, Seq: head.Seq,
 		Clock: now, Actor: s.client.Actor, Role: string(s.client.Role), Typing: s.beat.typing,
-		Get: g.options.Get != nil, Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
+		Get: s.client.Get != nil, Hub: g.options.Hub, Build: g.options.Build, Time: g.options.Relay.Now().UnixMilli(), Notices: *s.beat.notices,
 	}), false)
 }
 

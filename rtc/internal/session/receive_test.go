@@ -110,7 +110,8 @@ func FuzzReceive(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(r.Close)
-	group := NewGroup(Options{Relay: r, Get: func(_ context.Context, _ Client, path string) Reply { return Reply{Body: []byte(path)} }})
+	group := NewGroup(Options{Relay: r})
+	echo := func(_ context.Context, path string) Reply { return Reply{Body: []byte(path)} }
 	group.SetTyping(Typing{Enabled: true, Lease: 1e9, SampleRate: 1})
 	for _, seed := range []string{
 		`{"type":"replay","since":-1,"req":1e3,"compress":true}`, `{"type":"replay","epoch":"","seq":9223372036854775807}`,
@@ -121,7 +122,7 @@ func FuzzReceive(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s := group.Open(Client{Actor: "ana", Role: tokens.Admin}, &pipe{}, &pipe{})
+		s := group.Open(Client{Actor: "ana", Role: tokens.Admin, Get: echo}, &pipe{}, &pipe{})
 		defer s.Close(Gone, "")
 		s.ReceiveTyping(data)
 		equal(t, "after typing", s.Closed(), "")

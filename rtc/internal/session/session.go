@@ -38,6 +38,8 @@ type Client struct {
 	// Scope names what Sees picks. It ends every epoch that the client is given, so that
 	// state gathered under another scope is replaced by a snapshot and never continued.
 	Scope string
+	// Get, when set, answers the GET requests that this client sends over the status channel.
+	Get func(ctx context.Context, path string) Reply
 }
 
 // Gone is why a session ends when its transport does. No closing message is sent.

@@ -19,15 +19,24 @@ func underPublicPath(publicURL string, routes http.Handler) http.Handler {
 	if slices.Contains([]string{"", "v1", "wall", "client", "ui", "style", "metrics", "healthz"}, first) {
 		return routes
 	}
-	stripped := http.StripPrefix(prefix, routes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == prefix:
 			http.Redirect(w, r, (&url.URL{Path: prefix + "/", RawQuery: r.URL.RawQuery}).String(), http.StatusFound)
 		case strings.HasPrefix(r.URL.Path, prefix+"/"):
-			stripped.ServeHTTP(w, r)
+			routes.ServeHTTP(w, withoutPrefix(r, prefix))
 		default:
 			routes.ServeHTTP(w, r)
 		}
 	})
+}
+
+// withoutPrefix does the work of http.StripPrefix, which finds no prefix that the request spells with escapes.
+func withoutPrefix(r *http.Request, prefix string) *http.Request {
+	segments := strings.Split(r.URL.EscapedPath(), "/")
+	skipped := min(len(segments), 1+strings.Count(prefix, "/"))
+	inner := r.Clone(r.Context())
+	inner.URL.Path = strings.TrimPrefix(r.URL.Path, prefix)
+	inner.URL.RawPath = "/" + strings.Join(segments[skipped:], "/")
+	return inner
 }

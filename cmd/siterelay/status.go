@@ -53,6 +53,14 @@ func (d shownDevice) shownState() devices.State {
 	return d.State
 }
 
+// shownReasons gives a device's reasons. Maintenance covers them, unless they are urgent.
+func shownReasons(d event.Device) []string {
+	if d.Maintenance != nil && event.Urgent(d.Maintenance.Reasons) {
+		return d.Maintenance.Reasons
+	}
+	return d.Reasons
+}
+
 func newStatusCommand(app *app) *cobra.Command {
 	command := &cobra.Command{Use: "status", Short: "Show every device's state, problems first", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
@@ -149,8 +157,14 @@ func statesByUrgency() []devices.State {
 
 func printDevices(out io.Writer, list []shownDevice, now int64) error {
 	urgency := statesByUrgency()
+	calm := func(d shownDevice) int {
+		if event.Urgent(shownReasons(d.Device)) {
+			return 0
+		}
+		return 1
+	}
 	slices.SortFunc(list, func(a, b shownDevice) int {
-		return cmp.Or(slices.Index(urgency, a.shownState())-slices.Index(urgency, b.shownState()),
+		return cmp.Or(calm(a)-calm(b), slices.Index(urgency, a.shownState())-slices.Index(urgency, b.shownState()),
 			slices.Index(urgency, a.State)-slices.Index(urgency, b.State), cmp.Compare(a.ID, b.ID))
 	})
 	var rows [][]string
@@ -196,7 +210,7 @@ func siteTroubles(sites []shownDevice, now int64) (lines []string) {
 
 // deviceRemarks gives a device's reasons, and whatever else qualifies its state.
 func deviceRemarks(d event.Device) string {
-	remarks := slices.Clone(d.Reasons)
+	remarks := slices.Clone(shownReasons(d))
 	if m := d.Maintenance; m != nil {
 		remarks = append(remarks, strings.TrimSuffix("by "+m.By+": "+m.Reason, ": "))
 	}

@@ -51,3 +51,23 @@ func TestStatusShowsASitesNoticesAndClosingTime(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestStatusPutsAnUrgentReasonFirstAndMaintenanceDoesNotHideIt(t *testing.T) {
+	status := siteStatus{Time: 61_000, Events: []event.Event{
+		watchedEvent(event.Device{ID: "a", State: "offline", Since: 1000}),
+		watchedEvent(event.Device{ID: "b", State: "online", Since: 1000, Reasons: []string{"tamper_suspected"}}),
+		watchedEvent(smokingInMaintenance()),
+	}}
+	const want = `DEVICE  STATE        FOR  KIND  GROUP  NAME  REASONS
+c       maintenance  60s                     smoke_detected, by ana
+b       online       60s                     tamper_suspected
+a       offline      60s
+`
+	if got := statusOutput(t, status); !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func smokingInMaintenance() event.Device {
+	return event.Device{ID: "c", State: "maintenance", Since: 1000, Maintenance: &event.Maintenance{By: "ana", Reasons: []string{"smoke_detected"}}}
+}

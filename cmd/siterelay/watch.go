@@ -41,6 +41,7 @@ func newWatchCommand(app *app) *cobra.Command {
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
 		printer := newWatchPrinter(cmd.OutOrStdout(), cmd.ErrOrStderr(), *asJSON)
+		printer.throughHub = site != ""
 		options := client.Options{Site: site, Compress: true, OnUpdate: func(update client.Update) {
 			if err = cmp.Or(err, printer.print(update)); err != nil {
 				stop()

@@ -31,6 +31,8 @@ type watchPrinter struct {
 	site        string
 	trust       string
 	notices     []string
+	// ofHub is whether a hub is watched, and throughHub whether one of its sites is.
+	ofHub, throughHub bool
 }
 
 func newWatchPrinter(stdout, stderr io.Writer, asJSON bool) *watchPrinter {
@@ -46,7 +48,7 @@ func newWatchPrinter(stdout, stderr io.Writer, asJSON bool) *watchPrinter {
 
 func (p *watchPrinter) print(update client.Update) error {
 	if update.Welcome != nil {
-		p.site = update.Welcome.Site
+		p.site, p.ofHub = update.Welcome.Site, update.Welcome.Hub
 	}
 	for _, id := range update.Unconfirmed {
 		p.unconfirmed[event.DevicePrefix+id] = true
@@ -66,11 +68,11 @@ func (p *watchPrinter) print(update client.Update) error {
 	var notices []string
 	for _, notice := range update.Notices {
 		if notices = append(notices, notice.Message); !slices.Contains(p.notices, notice.Message) {
-			p.remark("the gateway warns: %s", notice.Message)
+			p.remark("%s %s", p.nameHub("the gateway warns:"), notice.Message)
 		}
 	}
 	p.notices = notices
-	if trust := p.describeTrust(update); trust != p.trust {
+	if trust := p.nameHub(p.describeTrust(update)); trust != p.trust {
 		p.trust = trust
 		p.remark("%s", trust)
 	}
@@ -145,6 +147,17 @@ func (p *watchPrinter) describeTrust(update client.Update) string {
 	return "connecting"
 }
 
+// nameHub corrects the client, which calls whatever it connects to a gateway.
+func (p *watchPrinter) nameHub(text string) string {
+	switch {
+	case p.ofHub:
+		return strings.ReplaceAll(text, "the gateway", "the hub")
+	case p.throughHub:
+		return strings.ReplaceAll(text, "reach the gateway", "reach the hub")
+	}
+	return text
+}
+
 func (p *watchPrinter) remark(format string, args ...any) {
 	fmt.Fprintf(p.remarks, "%s  -- %s\n", time.Now().Format(time.DateTime), plain(fmt.Sprintf(format, args...)))
 }
@@ -193,7 +206,7 @@ func (p *watchPrinter) printDevice(at int64, entity string, device shownDevice, 
 	if device.Unconfirmed {
 		words = append(words, "was "+string(device.State))
 	}
-	words = append(words, strings.ReplaceAll(strings.Join(device.Reasons, ", "), "_", " "), device.Detail)
+	words = append(words, strings.ReplaceAll(strings.Join(shownReasons(device.Device), ", "), "_", " "), device.Detail)
 	if device.Maintenance != nil {
 		words = append(words, device.Maintenance.By, device.Maintenance.Reason)
 	}

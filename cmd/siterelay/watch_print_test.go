@@ -130,3 +130,18 @@ func TestWatchShowsASitesNoticesAndClosingTime(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestWatchShowsAnUrgentReasonInMaintenance(t *testing.T) {
+	update := client.Update{Status: client.Live, Applied: []event.Event{watchedEvent(smokingInMaintenance())}}
+	if got, _ := watchOutput(t, false, update); !strings.HasPrefix(got, "maintenance  c  smoke detected: ana\n") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestWatchBlamesNoGatewayForALostHub(t *testing.T) {
+	got, _ := watchOutput(t, false, client.Update{Status: client.Live, Welcome: &wire.Welcome{Site: "head-office", Hub: true}},
+		client.Update{Status: client.Stale, Err: errors.New("the gateway has said nothing for 6s")})
+	if !strings.HasSuffix(got, "may be wrong: the hub has said nothing for 6s\n") {
+		t.Errorf("got:\n%s", got)
+	}
+}

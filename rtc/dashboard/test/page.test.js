@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { matcher } from '../web/ui/filter.js';
+import { headlineOf } from '../web/ui/health.js';
 import { announcement } from '../web/ui/news.js';
 import { byPlace, Order, placeFor } from '../web/ui/order.js';
 import { REASONS } from '../web/ui/reasons.js';
@@ -167,4 +168,10 @@ test('times and shares are never rounded up', () => {
   assert.deepEqual([59999, 3599999, 3660000, 47.9 * 3600000, 49 * 3600000].map(duration), ['59 s', '59 min', '1 h 1 min', '47 h', '2 days']);
   assert.deepEqual([0.99999, 1, 0.57, null].map(percent), ['99.9%', '100%', '57%', '–']);
   assert.equal(moment(9e15, 0), '');
+});
+
+test('S17: the headline gives no all-clear until the page has caught up', () => {
+  const client = { ...holding([{ id: 'a', state: 'online' }]), cursor: { epoch: 'A' } };
+  assert.deepEqual(['stale', 'catching-up', 'live'].map((status) => headlineOf({ ...client, status })),
+    ['Last known: The one device is online', 'Last known: The one device is online', 'The one device is online']);
 });

@@ -57,7 +57,7 @@ export function headlineOf(client) {
   const counts = tally(watched(client));
   if (client.resting && counts.problems === 0) return 'Switched off after hours';
   // "Not confirmed" says by itself that nothing is current.
-  const plain = client.status === 'live' || client.status === 'catching-up' || (counts.unconfirmed > 0 && counts.problems === 0);
+  const plain = client.status === 'live' || (counts.unconfirmed > 0 && counts.problems === 0);
   return (plain ? '' : 'Last known: ') + headline(counts);
 }
 

@@ -136,6 +136,8 @@ func siteRefusal(site string, err error) error {
 		return Refuse(http.StatusConflict, "duplicate_site", "%v", err)
 	case errors.Is(err, hub.ErrUnreachable):
 		return Refuse(http.StatusServiceUnavailable, "site_unreachable", "%v", err)
+	case errors.Is(err, hub.ErrTurnedAway):
+		return Refuse(http.StatusServiceUnavailable, "unavailable", "%v", err)
 	}
 	return err
 }

@@ -107,3 +107,12 @@ func TestD9APageThatLosesItsPathGoesOnWithTheHubsCopyOnceTheSiteIsHeard(t *testi
 		page.Wait(live + ` && text('#path').includes('read-only copy')`)
 	}
 }
+
+func TestTheHubsCopyOfASiteWithNoRoomForThePageStaysLive(t *testing.T) {
+	c := openChain(t, "1h")
+	site := c.addSite("south", "[limits]\npeers = 1")
+	site.open("/", site.Admin)
+	page := c.browser.Open(c.URL + "/?site=south#token=" + c.Admin)
+	page.See("#path", "limits.peers")
+	page.Expect(live + ` && text('#path').includes('turned the connection away')`)
+}

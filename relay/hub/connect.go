@@ -24,6 +24,7 @@ var (
 	ErrSpeaking    = errors.New("the site is not silent, so it would come back: stop its gateway first")
 	ErrDuplicate   = errors.New("two gateways use this site's name")
 	ErrUnreachable = errors.New("the site cannot be reached")
+	ErrTurnedAway  = errors.New("the site turned the connection away")
 	ErrBadOffer    = errors.New("the site refused the offer")
 )
 
@@ -80,7 +81,7 @@ func (h *Hub) Connect(ctx context.Context, site string, token tokens.Token, addr
 	case answer.BadOffer:
 		return "", fmt.Errorf("%w: %s", ErrBadOffer, clip(answer.Error, 300))
 	case answer.SDP == "":
-		return "", fmt.Errorf("%w: %s", ErrUnreachable, clip(answer.Error, 300))
+		return "", fmt.Errorf("%w: %s", ErrTurnedAway, clip(answer.Error, 300))
 	}
 	h.grants.note(site, guest.Grant, token.Hash)
 	return answer.SDP, nil

@@ -80,6 +80,20 @@ test('a site behind a hub is never answered for by the hub’s socket', async (t
   assert.deepEqual(new Set(world.links.map((link) => link.transport)), new Set(['webrtc']));
 });
 
+test('a failed attempt has the server’s code, or no_path once its offer was answered', async (t) => {
+  const world = await start(t, { connectPath: '/v1/sites/south/connect' });
+  const codes = [];
+  world.client.on('status', () => codes.push(world.client.problemCode));
+  world.reply = () => Response.json({ error: { code: 'site_unreachable', message: 'away' } }, { status: 503 });
+  await world.pass(12500);
+  world.reply = () => Response.json({ error: { code: 'unavailable', message: 'away' } }, { status: 503 });
+  await world.pass(8000);
+  world.reply = () => Response.json({ sdp: 'answer' });
+  await world.pass(8000);
+  await world.link.greet();
+  assert.deepEqual([...new Set(codes)], ['no_path', 'site_unreachable', 'unavailable', '']);
+});
+
 test('a refused token is final, unless there is a new one', async (t) => {
   let token = 'first';
   const world = await startLive(t, { token: async () => token });

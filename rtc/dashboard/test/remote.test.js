@@ -11,6 +11,7 @@ class Connection {
   status = 'connecting';
   transport = null;
   problem = '';
+  problemCode = '';
   currentAt = 0;
   notices = [];
   entities = new Map();
@@ -27,8 +28,8 @@ class Connection {
 
   close() { this.set('closed'); }
 
-  set(status, problem = '') {
-    Object.assign(this, { status, problem, transport: status === 'live' ? 'webrtc' : null });
+  set(status, problem = '', problemCode = '') {
+    Object.assign(this, { status, problem, problemCode, transport: status === 'live' ? 'webrtc' : null });
     if (status === 'live') Object.assign(this, { currentAt: this.now(), cursor: { epoch: 'A', seq: 1 } });
     this.#emit('status', status);
   }
@@ -134,6 +135,19 @@ test('D9: an older event does not pass for the newer because the site’s clock 
   direct.put('device/a', { id: 'a', state: 'offline' });
   direct.set('stale');
   assert.deepEqual([site.status, site.devices()[0].state], ['stale', 'offline']);
+});
+
+test('D9: a failure’s code, not its words, tells a dead gateway from a blocked path', (t) => {
+  const { site, dialled: [direct] } = openSite(t);
+  const after = (problem, code) => {
+    direct.set('connecting', problem, code);
+    t.mock.timers.tick(5000);
+    return site.status;
+  };
+  assert.equal(after('its gateway does not answer', 'unavailable'), 'live');
+  assert.equal(after('Away.', 'site_unreachable'), 'stale');
+  assert.equal(after('No path.', 'unavailable'), 'stale');
+  assert.equal(after('Blocked.', 'no_path'), 'live');
 });
 
 test('a site that the hub has only just met says so in one clean sentence', (t) => {

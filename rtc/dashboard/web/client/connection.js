@@ -2,7 +2,7 @@
 
 import { Inbox } from './inbox.js';
 import { isWelcome } from './shapes.js';
-import { openWebRTC, openWebSocket, Refused, Unavailable } from './transports.js';
+import { Failure, NO_PATH, openWebRTC, openWebSocket, Refused, Unavailable } from './transports.js';
 
 /** @import { Gateway } from './gateway.js' */
 /** @import { Message } from './shapes.js' */
@@ -24,6 +24,7 @@ const STEADY_MS = 10000;
 export class Connection {
   /** @type {'refused' | 'closed' | null} */ ended = null;
   problem = '';
+  problemCode = '';
 
   #gateway;
   #owner;
@@ -60,9 +61,9 @@ export class Connection {
   sendTyping(message) { this.#link?.senders?.typing(JSON.stringify(message)); }
 
   /** Gives up the link and tries again. @param {string} problem */
-  drop(problem) {
+  drop(problem, code = '') {
     if (this.#link && performance.now() - this.#welcomedAt > STEADY_MS) this.#failures = 0;
-    this.#rest(problem);
+    this.#rest(problem, code);
     this.#schedule(backOff(RETRY, this.#failures++));
   }
 
@@ -78,12 +79,13 @@ export class Connection {
   }
 
   /** Closes the link and whatever attempt is under way. @param {string} problem */
-  #rest(problem) {
+  #rest(problem, code = '') {
     clearTimeout(this.#retry);
     this.#attempt?.abort();
     this.#link?.life.abort();
     this.#attempt = this.#link = null;
     this.problem = problem;
+    this.problemCode = code;
     this.#owner.changed();
   }
 
@@ -111,7 +113,8 @@ export class Connection {
     } catch (error) {
       if (attempt.signal.aborted) return;
       const problem = error instanceof Error ? error.message : String(error);
-      if (!this.#link) return error instanceof Refused ? this.#refuse(token, problem) : this.drop(problem);
+      const code = error instanceof Failure ? error.code : '';
+      if (!this.#link) return error instanceof Refused ? this.#refuse(token, problem) : this.drop(problem, code);
     }
     if (attempt.signal.aborted) return;
     this.#attempt = null;
@@ -152,12 +155,12 @@ export class Connection {
           resolve();
         }
         if (link === this.#link) this.#receive(link, message);
-      }, (problem) => (link === this.#link ? this.drop(problem) : fail(new Error(problem))));
+      }, (problem, code) => (link === this.#link ? this.drop(problem) : fail(new Failure(problem, code))));
 
       const open = transport === 'webrtc' ? openWebRTC : openWebSocket;
       open(this.#gateway, token, inbox, link.life.signal).then((senders) => {
         link.senders = senders;
-        const timer = setTimeout(fail, patience, new Error('No path to the gateway was found.'));
+        const timer = setTimeout(fail, patience, new Failure('No path to the gateway was found.', NO_PATH));
         link.life.signal.addEventListener('abort', () => clearTimeout(timer));
       }, fail);
     });
@@ -168,7 +171,7 @@ export class Connection {
     const old = this.#link;
     this.#link = link;
     old?.life.abort();
-    this.problem = '';
+    this.problem = this.problemCode = '';
     this.#welcomedAt = performance.now();
     this.#heard = { monotonic: this.#welcomedAt, wall: Date.now() };
   }

@@ -14,7 +14,7 @@ export class Inbox {
   #tail = Promise.resolve();
   #queued = 0;
 
-  /** @param {(message: Message) => void} deliver @param {(problem: string) => void} closed */
+  /** @param {(message: Message) => void} deliver @param {(problem: string, code?: string) => void} closed */
   constructor(deliver, closed) {
     this.#deliver = deliver;
     this.#closed = closed;
@@ -30,8 +30,8 @@ export class Inbox {
     });
   }
 
-  /** Reports the end after all that came before it, which may say why. @param {string} problem */
-  end(problem) { this.#inTurn(() => this.#closed(problem)); }
+  /** Reports the end after all that came before it, which may say why. @param {string} problem @param {string} [code] */
+  end(problem, code) { this.#inTurn(() => this.#closed(problem, code)); }
 
   /** @param {() => void | Promise<void>} step */
   #inTurn(step) {

@@ -28,6 +28,8 @@ export interface Client {
   readonly transport: Transport | null;
   /** Why the last connection or attempt ended. */
   readonly problem: string;
+  /** For an attempt that will be repeated: the server's error code, or `no_path` if its offer was answered. Otherwise empty. */
+  readonly problemCode: string;
   /** The latest welcome; null before the first. */
   readonly welcome: Welcome | null;
   readonly notices: Notice[];

@@ -60,6 +60,7 @@ class GatewayClient {
 
   get transport() { return this.#connection.transport; }
   get problem() { return this.#connection.problem; }
+  get problemCode() { return this.#connection.problemCode; }
   get entities() { return this.#reducer.entities; }
   get unconfirmed() { return this.#reducer.unconfirmed; }
   get canGet() { return this.transport !== null && this.#offersGet; }
@@ -176,7 +177,7 @@ class GatewayClient {
 
   #updateStatus() {
     this.status = this.#deriveStatus();
-    const summary = JSON.stringify([this.status, this.transport, this.problem, this.notices]);
+    const summary = JSON.stringify([this.status, this.transport, this.problem, this.problemCode, this.notices]);
     if (summary === this.#announced) return;
     this.#announced = summary;
     this.#emit('status', this.status);

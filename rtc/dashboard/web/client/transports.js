@@ -6,10 +6,21 @@
 /** @typedef {{status: (text: string) => void, typing: (text: string) => void}} Senders */
 /** @typedef {(gateway: Gateway, token: string, inbox: Inbox, signal: AbortSignal) => Promise<Senders>} Open */
 
+/** Why an attempt failed, with a code for programs. */
+export class Failure extends Error {
+  /** @param {string} message */
+  constructor(message, code = '') {
+    super(message);
+    this.code = code;
+  }
+}
 /** The gateway does not accept the token. */
 export class Refused extends Error {}
 /** The gateway is away or full, so another transport would do no better. */
-export class Unavailable extends Error {}
+export class Unavailable extends Failure {}
+
+/** The gateway answered the offer, but no connection came of it. */
+export const NO_PATH = 'no_path';
 
 const SIGNAL_TIMEOUT_MS = 8000;
 const GATHER_MS = 3000;
@@ -30,7 +41,7 @@ export async function openWebRTC(gateway, token, inbox, signal) {
   }
   status.onclose = () => inbox.end('The connection closed.');
   peer.onconnectionstatechange = () => {
-    if (peer.connectionState === 'failed') inbox.end('WebRTC found no path to the gateway.');
+    if (peer.connectionState === 'failed') inbox.end('WebRTC found no path to the gateway.', NO_PATH);
   };
 
   await peer.setLocalDescription(await peer.createOffer());
@@ -38,7 +49,7 @@ export async function openWebRTC(gateway, token, inbox, signal) {
   if (iceServers.length > 0) await gathered(peer);
   const body = JSON.stringify({ type: 'offer', sdp: peer.localDescription?.sdp });
   const reply = await ask(gateway, gateway.connectPath, token, { method: 'POST', body });
-  if (!reply.ok) throw new Error(await complaint(reply));
+  if (!reply.ok) throw new Failure(...await complaint(reply));
   await peer.setRemoteDescription({ type: 'answer', sdp: (await reply.json()).sdp });
   return {
     status: (text) => { if (status.readyState === 'open') status.send(text); },
@@ -73,15 +84,15 @@ async function ask(gateway, path, token, init) {
   const reply = await gateway.fetch(path, token, { ...init, signal: AbortSignal.timeout(SIGNAL_TIMEOUT_MS) }).catch(() => {
     throw new Unavailable('The gateway does not answer.');
   });
-  if (reply.status === 401 || reply.status === 403) throw new Refused(await complaint(reply));
-  if (reply.status === 429) throw new Unavailable(await complaint(reply));
+  if (reply.status === 401 || reply.status === 403) throw new Refused((await complaint(reply))[0]);
+  if (reply.status === 429) throw new Unavailable(...await complaint(reply));
   return reply;
 }
 
-/** @param {Response} reply */
+/** @param {Response} reply @returns {Promise<[message: string, code: string]>} */
 async function complaint(reply) {
   const body = await reply.json().catch(() => null);
-  return String(body?.error?.message ?? `The gateway answered with status ${reply.status}.`);
+  return [String(body?.error?.message ?? `The gateway answered with status ${reply.status}.`), String(body?.error?.code ?? '')];
 }
 
 /** @param {RTCPeerConnection} peer */

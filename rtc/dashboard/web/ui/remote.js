@@ -16,8 +16,8 @@ const REOPEN_MS = 3000;
 // Covers an event's way to the hub, and the error in two clocks' readings.
 const MARGIN_MS = 2000;
 // How an attempt to connect ended: the hub could not reach the gateway, or the gateway answered and the browser could not.
-const GATEWAY_SILENT = /its gateway (is not connected|does not answer)/;
-const GATEWAY_ANSWERED = /no path/i;
+const GATEWAY_SILENT = 'site_unreachable';
+const GATEWAY_ANSWERED = 'no_path';
 
 /** @implements {Client} */
 export class RemoteSite {
@@ -71,6 +71,7 @@ export class RemoteSite {
 
   get transport() { return this.#source.transport; }
   get problem() { return this.#source === this.#hub ? ofHub(this.#hub.problem) : this.#source.problem; }
+  get problemCode() { return this.#source.problemCode; }
   get cursor() { return this.#source.cursor; }
   get counts() { return this.#source.counts; }
   get canGet() { return this.#connected && this.#direct.canGet; }
@@ -166,14 +167,14 @@ export class RemoteSite {
 
   #openDirect() {
     const direct = this.#dial();
-    let [wasLive, lastProblem] = [false, ''];
+    let [wasLive, lastCode] = [false, ''];
     direct.on('change', (detail) => direct === this.#source && this.#tell(detail));
     direct.on('status', (status) => {
-      const problem = direct.problem === lastProblem ? '' : direct.problem;
+      const code = direct.problemCode === lastCode ? '' : direct.problemCode;
       if (status === 'live') this.#lostAt = 0;
-      else if (wasLive || GATEWAY_SILENT.test(problem)) this.#lostAt = this.#hub.now();
-      if (GATEWAY_ANSWERED.test(problem)) this.#trustAnswer(direct);
-      [wasLive, lastProblem] = [status === 'live', direct.problem];
+      else if (wasLive || code === GATEWAY_SILENT) this.#lostAt = this.#hub.now();
+      if (code === GATEWAY_ANSWERED) this.#trustAnswer(direct);
+      [wasLive, lastCode] = [status === 'live', direct.problemCode];
       this.#update();
     });
     this.#forward(direct);
@@ -183,7 +184,7 @@ export class RemoteSite {
   /** The answer is seconds old by the time that the attempt fails, so the next attempt gets a moment to contradict it. @param {Client} direct */
   #trustAnswer(direct) {
     setTimeout(() => {
-      if (!GATEWAY_ANSWERED.test(direct.problem)) return;
+      if (direct.problemCode !== GATEWAY_ANSWERED) return;
       this.#lostAt = 0;
       this.#update();
     }, MARGIN_MS);

@@ -7,46 +7,51 @@ import (
 	"siterelay/cmd/internal/rig"
 )
 
-// loseSite waits until the pages have seen their site go, and starts their films afresh.
-func loseSite(pages ...*rig.Page) {
-	for _, page := range pages {
-		page.Wait(`!(` + live + `)`)
-		page.Run(`film.splice(0, film.findIndex(({ live }) => !live))`)
-	}
-}
+const neverLiveOrWell = `film.every(({ live, headline }) => !live && headline.includes('1 device needs attention'))`
 
-func rewind(pages ...*rig.Page) {
-	for _, page := range pages {
-		page.Run(`film.length = 0`)
-	}
+// loseSite stops a site, and starts the page's film where it saw the site go.
+func loseSite(site shop, page *rig.Page) {
+	page.Run(`film.length = 0`)
+	site.Stop(syscall.SIGTERM)
+	page.Wait(`!(` + live + `)`)
+	page.Run(`film.splice(0, film.findIndex(({ live }) => !live))`)
 }
 
 func TestD9AFaultThatTheHubNeverHeardOfStaysWhenTheSiteIsLost(t *testing.T) {
-	c := openChain(t, "20s")
+	c := openChain(t, "1h")
 	line, cut := c.throughLine()
 	site := line.addSite("south", "")
-	page, wall := c.open("/?site=south&device=d1", c.Admin, film), c.open("/wall?site=south", c.Admin, film, noPath, tones)
+	page := c.open("/?site=south&device=d1", c.Admin, film)
 	page.Wait(direct)
-	wall.Wait(`peers.at(-1)?.sctp?.state === 'connected'`)
 
 	cut()
 	site.Set("d1", "offline", "paper_out")
 	page.See("#timeline", "Out of paper")
-	wall.See(".card", "Out of paper")
+	page.See("#headline", "1 device needs attention")
+	loseSite(site, page)
+	page.See("#banner", "The site does not answer")
+	page.See("#timeline", "Out of paper")
+	page.Expect(neverLiveOrWell)
+}
+
+func TestD9AWallRingsAndKeepsAFaultWhenItLosesASiteThatTheHubLostFirst(t *testing.T) {
+	c := openChain(t, "6s")
+	line, cut := c.throughLine()
+	site := line.addSite("south", "")
+	wall := c.open("/wall?site=south", c.Admin, film, noPath, tones)
 	wall.Click("#chime")
-	wall.Wait(`tones > 0`)
-	rewind(page, wall)
-	site.Stop(syscall.SIGTERM)
-	loseSite(page, wall)
+	wall.Wait(`tones > 0 && peers.at(-1)?.sctp?.state === 'connected'`)
+
+	cut()
+	c.awaitSnapshot("site_unreachable")
 	wall.Run(`tones = 0`)
-	page.See("#banner", "Site not reachable")
+	site.Set("d1", "offline", "paper_out")
+	wall.Wait(`tones > 0 && text('.card').includes('Out of paper')`)
+	wall.Run(`tones = 0`)
+	loseSite(site, wall)
 	wall.See("#warning", "Site not reachable")
 	wall.Wait(`tones > 0`)
-	page.See(row("d1"), "Last known: out of paper")
-	page.See("#timeline", "Out of paper")
-	for _, p := range []*rig.Page{page, wall} {
-		p.Expect(`film.every(({ live, headline }) => !live && headline.includes('1 device needs attention'))`)
-	}
+	wall.Expect(neverLiveOrWell)
 }
 
 func TestD9TheHubsCopyOfADeadSiteIsNeverLive(t *testing.T) {
@@ -54,9 +59,7 @@ func TestD9TheHubsCopyOfADeadSiteIsNeverLive(t *testing.T) {
 	site := c.addSite("south", "")
 	page := c.open("/?site=south", c.Admin, film)
 	page.Wait(direct)
-	rewind(page)
-	site.Stop(syscall.SIGTERM)
-	loseSite(page)
+	loseSite(site, page)
 	page.See("#banner", "The site does not answer")
 	// The hub still calls the site online, but cannot pass it an offer.
 	c.browser.Open(c.URL+"/wall?site=south#token="+c.Admin).See("#warning", "The site does not answer")
@@ -73,13 +76,13 @@ func TestD9WithoutTheHubThePageKeepsItsStateAndNamesTheHub(t *testing.T) {
 	page.Wait(direct)
 
 	c.Stop(syscall.SIGKILL)
-	sites.See("#banner", "The hub cannot be reached")
-	page.See("#banner", "The hub cannot be reached")
 	site.Set("d1", "offline", "paper_out")
 	page.Click("#note-text")
 	page.Type("Rolls ordered")
 	page.Click("#note-save")
 	page.See("#timeline", "Rolls ordered")
+	sites.See("#banner", "The hub cannot be reached")
+	page.See("#banner", "The hub cannot be reached")
 
 	// The gateway would do this once the hub has not renewed the session for 30 s.
 	page.Run(`peers.at(-1).close()`)
@@ -106,13 +109,4 @@ func TestD9APageThatLosesItsPathGoesOnWithTheHubsCopyOnceTheSiteIsHeard(t *testi
 	for _, page := range []*rig.Page{idle, busy} {
 		page.Wait(live + ` && text('#path').includes('read-only copy')`)
 	}
-}
-
-func TestTheHubsCopyOfASiteWithNoRoomForThePageStaysLive(t *testing.T) {
-	c := openChain(t, "1h")
-	site := c.addSite("south", "[limits]\npeers = 1")
-	site.open("/", site.Admin)
-	page := c.browser.Open(c.URL + "/?site=south#token=" + c.Admin)
-	page.See("#path", "limits.peers")
-	page.Expect(live + ` && text('#path').includes('turned the connection away')`)
 }

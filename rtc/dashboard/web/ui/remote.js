@@ -7,7 +7,7 @@ import { answer, isOperator } from './actions.js';
 import { SiteCopy } from './copy.js';
 import { causeOf, ofHub, sentence } from './health.js';
 import { moment } from './time.js';
-import { capital, conditionOf, devicesOf } from './words.js';
+import { capital, conditionOf, devicesOf, needsAttention } from './words.js';
 
 /** @import { Change, Client, Occasions, RelayEvent, Status, Welcome } from '../client/siterelay.d.ts' */
 /** @import { Archive } from './archive.js' */
@@ -98,6 +98,9 @@ export class RemoteSite {
 
   /** The site is switched off outside its opening hours. */
   get resting() { return !this.#connected && this.#hub.status === 'live' && this.#copy.site?.expected === true; }
+
+  /** The hub has the site as a problem, and no direct connection says otherwise. */
+  get lost() { return !this.#connected && this.#copy.site !== undefined && needsAttention(this.#copy.site); }
 
   /** Why the state is not current. */
   get cause() {

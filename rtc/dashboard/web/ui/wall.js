@@ -9,10 +9,11 @@ import { onNews } from './news.js';
 import { open } from './open.js';
 import { byPlace, placeFor } from './order.js';
 import { age, MINUTE, moment } from './time.js';
-import { ackedBy, conditionOf, explain, headline, isSite, LABELS, lastKnownOf, nameOf, needsAttention, readingOf, sinceOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
+import { ackedBy, conditionOf, explain, headline, LABELS, lastKnownOf, nameOf, needsAttention, readingOf, sinceOf, STANDINGS, standingOf, tally, watched, whereOf } from './words.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 /** @import { Turn } from './news.js' */
+/** @import { RemoteSite } from './remote.js' */
 
 const MAX_CARDS = 12;
 const MAX_NAMES = 3;
@@ -100,6 +101,16 @@ function ringIfWorse(turns) {
   if (turns.some(({ before, after }) => after && matches(after) && rank(after) < rank(before))) chime.ring();
 }
 
+/** The hub may lose a site long before the direct connection does. One that was lost when the wall opened is no news. @param {RemoteSite} site */
+function ringWhenLost(site) {
+  let wasLost = true;
+  site.on('status', onceAfter(PATIENCE_MS, () => {
+    if (site.cursor.epoch === '') return;
+    if (site.lost && !wasLost) chime.ring();
+    wasLost = site.lost;
+  }));
+}
+
 const stayAwake = () => navigator.wakeLock?.request().catch(() => {});
 
 client.on('change', () => {
@@ -114,8 +125,7 @@ server.on('status', (status) => {
   if (status === 'refused' || status === 'closed') setInterval(recover, MINUTE);
 });
 onNews(client, ringIfWorse);
-// That the site itself is lost is the hub's news.
-if (remote) onNews(server, (turns) => remote.status === 'live' || ringIfWorse(turns.filter(({ after }) => after && isSite(after))));
+if (remote) ringWhenLost(remote);
 onUpgrade(server, () => location.reload());
 setInterval(repaint, 1000);
 document.addEventListener('visibilitychange', stayAwake);

@@ -57,7 +57,7 @@ func (r *Relay) clockTrusted(now moment) bool {
 func (t *txn) clockTrusted() bool { return t.r.clockTrusted(t.now) }
 
 // restamp corrects the times that devices were given by a wrong clock, once that clock has been set.
-// Otherwise an outage from just before would be years old.
+// Otherwise an outage from just before would be hours or years old.
 func (t *txn) restamp() {
 	fix := t.r.writer.clockFix
 	if fix == nil {
@@ -80,5 +80,5 @@ func (t *txn) restamp() {
 	}
 }
 
-// clockFix is a step from a wrong clock to a trusted one. The wrong one ran from from to to, after the event afterSeq.
+// clockFix is a step to a trusted clock. The one before ran from from to to, after the event afterSeq.
 type clockFix struct{ afterSeq, from, to, step int64 }

@@ -79,8 +79,25 @@ func TestAFullSizeLimitIsNamed(t *testing.T) {
 	for i := range 10_000 {
 		site.Devices = append(site.Devices, Device{ID: fmt.Sprint("printer-", i)})
 	}
-	g := start(t, Options{Site: site, MaxSize: 1_000_000})
-	if message := g.notice(noticeStore); !strings.Contains(message, "status.max_size") {
-		t.Errorf("the notice is %q", message)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{Site: site, MaxSize: 1_000_000})
+		// Each attempt to recover succeeds, until the config has to be stored again.
+		seen := make(chan string, 100)
+		go func() {
+			for changed := g.Changed(); len(seen) < cap(seen); changed = g.Changed() {
+				seen <- g.notice(noticeStore)
+				select {
+				case <-changed:
+				case <-t.Context().Done():
+					return
+				}
+			}
+		}()
+		time.Sleep(3 * time.Second)
+		for range len(seen) {
+			if message := <-seen; !strings.Contains(message, "status.max_size") {
+				t.Fatalf("the notice is %q", message)
+			}
+		}
+	})
 }

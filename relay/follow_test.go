@@ -68,7 +68,7 @@ func TestS5ClockStepsReorderAndTrimNothing(t *testing.T) {
 			g.is("a", "online")
 			g.restart()
 		}
-		equal(t, "events", len(g.log()), 5)
+		equal(t, "events, with one that keeps the age of a through the first step", len(g.log()), 6)
 		var watched int64
 		for _, span := range g.Watched().Spans {
 			watched += span.To - span.From

@@ -99,3 +99,15 @@ func TestARestartDoesNotMakeASlowClockTrusted(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOutageKeepsItsAgeWhenAPlausibleClockIsCorrected(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		setClock()
+		g := start(t, Options{})
+		g.report("applied", `{"device":"a","state":"offline"}`)
+		time.Sleep(20 * time.Second)
+		g.offset.Store(int64(10 * time.Hour))
+		time.Sleep(10 * time.Second)
+		equal(t, "age", g.Now().UnixMilli()-g.is("a", "offline").Since, 30_000)
+	})
+}

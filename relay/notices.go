@@ -69,7 +69,7 @@ func (r *Relay) Health() error {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.trouble
+	return r.shownTrouble
 }
 
 // Progress is nil unless the writer is stuck. A full disk is trouble, but a restart would not mend it.

@@ -46,12 +46,25 @@ func (r *Relay) fail(cause error) {
 	}
 	// The config is reconciled again, in case the lost commit carried it.
 	r.pending.putBack(waiting{site: new(r.writer.site.Site)})
-	if r.trouble == nil {
+	if r.shownTrouble == nil {
 		r.options.Log.Error("cannot store changes; dashboards are told that state is not current", "error", cause)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.trouble = fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	r.shownTrouble = r.trouble
+	r.announce()
+}
+
+// endTrouble ends the trouble that people see, after a commit.
+func (r *Relay) endTrouble() {
+	if r.shownTrouble == nil {
+		return
+	}
+	r.options.Log.Info("storing changes again")
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.shownTrouble = nil
 	r.announce()
 }
 
@@ -69,7 +82,6 @@ func (r *Relay) recover(now moment) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.trouble != nil {
-		r.options.Log.Info("storing changes again")
 		w.recovered, w.nextSweep, w.sizeUnchecked = now.mono, 0, true
 		w.interrupted, w.nextTidy = true, 0
 		r.startSpan(now.wall)

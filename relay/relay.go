@@ -99,6 +99,8 @@ type committed struct {
 	changed     chan struct{}
 	// trouble is why the store cannot be written.
 	trouble error
+	// shownTrouble is the last trouble, until a round has committed after it. A repair may fit where the config does not.
+	shownTrouble error
 }
 
 const databaseName = "siterelay.db"

@@ -57,7 +57,7 @@ func (r *Relay) readClock() moment {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if step != 0 {
-		r.adoptStep(last, now, step)
+		r.adoptStep(now, step)
 	}
 	if r.trouble != nil {
 		return now
@@ -74,12 +74,13 @@ func (r *Relay) readClock() moment {
 }
 
 // adoptStep carries over what is held on the wall clock. The caller holds mu.
-func (r *Relay) adoptStep(last, now moment, step int64) {
+func (r *Relay) adoptStep(now moment, step int64) {
 	for id := range r.unconfirmed.since {
 		r.unconfirmed.since[id] += step
 	}
 	r.writer.nextHours, r.writer.nextSweep = 0, 0
-	if span := r.spans[len(r.spans)-1]; !r.clockTrusted(last) && r.clockTrusted(now) && !r.options.Mirror {
+	// A gateway with no real-time clock starts with last night's time, which looks right until it is corrected.
+	if span := r.spans[len(r.spans)-1]; max(step, -step) > time.Minute.Milliseconds() && r.clockTrusted(now) && !r.options.Mirror {
 		r.writer.clockFix = &clockFix{afterSeq: span.Start, from: span.From, to: now.wall - step, step: step}
 	}
 }

@@ -145,6 +145,7 @@ func (r *Relay) round(first *job) {
 		if r.writer.interrupted && r.writer.configured && r.options.CheckAll != nil {
 			r.options.CheckAll()
 		}
+		r.endTrouble()
 		r.writer.interrupted, r.writer.clockFix = false, nil
 		r.writer.configured = r.writer.configured || t.configured
 		if r.pending.putBack(left) {

@@ -49,9 +49,15 @@ func newHistoryCommand(app *app) *cobra.Command {
 			fmt.Fprintln(cmd.ErrOrStderr(), "There are older events: raise --limit to see them.")
 		}
 		var rows [][]string
+		certificates := map[string]string{}
 		for _, e := range events {
+			change, certificate := summarize(e), certificateIn(e)
+			if before := certificates[e.Entity]; before != "" && certificate != "" && before != certificate {
+				change += " (its certificate changed)"
+			}
+			certificates[e.Entity] = certificate
 			rows = append(rows, []string{
-				strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).Format(time.DateTime), e.Entity, e.Actor, summarize(e),
+				strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).Format(time.DateTime), e.Entity, e.Actor, change,
 			})
 		}
 		return printTable(cmd.OutOrStdout(), []string{"SEQ", "TIME", "ENTITY", "BY", "CHANGE"}, rows)
@@ -97,4 +103,10 @@ func summarize(e event.Event) string {
 		return strings.TrimSuffix(string(device.State)+": "+deviceRemarks(device), ": ")
 	}
 	return e.Type
+}
+
+func certificateIn(e event.Event) string {
+	var device event.Device
+	_ = json.Unmarshal(e.Data, &device) // anything else has none
+	return device.Info["certificate"]
 }

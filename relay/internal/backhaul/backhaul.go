@@ -96,8 +96,11 @@ type Notice struct {
 	Message string `json:"message"`
 }
 
-// MaxNotices and MaxNoticeBytes bound what one site shows on a hub.
-const MaxNotices, MaxNoticeBytes = 8, 500
+// What one site may show on a hub.
+const (
+	MaxNotices     = 8
+	MaxNoticeBytes = 500
+)
 
 // Beat says that a site is alive, and where its log ends.
 type Beat struct {

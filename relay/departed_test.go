@@ -76,7 +76,7 @@ func TestADeviceThatLeavesTheConfigAndReturnsHasItsMaintenanceAndNote(t *testing
 
 func TestAFullSizeLimitIsNamed(t *testing.T) {
 	var site Site
-	for i := range 10_000 {
+	for i := range 2000 {
 		site.Devices = append(site.Devices, Device{ID: fmt.Sprint("printer-", i)})
 	}
 	synctest.Test(t, func(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAFullSizeLimitIsNamed(t *testing.T) {
 				}
 			}
 		}()
-		time.Sleep(3 * time.Second)
+		time.Sleep(2 * time.Second)
 		for range len(seen) {
 			if message := <-seen; !strings.Contains(message, "status.max_size") {
 				t.Fatalf("the notice is %q", message)

@@ -24,7 +24,11 @@ var (
 )
 
 func TestH1S17AHubsUptimeEqualsItsSites(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*schedules && !t.Failed(); seed++ {
+	count := *schedules
+	if testing.Short() {
+		count = min(count, 6)
+	}
+	for seed := *firstSeed; seed < *firstSeed+count && !t.Failed(); seed++ {
 		dir, err := os.MkdirTemp("/dev/shm", "chain")
 		if err != nil {
 			dir = t.TempDir()

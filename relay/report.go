@@ -85,7 +85,8 @@ func (t *txn) report(p *Report, reading devices.Reading, outcome *Outcome) {
 func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 	configured := t.r.writer.site.devices[p.Device]
 	var known private
-	switch e := t.device(p.Device); {
+	e := t.device(p.Device)
+	switch {
 	case configured.Polled:
 		return "", errors.New("the gateway polls this device itself")
 	case e != nil:
@@ -117,7 +118,10 @@ func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
 	if !learnt.equal(known) {
 		t.setPrivate(event.DevicePrefix+p.Device, learnt)
 	}
-	t.noteSender(p)
+	// A new device's sender is noted only now, so that a rejected report leaves nothing behind.
+	if e == nil {
+		t.noteSender(p)
+	}
 	t.confirm(p.Device)
 	t.r.contacts.heard(p.Device, t.now)
 	if silence := t.silence(p.Device, learnt); silence > 0 {

@@ -67,12 +67,16 @@ func ParseReports(body []byte) ([]Report, error) {
 	if !utf8.Valid(body) {
 		return nil, errNotUTF8
 	}
-	if IsLoneReport(body) {
-		reports := make([]Report, 1)
-		return reports, reports[0].parse(body)
-	}
+	// Nearly every report is in order, and this reads it once. Any other is read again, to say what is wrong.
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
+	if IsLoneReport(body) {
+		reports := make([]Report, 1)
+		if len(body) <= MaxReportBytes && decoder.Decode(&reports[0]) == nil && decoder.InputOffset() == int64(len(body)) {
+			return reports, nil
+		}
+		return reports, reports[0].parse(body)
+	}
 	_, _ = decoder.Token() // the bracket
 	reports := make([]Report, 0, min(len(body)/64, MaxReports))
 	for decoder.More() {
@@ -86,7 +90,6 @@ func ParseReports(body []byte) ([]Report, error) {
 		if err != nil && len(text) == 0 {
 			return nil, fmt.Errorf("the body is not JSON: %w", err)
 		}
-		// Nearly every report is in order, and is read only once.
 		if err != nil || len(text) > MaxReportBytes {
 			if err := report.parse(text); err != nil {
 				return nil, err
@@ -124,10 +127,8 @@ const maxUnknownKeys = 16
 
 // unknownKeys lists the keys of a JSON object that no field of T takes.
 func unknownKeys[T any](object []byte) []string {
-	strict := json.NewDecoder(bytes.NewReader(object))
-	strict.DisallowUnknownFields()
 	var keys map[string]json.RawMessage
-	if strict.Decode(new(T)) == nil || json.Unmarshal(object, &keys) != nil {
+	if json.Unmarshal(object, &keys) != nil {
 		return nil
 	}
 	for field := range reflect.TypeFor[T]().Fields() {

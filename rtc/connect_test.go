@@ -45,7 +45,7 @@ func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
 		must(t, s.tokens.Revoke("operator"))
 		revoked.await("closing", `"reason":"revoked","epoch"`)
 
-		declared := tokens.Token{Name: "wall", Role: tokens.Admin, Hash: tokens.Hash("secret")}
+		declared := tokens.Token{Name: "wall", Scope: tokens.Scope{Role: tokens.Admin}, Hash: tokens.Hash("secret")}
 		s.tokens.Declare([]tokens.Token{declared})
 		wall := s.live(transport, "secret")
 		declared.Role = tokens.Viewer
@@ -63,7 +63,7 @@ func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
 
 func TestS14AChangedTokenClosesOnlyTheConnectionsWithItsOldRights(t *testing.T) {
 	s := newSite(t, rtc.Options{})
-	declared := tokens.Token{Name: "wall", Role: tokens.Admin, Hash: tokens.Hash("secret")}
+	declared := tokens.Token{Name: "wall", Scope: tokens.Scope{Role: tokens.Admin}, Hash: tokens.Hash("secret")}
 	s.tokens.Declare([]tokens.Token{declared})
 	before := s.live("websocket", "secret")
 	declared.Role = tokens.Viewer

@@ -22,7 +22,7 @@ func (s *Server) Admit(ctx context.Context, guest uplink.Guest) (uplink.Visit, e
 	for _, server := range guest.Servers {
 		offer.Servers = append(offer.Servers, webrtc.ICEServer{URLs: server.URLs, Username: server.Username, Credential: server.Credential})
 	}
-	seat, err := s.takeSeat(Caller{Token: tokens.Token{Name: guest.Actor, Role: guest.Role}, Address: guest.Address + " via hub"})
+	seat, err := s.takeSeat(Caller{Token: tokens.Token{Name: guest.Actor, Scope: tokens.Scope{Role: guest.Role}}, Address: guest.Address + " via hub"})
 	if err != nil {
 		return uplink.Visit{}, err
 	}

@@ -19,7 +19,7 @@ func TestS14EveryRouteChecksTokenAndRole(t *testing.T) {
 		"POST /v1/reports": "device admin", "POST /v1/commands": "operator admin", "GET /v1/clients": "admin",
 		"POST /v1/invitations": "admin", "POST /v1/tokens": "admin",
 	}
-	expired := s.token(tokens.Token{Name: "old", Role: tokens.Admin, Expires: time.Now().Add(-time.Second)})
+	expired := s.token(tokens.Token{Name: "old", Scope: tokens.Scope{Role: tokens.Admin}, Expires: time.Now().Add(-time.Second)})
 	for _, route := range s.Routes() {
 		if route.Role == rtc.Anyone {
 			if !strings.Contains("GET /healthz, POST /v1/signin, GET /openapi.json, GET /openapi.yaml", route.Pattern) {
@@ -58,7 +58,7 @@ func TestReportsRoute(t *testing.T) {
 	for _, body := range []string{"", "{", "[" + one, one + one, "device=a"} {
 		s.expect(400, "not JSON", route, device, body)
 	}
-	till := s.token(tokens.Token{Name: "till", Role: tokens.Device, Devices: []string{"till-*"}})
+	till := s.token(tokens.Token{Name: "till", Scope: tokens.Scope{Role: tokens.Device, Devices: []string{"till-*"}}})
 	s.expect(200, `[{"result":"rejected","version":0,"seq":0,"error":"this token may not report that device, only [\"till-*\"]"},{"result":"applied"`,
 		route, till, `[{"device":"a","state":"offline"},{"device":"till-1","state":"online"}]`)
 	s.expect(200, `"id":"a","kind":"other","state":"online"`, "GET /v1/snapshot", s.secret[tokens.Viewer], "")

@@ -10,8 +10,8 @@ import (
 	"strconv"
 
 	"siterelay/relay"
+	"siterelay/relay/escape"
 	"siterelay/relay/event"
-	"siterelay/relay/inert"
 	"siterelay/rtc/wire"
 )
 
@@ -62,7 +62,7 @@ func writeStatus(w http.ResponseWriter, status int, v any) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(inert.JSON(body), '\n')) // a client that has gone cannot be told
+	_, _ = w.Write(append(escape.JSON(body), '\n')) // a client that has gone cannot be told
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"siterelay/relay/tokens"
-	"siterelay/rtc/dashboard"
+	"siterelay/rtc/internal/dashboard"
 )
 
 // Anyone is the role of a route that needs no token.

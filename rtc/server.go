@@ -17,7 +17,7 @@ import (
 	"siterelay/relay/hub"
 	"siterelay/relay/tokens"
 	"siterelay/relay/uplink"
-	"siterelay/rtc/dashboard"
+	"siterelay/rtc/internal/dashboard"
 	"siterelay/rtc/internal/peer"
 	"siterelay/rtc/internal/session"
 )

@@ -41,7 +41,7 @@ func (s *Server) postInvitation(w http.ResponseWriter, r *http.Request, caller C
 		return err
 	}
 	invitation := tokens.Invitation{
-		Token:         tokens.Token{Name: strings.TrimSpace(request.Name), Role: tokens.Role(strings.ToLower(request.Role))},
+		Token:         tokens.Token{Name: strings.TrimSpace(request.Name), Scope: tokens.Scope{Role: tokens.Role(strings.ToLower(request.Role))}},
 		AnotherDevice: request.AnotherDevice, Expires: time.Now().Add(tokens.DefaultInvitation),
 	}
 	if err := invitation.Check(); err != nil {

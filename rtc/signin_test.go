@@ -30,7 +30,7 @@ func TestS18AnInvitationSaysWhoseNameItIsAndWhenAccessEnds(t *testing.T) {
 	s := newSite(t, rtc.Options{})
 	const route = "POST /v1/invitations"
 	end := time.Now().Add(time.Hour)
-	admin, brief := s.secret[tokens.Admin], s.token(tokens.Token{Name: "brief", Role: tokens.Admin, Expires: end})
+	admin, brief := s.secret[tokens.Admin], s.token(tokens.Token{Name: "brief", Scope: tokens.Scope{Role: tokens.Admin}, Expires: end})
 	s.expect(200, fmt.Sprintf(`{"access_expires":%d,"another_device":false,"expires":%[1]d`, end.UnixMilli()), route, brief, `{"name":"new","role":"operator"}`)
 	s.expect(409, "name_in_use", route, admin, `{"name":"OPERATOR","role":"operator"}`)
 	s.expect(200, `"another_device":true`, route, admin, `{"name":"OPERATOR","role":"operator","another_device":true}`)

@@ -43,7 +43,7 @@ func newSite(t *testing.T, options rtc.Options) *site {
 	t.Cleanup(web.Close)
 	t.Cleanup(s.Close)
 	for _, role := range tokens.Roles() {
-		s.secret[role] = s.token(tokens.Token{Name: string(role), Role: role})
+		s.secret[role] = s.token(tokens.Token{Name: string(role), Scope: tokens.Scope{Role: role}})
 	}
 	return s
 }

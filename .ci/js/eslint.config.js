@@ -16,8 +16,8 @@ export default [
     },
   },
   {
-    files: ['rtc/dashboard/web/client/**'],
+    files: ['rtc/internal/dashboard/web/client/**'],
     rules: { 'no-restricted-globals': ['error', 'document', 'window', 'localStorage', 'requestAnimationFrame'] },
   },
-  { files: ['rtc/dashboard/test/**'], languageOptions: { globals: globals.node } },
+  { files: ['rtc/internal/dashboard/test/**'], languageOptions: { globals: globals.node } },
 ];

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"siterelay/cmd/internal/ports"
+	"siterelay/cmd/test/ports"
 	"siterelay/devices"
 	"siterelay/rtc/client"
 )

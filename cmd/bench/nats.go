@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"siterelay/cmd/internal/ports"
+	"siterelay/cmd/test/ports"
 	"siterelay/relay/event"
 )
 

@@ -90,7 +90,7 @@ func demoToken(g *gateway, name string, role tokens.Role) (string, error) {
 	if err := g.tokens.Revoke(name); err != nil && !errors.Is(err, tokens.ErrNotFound) {
 		return "", err
 	}
-	return g.tokens.Create(tokens.Token{Name: name, Role: role})
+	return g.tokens.Create(tokens.Token{Name: name, Scope: tokens.Scope{Role: role}})
 }
 
 func printDemoLinks(w io.Writer, g *gateway, first, second string) {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/cmd/internal/inventory"
 	"siterelay/config"
+	"siterelay/config/edit"
 )
 
 func newDeviceCommand(app *app) *cobra.Command {
@@ -42,8 +42,8 @@ func (a *app) openInventory() (*inventory.Inventory, error) {
 
 // changeDevices saves what edit changes, if the config is valid with it, and has a running gateway take it.
 // It reloads even with nothing to save: the same command may have been killed just before its reload.
-func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) error) error {
-	unlock, err := configfile.Lock(a.mainConfigFile())
+func (a *app) changeDevices(cmd *cobra.Command, change func(*inventory.Inventory) error) error {
+	unlock, err := edit.Lock(a.mainConfigFile())
 	if err != nil {
 		return err
 	}
@@ -52,13 +52,13 @@ func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) 
 	if err != nil {
 		return err
 	}
-	if err := edit(inv); err != nil {
+	if err := change(inv); err != nil {
 		return err
 	}
 	if err := a.checkEdits(cmd, inv.Files); err != nil {
 		return err
 	}
-	if err := configfile.Save(a.mainConfigFile(), inv.Files); err != nil {
+	if err := edit.Save(a.mainConfigFile(), inv.Files); err != nil {
 		return err
 	}
 	if err := a.post(cmd.Context(), "/v1/reload", nil, nil); err != nil && !errors.Is(err, errNotRunning) {
@@ -67,17 +67,17 @@ func (a *app) changeDevices(cmd *cobra.Command, edit func(*inventory.Inventory) 
 	return nil
 }
 
-func (a *app) saveConfig(files []*configfile.File) error {
+func (a *app) saveConfig(files []*edit.File) error {
 	if _, err := a.loadEdited(files); err != nil {
 		return err
 	}
-	return configfile.Save(a.mainConfigFile(), files)
+	return edit.Save(a.mainConfigFile(), files)
 }
 
 // loadEdited gives the config as it would be with the files saved.
-func (a *app) loadEdited(files []*configfile.File) (*config.Config, error) {
+func (a *app) loadEdited(files []*edit.File) (*config.Config, error) {
 	sources := a.sources(nil)
-	sources.Edits = configfile.Edits(files)
+	sources.Edits = edit.Edits(files)
 	cfg, err := config.Load(sources)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was changed, because the config would be wrong:\n%w", err)
@@ -86,7 +86,7 @@ func (a *app) loadEdited(files []*configfile.File) (*config.Config, error) {
 }
 
 // checkEdits only warns of too little room: a gateway that has stored its devices takes a few more.
-func (a *app) checkEdits(cmd *cobra.Command, files []*configfile.File) error {
+func (a *app) checkEdits(cmd *cobra.Command, files []*edit.File) error {
 	cfg, err := a.loadEdited(files)
 	if err != nil {
 		return err

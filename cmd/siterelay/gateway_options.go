@@ -48,7 +48,7 @@ func (g *gateway) polled(cfg *config.Config) (list []devices.Polled, err error) 
 
 func declaredTokens(cfg *config.Config) (list []tokens.Token) {
 	for _, t := range cfg.Tokens {
-		token := tokens.Token{Name: t.Name, Role: tokens.Role(t.Role), Hash: t.Hash, Sites: t.Sites, Expires: t.Expires}
+		token := tokens.Token{Name: t.Name, Scope: tokens.Scope{Role: tokens.Role(t.Role), Sites: t.Sites}, Hash: t.Hash, Expires: t.Expires}
 		if t.Devices != "" {
 			token.Devices = []string{t.Devices}
 		}

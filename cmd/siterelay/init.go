@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/config"
+	"siterelay/config/edit"
 	"siterelay/packaging"
 	"siterelay/relay/tokens"
 )
@@ -58,11 +58,11 @@ type setup struct {
 	main string
 	// answers is nil when nobody is there to ask.
 	answers *bufio.Reader
-	files   []*configfile.File
+	files   []*edit.File
 }
 
 func (s *setup) run(asJSON bool) error {
-	unlock, err := configfile.Lock(s.main)
+	unlock, err := edit.Lock(s.main)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s *setup) writeConfig() (admin tokens.Token, err error) {
 	}
 	admin.Role = tokens.Admin
 	if admin.Name, err = s.ask("admin", "Your name, as colleagues will see it", "admin", func(name string) error {
-		return tokens.Token{Name: name, Role: tokens.Admin}.CheckNew()
+		return tokens.Token{Name: name, Scope: tokens.Scope{Role: tokens.Admin}}.CheckNew()
 	}); err != nil {
 		return admin, err
 	}
@@ -151,7 +151,7 @@ func (s *setup) readFiles() (site string, err error) {
 		cfg.Files = append([]string{s.main}, others...)
 	}
 	for _, path := range cfg.Files {
-		file, err := configfile.Read(path)
+		file, err := edit.Read(path)
 		if err != nil {
 			return "", err
 		}
@@ -165,7 +165,7 @@ func (s *setup) readFiles() (site string, err error) {
 }
 
 // homeOf is the file whose value of a key counts.
-func (s *setup) homeOf(key string) *configfile.File {
+func (s *setup) homeOf(key string) *edit.File {
 	for _, file := range slices.Backward(s.files) {
 		if file.Values[key] != nil {
 			return file

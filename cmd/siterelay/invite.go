@@ -55,7 +55,7 @@ func newInviteCommand(app *app) *cobra.Command {
 		if err != nil {
 			return usagef("--valid-for takes a duration such as 2h or 7d, not %q", *validFor)
 		}
-		guest := tokens.Token{Name: args[0], Role: tokens.Role(strings.ToLower(*role)), Sites: *sites}
+		guest := tokens.Token{Name: args[0], Scope: tokens.Scope{Role: tokens.Role(strings.ToLower(*role)), Sites: *sites}}
 		if guest.Expires, err = parseExpiry(*expires); err != nil {
 			return err
 		}

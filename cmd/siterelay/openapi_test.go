@@ -21,7 +21,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/pion/webrtc/v4"
 
-	"siterelay/cmd/internal/rig"
+	"siterelay/cmd/test/rig"
 	"siterelay/config"
 	"siterelay/relay/tokens"
 	"siterelay/rtc/client"
@@ -49,7 +49,7 @@ func startDescribed(t *testing.T, isHub bool, settings map[string]string) *descr
 	g.server.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/openapi.yaml", nil))
 	var loadErr, tokenErr error
 	d.doc, loadErr = openapi3.NewLoader().LoadFromData(reply.Body.Bytes())
-	d.token, tokenErr = g.tokens.Create(tokens.Token{Name: "boss", Role: tokens.Admin})
+	d.token, tokenErr = g.tokens.Create(tokens.Token{Name: "boss", Scope: tokens.Scope{Role: tokens.Admin}})
 	d.must(cmp.Or(loadErr, tokenErr))
 	d.must(d.doc.Validate(t.Context()))
 	// Clients ignore a field that they do not know. Here it means that the file is behind.

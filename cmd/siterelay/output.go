@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 // plain makes text safe for a terminal: it cannot move the cursor, start a line or reverse what follows.
-func plain(text string) string { return inert.Line(text) }
+func plain(text string) string { return escape.Line(text) }
 
 // plainJSON takes encoded JSON, a whole value to a write, and escapes what a terminal would obey.
 type plainJSON struct{ io.Writer }
 
 func (w plainJSON) Write(encoded []byte) (int, error) {
-	if _, err := w.Writer.Write(inert.JSON(encoded)); err != nil {
+	if _, err := w.Writer.Write(escape.JSON(encoded)); err != nil {
 		return 0, err
 	}
 	return len(encoded), nil

@@ -12,7 +12,7 @@ import (
 
 	"github.com/wneessen/go-mail"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 // errPartly is not retried, or one dead mailbox would flood the others.
@@ -26,7 +26,7 @@ func (c Channel) sendMail(ctx context.Context, m message) error {
 		if err := errors.Join(letter.From(c.From), letter.To(to)); err != nil {
 			return err
 		}
-		letter.Subject(inert.Header(m.title))
+		letter.Subject(escape.Header(m.title))
 		letter.SetGenHeader("Auto-Submitted", "auto-generated") // No out-of-office replies.
 		letter.SetBodyString(mail.TypeTextPlain, strings.TrimSpace(m.body+"\n\n"+m.link)+"\n")
 		letters = append(letters, letter)

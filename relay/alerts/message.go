@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"siterelay/devices"
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 const (
@@ -35,7 +35,7 @@ func (c change) title() string {
 
 // oneLine keeps a device's text from forging lines or headers of its own.
 func oneLine(text string, limit int) string {
-	words := strings.Fields(inert.Line(text))
+	words := strings.Fields(escape.Line(text))
 	if runes := []rune(strings.Join(words, " ")); len(runes) > limit {
 		return string(runes[:limit-1]) + "…"
 	}

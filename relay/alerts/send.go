@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 func (c Channel) send(ctx context.Context, client *http.Client, m message) error {
@@ -26,7 +26,7 @@ func (c Channel) send(ctx context.Context, client *http.Client, m message) error
 		return request(ctx, client, http.MethodPost, c.URL, header, slackBody(m))
 	case "ntfy":
 		header.Set("Content-Type", "text/plain; charset=utf-8")
-		header.Set("Title", inert.Header(m.title))
+		header.Set("Title", escape.Header(m.title))
 		if m.urgent {
 			header.Set("Priority", "high")
 		}
@@ -43,13 +43,13 @@ func (c Channel) send(ctx context.Context, client *http.Client, m message) error
 func slackBody(m message) []byte {
 	// A device's name must not page the whole room or hide a link. Slack goes by <…>; its look-alikes
 	// go by @ and [](), which a zero-width space breaks.
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "](", "]\u200b(")
+	replacer := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "](", "]\u200b(")
 	text := m.title + "\n" + m.body
 	if site, headline, _ := strings.Cut(m.title, ": "); strings.Contains(m.body, headline) {
 		text = site + ": " + m.body
 	}
 	body, _ := json.Marshal(map[string]any{ // Strings and booleans always encode.
-		"text": strings.TrimSpace(escape.Replace(text) + "\n" + m.link), "mrkdwn": false, "unfurl_links": false,
+		"text": strings.TrimSpace(replacer.Replace(text) + "\n" + m.link), "mrkdwn": false, "unfurl_links": false,
 	})
 	return body
 }

@@ -18,8 +18,8 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/escape"
 	"siterelay/relay/event"
-	"siterelay/relay/inert"
 )
 
 // idleSave is how long a cursor that passed nothing worth sending may go unsaved.
@@ -55,7 +55,7 @@ func (w Webhook) post(ctx context.Context, client *http.Client, id string, messa
 	if err != nil {
 		return err
 	}
-	body = inert.JSON(body)
+	body = escape.JSON(body)
 	now := time.Now()
 	header := http.Header{"Content-Type": {"application/json"}, "Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}}
 	if w.Secret != "" {

@@ -14,12 +14,16 @@ const (
 	DeviceRemoved = "device.removed"
 	NoteSaved     = "note.saved"
 	NoteRemoved   = "note.removed"
+	// Only a hub's log has events about sites.
+	SiteStatus  = "site.status"
+	SiteRemoved = "site.removed"
 )
 
-// Prefixes of entity names: a device's id or a room follows.
+// Prefixes of entity names: a device's id, a room or a site's name follows.
 const (
 	DevicePrefix = "device/"
 	NotePrefix   = "note/"
+	SitePrefix   = "site/"
 )
 
 // Event is one change of one entity.

@@ -1,18 +1,6 @@
 package event
 
-import (
-	"strings"
-
-	"siterelay/devices"
-)
-
-// SiteOfID gives the site in a hub's SITE:ID, or "" for the id of a gateway's own device.
-func SiteOfID(id string) string {
-	if site, _, onHub := strings.Cut(id, ":"); onHub {
-		return site
-	}
-	return ""
-}
+import "siterelay/devices"
 
 // SiteUnreachable is the reason of every device whose site is not online on a hub.
 const SiteUnreachable = "site_unreachable"

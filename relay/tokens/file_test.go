@@ -68,12 +68,12 @@ func TestTheLastGoodTokensOutlastADamagedFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			gateway := Open(t.TempDir())
-			created(gateway, Token{Name: "desk", Role: Admin, Sites: []string{"a"}})
-			created(gateway, Token{Name: "leaver", Role: Admin})
+			created(gateway, Token{Name: "desk", Scope: Scope{Role: Admin, Sites: []string{"a"}}})
+			created(gateway, Token{Name: "leaver", Scope: Scope{Role: Admin}})
 			text := damage(fileOf(gateway))
 			overwrite(gateway, text)
 			expectWorking(t, gateway, "desk leaver")
-			if _, err := Open(gateway.dir).Create(Token{Name: "other", Role: Viewer}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.Trouble(), ErrDamaged) {
+			if _, err := Open(gateway.dir).Create(Token{Name: "other", Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.Trouble(), ErrDamaged) {
 				t.Errorf("a command: %v; the gateway: %v", err, gateway.Trouble())
 			}
 			if done, err := Open(gateway.dir).End(Revocation{Name: "Leaver"}); err != nil || !done.Unchecked {
@@ -101,7 +101,7 @@ func TestANewerReleasesFileIsLeftAlone(t *testing.T) {
 	const text = `{"format":99,"other":1}`
 	overwrite(s, text)
 	_, _, findErr := s.Find("any")
-	_, createErr := s.Create(Token{Name: "desk", Role: Viewer})
+	_, createErr := s.Create(Token{Name: "desk", Scope: Scope{Role: Viewer}})
 	_, _, startErr := s.Recover()
 	for _, err := range []error{findErr, createErr, startErr, s.Revoke("desk")} {
 		if !errors.Is(err, errNewer) || fileOf(s) != text {
@@ -112,11 +112,11 @@ func TestANewerReleasesFileIsLeftAlone(t *testing.T) {
 
 func TestAMarkedRevocationIsTakenInAndSparesTheNamesNextToken(t *testing.T) {
 	gateway := Open(t.TempDir())
-	must(join(gateway, created(gateway, Token{Name: "a/b c", Role: Admin}), "ended", Viewer, false))
-	must(join(gateway, created(gateway, Token{Name: "z", Role: Admin}), "kept", Viewer, false))
+	must(join(gateway, created(gateway, Token{Name: "a/b c", Scope: Scope{Role: Admin}}), "ended", Viewer, false))
+	must(join(gateway, created(gateway, Token{Name: "z", Scope: Scope{Role: Admin}}), "kept", Viewer, false))
 	must(0, errors.Join(Revocation{Name: "a/b c"}.mark(gateway.dir), Revocation{Name: "z", KeepInvited: true}.mark(gateway.dir)))
 	expectWorking(t, gateway, "kept")
-	created(Open(gateway.dir), Token{Name: "a/b c", Role: Admin})
+	created(Open(gateway.dir), Token{Name: "a/b c", Scope: Scope{Role: Admin}})
 	expectWorking(t, gateway, "a/b c kept")
 	if marks := must(readMarks(gateway.dir)); len(marks) != 0 {
 		t.Errorf("still marked: %v", marks)

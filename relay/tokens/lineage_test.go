@@ -19,7 +19,7 @@ func created(s *Store, token Token) Token {
 
 // join has inviter invite a guest, who signs in.
 func join(s *Store, inviter Token, name string, role Role, anotherDevice bool) (Token, error) {
-	code, err := s.Invite(inviter, &Invitation{Token: Token{Name: name, Role: role}, AnotherDevice: anotherDevice, Expires: time.Now().Add(DefaultInvitation)})
+	code, err := s.Invite(inviter, &Invitation{Token: Token{Name: name, Scope: Scope{Role: role}}, AnotherDevice: anotherDevice, Expires: time.Now().Add(DefaultInvitation)})
 	if err != nil {
 		return Token{}, err
 	}
@@ -48,13 +48,13 @@ func expectWorking(t *testing.T, s *Store, want string) {
 func TestS18AGuestEndsWhenTheirInviterExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
-		brief := created(s, Token{Name: "brief", Role: Admin, Expires: time.Now().Add(time.Hour)})
+		brief := created(s, Token{Name: "brief", Scope: Scope{Role: Admin}, Expires: time.Now().Add(time.Hour)})
 		must(join(s, must(join(s, brief, "deputy", Admin, false)), "desk", Operator, false))
 		must(join(s, brief, "BRIEF", Viewer, false))
 		time.Sleep(time.Hour - time.Second)
 		expectWorking(t, s, "brief brief deputy desk")
 		time.Sleep(time.Second)
-		created(s, Token{Name: "brief", Role: Admin})
+		created(s, Token{Name: "brief", Scope: Scope{Role: Admin}})
 		expectWorking(t, s, "brief")
 	})
 }
@@ -62,7 +62,7 @@ func TestS18AGuestEndsWhenTheirInviterExpires(t *testing.T) {
 func TestS18GuestsEndWithTheirInviterUnlessKept(t *testing.T) {
 	for keep, want := range map[bool]string{false: "boss", true: "boss deputy deputy desk helper"} {
 		s := Open(t.TempDir())
-		boss := created(s, Token{Name: "boss", Role: Admin})
+		boss := created(s, Token{Name: "boss", Scope: Scope{Role: Admin}})
 		leaver := must(join(s, boss, "Leaver", Admin, false))
 		deputy := must(join(s, leaver, "deputy", Admin, false))
 		helper := must(join(s, deputy, "helper", Admin, false))
@@ -81,19 +81,19 @@ func TestS18GuestsEndWithTheirInviterUnlessKept(t *testing.T) {
 
 func TestS18GuestsFollowAnInviterInTheConfig(t *testing.T) {
 	s := Open(t.TempDir())
-	fleet := Token{Name: "fleet", Role: Admin, Hash: Hash("old"), Sites: []string{"north-1"}}
+	fleet := Token{Name: "fleet", Scope: Scope{Role: Admin, Sites: []string{"north-1"}}, Hash: Hash("old")}
 	s.Declare([]Token{fleet})
 	desk := must(join(s, fleet, "desk", Operator, false))
-	code := must(s.Invite(fleet, &Invitation{Token: Token{Name: "late", Role: Viewer}, Expires: time.Now().Add(time.Hour)}))
+	code := must(s.Invite(fleet, &Invitation{Token: Token{Name: "late", Scope: Scope{Role: Viewer}}, Expires: time.Now().Add(time.Hour)}))
 	// A command that cannot read the config must not take the guest for an orphan.
-	created(s, Token{Name: "other", Role: Viewer})
+	created(s, Token{Name: "other", Scope: Scope{Role: Viewer}})
 	must(0, Open(s.dir).Revoke("other"))
 	end := time.Now().Add(time.Minute)
-	s.Declare([]Token{{Name: "fleet", Role: Admin, Hash: Hash("new"), Sites: []string{"north-*"}, Expires: end}})
+	s.Declare([]Token{{Name: "fleet", Scope: Scope{Role: Admin, Sites: []string{"north-*"}}, Hash: Hash("new"), Expires: end}})
 	if now, found, _ := s.Find(desk.Hash); !found || !now.Expires.Equal(end) {
 		t.Errorf("with a new secret, more sites and an expiry: %v, %+v", found, now)
 	}
-	for _, declared := range [][]Token{nil, {{Name: "fleet", Role: Operator}}, {{Name: "fleet", Role: Admin, Sites: []string{"south"}}}} {
+	for _, declared := range [][]Token{nil, {{Name: "fleet", Scope: Scope{Role: Operator}}}, {{Name: "fleet", Scope: Scope{Role: Admin, Sites: []string{"south"}}}}} {
 		s.Declare(declared)
 		_, found, _ := s.Find(desk.Hash)
 		if _, _, err := s.Redeem(code); found || !errors.Is(err, ErrNoInvitation) {
@@ -104,10 +104,10 @@ func TestS18GuestsFollowAnInviterInTheConfig(t *testing.T) {
 
 func TestS18NobodyTakesAnothersName(t *testing.T) {
 	s := Open(t.TempDir())
-	chief := created(s, Token{Name: "chief", Role: Admin})
-	regional := created(s, Token{Name: "regional", Role: Admin, Sites: []string{"north-*"}})
-	brief := created(s, Token{Name: "brief", Role: Admin, Expires: time.Now().Add(time.Hour)})
-	created(s, Token{Name: "Zoë Bell", Role: Operator, Sites: []string{"north-1"}})
+	chief := created(s, Token{Name: "chief", Scope: Scope{Role: Admin}})
+	regional := created(s, Token{Name: "regional", Scope: Scope{Role: Admin, Sites: []string{"north-*"}}})
+	brief := created(s, Token{Name: "brief", Scope: Scope{Role: Admin}, Expires: time.Now().Add(time.Hour)})
+	created(s, Token{Name: "Zoë Bell", Scope: Scope{Role: Operator, Sites: []string{"north-1"}}})
 	must(invite(s, "expected"))
 	for _, c := range []struct {
 		by      Token
@@ -132,21 +132,21 @@ func TestS18NobodyTakesAnothersName(t *testing.T) {
 		t.Errorf("minting as the chief: %v", err)
 	}
 	for range 2 {
-		must(s.Invite(regional, &Invitation{Token: Token{Name: "next", Role: Viewer}, Expires: time.Now().Add(time.Hour)}))
+		must(s.Invite(regional, &Invitation{Token: Token{Name: "next", Scope: Scope{Role: Viewer}}, Expires: time.Now().Add(time.Hour)}))
 	}
-	if _, err := s.Create(Token{Name: "Next", Role: Admin}); !errors.Is(err, ErrExists) {
+	if _, err := s.Create(Token{Name: "Next", Scope: Scope{Role: Admin}}); !errors.Is(err, ErrExists) {
 		t.Errorf("a name that a regional admin has a link for: %v", err)
 	}
-	created(s, Token{Name: "expected", Role: Admin})
+	created(s, Token{Name: "expected", Scope: Scope{Role: Admin}})
 }
 
 func TestNoTokenActsUnderAReservedName(t *testing.T) {
 	s := Open(t.TempDir())
 	for _, name := range []string{"local", "Local", "ana@hub", "ana＠HUB"} {
-		_, createErr := s.Create(Token{Name: name, Role: Viewer})
+		_, createErr := s.Create(Token{Name: name, Scope: Scope{Role: Viewer}})
 		_, inviteErr := invite(s, name)
 		_, _, mintErr := s.Mint(Token{Name: "boss"}, name, time.Minute)
-		s.Declare([]Token{{Name: name, Role: Viewer, Hash: "declared"}})
+		s.Declare([]Token{{Name: name, Scope: Scope{Role: Viewer}, Hash: "declared"}})
 		if declared, _, _ := s.Find("declared"); createErr == nil || inviteErr == nil || mintErr == nil || declared.Name != name+" (token)" {
 			t.Errorf("%q: %v, %v, %v, and from the config %q", name, createErr, inviteErr, mintErr, declared.Name)
 		}
@@ -157,7 +157,7 @@ func TestANameAtAHubIsValidReservedAndItsOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		stem := rapid.StringOfN(rapid.SampledFrom([]rune("aé語")), 15, -1, maxName-1).Draw(t, "name")
 		a, b := AtHub(stem+"1"), AtHub(stem+"2")
-		if a == b || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Role: Viewer}).Check() != nil {
+		if a == b || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Scope: Scope{Role: Viewer}}).Check() != nil {
 			t.Fatalf("%q and %q", a, b)
 		}
 	})
@@ -177,7 +177,7 @@ func TestWithinNeverClaimsTooMuch(t *testing.T) {
 
 func TestRevokingAnInviterInTheConfigNeverSeemsToHaveWorked(t *testing.T) {
 	s := Open(t.TempDir())
-	fleet := Token{Name: "fleet", Role: Admin, Hash: Hash("declared")}
+	fleet := Token{Name: "fleet", Scope: Scope{Role: Admin}, Hash: Hash("declared")}
 	s.Declare([]Token{fleet})
 	must(join(s, fleet, "desk", Operator, false))
 	for _, keep := range []bool{false, true} {
@@ -193,7 +193,7 @@ func TestRevokingAnInviterInTheConfigNeverSeemsToHaveWorked(t *testing.T) {
 
 func TestASlowClockSilencesNoSender(t *testing.T) {
 	s := Open(t.TempDir())
-	till := must(s.Create(Token{Name: "till", Role: Device, Expires: time.Now().Add(time.Hour)}))
+	till := must(s.Create(Token{Name: "till", Scope: Scope{Role: Device}, Expires: time.Now().Add(time.Hour)}))
 	// A bubble's clock starts in 2000.
 	synctest.Test(t, func(t *testing.T) {
 		if !admits(s, till) {
@@ -204,8 +204,8 @@ func TestASlowClockSilencesNoSender(t *testing.T) {
 
 func TestS18ASlowClockRevivesNothing(t *testing.T) {
 	s := Open(t.TempDir())
-	expired, lasting := must(s.Create(Token{Name: "old", Role: Viewer, Expires: time.Now()})), must(s.Create(Token{Name: "desk", Role: Viewer}))
-	s.Declare([]Token{{Name: "fleet", Role: Viewer, Hash: Hash("declared"), Expires: time.Now()}})
+	expired, lasting := must(s.Create(Token{Name: "old", Scope: Scope{Role: Viewer}, Expires: time.Now()})), must(s.Create(Token{Name: "desk", Scope: Scope{Role: Viewer}}))
+	s.Declare([]Token{{Name: "fleet", Scope: Scope{Role: Viewer}, Hash: Hash("declared"), Expires: time.Now()}})
 	code := must(invite(s, "relief"))
 	// A bubble's clock starts in 2000.
 	synctest.Test(t, func(t *testing.T) {

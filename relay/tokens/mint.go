@@ -21,7 +21,7 @@ type minted struct {
 func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret string, token Token, err error) {
 	now := time.Now()
 	secret = NewSecret()
-	token = Token{Name: name, Role: Viewer, Hash: Hash(secret), Sites: minter.Sites, Created: now, Expires: now.Add(lifetime)}
+	token = Token{Name: name, Scope: Scope{Role: Viewer, Sites: minter.Sites}, Hash: Hash(secret), Created: now, Expires: now.Add(lifetime)}
 	check := token.CheckNew
 	if name == minter.Name {
 		check = token.Check

@@ -12,7 +12,7 @@ import (
 
 func TestAStartLeavesAFileThatItMayNotRead(t *testing.T) {
 	dir := t.TempDir()
-	secret := must(Open(dir).Create(Token{Name: "wall", Role: Viewer}))
+	secret := must(Open(dir).Create(Token{Name: "wall", Scope: Scope{Role: Viewer}}))
 	path := filepath.Join(dir, FileName)
 	must(0, errors.Join(os.Chmod(filepath.Dir(dir), 0o755), os.Chmod(dir, 0o777), os.Chmod(path, 0)))
 

@@ -119,7 +119,7 @@ func (c *contents) outsideInviters(except map[string]bool) (roots []Token) {
 	for _, token := range c.Tokens {
 		if by := token.InvitedBy; !known[by] && !except[by] {
 			known[by] = true
-			roots = append(roots, Token{Name: by, Role: Admin, Hash: by})
+			roots = append(roots, Token{Name: by, Scope: Scope{Role: Admin}, Hash: by})
 		}
 	}
 	return roots

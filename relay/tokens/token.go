@@ -16,54 +16,18 @@ import (
 	"unicode/utf8"
 )
 
-// Role is what a token may do.
-type Role string
-
-// A viewer reads, an operator also types and sends commands, an admin does all. A device only reports.
-const (
-	Viewer   Role = "viewer"
-	Operator Role = "operator"
-	Admin    Role = "admin"
-	Device   Role = "device"
-)
-
-// Roles lists every role.
-func Roles() []Role { return []Role{Viewer, Operator, Admin, Device} }
-
-// Includes reports whether r may do all that other may.
-func (r Role) Includes(other Role) bool {
-	return r == other || r == Admin || r == Operator && other == Viewer
-}
-
 // Token is one credential, without its secret. Its name is the actor that others see.
 type Token struct {
 	Name string `json:"name"`
-	Role Role   `json:"role"`
+	Scope
 	// Hash is "sha256:" and the secret's digest in hex.
-	Hash string `json:"hash,omitempty"`
-	// Devices holds globs of the ids that it may report. None means all.
-	Devices []string `json:"devices,omitempty"`
-	// Sites holds globs of the sites that it may see on a hub, and at whose gateways it works. None means all.
-	Sites   []string  `json:"sites,omitempty"`
+	Hash    string    `json:"hash,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Expires time.Time `json:"expires,omitzero"`
 	// InvitedBy names the admin on whom it depends. It is empty for what the command line or the config made.
 	InvitedBy string `json:"invited_by,omitempty"`
 	// Declared tokens come from the config, and only the config ends them.
 	Declared bool `json:"declared,omitempty"`
-}
-
-// MayReport reports whether the token may speak for a device.
-func (t Token) MayReport(device string) bool { return matches(t.Devices, device) }
-
-// MaySee reports whether the token may see a site.
-func (t Token) MaySee(site string) bool { return matches(t.Sites, site) }
-
-func matches(globs []string, name string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool {
-		match, _ := path.Match(glob, name) // a bad glob matches nothing
-		return match
-	})
 }
 
 // Expired reports whether the token has ended by now.
@@ -119,7 +83,7 @@ func (t Token) CheckNew() error {
 }
 
 // Local is whoever can open the data folder. They could make themselves any token, so they need none.
-func Local() Token { return Token{Name: LocalName, Role: Admin} }
+func Local() Token { return Token{Name: LocalName, Scope: Scope{Role: Admin}} }
 
 // NewSecret makes a token's secret: 130 random bits, in characters that are safe in a URL and a WebSocket subprotocol.
 func NewSecret() string { return "srt_" + strings.ToLower(rand.Text()) }

@@ -29,14 +29,14 @@ func admits(s *Store, secret string) bool {
 }
 
 func invite(s *Store, name string) (string, error) {
-	return s.Invite(Local(), &Invitation{Token: Token{Name: name, Role: Operator}, AnotherDevice: true, Expires: time.Now().Add(time.Hour)})
+	return s.Invite(Local(), &Invitation{Token: Token{Name: name, Scope: Scope{Role: Operator}}, AnotherDevice: true, Expires: time.Now().Add(time.Hour)})
 }
 
 func fileOf(s *Store) string { return string(must(os.ReadFile(filepath.Join(s.dir, FileName)))) }
 
 func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
 	s := Open(filepath.Join(t.TempDir(), "data"))
-	secret, code := must(s.Create(Token{Name: "desk", Role: Viewer})), must(invite(s, "till"))
+	secret, code := must(s.Create(Token{Name: "desk", Scope: Scope{Role: Viewer}})), must(invite(s, "till"))
 	if text := fileOf(s); strings.Contains(text, secret) || strings.Contains(text, code) || !strings.Contains(text, Hash(secret)) {
 		t.Errorf("the file is %s", text)
 	}
@@ -113,7 +113,7 @@ func TestAnInvitationAdmitsOneOfManyAtOnce(t *testing.T) {
 			if _, _, err := Open(dir).Redeem(code); err == nil {
 				admitted.Add(1)
 			}
-			must(Open(dir).Create(Token{Name: fmt.Sprint("till-", i), Role: Device}))
+			must(Open(dir).Create(Token{Name: fmt.Sprint("till-", i), Scope: Scope{Role: Device}}))
 		})
 	}
 	all.Wait()
@@ -124,15 +124,15 @@ func TestAnInvitationAdmitsOneOfManyAtOnce(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	s := Open(t.TempDir())
-	s.Declare([]Token{{Name: "prometheus", Role: Viewer, Hash: Hash("declared")}})
-	must(s.Create(Token{Name: "till", Role: Device}))
-	must(s.Create(Token{Name: "Desk", Role: Operator}))
+	s.Declare([]Token{{Name: "prometheus", Scope: Scope{Role: Viewer}, Hash: Hash("declared")}})
+	must(s.Create(Token{Name: "till", Scope: Scope{Role: Device}}))
+	must(s.Create(Token{Name: "Desk", Scope: Scope{Role: Operator}}))
 	if _, used, err := s.Redeem(" " + strings.ToUpper(must(invite(s, "desk")))); err != nil || used.Token.Name != "Desk" {
 		t.Errorf("a second device is %q, %v", used.Token.Name, err)
 	}
 	for _, name := range []string{"till", "prometheus"} {
 		_, inviteErr := invite(s, name)
-		if _, err := s.Create(Token{Name: name, Role: Viewer}); !errors.Is(err, ErrExists) || !errors.Is(inviteErr, ErrExists) {
+		if _, err := s.Create(Token{Name: name, Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrExists) || !errors.Is(inviteErr, ErrExists) {
 			t.Errorf("%s again: %v, %v", name, err, inviteErr)
 		}
 	}
@@ -152,7 +152,7 @@ func TestNames(t *testing.T) {
 func TestExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
-		admin := Token{Name: "backend", Role: Admin, Expires: time.Now().Add(time.Hour)}
+		admin := Token{Name: "backend", Scope: Scope{Role: Admin}, Expires: time.Now().Add(time.Hour)}
 		secret, code := must(s.Create(admin)), must(invite(s, "desk"))
 		admin.Hash = Hash(secret)
 		brief, _, _ := s.Mint(admin, "page", time.Minute)
@@ -165,7 +165,7 @@ func TestExpiry(t *testing.T) {
 		if _, _, err := s.Redeem(code); !errors.Is(err, ErrNoInvitation) || admits(s, long) || admits(s, secret) {
 			t.Errorf("something outlives its hour: %v", err)
 		}
-		must(s.Create(Token{Name: "backend", Role: Admin}))
+		must(s.Create(Token{Name: "backend", Scope: Scope{Role: Admin}}))
 		if list := must(s.List()); len(list) != 1 {
 			t.Errorf("the expired token is not replaced: %v", list)
 		}
@@ -174,7 +174,7 @@ func TestExpiry(t *testing.T) {
 
 func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
 	s := Open(t.TempDir())
-	admin := Token{Name: "backend", Role: Admin, Hash: Hash("declared"), Sites: []string{"north-*"}}
+	admin := Token{Name: "backend", Scope: Scope{Role: Admin, Sites: []string{"north-*"}}, Hash: Hash("declared")}
 	s.Declare([]Token{admin})
 	secret, _, _ := s.Mint(admin, "page", time.Hour)
 	if len(must(os.ReadDir(s.dir))) != 0 || len(must(s.List())) != 1 {

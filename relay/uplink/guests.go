@@ -43,7 +43,7 @@ func (u *Uplink) admit(ctx context.Context, guest *Guest) backhaul.Answer {
 		return backhaul.Answer{Error: "it admits no users of the hub"}
 	case guest == nil || guest.Grant == "" || len(guest.Grant) > maxGrantBytes || len(guest.Address) > maxAddressBytes ||
 		len(guest.Servers) > maxServers || !guest.Role.Includes(tokens.Viewer) ||
-		tokens.Token{Name: guest.Actor, Role: guest.Role}.Check() != nil:
+		tokens.Token{Name: guest.Actor, Scope: tokens.Scope{Role: guest.Role}}.Check() != nil:
 		return backhaul.Answer{Error: "the hub's request is malformed"}
 	case len(u.visits.grants()) >= backhaul.MaxGrants-maxAnswering:
 		return backhaul.Answer{Error: "too many of the hub's users are connected"}

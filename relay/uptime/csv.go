@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 // WriteCSV writes a row for each device, then one for each group. Times are whole seconds, which no locale misreads.
@@ -55,7 +55,7 @@ func stamp(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC333
 
 // cell keeps text from being a formula, also in a spreadsheet that splits rows at semicolons.
 func cell(text string) string {
-	parts := strings.Split(inert.Line(text), ";")
+	parts := strings.Split(escape.Line(text), ";")
 	for i, part := range parts {
 		if start := strings.TrimLeft(part, ` "`); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
 			parts[i] = "'" + part

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/config"
+	"siterelay/config/edit"
 	"siterelay/devices"
 	"siterelay/relay/event"
 )
@@ -56,7 +56,7 @@ func TestASecretInAConfigThatAllCanReadIsAWarning(t *testing.T) {
 		"[[device]]\nurl='stripe://a'\noptions={api_key_env='K'}": 0,
 		"[[token]]\nname='a'\n[uplink]\nurl='nats://h'":           0,
 	} {
-		parsed, err := configfile.Parse(file.Name(), text)
+		parsed, err := edit.Parse(file.Name(), text)
 		if err != nil {
 			t.Fatal(err)
 		}

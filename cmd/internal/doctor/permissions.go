@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/cmd/internal/inventory"
 	"siterelay/config"
+	"siterelay/config/edit"
 )
 
 // account is the user whom the gateway runs as. The doctor is usually root, who would notice nothing by trying.
@@ -71,7 +71,7 @@ func (e *examination) checkPermissions() {
 	if e.Config != nil {
 		for _, path := range e.Config.Files {
 			e.checkReadable(service, path, false)
-			if file, err := configfile.Read(path); err == nil {
+			if file, err := edit.Read(path); err == nil {
 				e.checkNamedFiles(service, path, "", file.Values)
 			}
 		}

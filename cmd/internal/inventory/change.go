@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
+	"siterelay/config/edit"
 )
 
 const hidden = "(hidden)"
@@ -25,7 +25,7 @@ func (c Change) String() string {
 	return fmt.Sprintf(`%s "%s" (was "%s")`, c.Key, c.To, c.From)
 }
 
-func changes(old, next configfile.Device) (list []Change) {
+func changes(old, next edit.Device) (list []Change) {
 	for _, key := range slices.Sorted(maps.Keys(next)) {
 		if key != "id" && next[key] != old[key] {
 			list = append(list, Change{Key: key, From: shown(old, key), To: shown(next, key)})
@@ -34,8 +34,8 @@ func changes(old, next configfile.Device) (list []Change) {
 	return list
 }
 
-func shown(d configfile.Device, key string) string {
-	name, isOption := strings.CutPrefix(key, configfile.OptionPrefix)
+func shown(d edit.Device, key string) string {
+	name, isOption := strings.CutPrefix(key, edit.OptionPrefix)
 	if _, secret := secretOption(d["url"], name); isOption && secret && d[key] != "" {
 		return hidden
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"siterelay/cmd/internal/configfile"
+	"siterelay/config/edit"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
 )
@@ -20,20 +20,20 @@ import (
 type wish struct {
 	Row
 	// given holds the keys that the row states outright.
-	given      configfile.Device
+	given      edit.Device
 	driver     string
 	host, port string
 	family     family
 	// old is the configured device that the row is about, if any.
-	old configfile.Device
+	old edit.Device
 }
 
 var optionName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
 func readWish(row Row) *wish {
 	cells := row.Cells
-	w := &wish{Row: row, given: configfile.Device{}, driver: strings.ReplaceAll(slug(cells["driver"]), "-", "")}
-	for _, key := range configfile.DeviceKeys() {
+	w := &wish{Row: row, given: edit.Device{}, driver: strings.ReplaceAll(slug(cells["driver"]), "-", "")}
+	for _, key := range edit.DeviceKeys() {
 		w.given[key] = cells[key]
 	}
 	w.given["kind"] = string(kindIn(cells["kind"]))
@@ -82,7 +82,7 @@ func (w *wish) readOptions() error {
 		name, nameErr := url.PathUnescape(name)
 		value, valueErr := url.PathUnescape(value)
 		name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
-		key := configfile.OptionPrefix + name
+		key := edit.OptionPrefix + name
 		if nameErr != nil || valueErr != nil || !optionName.MatchString(name) || w.given[key] != "" ||
 			value == "" || !utf8.ValidString(value) || strings.Contains(pair, ";") {
 			return errOptions
@@ -93,8 +93,8 @@ func (w *wish) readOptions() error {
 }
 
 // device gives what the row makes of its device, and a remark on the driver. An empty cell changes nothing.
-func (w *wish) device() (d configfile.Device, note string, err error) {
-	d = configfile.Device{}
+func (w *wish) device() (d edit.Device, note string, err error) {
+	d = edit.Device{}
 	maps.Copy(d, w.old)
 	for key, value := range w.given {
 		if !says(w.old, key, value) {
@@ -126,7 +126,7 @@ func (w *wish) device() (d configfile.Device, note string, err error) {
 }
 
 // unused names the cells that say something which the device does not get.
-func (w *wish) unused(d configfile.Device) (notes []string) {
+func (w *wish) unused(d edit.Device) (notes []string) {
 	if kind := w.Cells["kind"]; kind != "" && w.given["kind"] == "" && w.Cells["model"] != "" {
 		notes = append(notes, fmt.Sprintf("the kind %.40q is not used: it is not terminal, printer, scanner or other", kind))
 	}
@@ -137,7 +137,7 @@ func (w *wish) unused(d configfile.Device) (notes []string) {
 }
 
 // says reports whether a device has a value already, perhaps spelt otherwise.
-func says(d configfile.Device, key, value string) bool {
+func says(d edit.Device, key, value string) bool {
 	switch held := tidy(d[key]); key {
 	case "url":
 		return PublicURL(held) == value || held == value || drivers.IsPush(held) && drivers.IsPush(value)
@@ -148,7 +148,7 @@ func says(d configfile.Device, key, value string) bool {
 		return strings.EqualFold(held, value)
 	default:
 		// A URL's query has "+" for a space, and so may a sheet's options.
-		return held == value || d[key] == value || strings.HasPrefix(key, configfile.OptionPrefix) && held == strings.ReplaceAll(value, "+", " ")
+		return held == value || d[key] == value || strings.HasPrefix(key, edit.OptionPrefix) && held == strings.ReplaceAll(value, "+", " ")
 	}
 }
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
-	"siterelay/relay/inert"
+	"siterelay/config/edit"
+	"siterelay/relay/escape"
 )
 
 // Export writes CSV that imports back unchanged. It leaves secrets out, and lists the devices that had one.
 func (inv *Inventory) Export(w io.Writer) (withSecrets []string, err error) {
-	keys := configfile.DeviceKeys()
+	keys := edit.DeviceKeys()
 	rows := [][]string{append(slices.Clone(keys), "options")}
 	rows[0][0] = "\ufeff" + rows[0][0] // tells Excel that this is UTF-8
 	for _, d := range inv.Devices {
@@ -35,7 +35,7 @@ func (inv *Inventory) Export(w io.Writer) (withSecrets []string, err error) {
 		row[slices.Index(keys, "url")] = public
 		row = append(row, OptionsCell(options))
 		for i := range row {
-			row[i] = guard(inert.Line(tidy(row[i])))
+			row[i] = guard(escape.Line(tidy(row[i])))
 		}
 		rows = append(rows, row)
 	}

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/config"
+	"siterelay/config/edit"
 )
 
 const newFileHeading = "# \"siterelay device\" adds devices here. You may edit this file too: your comments and settings stay.\n"
@@ -19,18 +19,18 @@ const newFileHeading = "# \"siterelay device\" adds devices here. You may edit t
 // Inventory is the devices of a config, as its files have them.
 type Inventory struct {
 	// Devices is as they were read, whatever has been placed or removed since.
-	Devices []configfile.Device
+	Devices []edit.Device
 	// Files lists the config's files, and the one for new devices.
-	Files []*configfile.File
+	Files []*edit.File
 
-	homes      map[string]*configfile.File
-	newcomers  *configfile.File
+	homes      map[string]*edit.File
+	newcomers  *edit.File
 	maxDevices int
 }
 
 // Open reads the files of a valid config. New devices go to conf.d/devices.toml beside main.
 func Open(cfg *config.Config, main string) (*Inventory, error) {
-	inv := &Inventory{homes: map[string]*configfile.File{}, maxDevices: cfg.Status.MaxDevices}
+	inv := &Inventory{homes: map[string]*edit.File{}, maxDevices: cfg.Status.MaxDevices}
 	paths, target := slices.Clone(cfg.Files), filepath.Join(filepath.Dir(main), "conf.d", "devices.toml")
 	if !slices.Contains(paths, target) {
 		paths = append(paths, target)
@@ -41,7 +41,7 @@ func Open(cfg *config.Config, main string) (*Inventory, error) {
 		if !read && slices.Contains(cfg.Files, path) {
 			return nil, fmt.Errorf("%s cannot be read any more", path)
 		}
-		file, err := configfile.Parse(path, text)
+		file, err := edit.Parse(path, text)
 		if err != nil {
 			return nil, err
 		}
@@ -56,11 +56,11 @@ func Open(cfg *config.Config, main string) (*Inventory, error) {
 	return inv, nil
 }
 
-func (inv *Inventory) fileOf(d configfile.Device) *configfile.File {
+func (inv *Inventory) fileOf(d edit.Device) *edit.File {
 	return cmp.Or(inv.homes[d["id"]], inv.newcomers)
 }
 
-func (inv *Inventory) add(d configfile.Device) {
+func (inv *Inventory) add(d edit.Device) {
 	inv.newcomers.Begin(newFileHeading)
 	inv.newcomers.Add(d)
 }
@@ -88,13 +88,13 @@ func (inv *Inventory) Has(id string) bool { return inv.homes[id] != nil }
 var whereInFile = regexp.MustCompile(`(?m)^.*?:\d+: (device(\.|: ))?`)
 
 // check holds one device against the config's own rules, as if its file had nothing else.
-func check(d configfile.Device, home *configfile.File) error {
+func check(d edit.Device, home *edit.File) error {
 	if err := home.Editable(); err != nil {
 		return err
 	}
 	alone := maps.Clone(d)
 	delete(alone, "depends_on")
-	scratch, _ := configfile.Parse(home.Path, "") // an empty text is valid
+	scratch, _ := edit.Parse(home.Path, "") // an empty text is valid
 	scratch.Add(alone)
 	if err := config.CheckText(home.Path, scratch.Text()); err != nil {
 		return errors.New(strings.ReplaceAll(whereInFile.ReplaceAllString(err.Error(), ""), "\n", "; "))

@@ -6,29 +6,29 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
+	"siterelay/config/edit"
 	"siterelay/devices"
 )
 
 // match finds each row's device by the first sign that fits exactly one row and one device that are still free.
 // The name comes before the hardware, so that a replaced printer keeps its history.
 func (inv *Inventory) match(all []*placement) {
-	type sign func(d configfile.Device, host string) string
-	byID := func(d configfile.Device, _ string) string { return d["id"] }
+	type sign func(d edit.Device, host string) string
+	byID := func(d edit.Device, _ string) string { return d["id"] }
 	signs := []sign{
 		byID,
-		func(d configfile.Device, _ string) string { return strings.ToLower(d["id"]) },
-		func(d configfile.Device, _ string) string {
+		func(d edit.Device, _ string) string { return strings.ToLower(d["id"]) },
+		func(d edit.Device, _ string) string {
 			return both(strings.ToLower(d["name"]), "/"+strings.ToLower(d["group"]))
 		},
-		func(d configfile.Device, _ string) string { mac, _ := readMAC(d["mac"]); return mac },
-		func(d configfile.Device, host string) string { return both(strings.ToLower(d["name"]), host) },
-		func(d configfile.Device, _ string) string { return strings.TrimPrefix(PublicURL(d["url"]), "push:") },
-		func(_ configfile.Device, host string) string { return host },
+		func(d edit.Device, _ string) string { mac, _ := readMAC(d["mac"]); return mac },
+		func(d edit.Device, host string) string { return both(strings.ToLower(d["name"]), host) },
+		func(d edit.Device, _ string) string { return strings.TrimPrefix(PublicURL(d["url"]), "push:") },
+		func(_ edit.Device, host string) string { return host },
 	}
 	taken := map[string]bool{}
 	for rank, sign := range signs {
-		free, rows := map[string][]configfile.Device{}, map[string][]*placement{}
+		free, rows := map[string][]edit.Device{}, map[string][]*placement{}
 		for _, d := range inv.Devices {
 			if key := sign(d, locate(d["url"]).host); key != "" && !taken[d["id"]] {
 				free[key] = append(free[key], d)
@@ -61,7 +61,7 @@ func (p *placement) first(others []*placement) bool {
 }
 
 // stranger reports whether a row that shares only an address with a device is plainly about another one.
-func (p *placement) stranger(d configfile.Device) bool {
+func (p *placement) stranger(d edit.Device) bool {
 	differs := func(key string) bool { return p.given[key] != "" && d[key] != "" && !says(d, key, p.given[key]) }
 	return differs("name") && (differs("mac") || differs("group"))
 }
@@ -70,7 +70,7 @@ func (p *placement) stranger(d configfile.Device) bool {
 // so its row takes back the id that an earlier import gave it.
 func (inv *Inventory) name(all []*placement) {
 	taken := map[string]bool{devices.SiteRoom: true}
-	unmatched := map[string]configfile.Device{}
+	unmatched := map[string]edit.Device{}
 	for _, d := range inv.Devices {
 		taken[strings.ToLower(d["id"])], unmatched[d["id"]] = true, d
 	}
@@ -101,6 +101,6 @@ func (inv *Inventory) name(all []*placement) {
 	}
 }
 
-func (p *placement) pushedTwin(d configfile.Device) bool {
+func (p *placement) pushedTwin(d edit.Device) bool {
 	return p.given["url"] == "push:" && says(d, "url", "push:") && says(d, "name", p.given["name"]) && says(d, "group", p.given["group"])
 }

@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"siterelay/cmd/internal/configfile"
 	"siterelay/config"
+	"siterelay/config/edit"
 )
 
 // shop is the path of a main config file.
@@ -46,7 +46,7 @@ func (s shop) take(t rapid.TB, text string) (lines []string) {
 	must(t, err)
 	inv := s.open(t)
 	outcomes := inv.Place(sheet.Rows)
-	must(t, configfile.Save(string(s), inv.Files))
+	must(t, edit.Save(string(s), inv.Files))
 	s.open(t)
 	for _, o := range outcomes {
 		if o.Result == NotPlaced {

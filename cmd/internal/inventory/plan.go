@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
+	"siterelay/config/edit"
 )
 
 // What becomes of a row.
@@ -38,7 +38,7 @@ type Outcome struct {
 // placement is a row on its way into the config.
 type placement struct {
 	*wish
-	next configfile.Device
+	next edit.Device
 	note string
 }
 
@@ -99,7 +99,7 @@ func (inv *Inventory) apply(p *placement) Outcome {
 // refuseClashes leaves out rows that are wrong only beside the other devices, and reports whether there were any.
 func (inv *Inventory) refuseClashes(all []*placement) (refused bool) {
 	changing := slices.DeleteFunc(slices.Clone(all), func(p *placement) bool { return !p.changes() })
-	site := site{devices: map[string]configfile.Device{}, claims: map[string]configfile.Device{}}
+	site := site{devices: map[string]edit.Device{}, claims: map[string]edit.Device{}}
 	moving := map[string]bool{}
 	for _, p := range changing {
 		moving[p.old["id"]] = true
@@ -128,10 +128,10 @@ func (inv *Inventory) refuseClashes(all []*placement) (refused bool) {
 }
 
 // site is the devices as they would be.
-type site struct{ devices, claims map[string]configfile.Device }
+type site struct{ devices, claims map[string]edit.Device }
 
 // claims lists what only one device may have, by what to call it.
-func claims(d configfile.Device) map[string]string {
+func claims(d edit.Device) map[string]string {
 	all := map[string]string{"id": strings.ToLower(d["id"])}
 	if mac, err := readMAC(d["mac"]); err == nil {
 		all["MAC"] = mac
@@ -145,7 +145,7 @@ func claims(d configfile.Device) map[string]string {
 	return all
 }
 
-func (s site) add(d configfile.Device) {
+func (s site) add(d edit.Device) {
 	s.devices[d["id"]] = d
 	for what, value := range claims(d) {
 		s.claims[what+value] = d
@@ -172,7 +172,7 @@ func (s site) clash(p *placement) error {
 	return nil
 }
 
-func (s site) parentFault(d configfile.Device) error {
+func (s site) parentFault(d edit.Device) error {
 	if parent := d["depends_on"]; parent != "" && s.devices[parent] == nil {
 		return fmt.Errorf("depends_on: no device has the id %.70q", parent)
 	}

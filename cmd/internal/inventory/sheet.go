@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 const (
@@ -104,7 +104,7 @@ func records(text string, separator rune, most int) (list []record) {
 
 // tidy makes one line, without the characters that a paste brings along unseen.
 func tidy(cell string) string {
-	cell = inert.Replace(pasted.Replace(cell), func(r rune) rune {
+	cell = escape.Replace(pasted.Replace(cell), func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}

@@ -14,7 +14,7 @@ import (
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"siterelay/relay/inert"
+	"siterelay/relay/escape"
 )
 
 const maxSheetBytes = 8 << 20
@@ -86,7 +86,7 @@ func asWestern(raw string) *NotUTF8 {
 		}
 		if cells := foreignCells(western(line)); cells != nil {
 			shown[valid]++
-			doubt.samples = append(doubt.samples, fmt.Sprintf("  line %d: %.100s", i+1, inert.Line(strings.Join(cells, ", "))))
+			doubt.samples = append(doubt.samples, fmt.Sprintf("  line %d: %.100s", i+1, escape.Line(strings.Join(cells, ", "))))
 		}
 	}
 	return doubt

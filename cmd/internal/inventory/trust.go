@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"siterelay/cmd/internal/configfile"
+	"siterelay/config/edit"
 	"siterelay/devices/drivers"
 )
 
@@ -18,7 +18,7 @@ import (
 const byHand = `use "siterelay device add", or edit the config`
 
 // overreach finds what a row may not do to a device, which is old if it is known. given is what the row itself states.
-func overreach(old, next, given configfile.Device) error {
+func overreach(old, next, given edit.Device) error {
 	was, is := settings(old), settings(next)
 	for _, name := range slices.Sorted(maps.Keys(is)) {
 		if isLocal(name) && is[name] != was[name] {
@@ -64,7 +64,7 @@ func queryOf(deviceURL string) url.Values {
 }
 
 // settings gives a device's options, with those in its URL.
-func settings(d configfile.Device) map[string]string {
+func settings(d edit.Device) map[string]string {
 	all := d.Options()
 	for name, values := range queryOf(d["url"]) {
 		all[strings.ToLower(strings.TrimSpace(name))] += strings.Join(values, "")
@@ -73,7 +73,7 @@ func settings(d configfile.Device) map[string]string {
 }
 
 // destination is all that decides who gets a device's secrets. A cloud terminal's id does not.
-func destination(d configfile.Device) string {
+func destination(d edit.Device) string {
 	at := locate(d["url"])
 	parts := []string{at.scheme}
 	if at.host != "" || strings.HasPrefix(address(d["url"]), "/") {
@@ -100,7 +100,7 @@ func secretOption(deviceURL, name string) (initial string, secret bool) {
 }
 
 // keepSecrets gives the new URL with the secrets that an export left out of the old one, if the driver is the same.
-func keepSecrets(old, next configfile.Device) string {
+func keepSecrets(old, next edit.Device) string {
 	deviceURL, has := next["url"], settings(next)
 	if locate(old["url"]).scheme != locate(deviceURL).scheme {
 		return deviceURL

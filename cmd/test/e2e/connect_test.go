@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/debugger"
+
+	"siterelay/cmd/test/rig"
+)
+
+func TestWebSocketServesAMachineWithNoNetwork(t *testing.T) {
+	t.Parallel()
+	if !rig.LoopbackOnly(t) {
+		return
+	}
+	s := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{})}
+	page := s.signIn("ana", "/")
+	page.See("#transport", "WebSocket")
+	s.Set("a", "offline", "paper_out")
+	page.See(row("a"), "Out of paper")
+}
+
+func TestAPageOnTheWebSocketMovesToWebRTCWithoutAGap(t *testing.T) {
+	s := openShop(t, "")
+	// Until it is opened, this firewall leaves WebRTC no address to try.
+	page := s.signIn("ana", "/", `
+		const { setRemoteDescription } = RTCPeerConnection.prototype;
+		RTCPeerConnection.prototype.setRemoteDescription = function ({ type, sdp }) {
+			return setRemoteDescription.call(this, { type, sdp: globalThis.opened ? sdp : sdp.replace(/a=candidate.*\r\n/g, '') });
+		};`)
+	page.See("#transport", "WebSocket")
+	page.Run(`
+		globalThis.opened = true;
+		dispatchEvent(new Event('online'));
+		globalThis.statuses = new Set();
+		new MutationObserver(() => statuses.add(document.body.dataset.status)).observe(document.body, { attributes: true });`)
+	page.See("#transport", "WebRTC")
+	s.Set("a", "offline", "paper_out")
+	page.See(row("a"), "Out of paper")
+	page.Expect(`!statuses.has('stale')`)
+	rig.Await(t, "the socket to close", func() error { return rig.Unless(s.Metric("clients") == 1, "") })
+}
+
+func TestPlainHTTPOnTheLAN(t *testing.T) {
+	t.Parallel()
+	s := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{Host: rig.LAN, Config: "tls.plain_http = true"})}
+	s.Set("a", "offline", "paper_out")
+	page := s.signIn("ana", "/")
+	page.Expect(`!isSecureContext`)
+	page.See("#transport", "WebRTC")
+	page.Click(row("a") + " .ack")
+	page.See(row("a"), "You are on it")
+}
+
+func TestFirefoxConnectsOverWebRTC(t *testing.T) {
+	t.Parallel()
+	g := rig.Start(t, rig.Setup{})
+	g.Set("a", "offline", "paper_out")
+	page := rig.Firefox(t, g.URL+"/#token="+g.Token("ana", "operator"))
+	page.Wait(live + ` && document.querySelector('#transport').innerText === 'WebRTC'`)
+	g.Report(fleet(50, "degraded", "paper_low")...)
+	page.Wait(`document.querySelector('#headline').innerText === '51 devices need attention'`)
+}
+
+func TestS12APausedPageIsCutOffAndConverges(t *testing.T) {
+	s := openShop(t, `status.stall_timeout = "2s"`)
+	paused, other := s.signIn("ana", "/"), s.signIn("bo", "/")
+	rig.Call(paused, debugger.Enable, debugger.EnableParams{})
+	rig.Call(paused, debugger.Pause, cdp.Empty{})
+	turn := 0
+	rig.Await(t, "the cut", func() error {
+		turn++
+		s.Report(rig.Report{Device: "a", State: "degraded", Reasons: []string{fmt.Sprint("turn_", turn)}})
+		return rig.Unless(s.Metric(`disconnects_total{reason="slow_consumer"}`) > 0, "")
+	})
+	s.Set("a", "offline", "cover_open")
+	other.See(row("a"), "Cover open")
+
+	rig.Call(paused, debugger.Resume, debugger.ResumeParams{})
+	paused.See(row("a"), "Cover open")
+	paused.Wait(live)
+}
+
+func TestAPageThatDoesNotPaintStillAppliesAndAcknowledges(t *testing.T) {
+	s := openShop(t, "")
+	page := s.signIn("ana", "/", tap)
+	page.Run(`await new Promise(requestAnimationFrame); globalThis.requestAnimationFrame = () => 0`)
+	s.Set("a", "offline")
+	page.Wait(`tap.sent.some(({ type, seq }) => type === 'ack' && seq === 4) && document.title.startsWith('1 device needs attention')`)
+}
+
+func TestD8AFrozenGatewayNeverLooksLive(t *testing.T) {
+	s := openShop(t, "")
+	token := s.Token("ana", "viewer")
+	page, wall := s.open("/", token), s.open("/wall", token)
+	colour := `getComputedStyle($('.row .icon')).color`
+	green := rig.Eval[string](page, colour)
+
+	s.Signal(syscall.SIGSTOP)
+	page.See("#banner", "Not live")
+	page.Expect(`text('#headline').startsWith('Last known') && document.title.startsWith('Not live') && text('#status') === 'Not live'`)
+	page.Expect(fmt.Sprintf("%s !== %q", colour, green))
+	wall.See("#warning", "Not live")
+	wall.Expect(`[[1, 1], [innerWidth - 1, innerHeight - 1]].every(([x, y]) => document.elementFromPoint(x, y).closest('#warning'))`)
+
+	s.Signal(syscall.SIGCONT)
+	page.Wait(live + ` && text('#banner') === ''`)
+	wall.Wait(live + ` && text('#warning') === ''`)
+	// The browser would give up too, but much later.
+	openDiagnostics(page)
+	page.See("#log", "gone quiet")
+}
+
+func TestD8GatewayTroubleAndUpgradesAreOneBanner(t *testing.T) {
+	s := openShop(t, "")
+	page := s.signIn("ana", "/", tap)
+	notices := func(list string) {
+		page.Run(`tap.incoming = (m, deliver) => deliver({ ...m, build: 'next', notices: [` + list + `] })`)
+	}
+	notices(`{ code: 'clock', message: 'the clock is wrong' }, { code: 'reload', message: 'the config was refused' }`)
+	page.See("#banner", "The clock is wrong. The config was refused.")
+	page.Expect(live)
+	notices(`{ code: 'disk', message: 'the disk is full', stale: true }`)
+	page.See("#banner", "Not live. The disk is full.")
+	page.Expect(`text('#headline').startsWith('Last known') && text('#reload') === ''`)
+
+	notices(``)
+	s.Stop(syscall.SIGTERM)
+	s.Serve()
+	page.See("#banner", "upgraded")
+	page.Click("#reload")
+	page.Wait(live + ` && text('#banner') === ''`)
+}
+
+// The page under test is the manual's example, served by a stand-in for the embedder's backend.
+func TestTheEmbeddingExampleWorksFromAnotherOrigin(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../../packaging/docs/embedding.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	example := string(regexp.MustCompile("(?s)```html\n(.*?)```").FindSubmatch(manual)[1])
+	if lines := strings.Count(example, "\n"); lines > 20 {
+		t.Errorf("the example has %d lines", lines)
+	}
+
+	routes := http.NewServeMux()
+	backend, stranger := httptest.NewServer(routes), httptest.NewServer(routes)
+	g := rig.Start(t, rig.Setup{Config: fmt.Sprintf("allowed_origins = [%q]", backend.URL)})
+	t.Cleanup(func() { backend.Close(); stranger.Close() })
+	routes.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, strings.ReplaceAll(example, "https://gateway.example:7480", g.URL))
+	})
+	var minted atomic.Int64
+	routes.HandleFunc("/status-token", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 5}))
+		minted.Add(1)
+	})
+
+	g.Set("till-1", "online")
+	// Started last and so closed first: a page asks for tokens for as long as it is open.
+	browser := rig.Chromium(t)
+	page := browser.Open(backend.URL)
+	page.See("#devices", "till-1: online")
+	first := minted.Load()
+	rig.Await(t, "the token's renewal", func() error { return rig.Unless(minted.Load() > first, "") })
+	g.Set("till-1", "offline", "paper_out")
+	page.See("#devices", "till-1: offline paper_out")
+	page.See("#status", "live over webrtc")
+
+	refused := browser.Open(stranger.URL)
+	refused.See("#status", "does not answer")
+	refused.Expect(`$('#devices').children.length === 0`)
+}

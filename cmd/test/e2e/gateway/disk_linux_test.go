@@ -1,0 +1,104 @@
+package gateway_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"siterelay/cmd/test/ports"
+	"siterelay/cmd/test/rig"
+)
+
+// onSmallDisk serves from a 16 MB file system of its own, and gives the URL, the data folder as seen from here, and the pid.
+func onSmallDisk(t *testing.T, token string) (url, dir string, pid int) {
+	binary, dir, config := rig.Binary(t), t.TempDir(), filepath.Join(t.TempDir(), "siterelay.toml")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, "[[token]]\nname = 'a'\nrole = 'admin'\nhash = 'sha256:%x'", sha256.Sum256([]byte(token))), 0o600))
+	listen := "127.0.0.1:" + ports.For(t)
+	process := exec.Command("unshare", "-m", "sh", "-c", `mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"`, dir,
+		binary, "serve", "--config", config, "--data-dir", dir, "--listen", listen, "--ice-listen", ":0")
+	var log strings.Builder
+	process.Stderr = &log
+	must(t, process.Start())
+	t.Cleanup(func() {
+		_ = process.Process.Kill()
+		if _ = process.Wait(); t.Failed() {
+			t.Log(log.String())
+		}
+	})
+	url = "http://" + listen
+	awaitStatus(t, http.StatusOK, url+"/healthz")
+	return url, fmt.Sprintf("/proc/%d/root%s", process.Process.Pid, dir), process.Process.Pid
+}
+
+func awaitStatus(t *testing.T, want int, url string) {
+	t.Helper()
+	rig.Await(t, url, func() error {
+		status, reply := ask(url, "", "")
+		return rig.Unless(status == want, reply)
+	})
+}
+
+func TestD8DiskThatRefusesIsToldAndRecoversByItself(t *testing.T) {
+	limitFiles := func(t *testing.T, pid int, size uint64) {
+		must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+	}
+	for name, fault := range map[string]func(t *testing.T, dir string, pid int) (mend func()){
+		"full": func(t *testing.T, dir string, _ int) func() {
+			if os.WriteFile(dir+"/filler", make([]byte, 17<<20), 0o600) == nil {
+				t.Fatal("the disk did not fill")
+			}
+			return func() { must(t, os.Remove(dir+"/filler")) }
+		},
+		"every write fails": func(t *testing.T, _ string, pid int) func() {
+			limitFiles(t, pid, 0)
+			return func() { limitFiles(t, pid, unix.RLIM_INFINITY) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const token = "a-token-for-this-test"
+			url, dir, pid := onSmallDisk(t, token)
+			report := func(n int) (int, string) {
+				return ask(url+"/v1/reports", token, fmt.Sprintf(`{"device":"a","state":"online","id":"%d","detail":"%[1]d%s"}`, n, strings.Repeat("x", 4000)))
+			}
+			report(1)
+			p := live(t, url, token)
+			mend := fault(t, dir, pid)
+			n := 2
+			for ; ; n++ {
+				if status, reply := report(n); status == http.StatusServiceUnavailable {
+					break
+				} else if status != http.StatusOK || n > 5000 {
+					t.Fatalf("report %d: %d %s", n, status, reply)
+				}
+			}
+			if status, reply := ask(url+"/healthz", "", ""); status != http.StatusServiceUnavailable || !strings.Contains(reply, "disk") {
+				t.Fatalf("healthz: %d %s", status, reply)
+			}
+			// Two heartbeats apart, so that some attempts to recover have failed too.
+			for range 2 {
+				p.await("heartbeat", func(m message) bool { return len(m.Notices) > 0 && m.Notices[0].Stale })
+			}
+			if late := live(t, url, token); !late.welcome.Notices[0].Stale {
+				t.Fatalf("%+v", late.welcome)
+			}
+
+			mend()
+			awaitStatus(t, http.StatusOK, url+"/healthz")
+			p.await("heartbeat", func(m message) bool { return len(m.Notices) == 0 })
+			if _, reply := report(n); !strings.Contains(reply, fmt.Sprintf(`"applied","version":%d,"seq":%[1]d`, n)) {
+				t.Fatalf("the refused report, sent again: %s", reply)
+			}
+			p.await("events", func(m message) bool { return m.Seq == int64(n) })
+			if _, reply := ask(url+"/v1/history?device=a&limit=1000", token, ""); strings.Count(reply, `"entity"`) != min(n, 1000) {
+				t.Fatalf("history has %d of %d events", strings.Count(reply, `"entity"`), n)
+			}
+		})
+	}
+}

@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"siterelay/cmd/test/ports"
+	"siterelay/cmd/test/rig"
+)
+
+// tabTo presses Tab until the focus, visibly marked, is on an element.
+func tabTo(t *testing.T, page *rig.Page, selector string) {
+	t.Helper()
+	page.Wait(fmt.Sprintf("$(%q)?.checkVisibility()", selector))
+	for range 40 {
+		if rig.Eval[bool](page, fmt.Sprintf("document.activeElement.matches(%q)", selector+":focus-visible")) {
+			return
+		}
+		page.Type(kb.Tab)
+	}
+	t.Fatalf("Tab never reaches %s", selector)
+}
+
+func TestAnIncidentIsHandledWithTheKeyboardAlone(t *testing.T) {
+	s := openShop(t, "")
+	s.Set("b", "offline", "unreachable")
+	page, colleague := s.signIn("ana", "/"), s.open("/?device=b", s.Token("bo", "viewer"))
+
+	page.Type("/r")
+	page.Wait(`$('#search').value === 'r'`)
+	tabTo(t, page, ".row .open")
+	page.Type(kb.ArrowDown + kb.ArrowDown + kb.ArrowUp + kb.ArrowUp + kb.Enter)
+	page.Wait(`document.activeElement.innerText === 'Cheese terminal'`)
+
+	tabTo(t, page, "#ack")
+	page.Type(" ")
+	colleague.See("#acks", "ana is on it, since")
+	colleague.Expect(`text('#buttons') === '' && text('#note-save') === '' && $('#note-text').readOnly`)
+
+	tabTo(t, page, "#maintain")
+	page.Type(kb.Enter + "New cable" + kb.Enter)
+	colleague.See(row("b"), "New cable")
+	page.Wait(`document.activeElement.innerText === 'End maintenance'`)
+	page.Type(kb.Enter)
+	colleague.See("#timeline", "ana ended maintenance")
+
+	tabTo(t, page, "#note-text")
+	page.Type("Cable swapped")
+	page.Type(kb.Enter, kb.ModifierCtrl)
+	colleague.Wait(note + ` === 'Cable swapped'`)
+	page.Type(kb.Escape)
+	page.Wait(`document.activeElement.closest('.row')?.dataset.device === 'b'`)
+}
+
+func TestAxeFindsNothing(t *testing.T) {
+	axe := axeCore(t)
+	s := openShop(t, "")
+	s.Report(rig.Report{Device: "a", State: "offline", Reasons: []string{"paper_out"}, Levels: map[string]int{"battery": 10}})
+	s.Set("b", "degraded", "battery_low")
+	s.Set("d", "unknown", "bad_reply")
+	s.command("1", "maintenance.start", map[string]any{"device": "c", "reason": "Cleaning", "duration_ms": 600000})
+
+	form := s.browser.Open(s.URL, axe)
+	form.See(".signin", "Sign in")
+	audit(t, form, "sign-in")
+	wall, page := s.open("/wall", s.Admin, axe), s.open("/?device=a", s.Admin, axe)
+	audit(t, wall, "wall")
+	page.Click("#note-text")
+	page.Type("mine")
+	s.command("2", "note.save", map[string]any{"room": "a", "text": "theirs", "base_version": 0})
+	page.See("#rival", "theirs")
+	page.See("#strips", "Last 30 days")
+	audit(t, page, "a device, with a conflict")
+
+	for _, dialog := range []struct{ opener, shown string }{
+		{"#maintain", "#maintenance"}, {"#open-uptime", "#uptime-tables"}, {"#open-invite", "#invite"}, {"#open-diagnostics", "#log"},
+	} {
+		page.Run(fmt.Sprintf("$(%q).click()", dialog.opener))
+		page.See(dialog.shown, "")
+		audit(t, page, dialog.shown)
+		page.Type(kb.Escape)
+	}
+	page.Do(chromedp.EmulateViewport(360, 740))
+	audit(t, page, "a phone's panel")
+	page.Click("#close-panel")
+	page.See("#headline", "")
+	audit(t, page, "a phone's list")
+	page.Expect(`$$('html, #overview').every((e) => e.scrollWidth <= e.clientWidth)`)
+
+	s.Stop(syscall.SIGTERM)
+	page.See("#banner", "Not live")
+	audit(t, page, "stale")
+	wall.See("#warning", "Not live")
+	audit(t, wall, "a stale wall")
+}
+
+func axeCore(t *testing.T) string {
+	script, err := os.ReadFile("../../../.ci/js/node_modules/axe-core/axe.min.js")
+	if err != nil {
+		rig.Missing(t, "axe-core, which .ci/javascript installs")
+	}
+	return string(script)
+}
+
+func audit(t *testing.T, page *rig.Page, view string) {
+	t.Helper()
+	// Only the colours differ in the dark.
+	for scheme, rules := range map[string]string{"light": "undefined", "dark": "['color-contrast']"} {
+		prefer(page, scheme)
+		found := rig.Eval[string](page, `axe.run({ preload: false, resultTypes: ['violations'], runOnly: `+rules+` }).then(({ violations }) =>
+			violations.map((v) => v.id + ': ' + v.nodes.map((n) => n.target + ' ' + n.failureSummary)).join('\n'))`)
+		if found != "" {
+			t.Errorf("%s, %s: %s", view, scheme, found)
+		}
+	}
+}
+
+func prefer(page *rig.Page, scheme string) {
+	rig.Call(page, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+}
+
+func TestAnInvitationSignsInOnceAndARevocationSignsOut(t *testing.T) {
+	s := openShop(t, "")
+	admin := s.open("/", s.Admin)
+	admin.Click("#menu summary")
+	admin.Click("#open-invite")
+	admin.Type("Cleo" + kb.Enter)
+	admin.Wait(`$('#invite-qr').naturalWidth > 0`)
+	link := rig.Eval[string](admin, `$('#invite-link').value`)
+
+	phone := rig.Chromium(t)
+	cleo := phone.Open(link)
+	cleo.See("#actor", "Cleo")
+	cleo.Expect(`location.hash === '' && $('#open-invite').matches('.gone')`)
+	// A new window has only what would outlast a reboot.
+	phone.Open(s.URL+"/wall").See("#headline", "All 3 devices")
+	phone.Open(link).See("#actor", "Cleo")
+
+	s.Run("token", "revoke", "Cleo")
+	cleo.See(".signin", "revoked")
+	cleo.Expect(`!document.body.innerText.includes('Bakery')`)
+	cleo.Click("#secret")
+	cleo.Type(link + kb.Enter)
+	cleo.Wait(`/invitation/i.test(text('.signin .error'))`)
+	cleo.Run(`$('#secret').select()`)
+	cleo.Type(" " + s.Token("Dev", "viewer") + kb.Enter)
+	cleo.See("#actor", "Dev")
+
+	cleo.Click("#menu summary")
+	cleo.Click("#sign-out")
+	cleo.Wait(`text('.signin') && localStorage.length + sessionStorage.length === 0`)
+}
+
+func TestCheckNowStripsAndUptime(t *testing.T) {
+	port := ports.For(t)
+	s := openShop(t, "[[device]]\nid = 'switch'\nurl = 'tcp://127.0.0.1:"+port+"'\ninterval = '1h'\nfailures = 1")
+	page := s.signIn("ana", "/?device=switch", saves)
+	page.See("#reasons", "Not reachable")
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	page.Click("#check")
+	page.See("#state", "Online")
+	page.See("#info", "Last seen")
+	page.Wait(`$$('.bar').filter((bar) => bar.lastChild.dataset.bucket === 'offline').length === 2`)
+
+	page.Click("#open-uptime")
+	page.Wait(`$$('#uptime tbody tr').map((tr) => tr.cells[0].innerText + tr.cells[1].innerText).includes('Bakery receipts100%')`)
+	page.Click("#download-csv")
+	page.Wait(`globalThis.saved === 'uptime.csv' && (await blob.text()).includes('Bakery receipts')`)
+}

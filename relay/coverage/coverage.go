@@ -7,6 +7,9 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
+
+	"siterelay/relay/calendar"
 )
 
 // Span is the time from From up to To, in Unix milliseconds.
@@ -104,4 +107,15 @@ func (h Hours) Shift(by int64) Hours {
 type Record struct {
 	Watched Spans `json:"watched,omitempty"`
 	Hours   Hours `json:"hours,omitempty"`
+	// Zone names the site's time zone. It is empty if the site has not said.
+	Zone string `json:"zone,omitempty"`
+}
+
+// Location gives the site's time zone, or fallback if it has named none that this machine knows.
+func (r Record) Location(fallback *time.Location) *time.Location {
+	zone, err := calendar.LoadZone(r.Zone)
+	if r.Zone == "" || r.Zone == "Local" || err != nil {
+		return fallback
+	}
+	return zone
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -61,4 +62,13 @@ func FuzzDecodedSpansAreInOrder(f *testing.F) {
 			t.Fatalf("%v came back as %v", spans, again)
 		}
 	})
+}
+
+func TestASiteThatNamesNoKnownZoneGetsTheFallback(t *testing.T) {
+	hubs := time.FixedZone("the hub's", 0)
+	for name, want := range map[string]string{"UTC+09:00": "UTC+09:00", "": "the hub's", "Local": "the hub's", "../../etc/passwd": "the hub's"} {
+		if got := (Record{Zone: name}).Location(hubs).String(); got != want {
+			t.Errorf("%q gave %s, want %s", name, got, want)
+		}
+	}
 }

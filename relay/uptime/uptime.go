@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"siterelay/relay"
+	"siterelay/relay/calendar"
 	"siterelay/relay/coverage"
 	"siterelay/relay/event"
 )
@@ -29,12 +31,6 @@ const (
 // Buckets lists every bucket, in the order of a report's columns.
 func Buckets() []Bucket {
 	return []Bucket{Online, Degraded, Offline, Unknown, Maintenance, Closed, Unwatched}
-}
-
-// Period is From up to To, in Unix milliseconds.
-type Period struct {
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
 }
 
 // Span is a stretch of time in one bucket.
@@ -71,8 +67,10 @@ type Group struct {
 // Report has every device that exists or that existed in the period, by site, group and then id.
 type Report struct {
 	Period
-	Devices []Device `json:"devices"`
-	Groups  []Group  `json:"groups"`
+	// Timezone names the zone whose days a period of days means.
+	Timezone string   `json:"timezone,omitempty"`
+	Devices  []Device `json:"devices"`
+	Groups   []Group  `json:"groups"`
 }
 
 // HasSites reports whether it is a hub's.
@@ -85,6 +83,8 @@ type Source struct {
 	Site func(name string) coverage.Record
 	// Include picks devices by id. Nil means all.
 	Include func(id string) bool
+	// Zone is the site's time zone, which the report names. Nil names none.
+	Zone *time.Location
 }
 
 // Report reads the log from the period's start, so its cost grows with the events since then.
@@ -95,6 +95,9 @@ func (s Source) Report(ctx context.Context, p Period) (Report, error) {
 		return Report{}, err
 	}
 	report, groups := Report{Period: r.period, Devices: []Device{}, Groups: []Group{}}, map[[2]string]*Group{}
+	if s.Zone != nil {
+		report.Timezone = calendar.ZoneName(s.Zone)
+	}
 	for _, l := range lives {
 		if !l.existedIn(r.period) {
 			continue

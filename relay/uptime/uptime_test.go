@@ -217,7 +217,7 @@ func TestCoarseTimelineKeepsAShortOutage(t *testing.T) {
 func TestCSVIsSafeInASpreadsheet(t *testing.T) {
 	var totals Totals
 	totals.add(map[Bucket]int64{Online: 86_399_000, Offline: 1000})
-	report := Report{Period{0, 86_400_000}, []Device{{"a", "=1+1;@x\r\n", "-Café, 4", totals, ""}}, []Group{{Group: "\t+1"}}}
+	report := Report{Period: Period{0, 86_400_000}, Devices: []Device{{"a", "=1+1;@x\r\n", "-Café, 4", totals, ""}}, Groups: []Group{{Group: "\t+1"}}}
 	var got strings.Builder
 	if err := report.WriteCSV(&got); err != nil {
 		t.Fatal(err)

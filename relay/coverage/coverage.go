@@ -46,7 +46,7 @@ func (s Spans) firstEndingAfter(at int64) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].To > at })
 }
 
-// Contains reports whether a moment is in one of them.
+// Contains reports whether a moment is in one of the spans.
 func (s Spans) Contains(at int64) bool {
 	i := s.firstEndingAfter(at)
 	return i < len(s) && s[i].From <= at
@@ -73,7 +73,7 @@ func (s Spans) Shift(by int64) (shifted Spans) {
 // The site's own is under "", and stands for every group that is not named.
 type Hours map[string]Spans
 
-// Closed gives a group's.
+// Closed gives the time outside a group's opening hours.
 func (h Hours) Closed(group string) Spans {
 	if own, named := h[strings.ToLower(group)]; named {
 		return own
@@ -86,7 +86,8 @@ func (h Hours) Splice(at int64, later Hours) Hours {
 	spliced := Hours{"": h[""].Splice(at, later[""])}
 	for _, named := range []Hours{h, later} {
 		for group := range named {
-			if closed := h.Closed(group).Splice(at, later.Closed(group)); !slices.Equal(closed, spliced[""]) {
+			closed := h.Closed(group).Splice(at, later.Closed(group))
+			if !slices.Equal(closed, spliced[""]) {
 				spliced[group] = closed
 			}
 		}
@@ -103,7 +104,7 @@ func (h Hours) Shift(by int64) Hours {
 	return shifted
 }
 
-// Record is one site's coverage.
+// Record is one site's coverage: when its gateway was watching, and when its groups were closed.
 type Record struct {
 	Watched Spans `json:"watched,omitempty"`
 	Hours   Hours `json:"hours,omitempty"`

@@ -10,7 +10,7 @@ const maxTime = 1 << 52
 
 var errDisorder = errors.New("the spans are not in order")
 
-// MarshalJSON gives the first start, and then the distance to each next end and start. That halves a year of hours.
+// MarshalJSON gives the first start, and then the distance to each next end and start. That halves the size of a year of hours.
 func (s Spans) MarshalJSON() ([]byte, error) {
 	steps := make([]int64, 0, 2*len(s))
 	var at int64
@@ -34,7 +34,8 @@ func (s *Spans) UnmarshalJSON(data []byte) error {
 	var at int64
 	for i := 0; i < len(steps); i += 2 {
 		gap, length := steps[i], steps[i+1]
-		if gap < 0 && i > 0 || gap < -maxTime || gap > maxTime || length < 0 || length > maxTime || at > maxTime {
+		backwards := length < 0 || gap < 0 && i > 0
+		if backwards || gap < -maxTime || max(gap, length, at) > maxTime {
 			return errDisorder
 		}
 		*s = s.Add(Span{at + gap, at + gap + length})

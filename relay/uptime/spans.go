@@ -12,10 +12,10 @@ import (
 // maxSpans is more than any screen can draw.
 const maxSpans = 5000
 
-// open marks the parts of a frame that a device's own state fills.
+// open marks the parts of a schedule in which the site was watched and open, so that a device's own state counts.
 const open Bucket = ""
 
-// extend appends what lies beyond the last span, and joins it to that span if their buckets match.
+// extend continues the spans up to a time, and lengthens the last if its bucket is the same. from counts only for the first span.
 func extend(spans []Span, from, to int64, bucket Bucket) []Span {
 	n := len(spans) - 1
 	if n >= 0 {
@@ -31,53 +31,57 @@ func extend(spans []Span, from, to int64, bucket Bucket) []Span {
 	return append(spans, Span{Period{from, to}, bucket})
 }
 
-// newFrame divides a period into unwatched, closed and open time.
-func newFrame(p Period, watched, closed coverage.Spans) (frame []Span) {
-	for _, w := range watched.Clip(p.From, p.To) {
-		frame = extend(frame, p.From, w.From, Unwatched)
-		for _, c := range closed.Clip(w.From, w.To) {
-			frame = extend(frame, p.From, c.From, open)
-			frame = extend(frame, p.From, c.To, Closed)
+// newSchedule divides a period into unwatched, closed and open time.
+func newSchedule(p Period, watched, closed coverage.Spans) (schedule []Span) {
+	for _, run := range watched.Clip(p.From, p.To) {
+		schedule = extend(schedule, p.From, run.From, Unwatched)
+		for _, closure := range closed.Clip(run.From, run.To) {
+			schedule = extend(schedule, p.From, closure.From, open)
+			schedule = extend(schedule, p.From, closure.To, Closed)
 		}
-		frame = extend(frame, p.From, w.To, open)
+		schedule = extend(schedule, p.From, run.To, open)
 	}
-	return extend(frame, p.From, p.To, Unwatched)
+	return extend(schedule, p.From, p.To, Unwatched)
 }
 
-// frame is the same for a whole group of one site.
-func (r *reader) frame(site, group string) []Span {
-	key := [2]string{site, group}
-	if frame, made := r.frames[key]; made {
-		return frame
+// loadSchedule makes a group's schedule once, for all its devices.
+func (r *reader) loadSchedule(key siteGroup) []Span {
+	if schedule, made := r.schedules[key]; made {
+		return schedule
 	}
-	if _, loaded := r.records[site]; !loaded {
-		r.records[site] = r.Site(site)
+	record, loaded := r.coverage[key.site]
+	if !loaded {
+		record = r.Site(key.site)
+		r.coverage[key.site] = record
 	}
-	r.frames[key] = newFrame(r.period, r.records[site].Watched, r.records[site].Hours.Closed(group))
-	return r.frames[key]
+	r.schedules[key] = newSchedule(r.period, record.Watched, record.Hours.Closed(key.group))
+	return r.schedules[key]
 }
 
-// walk lays a device's life into the frames of the groups that it was in, and visits the parts of the period in order.
-func (r *reader) walk(l *life, visit func(span Span, group string)) {
-	turns := append([]turn{{at: r.period.From, bucket: Unwatched, group: l.group}}, l.turns...)
-	for i, t := range turns {
-		from, to := max(t.at, r.period.From), r.period.To
-		if i+1 < len(turns) {
-			to = min(to, turns[i+1].at)
+// walk visits the parts of the period in order. In open time a part has the device's own bucket, and else the schedule's.
+func (r *reader) walk(h *history, visit func(span Span, group string)) {
+	changes := append([]change{{at: r.period.From, bucket: Unwatched, group: h.group}}, h.changes...)
+	for i, c := range changes {
+		from := max(c.at, r.period.From)
+		to := r.period.To
+		if i+1 < len(changes) {
+			to = min(to, changes[i+1].at)
 		}
 		if from >= to {
 			continue
 		}
-		if t.bucket == Unwatched {
-			visit(Span{Period{from, to}, Unwatched}, t.group)
+		if c.bucket == Unwatched {
+			visit(Span{Period{from, to}, Unwatched}, c.group)
 			continue
 		}
-		frame := r.frame(event.SiteOfID(l.id), t.group)
-		for _, part := range frame[sort.Search(len(frame), func(k int) bool { return frame[k].To > from }):] {
+		schedule := r.loadSchedule(siteGroup{event.SiteOfID(h.id), c.group})
+		first := sort.Search(len(schedule), func(k int) bool { return schedule[k].To > from })
+		for _, part := range schedule[first:] {
 			if part.From >= to {
 				break
 			}
-			visit(Span{Period{max(from, part.From), min(to, part.To)}, cmp.Or(part.Bucket, t.bucket)}, t.group)
+			overlap := Period{max(from, part.From), min(to, part.To)}
+			visit(Span{overlap, cmp.Or(part.Bucket, c.bucket)}, c.group)
 		}
 	}
 }
@@ -89,11 +93,13 @@ func coarsen(spans []Span, p Period) []Span {
 	}
 	worstFirst := []Bucket{Offline, Degraded, Unknown, Maintenance, Online, Closed, Unwatched}
 	var coarse []Span
-	for from, step := p.From, (p.To-p.From)/maxSpans+1; from < p.To; from += step {
+	step := (p.To-p.From)/maxSpans + 1
+	for from := p.From; from < p.To; from += step {
 		for spans[0].To <= from {
 			spans = spans[1:]
 		}
-		to, worst := min(from+step, p.To), len(worstFirst)-1
+		to := min(from+step, p.To)
+		worst := len(worstFirst) - 1
 		for i := 0; i < len(spans) && spans[i].From < to; i++ {
 			worst = min(worst, slices.Index(worstFirst, spans[i].Bucket))
 		}

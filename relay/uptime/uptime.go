@@ -1,4 +1,7 @@
 // Package uptime works out from the log how each device spent a period.
+//
+// A device's events become its history (read.go, history.go). Its site's coverage becomes a schedule of unwatched,
+// closed and open time, and the history counts only in the open parts (spans.go). Start at Source.Report.
 package uptime
 
 import (
@@ -89,22 +92,23 @@ type Source struct {
 
 // Report reads the log from the period's start, so its cost grows with the events since then.
 func (s Source) Report(ctx context.Context, p Period) (Report, error) {
-	r := s.read(p)
-	lives, err := r.allLives(ctx)
+	r := s.newReader(p)
+	histories, err := r.allHistories(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	report, groups := Report{Period: r.period, Devices: []Device{}, Groups: []Group{}}, map[[2]string]*Group{}
+	report := Report{Period: r.period, Devices: []Device{}, Groups: []Group{}}
 	if s.Zone != nil {
 		report.Timezone = calendar.ZoneName(s.Zone)
 	}
-	for _, l := range lives {
-		if !l.existedIn(r.period) {
+	groups := map[siteGroup]*Group{}
+	for _, h := range histories {
+		if !h.belongsInReport(r.period) {
 			continue
 		}
-		device := Device{ID: l.id, Name: l.name, Group: l.group, Site: event.SiteOfID(l.id)}
-		for name, ms := range r.timeByGroup(l) {
-			key := [2]string{device.Site, name}
+		device := Device{ID: h.id, Name: h.name, Group: h.group, Site: event.SiteOfID(h.id)}
+		for name, ms := range r.timeByGroup(h) {
+			key := siteGroup{device.Site, name}
 			if groups[key] == nil {
 				groups[key] = &Group{Group: name, Site: device.Site}
 			}
@@ -116,19 +120,25 @@ func (s Source) Report(ctx context.Context, p Period) (Report, error) {
 	for _, group := range groups {
 		report.Groups = append(report.Groups, *group)
 	}
-	slices.SortFunc(report.Devices, func(a, b Device) int {
-		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group), cmp.Compare(a.ID, b.ID))
-	})
-	slices.SortFunc(report.Groups, func(a, b Group) int { return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group)) })
+	report.sort()
 	return report, nil
 }
 
-// timeByGroup always has the device's present group, which also gets the time in which it was not watched.
-func (r *reader) timeByGroup(l *life) map[string]map[Bucket]int64 {
-	spent := map[string]map[Bucket]int64{l.group: {}}
-	r.walk(l, func(span Span, group string) {
+func (r Report) sort() {
+	slices.SortFunc(r.Devices, func(a, b Device) int {
+		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group), cmp.Compare(a.ID, b.ID))
+	})
+	slices.SortFunc(r.Groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Group, b.Group))
+	})
+}
+
+// timeByGroup adds up a device's time for each group that it was in. Unwatched time goes to its present group.
+func (r *reader) timeByGroup(h *history) map[string]map[Bucket]int64 {
+	spent := map[string]map[Bucket]int64{h.group: {}}
+	r.walk(h, func(span Span, group string) {
 		if span.Bucket == Unwatched {
-			group = l.group
+			group = h.group
 		}
 		if spent[group] == nil {
 			spent[group] = map[Bucket]int64{}
@@ -145,8 +155,9 @@ func (t *Totals) add(ms map[Bucket]int64) {
 	for _, bucket := range Buckets() {
 		t.MS[bucket] += ms[bucket]
 	}
-	if up := t.MS[Online] + t.MS[Degraded]; up+t.MS[Offline] > 0 {
-		t.Uptime = new(float64(up) / float64(up+t.MS[Offline]))
+	up := t.MS[Online] + t.MS[Degraded]
+	if counted := up + t.MS[Offline]; counted > 0 {
+		t.Uptime = new(float64(up) / float64(counted))
 	}
 }
 
@@ -158,12 +169,12 @@ type Timeline struct {
 
 // Timeline reads only that device's events. It is not found if the device never existed.
 func (s Source) Timeline(ctx context.Context, id string, p Period) (timeline Timeline, found bool, err error) {
-	r := s.read(p)
-	l, err := r.oneLife(ctx, id)
-	if l == nil {
+	r := s.newReader(p)
+	h, err := r.oneHistory(ctx, id)
+	if h == nil {
 		return Timeline{}, false, err
 	}
 	spans := []Span{}
-	r.walk(l, func(span Span, _ string) { spans = extend(spans, span.From, span.To, span.Bucket) })
+	r.walk(h, func(span Span, _ string) { spans = extend(spans, span.From, span.To, span.Bucket) })
 	return Timeline{r.period, coarsen(spans, r.period)}, true, nil
 }

@@ -26,10 +26,16 @@ type shop struct {
 	start   int64
 }
 
+// advance moves synctest's clock, and lets all that is due happen.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
 func withShop(t *testing.T, options relay.Options, test func(s *shop)) {
 	options.Dir = t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(time.Until(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))) // Hours need a clock that is set.
+		advance(time.Until(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))) // Hours need a clock that is set.
 		s := &shop{T: t, options: options, start: time.Now().UnixMilli()}
 		s.open()
 		defer func() { s.Relay.Close() }()
@@ -39,7 +45,8 @@ func withShop(t *testing.T, options relay.Options, test func(s *shop)) {
 
 func (s *shop) open() {
 	var err error
-	if s.Relay, err = relay.Open(s.options); err != nil {
+	s.Relay, err = relay.Open(s.options)
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -49,8 +56,7 @@ func (s *shop) spend(id string, state devices.State, seconds time.Duration) {
 	if _, err := s.Relay.Report(s.Context(), []relay.Report{{Device: id, State: state, Group: "Bar"}}); err != nil {
 		s.Fatal(err)
 	}
-	time.Sleep(seconds * time.Second)
-	synctest.Wait()
+	advance(seconds * time.Second)
 }
 
 // closeBar changes the config, so that the group Bar is closed between two seconds.
@@ -112,11 +118,11 @@ func TestEveryBucket(t *testing.T) {
 		s.spend("a", devices.Unknown, 5)
 		s.spend("a", devices.Offline, 10)
 		s.command("maintenance.start", `{"device":"a","reason":"x","duration_ms":20000}`)
-		time.Sleep(30 * time.Second)
+		advance(30 * time.Second)
 		s.Relay.Close()
-		time.Sleep(75 * time.Second)
+		advance(75 * time.Second)
 		s.open()
-		time.Sleep(55 * time.Second)
+		advance(55 * time.Second)
 		report := s.expect("a", -10, 999,
 			"unwatched 10, online 60, degraded 15, unknown 5, offline 10, maintenance 20, offline 10, unwatched 75, offline 5, closed 50")
 		if a, bar := *report.Devices[0].Uptime, *report.Groups[0].Uptime; a != 0.75 || math.Abs(bar-75.0/225) > 1e-9 {
@@ -180,17 +186,17 @@ func TestS5ClockStepsCountNoTimeTwice(t *testing.T) {
 func TestSpansAlwaysTileThePeriod(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		period, moment := Period{20, 80}, rapid.Int64Range(0, 100)
-		var l life
+		var h history
 		var watched coverage.Spans
 		for from := period.From; from < period.To; from += 20 {
 			watched = watched.Add(coverage.Span{From: from, To: rapid.Int64Range(from+1, period.To).Draw(t, "to")})
 		}
 		for _, at := range rapid.SliceOf(moment).Draw(t, "turns") {
-			l.add(at, rapid.SampledFrom(Buckets()).Draw(t, "bucket"))
+			h.add(at, rapid.SampledFrom(Buckets()).Draw(t, "bucket"))
 		}
 		last := Span{Period: Period{To: period.From}}
-		r := reader{period: period, records: map[string]coverage.Record{"": {Watched: watched}}, frames: map[[2]string][]Span{}}
-		r.walk(&l, func(span Span, _ string) {
+		r := reader{period: period, coverage: map[string]coverage.Record{"": {Watched: watched}}, schedules: map[siteGroup][]Span{}}
+		r.walk(&h, func(span Span, _ string) {
 			if span.From != last.To || span.To <= span.From || span.Bucket == open {
 				t.Fatalf("%v follows %v", span, last)
 			}
@@ -257,13 +263,13 @@ func TestChangingHoursOrGroupsLeavesThePastAlone(t *testing.T) {
 		s.closeBar(0, 10)
 		s.spend("a", devices.Offline, 40)
 		s.closeBar(20, 50)
-		time.Sleep(20 * time.Second)
+		advance(20 * time.Second)
 		s.expect("a", 0, 60, "closed 10, offline 30, closed 10, offline 10")
 
 		s.Relay.Close()
 		s.options.Site = relay.Site{Devices: []relay.Device{{ID: "a", Group: "Deli"}}}
 		s.open()
-		time.Sleep(10 * time.Second)
+		advance(10 * time.Second)
 		report := s.expect("a", 0, 70, "closed 10, offline 30, closed 10, offline 20")
 		if bar, deli := report.Groups[0].MS[Offline], report.Groups[1].MS[Offline]; bar != 40_000 || deli != 10_000 {
 			s.Errorf("Bar was down for %d ms and Deli for %d", bar, deli)
@@ -277,9 +283,9 @@ func TestS17UnconfirmedTimeIsNotUp(t *testing.T) {
 		s.spend("alive", devices.Online, 0)
 		s.spend("dead", devices.Online, 10)
 		s.Relay.Close()
-		time.Sleep(25 * time.Second)
+		advance(25 * time.Second)
 		s.open()
-		time.Sleep(10 * time.Second)
+		advance(10 * time.Second)
 		s.expect("dead", 0, 45, "online 10, unwatched 35")
 		s.spend("alive", devices.Online, 20)
 		s.expect("dead", 0, 65, "online 10, unwatched 45, offline 10")

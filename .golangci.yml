@@ -18,13 +18,28 @@ linters:
     gocognit:
       min-complexity: 30
     depguard:
-      # Data flows one way: devices, relay, rtc. Only cmd knows config.
+      # Data flows one way: devices, relay, rtc. Only cmd knows config. Anyone may import the plumbing.
       rules:
+        plumbing:
+          files: ["${base-path}/relay/{calendar,datafile,duration,escape,pin,platform,retry}/**"]
+          list-mode: lax
+          allow: &plumbing
+            - siterelay/relay/calendar
+            - siterelay/relay/datafile
+            - siterelay/relay/duration
+            - siterelay/relay/escape
+            - siterelay/relay/pin
+            - siterelay/relay/platform
+            - siterelay/relay/retry
+          deny:
+            - { pkg: siterelay, desc: the plumbing imports only plumbing }
         devices:
           files: ["${base-path}/devices/**"]
+          list-mode: lax
+          allow: *plumbing
           deny:
-            - { pkg: siterelay/relay, desc: devices imports nothing of ours }
-            - { pkg: siterelay/rtc, desc: devices imports nothing of ours }
+            - { pkg: siterelay/relay, desc: devices imports only plumbing }
+            - { pkg: siterelay/rtc, desc: devices imports only plumbing }
             - { pkg: siterelay/config, desc: only cmd knows config }
         relay:
           files: ["${base-path}/relay/**"]
@@ -43,9 +58,11 @@ linters:
             - { pkg: github.com/pion, desc: the session sees two message pipes }
         config:
           files: ["${base-path}/config/**"]
+          list-mode: lax
+          allow: *plumbing
           deny:
-            - { pkg: siterelay/relay, desc: config imports only devices }
-            - { pkg: siterelay/rtc, desc: config imports only devices }
+            - { pkg: siterelay/relay, desc: config imports only devices and plumbing }
+            - { pkg: siterelay/rtc, desc: config imports only devices and plumbing }
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

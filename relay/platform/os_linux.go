@@ -1,0 +1,31 @@
+package platform
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func isMemoryFileSystem(kind int64) bool { return kind == unix.TMPFS_MAGIC }
+
+func clockUnsynchronised() bool {
+	state, err := unix.Adjtimex(&unix.Timex{})
+	return err == nil && state == unix.TIME_ERROR
+}
+
+func bootID() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // empty where /proc is hidden
+	return strings.TrimSpace(string(id))
+}
+
+func slackenTimers() {
+	const slack = 500 * time.Microsecond
+	if runtime.NumCPU() == 1 {
+		// A build with cgo refuses this, and is only slower for it.
+		_, _, _ = syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(slack), 0)
+	}
+}

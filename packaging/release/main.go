@@ -49,7 +49,8 @@ func main() {
 	archs := flag.String("arch", "amd64,arm64,armv7", "architectures to build")
 	formats := flag.String("format", "deb,rpm,tar", "formats to build")
 	flag.Parse()
-	r.archs, r.formats = strings.Split(*archs, ","), strings.Split(*formats, ",")
+	r.archs = strings.Split(*archs, ",")
+	r.formats = strings.Split(*formats, ",")
 	r.version = cmp.Or(r.version, git("describe", "--tags", "--exact-match"), "0.0.0+git"+r.date.Format("20060102150405"))
 	// Both dpkg and rpm sort 1.0~rc1 before 1.0.
 	r.version = strings.ReplaceAll(strings.TrimPrefix(r.version, "v"), "-", "~")
@@ -93,10 +94,12 @@ func (r *release) check() error {
 }
 
 func (r *release) build() (err error) {
-	if r.out, err = filepath.Abs(r.out); err != nil {
+	r.out, err = filepath.Abs(r.out)
+	if err != nil {
 		return err
 	}
-	if r.work, err = os.MkdirTemp("", "siterelay-release-"); err != nil {
+	r.work, err = os.MkdirTemp("", "siterelay-release-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.work)

@@ -48,9 +48,9 @@ const observer = `
 
 type scenario struct {
 	name   string
-	source func(t testing.TB, others company) source
+	source func(t testing.TB, others otherClients) source
 	shape  shape
-	others company
+	others otherClients
 }
 
 // result is what one page saw.
@@ -74,7 +74,9 @@ func (s scenario) play(t testing.TB, browser *rig.Browser, length, grace time.Du
 	path.lossy.Store(true)
 
 	r := result{sent: int(length / eventInterval)}
-	began, before := time.Now(), path.downBytes.Load()
+	bytesBefore := path.downBytes.Load()
+	// The sleeps below pace the load.
+	began := time.Now()
 	due := func(n int) time.Time { return began.Add(time.Duration(n) * eventInterval) }
 	var senders sync.WaitGroup
 	if s.others == flooding {
@@ -94,23 +96,23 @@ func (s scenario) play(t testing.TB, browser *rig.Browser, length, grace time.Du
 		})
 	}
 	senders.Wait()
-	r.downKbits = float64(path.downBytes.Load()-before) * 8 / 1000 / time.Since(began).Seconds()
+	r.downKbits = float64(path.downBytes.Load()-bytesBefore) * 8 / 1000 / time.Since(began).Seconds()
 
 	type observed struct {
 		Arrivals          map[int]float64
 		Hints, Recoveries int
 	}
-	var seen observed
-	for deadline := time.Now().Add(grace); len(seen.Arrivals) < r.sent && time.Now().Before(deadline); {
-		time.Sleep(100 * time.Millisecond)
-		seen = rig.Eval[observed](page, "seen")
-	}
+	// Events that never arrive are a result, not a failure, so the wait also ends with the grace.
+	page.Run(fmt.Sprintf(`seen.deadline = performance.now() + %d`, grace.Milliseconds()))
+	page.Wait(fmt.Sprintf(`Object.keys(seen.arrivals).length === %d || performance.now() > seen.deadline`, r.sent))
+	seen := rig.Eval[observed](page, "seen")
 	page.Run(`client.close()`)
 	for n, at := range seen.Arrivals {
 		r.latencies = append(r.latencies, at-float64(due(n).UnixMicro())/1000)
 	}
 	slices.Sort(r.latencies)
-	r.hints, r.reconnects = seen.Hints, seen.Recoveries
+	r.hints = seen.Hints
+	r.reconnects = seen.Recoveries
 	return r
 }
 

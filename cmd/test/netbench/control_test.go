@@ -30,7 +30,7 @@ type control struct {
 	seq int64
 }
 
-func ungatedControl(t testing.TB, _ company) source {
+func ungatedControl(t testing.TB, _ otherClients) source {
 	icePort := ports.For(t)
 	port, _ := strconv.Atoi(icePort)
 	var settings webrtc.SettingEngine

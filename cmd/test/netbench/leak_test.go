@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -81,8 +80,8 @@ func catchUp(ctx context.Context, conn *client.Conn, acknowledge bool) error {
 	return nil
 }
 
-// vanish connects a round of peers and kills their process, so that WebRTC says no goodbye.
-func vanish(t *testing.T, g *rig.Gateway) {
+// connectAndKill connects a round of peers and kills their process, so that WebRTC says no goodbye.
+func connectAndKill(t *testing.T, g *rig.Gateway) {
 	child := exec.Command(os.Args[0])
 	child.Env = append(os.Environ(), peersVariable+"="+g.URL+" "+g.Admin)
 	_, err := child.StdinPipe()
@@ -91,47 +90,47 @@ func vanish(t *testing.T, g *rig.Gateway) {
 		t.Fatal(err)
 	}
 	said, _ := bufio.NewReader(out).ReadString('\n')
-	_, _ = child.Process.Kill(), child.Wait()
+	_ = child.Process.Kill()
+	_ = child.Wait()
 	if said != "connected\n" {
 		t.Fatalf("the peers said: %s", said)
 	}
 }
 
-// watched is a gateway whose goroutines and heap can be read.
-type watched struct {
+// profiledGateway is a gateway whose goroutines and heap can be read.
+type profiledGateway struct {
 	*rig.Gateway
 	t     *testing.T
 	local *client.Gateway
 	idle  int
 }
 
-func startWatched(t *testing.T) *watched {
+func startProfiled(t *testing.T) *profiledGateway {
 	g := rig.Start(t, rig.Setup{Config: "[status]\nstall_timeout = \"1s\"\n[limits]\npeers = 3000\npeers_per_token = 3000\n"})
-	local, err := client.NewGateway(client.Endpoint{Socket: filepath.Join(filepath.Dir(g.Config), "data", "siterelay.sock")})
+	local, err := client.NewGateway(client.Endpoint{Socket: filepath.Join(g.DataDir, "siterelay.sock")})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(local.Close)
 	g.Set("till", "online")
-	w := &watched{Gateway: g, t: t, local: local}
+	w := &profiledGateway{Gateway: g, t: t, local: local}
 	w.idle = w.goroutines()
 	return w
 }
 
-func (w *watched) goroutines() int { return w.profiled("goroutine?debug=1", `total (\d+)`) }
+func (w *profiledGateway) goroutines() int { return w.readProfile("goroutine?debug=1", `total (\d+)`) }
 
-func (w *watched) heap() (bytes int) {
+func (w *profiledGateway) heap() (bytes int) {
 	for range 2 { // pools take two collections to empty
-		bytes = w.profiled("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`)
+		bytes = w.readProfile("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`)
 	}
 	return bytes
 }
 
-// settle waits until that many sessions have ended, and nothing of them runs.
-func (w *watched) settle(sessions int) {
+// awaitEnded waits until that many sessions have ended, and nothing of them runs.
+func (w *profiledGateway) awaitEnded(sessions int) {
 	rig.Await(w.t, fmt.Sprint("at most ", w.idle, " goroutines"), func() error {
 		if left := w.Metric("clients"); left > 0 {
-			time.Sleep(250 * time.Millisecond)
 			return fmt.Errorf("%v clients are left", left)
 		}
 		count := w.goroutines()
@@ -144,31 +143,31 @@ func (w *watched) settle(sessions int) {
 
 func TestAbruptDisconnectsLeakNothing(t *testing.T) {
 	t.Parallel()
-	w := startWatched(t)
+	w := startProfiled(t)
 	var warm int
 	for round := range rounds + 1 {
-		vanish(t, w.Gateway)
+		connectAndKill(t, w.Gateway)
 		// An event that nobody acknowledges has the gateway give up on the dead peers.
 		w.Report(rig.Report{Device: "till", State: "online", Detail: fmt.Sprint(round)})
 		if round == 0 {
-			w.settle(peersPerRound)
+			w.awaitEnded(peersPerRound)
 			warm = w.heap()
 		}
 	}
-	w.settle((rounds + 1) * peersPerRound)
+	w.awaitEnded((rounds + 1) * peersPerRound)
 	grown := w.heap() - warm
-	if t.Logf("the heap grew by %d bytes", grown); grown > allowedGrowth {
-		t.Fail()
+	if grown > allowedGrowth {
+		t.Errorf("the heap grew by %d bytes", grown)
 	}
 }
 
 // With no event to acknowledge, only the time-outs of ICE and of the handshake can find a dead peer.
 func TestDeadPeersOfAQuietGatewayAreDropped(t *testing.T) {
 	t.Parallel()
-	w := startWatched(t)
-	vanish(t, w.Gateway)
+	w := startProfiled(t)
+	connectAndKill(t, w.Gateway)
 	abandonHandshakes(t, w.Gateway)
-	w.settle(peersPerRound)
+	w.awaitEnded(peersPerRound)
 }
 
 // abandonHandshakes has offers answered, and never connects.
@@ -185,7 +184,7 @@ func abandonHandshakes(t *testing.T, g *rig.Gateway) {
 	}
 }
 
-func (w *watched) profiled(route, pattern string) int {
+func (w *profiledGateway) readProfile(route, pattern string) int {
 	t := w.t
 	body, err := w.local.Open(t.Context(), http.MethodGet, "/debug/pprof/"+route, nil)
 	if err != nil {

@@ -74,7 +74,7 @@ func (l *link) carry(seed uint64, from *net.UDPConn, heard func(netip.AddrPort),
 	defer close(inFlight)
 	sender.Go(func() {
 		for p := range inFlight {
-			time.Sleep(time.Until(p.due))
+			time.Sleep(time.Until(p.due)) // This is the link's delay.
 			deliver(p.data)
 		}
 	})

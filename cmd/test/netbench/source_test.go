@@ -44,18 +44,18 @@ func dialGateway(t testing.TB, url, token string) *client.Gateway {
 	return gateway
 }
 
-// company is who else is connected, beside the page.
-type company int
+// otherClients is who else is connected, beside the page.
+type otherClients int
 
 const (
-	alone company = iota
+	alone otherClients = iota
 	// silent has the flood's connections without the flood, since their number alone changes how the gateway batches.
 	silent
 	flooding
 )
 
 // realGateway is the binary with its default settings.
-func realGateway(t testing.TB, others company) source {
+func realGateway(t testing.TB, others otherClients) source {
 	g := rig.Start(t, rig.Setup{})
 	devices := make([]rig.Report, rooms)
 	for n := range devices {

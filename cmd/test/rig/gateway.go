@@ -25,6 +25,8 @@ type Gateway struct {
 	URL string
 	// Config is the path of the config file.
 	Config string
+	// DataDir is the data folder.
+	DataDir string
 	// ICEPort is the UDP and TCP port of WebRTC.
 	ICEPort string
 	// Admin is the token that Request uses. Its actor is "admin".
@@ -66,8 +68,15 @@ func Start(t testing.TB, setup Setup) *Gateway {
 		t.Fatal(err)
 	}
 	listen := net.JoinHostPort(setup.Host, ports.For(t))
-	g := &Gateway{URL: "http://" + listen, Config: filepath.Join(dir, "siterelay.toml"), ICEPort: ports.For(t), t: t, dir: dir}
-	g.Binary = cmp.Or(setup.Binary, Binary(t))
+	g := &Gateway{
+		URL:     "http://" + listen,
+		Config:  filepath.Join(dir, "siterelay.toml"),
+		DataDir: filepath.Join(dir, "data"),
+		ICEPort: ports.For(t),
+		Binary:  cmp.Or(setup.Binary, Binary(t)),
+		t:       t,
+		dir:     dir,
+	}
 	g.args = append(setup.Command, "--listen", listen, "--ice-listen", ":"+g.ICEPort)
 	t.Cleanup(func() {
 		g.Stop(syscall.SIGKILL)
@@ -86,7 +95,7 @@ func Start(t testing.TB, setup Setup) *Gateway {
 
 // Command gives a run of the binary with this gateway's config and data folder.
 func (g *Gateway) Command(args ...string) *exec.Cmd {
-	return exec.Command(g.Binary, append([]string{"--config", g.Config, "--data-dir", filepath.Join(g.dir, "data")}, args...)...)
+	return exec.Command(g.Binary, append([]string{"--config", g.Config, "--data-dir", g.DataDir}, args...)...)
 }
 
 // Run runs a command that must succeed, and gives its output without the final newline.
@@ -157,7 +166,8 @@ func (g *Gateway) Request(path string, body any) string {
 }
 
 func (g *Gateway) request(path string, body any) (string, error) {
-	method, content := http.MethodGet, []byte(nil)
+	method := http.MethodGet
+	var content []byte
 	if body != nil {
 		method = http.MethodPost
 		content, _ = json.Marshal(body) // what cannot be encoded is refused by the gateway

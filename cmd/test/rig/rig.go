@@ -127,11 +127,11 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
-// Await repeats attempt until it succeeds.
-func Await(t testing.TB, what string, attempt func() error) {
+// Await waits for a condition, which holds once check gives nil.
+func Await(t testing.TB, what string, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(Patience)
-	for err := attempt(); err != nil; err = attempt() {
+	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			t.Fatalf("wait for %s: %v", what, err)
 		}

@@ -16,6 +16,7 @@ import (
 )
 
 func TestS11KillLosesNothingAcknowledged(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	random := rand.New(rand.NewPCG(1, 1))
 	const report = `{"device":"d%d","state":"online","detail":"<%d>","id":"%[2]d"}`
@@ -25,11 +26,16 @@ func TestS11KillLosesNothingAcknowledged(t *testing.T) {
 		next         atomic.Int64
 	)
 	for range 8 {
+		killAt := next.Load() + 20 + random.Int64N(200)
+		enough := make(chan struct{})
 		var senders sync.WaitGroup
 		for range 8 {
 			senders.Go(func() {
 				for {
 					n := next.Add(1)
+					if n == killAt {
+						close(enough)
+					}
 					var reply struct{ Results []struct{ Seq int64 } }
 					status, body := ask(g.URL+"/v1/reports", g.Admin, fmt.Sprintf(report, n%5, n))
 					if status != http.StatusOK || json.Unmarshal([]byte(body), &reply) != nil {
@@ -41,8 +47,10 @@ func TestS11KillLosesNothingAcknowledged(t *testing.T) {
 				}
 			})
 		}
-		for target := next.Load() + 20 + random.Int64N(200); next.Load() < target; {
-			time.Sleep(time.Millisecond)
+		select {
+		case <-enough:
+		case <-time.After(rig.Patience):
+			t.Fatal("the gateway stopped taking reports")
 		}
 		g.Stop(syscall.SIGKILL)
 		senders.Wait()
@@ -75,6 +83,7 @@ func TestS11KillLosesNothingAcknowledged(t *testing.T) {
 }
 
 func TestO3CloseBetweenSendAndAckThenRestart(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	g.Set("a", "online")
 	first := live(t, g.URL, g.Admin)
@@ -98,16 +107,17 @@ func TestO3CloseBetweenSendAndAckThenRestart(t *testing.T) {
 }
 
 func TestO3OneClientStopsReading(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{Config: "[status]\nstall_timeout = \"3s\""})
 	g.Set("a", "online")
-	stuck, healthy := live(t, g.URL, g.Admin), live(t, g.URL, g.Admin)
-	for i := 0; g.Metric(`disconnects_total{reason="slow_consumer"}`) == 0; i++ {
-		g.Report(rig.Report{Device: "a", State: "online", Detail: fmt.Sprint(i)})
+	stuck := live(t, g.URL, g.Admin)
+	healthy := live(t, g.URL, g.Admin)
+	// The healthy client gets every event for as long as the stuck one lasts.
+	rig.Await(t, "the stuck client to be cut off", func() error {
+		g.Report(rig.Report{Device: "a", State: "online", Detail: time.Now().String()})
 		healthy.say(`{"type":"ack","seq":%d}`, healthy.await("events", nil).Seq)
-		if time.Sleep(100 * time.Millisecond); i > 450 {
-			t.Fatal("never cut off")
-		}
-	}
+		return rig.Unless(g.Metric(`disconnects_total{reason="slow_consumer"}`) > 0, "")
+	})
 	if closing := stuck.await("closing", nil); closing.Reason != "slow_consumer" || closing.Seq != 1 || !closing.Retry {
 		t.Fatalf("%+v", closing)
 	}

@@ -18,7 +18,9 @@ import (
 
 // onSmallDisk serves from a 16 MB file system of its own, and gives the URL, the data folder as seen from here, and the pid.
 func onSmallDisk(t *testing.T, token string) (url, dir string, pid int) {
-	binary, dir, config := rig.Binary(t), t.TempDir(), filepath.Join(t.TempDir(), "siterelay.toml")
+	binary := rig.Binary(t)
+	dir = t.TempDir()
+	config := filepath.Join(t.TempDir(), "siterelay.toml")
 	must(t, os.WriteFile(config, fmt.Appendf(nil, "[[token]]\nname = 'a'\nrole = 'admin'\nhash = 'sha256:%x'", sha256.Sum256([]byte(token))), 0o600))
 	listen := "127.0.0.1:" + ports.For(t)
 	process := exec.Command("unshare", "-m", "sh", "-c", `mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"`, dir,
@@ -28,7 +30,8 @@ func onSmallDisk(t *testing.T, token string) (url, dir string, pid int) {
 	must(t, process.Start())
 	t.Cleanup(func() {
 		_ = process.Process.Kill()
-		if _ = process.Wait(); t.Failed() {
+		_ = process.Wait()
+		if t.Failed() {
 			t.Log(log.String())
 		}
 	})
@@ -46,6 +49,7 @@ func awaitStatus(t *testing.T, want int, url string) {
 }
 
 func TestD8DiskThatRefusesIsToldAndRecoversByItself(t *testing.T) {
+	t.Parallel()
 	limitFiles := func(t *testing.T, pid int, size uint64) {
 		must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
@@ -62,6 +66,7 @@ func TestD8DiskThatRefusesIsToldAndRecoversByItself(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			const token = "a-token-for-this-test"
 			url, dir, pid := onSmallDisk(t, token)
 			report := func(n int) (int, string) {

@@ -18,6 +18,7 @@ import (
 )
 
 func TestWebRTCConnectsOverTCPOnTheSamePort(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	p := connect(t, g.URL, g.Admin, route{tcp: true, from: rig.LAN})
 	pair, err := p.connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
@@ -43,6 +44,7 @@ func TestNewAddressNeedsNoRestart(t *testing.T) {
 }
 
 func TestOfferCannotSteerTheGatewaysTraffic(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	bystander, err := net.ListenPacket("udp", rig.LAN+":0")
 	must(t, err)
@@ -62,6 +64,7 @@ func TestOfferCannotSteerTheGatewaysTraffic(t *testing.T) {
 }
 
 func TestListenerThatIsNotLoopbackSpeaksTLS(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	g.Stop(syscall.SIGTERM)
 	listen := rig.LAN + ":" + ports.For(t)

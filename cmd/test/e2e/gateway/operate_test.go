@@ -17,6 +17,7 @@ import (
 )
 
 func TestReloadTouchesOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	rig.Binary(t)
 	device, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -56,6 +57,7 @@ func TestReloadTouchesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestT6TypingSwitchActsAtOnceAndSurvivesARestart(t *testing.T) {
+	t.Parallel()
 	g := rig.Start(t, rig.Setup{})
 	p := live(t, g.URL, g.Admin)
 	g.Run("typing", "off")
@@ -64,10 +66,12 @@ func TestT6TypingSwitchActsAtOnceAndSurvivesARestart(t *testing.T) {
 		whileStopped string
 		want         bool
 	}{{"", false}, {"default", true}, {"off", false}} {
-		if g.Stop(syscall.SIGKILL); step.whileStopped != "" {
+		g.Stop(syscall.SIGKILL)
+		if step.whileStopped != "" {
 			g.Run("typing", step.whileStopped)
 		}
-		if g.Serve(); connect(t, g.URL, g.Admin, route{}).welcome.Typing != step.want {
+		g.Serve()
+		if connect(t, g.URL, g.Admin, route{}).welcome.Typing != step.want {
 			t.Fatalf("%+v", step)
 		}
 	}

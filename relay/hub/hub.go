@@ -56,22 +56,8 @@ const (
 	reasonTooLarge  = "too_large"
 )
 
-// Status is the data of a site.status event.
-type Status struct {
-	ID      string        `json:"id"`
-	Site    string        `json:"site"`
-	State   devices.State `json:"state"`
-	Reasons []string      `json:"reasons,omitempty"`
-	Detail  string        `json:"detail,omitempty"`
-	Since   int64         `json:"since"`
-	// Version is the gateway's, and MaxRole the most that the hub's users may do there.
-	Version string      `json:"version,omitempty"`
-	MaxRole tokens.Role `json:"max_role,omitempty"`
-	// Expected marks a site that is offline outside its own opening hours.
-	Expected bool `json:"expected,omitempty"`
-	// Notices are its gateway's own.
-	Notices []backhaul.Notice `json:"notices,omitempty"`
-}
+// Status is event.Site.
+type Status = event.Site
 
 // Hub is safe for concurrent use.
 type Hub struct {

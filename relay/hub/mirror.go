@@ -12,6 +12,7 @@ import (
 	"siterelay/relay"
 	"siterelay/relay/event"
 	"siterelay/relay/internal/backhaul"
+	"siterelay/relay/tokens"
 )
 
 const (
@@ -70,7 +71,7 @@ func loadMirror(options Options) *mirror {
 			continue
 		}
 		s.shown = statusIn(record)
-		s.version, s.maxRole, s.notices = s.shown.Version, s.shown.MaxRole, s.shown.Notices
+		s.version, s.maxRole, s.notices = s.shown.Version, tokens.Role(s.shown.MaxRole), s.shown.Notices
 		_ = json.Unmarshal(r.Checkpoint(siteCheckpoint+s.name), &s.progress) // with none, it is resynchronised
 		s.stored, s.inherited = s.progress, s.Epoch != "" && s.Known == 0
 		switch {
@@ -240,7 +241,7 @@ func (s *site) put(stage relay.Stage, change event.Event) {
 // verdict gives the site's status now, and whether it is news.
 func (m *mirror) verdict(s *site) (status Status, news bool) {
 	state, reason, detail := s.judge(m.now)
-	status = Status{ID: s.name, Site: s.name, State: state, Detail: detail, Since: s.shown.Since, Version: s.version, MaxRole: s.maxRole}
+	status = Status{ID: s.name, Site: s.name, State: state, Detail: detail, Since: s.shown.Since, Version: s.version, MaxRole: string(s.maxRole)}
 	if reason != "" {
 		status.Reasons = []string{reason}
 	}

@@ -90,11 +90,8 @@ type Coverage struct {
 	RunFrom int64 `json:"run_from"`
 }
 
-// Notice is trouble at a site's gateway that leaves its state current.
-type Notice struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
+// Notice is event.SiteNotice.
+type Notice = event.SiteNotice
 
 // What one site may show on a hub.
 const (

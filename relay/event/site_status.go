@@ -1,0 +1,37 @@
+package event
+
+import "siterelay/devices"
+
+// Why a hub shows a site as unknown. A site that is offline has the reason SiteUnreachable.
+const (
+	// SiteDuplicate means that two gateways use the site's name.
+	SiteDuplicate = "duplicate_site"
+	// SiteOutOfSync means that the gateway is running, but the hub lacks some of its events.
+	SiteOutOfSync = "out_of_sync"
+	// SiteTooLarge means that the site has more than the hub takes from one site.
+	SiteTooLarge = "too_large"
+)
+
+// Site is the data of a site.status event. In site.removed only ID and Site are set.
+type Site struct {
+	// ID and Site are both the site's name, so that a client can treat it as it treats a device.
+	ID      string        `json:"id"`
+	Site    string        `json:"site"`
+	State   devices.State `json:"state"`
+	Reasons []string      `json:"reasons,omitempty"`
+	Detail  string        `json:"detail,omitempty"`
+	Since   int64         `json:"since"`
+	// Version is the gateway's.
+	Version string `json:"version,omitempty"`
+	// MaxRole is the highest role that the gateway gives a user of the hub.
+	MaxRole string `json:"max_role,omitempty"`
+	// Expected marks a site that is offline outside its own opening hours.
+	Expected bool         `json:"expected,omitempty"`
+	Notices  []SiteNotice `json:"notices,omitempty"`
+}
+
+// SiteNotice is a problem at a site's gateway that leaves its state current.
+type SiteNotice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}

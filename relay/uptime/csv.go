@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"siterelay/relay/escape"
@@ -21,7 +20,7 @@ func (r Report) WriteCSV(w io.Writer) error {
 	}
 	rows := [][]string{header}
 	add := func(kind, id, name, group, site string, t Totals) {
-		row := []string{kind, cell(id), cell(name), cell(group), stamp(r.From), stamp(r.To), t.Percent()}
+		row := []string{kind, escape.Cell(id), escape.Cell(name), escape.Cell(group), stamp(r.From), stamp(r.To), t.Percent()}
 		for _, bucket := range Buckets() {
 			row = append(row, strconv.FormatInt((t.MS[bucket]+500)/1000, 10))
 		}
@@ -52,14 +51,3 @@ func (t Totals) Percent() string {
 }
 
 func stamp(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
-
-// cell keeps text from being a formula, also in a spreadsheet that splits rows at semicolons.
-func cell(text string) string {
-	parts := strings.Split(escape.Line(text), ";")
-	for i, part := range parts {
-		if start := strings.TrimLeft(part, ` "`); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
-}

@@ -15,35 +15,9 @@ import (
 	"siterelay/relay/tokens"
 )
 
-// Command asks for a change. Actor and Role come from the caller's token, never from its message.
-type Command struct {
-	Actor string
-	Role  tokens.Role
-	// ID makes a repeat inside the dedupe window harmless.
-	ID   string
-	Name string
-	Args json.RawMessage
-}
-
-// Refusal is why a command had no effect.
-type Refusal struct{ Code, Message string }
-
-func (r *Refusal) Error() string { return r.Message }
-
-// The codes of a Refusal.
-const (
-	Forbidden = "forbidden"
-	Invalid   = "invalid"
-	NotFound  = "not_found"
-	Conflict  = "conflict"
-)
-
 func refuse(code, format string, args ...any) error {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
-
-// MaxCommandID is the most bytes in a command's id.
-const MaxCommandID = 256
 
 const (
 	maxNote              = 4000
@@ -92,7 +66,7 @@ func (r *Relay) Command(ctx context.Context, c Command) (int64, error) {
 	switch {
 	case r.options.Mirror:
 		return 0, refuse(Forbidden, "%v", errReadOnly)
-	case !c.Role.Includes(needs):
+	case !cmp.Or(c.Scope.Role, c.Role).Includes(needs):
 		return 0, refuse(Forbidden, "this takes the %s role", needs)
 	case c.ID == "" || len(c.ID) > MaxCommandID:
 		return 0, refuse(Invalid, "a command needs an id of 1 to %d bytes", MaxCommandID)

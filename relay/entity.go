@@ -29,9 +29,9 @@ type entity struct {
 func (e *entity) changedAt() int64 { return cmp.Or(e.siteAt, e.record.At) }
 
 // summary is what the next event's row keeps of this one, for the day when this one is trimmed.
-func (e *entity) summary() store.Summary {
+func (e *entity) summary() event.Summary {
 	if e.device == nil {
-		return store.Summary{At: e.record.At}
+		return event.Summary{At: e.record.At}
 	}
 	d := *e.device
 	if e.siteAt != 0 {
@@ -39,7 +39,7 @@ func (e *entity) summary() store.Summary {
 		_ = json.Unmarshal(e.record.JSON, &masked) // the relay encoded it
 		d = masked.Data.Unmasked()
 	}
-	return store.Summary{At: e.changedAt(), State: string(d.State), Expected: d.Expected}
+	return event.Summary{At: e.changedAt(), State: string(d.State), Expected: d.Expected}
 }
 
 // private is what the gateway knows of a device and does not publish.

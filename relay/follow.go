@@ -120,14 +120,6 @@ func (r *Relay) Since(at int64) (int64, error) {
 	return seq, r.readError(err)
 }
 
-// Snapshot is the latest event of each entity that exists, in order of seq. Callers share it, and must not change it.
-type Snapshot struct {
-	event.Cursor
-	Events []event.Record `json:"events"`
-	// Unconfirmed is sorted, and never nil.
-	Unconfirmed []string `json:"unconfirmed"`
-}
-
 // snapshotCache lets a hundred clients that reconnect at once share one.
 type snapshotCache struct {
 	mu sync.Mutex

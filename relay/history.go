@@ -7,19 +7,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/event"
-	"siterelay/relay/internal/store"
 )
-
-// Query picks events from the log, newest first.
-type Query struct {
-	// Entities limits it to these. None means the whole log.
-	Entities []string
-	// Before is the seq to go back from, itself left out. Zero is the head.
-	Before int64
-	// Since is the time to go back to, in Unix milliseconds.
-	Since int64
-	Limit int
-}
 
 // History answers a query, and says whether older events match too. Its cost does not grow with the log.
 // An entity's latest event is given even when the log has been trimmed past it.
@@ -99,9 +87,6 @@ func (r *Relay) Previous(seq int64) (record event.Record, found bool, err error)
 	row, err = r.store.Event(row.Previous)
 	return row.Record, err == nil, r.readError(err)
 }
-
-// Summary is what is kept of an event after it is trimmed.
-type Summary = store.Summary
 
 // Before gives the summary of the same entity's event before the one at seq.
 func (r *Relay) Before(seq int64) (Summary, error) {

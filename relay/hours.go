@@ -66,7 +66,7 @@ func (t *txn) recordHours() {
 	}
 }
 
-func (s Site) hoursBetween(from, to int64) coverage.Hours {
+func (s siteIndex) hoursBetween(from, to int64) coverage.Hours {
 	hours := coverage.Hours{}
 	if s.ClosedSpans == nil {
 		return hours

@@ -18,8 +18,9 @@ import (
 // Options sets up a Relay. Only Dir is required; a zero limit takes its default.
 type Options struct {
 	// Dir is the data folder. One Relay at a time may have it.
-	Dir  string
-	Site Site
+	Dir   string
+	Site  Site
+	Setup Site
 	// KeepEvents and KeepFor bound the log. KeepFor and DedupeWindow count running time.
 	KeepEvents   int64
 	KeepFor      time.Duration
@@ -47,6 +48,9 @@ func (o Options) withDefaults() Options {
 	o.MaxDevices = cmp.Or(o.MaxDevices, 10_000)
 	o.MaxSize = cmp.Or(o.MaxSize, 1_000_000_000)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if o.Setup.Devices != nil || o.Setup.Hours != nil {
+		o.Site = o.Setup
+	}
 	if o.Now == nil {
 		o.Now = time.Now
 	}

@@ -11,33 +11,6 @@ import (
 	"siterelay/relay/internal/card"
 )
 
-// Site is what the config says about the shop.
-type Site struct {
-	Devices []Device
-	// Closed reports whether a group is outside its opening hours. Nil means never.
-	Closed func(group string, at time.Time) bool
-	// ClosedSpans lists, in order, each start and end of that time between two moments, for the record.
-	ClosedSpans func(group string, from, to time.Time) [][2]time.Time
-	// GroupsWithHours names the groups whose hours are not the site's.
-	GroupsWithHours []string
-}
-
-// Device is a configured device. It is registered as unknown, and removed when it leaves the Site.
-type Device struct {
-	ID   string
-	Name string
-	// Kind may be empty for a device that reports its own.
-	Kind  devices.Kind
-	Group string
-	// Polled devices get their readings through Observe, and reports for them are rejected.
-	Polled bool
-	// Address is where it is polled. A reading from another address is not this device's.
-	Address string
-	// Silence is how long a device may go without a report before it is offline. Zero is for ever.
-	Silence   time.Duration
-	DependsOn string
-}
-
 // Configure replaces the Site. If it fails, the Site still takes effect once the store can be written.
 func (r *Relay) Configure(ctx context.Context, site Site) error {
 	r.pending.setSite(site)
@@ -56,6 +29,10 @@ type siteIndex struct {
 }
 
 func (t *txn) configure(site Site) {
+	if hours := site.Hours; hours != nil {
+		site.ClosedSpans, site.GroupsWithHours = hours.ClosedSpans, hours.Groups()
+		site.Closed = func(group string, at time.Time) bool { return len(hours.ClosedSpans(group, at, at.Add(1))) > 0 }
+	}
 	old := t.r.writer.site.devices
 	index := siteIndex{Site: site, devices: make(map[string]Device, len(site.Devices)), children: map[string][]string{}}
 	for _, d := range site.Devices {

@@ -7,15 +7,6 @@ import (
 	"siterelay/relay/event"
 )
 
-// Unconfirmed lists the devices whose stored state nobody has confirmed since the gateway last lost sight of them:
-// at a start, in a freeze, or while it could not store. Callers share it, and must not change it.
-type Unconfirmed struct {
-	// Seq is the log's head when the list was made. Only with the events through Seq are the other devices confirmed.
-	Seq int64
-	// IDs is sorted.
-	IDs []string
-}
-
 // unconfirmedSet lives in memory alone, so a start writes nothing for each device.
 type unconfirmedSet struct {
 	// since gives when, on the wall clock, each device became unconfirmed.

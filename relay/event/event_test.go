@@ -14,5 +14,9 @@ func TestEncodeAgreesWithMarshal(t *testing.T) {
 		if want, err := Marshal(e); err != nil || string(Encode(e).JSON) != string(want) {
 			t.Fatalf("got %s, want %s (%v)", Encode(e).JSON, want, err)
 		}
+		decoded, err := Encode(e).Decode()
+		if record := Encode(e); err != nil || record.Entity() != decoded.Entity || record.MadeByHub() != decoded.Hub {
+			t.Fatalf("%s gave entity %q and hub %v (%v)", record.JSON, record.Entity(), record.MadeByHub(), err)
+		}
 	})
 }

@@ -13,14 +13,7 @@ type Event struct {
 	Running  int64
 	Previous int64
 	// Before is of the Previous event.
-	Before Summary
-}
-
-// Summary is what uptime needs of a device's event. State is empty for a removal, and At is 0 in rows of format 1.
-type Summary struct {
-	At       int64
-	State    string
-	Expected bool
+	Before event.Summary
 }
 
 // Entity is a row of current state. A nil Body deletes the row.

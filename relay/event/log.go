@@ -1,0 +1,44 @@
+package event
+
+// Cursor is a position in the log. Seq alone is not enough: a restored database reuses numbers.
+type Cursor struct {
+	Epoch string `json:"epoch"`
+	Seq   int64  `json:"seq"`
+}
+
+// Snapshot is the latest event of each entity that exists, in order of seq. Callers share it, and must not change it.
+type Snapshot struct {
+	Cursor
+	Events []Record `json:"events"`
+	// Unconfirmed is sorted, and never nil.
+	Unconfirmed []string `json:"unconfirmed"`
+}
+
+// Unconfirmed lists the devices whose stored state nobody has confirmed since the gateway last lost sight of them:
+// at a start, in a freeze, or while it could not store. Callers share it, and must not change it.
+type Unconfirmed struct {
+	// Seq is the log's head when the list was made. Only with the events through Seq are the other devices confirmed.
+	Seq int64
+	// IDs is sorted.
+	IDs []string
+}
+
+// Query picks events from the log, newest first.
+type Query struct {
+	// Entities limits it to these. None means the whole log.
+	Entities []string
+	// Before is the seq to go back from, itself left out. Zero is the head.
+	Before int64
+	// Since is the time to go back to, in Unix milliseconds.
+	Since int64
+	Limit int
+}
+
+// Summary is what uptime needs of an event. The entity's next event keeps it, so it outlasts a trim.
+type Summary struct {
+	// At is 0 in rows of database format 1, which kept no summary.
+	At int64
+	// State is empty for anything but a device's status.
+	State    string
+	Expected bool
+}

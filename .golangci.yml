@@ -59,10 +59,16 @@ linters:
         config:
           files: ["${base-path}/config/**"]
           list-mode: lax
-          allow: *plumbing
+          allow:
+            - siterelay/relay/alerts/senders
+            - siterelay/relay/calendar
+            - siterelay/relay/datafile
+            - siterelay/relay/duration
+            - siterelay/relay/escape
+            - siterelay/relay/platform
           deny:
-            - { pkg: siterelay/relay, desc: config imports only devices and plumbing }
-            - { pkg: siterelay/rtc, desc: config imports only devices and plumbing }
+            - { pkg: siterelay/relay, desc: config imports only the tables of drivers and senders and the plumbing }
+            - { pkg: siterelay/rtc, desc: config imports only the tables of drivers and senders and the plumbing }
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// grace is how long a driver may overstay its deadline before it counts as stuck.
-	grace = 2 * time.Second
-	// A probe looks at the clock every pulse. A gap of leastFreeze shows that this process was not running.
-	pulse       = 200 * time.Millisecond
-	leastFreeze = 700 * time.Millisecond
+	// stuckAfter is how long a driver may overstay its deadline before it counts as stuck.
+	stuckAfter = 2 * time.Second
+	// A probe looks at the clock every freezeCheckEvery. A gap of minFreeze shows that this process was not running.
+	freezeCheckEvery = 200 * time.Millisecond
+	minFreeze        = 700 * time.Millisecond
 )
 
 // Elapsed is time.Since, but also counts time for which the machine was suspended. A step of the clock may lengthen it.
@@ -20,42 +20,50 @@ func Elapsed(since time.Time) time.Duration {
 }
 
 // attempt runs one probe, and returns in time even if the driver does not. A stuck driver costs one goroutine, never more.
-// A probe that was frozen timed out through no fault of the device's, or has an answer from before the freeze.
+//
+// frozen means that this process stopped running during the probe. The reading is then not to be trusted: it may be a
+// time-out that was no fault of the device's, or an answer from before the freeze.
 func (w *worker) attempt(ctx context.Context) (reading Reading, frozen bool) {
-	if w.stuck != nil {
-		if len(w.stuck) == 0 {
-			return ownFailure("its driver is stuck"), false
-		}
-		w.stuck = nil
+	if w.stuckProbe != nil && len(w.stuckProbe) == 0 {
+		return GatewayError("its driver is stuck"), false
 	}
-	awake, giveUp := time.Now(), time.Now().Add(w.Timeout+grace)
+	w.stuckProbe = nil
+
+	lastAwake := time.Now()
+	giveUpAt := lastAwake.Add(w.Timeout + stuckAfter)
 	ctx, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
 	result := make(chan Reading, 1)
 	go func() { result <- w.callDriver(ctx) }()
-	ticker := time.NewTicker(pulse)
+
+	ticker := time.NewTicker(freezeCheckEvery)
 	defer ticker.Stop()
-	for ended := ctx.Done(); time.Now().Before(giveUp); awake = time.Now() {
+	ctxDone := ctx.Done()
+	for time.Now().Before(giveUpAt) {
 		select {
 		case reading = <-result:
-			return reading, frozen || Elapsed(awake) > leastFreeze
-		case <-ended:
-			ended, giveUp = nil, time.Now().Add(grace)
+			return reading, frozen || Elapsed(lastAwake) > minFreeze
+		case <-ctxDone:
+			ctxDone = nil
+			giveUpAt = time.Now().Add(stuckAfter)
 		case <-ticker.C:
 		}
-		if Elapsed(awake) > leastFreeze {
-			frozen, giveUp = true, time.Now().Add(w.Timeout+grace)
+		if Elapsed(lastAwake) > minFreeze {
+			frozen = true
+			giveUpAt = time.Now().Add(w.Timeout + stuckAfter)
 		}
+		lastAwake = time.Now()
 	}
-	w.stuck = result
-	return ownFailure("its driver is stuck"), false
+	w.stuckProbe = result
+	return GatewayError("its driver is stuck"), false
 }
 
+// callDriver turns a driver's panic into a reading.
 func (w *worker) callDriver(ctx context.Context) (reading Reading) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.logPanic(cause)
-			reading = ownFailure("its driver failed")
+			reading = GatewayError("its driver failed")
 		}
 	}()
 	return w.Driver.Probe(ctx)
@@ -66,8 +74,4 @@ func (w *worker) logPanic(cause any) {
 	if !w.panicked.Swap(true) {
 		w.poller.options.Log.Error("driver panicked", "device", w.ID, "cause", cause, "stack", string(debug.Stack()))
 	}
-}
-
-func ownFailure(cause string) Reading {
-	return Reading{State: Unknown, Reasons: []string{ReasonGatewayError}, Detail: "Cannot ask the device: " + cause + "."}
 }

@@ -1,43 +1,40 @@
 package devices
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 const (
-	// leastBackOff also holds against "check now".
-	leastBackOff = 5 * time.Second
-	// mostBackOff bounds how long a device that answers again, or is switched off, is still shown as silent.
-	mostBackOff = 2 * time.Minute
-	backOffNote = "It is asked less often, since each query keeps its port from the till."
+	// minBackoff also holds against "check now".
+	minBackoff = 5 * time.Second
+	// maxBackoff bounds how long a device that answers again, or is switched off, is still shown as silent.
+	maxBackoff  = 2 * time.Minute
+	backoffNote = "It is asked less often, since each query keeps its port from the till."
 )
 
-// backOff spaces out the probes that hold a device's one connection and get no status for it.
-type backOff struct {
-	pause time.Duration
-	// active is set while the last verdict was such a probe's.
+// backoff spaces out the probes that hold a device's only connection and get no status for it.
+type backoff struct {
+	// active is set while the last delivered reading came from such a probe. pause is then the wait for the next.
 	active bool
+	pause  time.Duration
 	// hasAnswered tells a spell of silence, which will end, from a device that may give no status at all.
 	hasAnswered bool
 }
 
-// after is given each verdict, and returns it as it is to be shown.
-func (b *backOff) after(verdict Reading, driver Driver, interval time.Duration) Reading {
-	holder, ok := As[PortHolder](driver)
-	b.active = ok && holder.HeldPort() && hasOnly(verdict, ReasonNoStatusReply, ReasonBadReply)
-	if b.active {
-		b.pause = max(min(2*max(b.pause, interval), b.longest(interval)), leastBackOff, interval)
-		verdict.Detail = strings.TrimSpace(verdict.Detail + " " + backOffNote)
-	} else if showsLife(verdict) {
-		b.pause, b.hasAnswered = 0, true
+// record is given each reading that is delivered, and whether its probe was connected to the device.
+func (b *backoff) record(reading Reading, heldPort bool, interval time.Duration) {
+	b.active = heldPort && hasOnly(reading, ReasonNoStatusReply, ReasonBadReply)
+	switch {
+	case b.active:
+		doubled := min(2*max(b.pause, interval), b.limit(interval))
+		b.pause = max(doubled, minBackoff, interval)
+	case deviceResponded(reading):
+		b.pause = 0
+		b.hasAnswered = true
 	}
-	return verdict
 }
 
-func (b *backOff) longest(interval time.Duration) time.Duration {
+func (b *backoff) limit(interval time.Duration) time.Duration {
 	if b.hasAnswered {
-		return min(10*interval, mostBackOff)
+		return min(10*interval, maxBackoff)
 	}
-	return mostBackOff
+	return maxBackoff
 }

@@ -42,10 +42,10 @@ func TestASilentPrinterIsLeftToItsTill(t *testing.T) {
 			r := startRig(t, 0, Polled{ID: "a", Driver: printer, Interval: time.Second})
 			for range 6 {
 				r.CheckNow("a")
-				time.Sleep(time.Second)
+				advance(time.Second)
 			}
 			got := r.after(0, "a")
-			if printer.probes.Load() != DefaultFailures || len(got) != 1 || got[0].State != Unknown || !strings.Contains(got[0].Detail, "less often") {
+			if printer.probes.Load() != defaultFailures || len(got) != 1 || got[0].State != Unknown || !strings.Contains(got[0].Detail, "less often") {
 				t.Fatalf("%d probes delivered %v", printer.probes.Load(), got)
 			}
 			got = r.after(time.Hour, "a")
@@ -65,7 +65,7 @@ func TestOneRefusalDoesNotMakeASilentPrinterOffline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		printer := newOnePort(ReasonNoStatusReply)
 		r := startRig(t, 0, Polled{ID: "a", Driver: printer})
-		time.Sleep(time.Minute)
+		advance(time.Minute)
 		printer.reason.Store(ReasonUnreachable) // a job has the port
 		r.CheckNow("a")
 		if got := r.after(time.Second, "a"); len(got) != 1 {
@@ -85,7 +85,7 @@ func TestTheEndOfALongSilenceShowsSoon(t *testing.T) {
 	}{
 		{"", "", time.Second, 12 * time.Second, Online},
 		{"", ReasonUnreachable, time.Second, 15 * time.Second, Offline},
-		{"", "", DefaultInterval, 135 * time.Second, Online},
+		{"", "", defaultInterval, 135 * time.Second, Online},
 		{ReasonNoStatusReply, "", time.Second, 135 * time.Second, Online},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -93,10 +93,10 @@ func TestTheEndOfALongSilenceShowsSoon(t *testing.T) {
 			r := startRig(t, 0, Polled{ID: "a", Driver: printer, Interval: c.interval})
 			synctest.Wait()
 			printer.reason.Store(ReasonNoStatusReply)
-			time.Sleep(time.Hour)
+			advance(time.Hour)
 			// The worst moment for a change is just after a probe.
 			for before := printer.probes.Load(); printer.probes.Load() == before; {
-				time.Sleep(time.Second)
+				advance(time.Second)
 			}
 			printer.reason.Store(c.last)
 			if got := r.after(c.within, "a"); got[len(got)-1].State != c.want {

@@ -19,8 +19,8 @@ type Target struct {
 	Address string
 	// Options holds only keys that the protocol declares, with defaults filled in.
 	Options map[string]string
-	// Home is the configured address of a device that has been followed to another.
-	Home string
+	// ConfiguredAddress is set when the device was found, by its MAC, at another Address than the config gives.
+	ConfiguredAddress string
 	// DataDir, if set, is where a driver keeps what must outlast a restart.
 	DataDir string
 }
@@ -63,7 +63,7 @@ type PortHolder interface {
 
 // Sharing is a Driver that reads what other drivers have fetched.
 type Sharing interface {
-	// Superseded closes when there is something newer than the last probe read. The next probe is then free of cost.
+	// Superseded closes when another driver has begun to fetch newer data. A probe then costs no request of its own.
 	Superseded() <-chan struct{}
 }
 

@@ -12,10 +12,13 @@ import (
 
 // Defaults for the zero values of Polled.
 const (
-	DefaultInterval = 30 * time.Second
+	defaultInterval = 30 * time.Second
 	DefaultTimeout  = 5 * time.Second
-	DefaultFailures = 3
+	defaultFailures = 3
 )
+
+// maxOverdue is how far a worker may fall behind its schedule before Progress fails.
+const maxOverdue = 30 * time.Second
 
 // Polled is one device and its schedule.
 type Polled struct {
@@ -26,16 +29,17 @@ type Polled struct {
 	Timeout  time.Duration
 	// Failures is how many probes in a row must go unanswered before that is delivered.
 	Failures int
-	// Fingerprint stands for everything that Driver was opened with. Empty never matches.
+	// Fingerprint stands for everything that Driver was opened with. Set keeps the old driver if it is the same, and not empty.
 	Fingerprint string
 }
 
 // PollerOptions says where readings go. Sink and Seen are called from many goroutines, in order for one
 // device. They must not block, nor call Set.
 type PollerOptions struct {
-	// Sink gets every reading that passes the damping, changed or not. Each is a fresh verdict, never a remembered one.
+	// Sink gets every reading, changed or not, except the failures that are held back (see Polled.Failures).
+	// Each comes from a fresh probe.
 	Sink func(id string, reading Reading)
-	// Seen, if set, is called whenever the device itself gave a sign of life.
+	// Seen, if set, is called whenever the device itself has responded.
 	Seen func(id string)
 	// MaxConcurrent bounds the probes in flight; 0 means 4096, or a quarter of the descriptors that the process may have.
 	MaxConcurrent int
@@ -60,7 +64,7 @@ func NewPoller(options PollerOptions) *Poller {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	return &Poller{
 		options: options,
-		slots:   newSlots(cmp.Or(options.MaxConcurrent, affordableProbes())),
+		slots:   newSlots(cmp.Or(options.MaxConcurrent, defaultMaxProbes())),
 		created: time.Now(),
 		workers: map[string]*worker{},
 	}
@@ -77,9 +81,9 @@ func (p *Poller) Set(list []Polled) {
 		if p.workers[device.ID] != nil {
 			continue
 		}
-		device.Interval = cmp.Or(max(device.Interval, 0), DefaultInterval)
+		device.Interval = cmp.Or(max(device.Interval, 0), defaultInterval)
 		device.Timeout = cmp.Or(max(device.Timeout, 0), DefaultTimeout)
-		device.Failures = cmp.Or(max(device.Failures, 0), DefaultFailures)
+		device.Failures = cmp.Or(max(device.Failures, 0), defaultFailures)
 		previous := old[device.ID]
 		if previous != nil && previous.sameAs(device) {
 			p.workers[device.ID] = previous
@@ -89,28 +93,28 @@ func (p *Poller) Set(list []Polled) {
 		p.workers[device.ID] = newWorker(p, device, previous)
 	}
 	for _, w := range old {
-		w.retire()
+		w.stop()
 	}
 	p.startWorkers()
 }
 
-// CheckNow asks for an early probe, and reports whether id is polled. Requests in a rush share one probe.
+// CheckNow asks for an early probe, and reports whether id is polled. Requests in quick succession share one probe.
 func (p *Poller) CheckNow(id string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w := p.workers[id]
 	if w != nil {
-		w.hurry()
+		w.requestProbe()
 	}
 	return w != nil
 }
 
-// CheckAll is CheckNow for every device, for when all that is known has become old.
+// CheckAll is CheckNow for every device, for when every known state has become old.
 func (p *Poller) CheckAll() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, w := range p.workers {
-		w.hurry()
+		w.requestProbe()
 	}
 }
 
@@ -129,8 +133,8 @@ func (p *Poller) Run(ctx context.Context) {
 	p.running.Wait()
 }
 
-// Progress is for a watchdog: nil while every device's loop keeps its schedule. Dead devices, and
-// drivers that hang, are readings and no lack of progress.
+// Progress is for a watchdog: nil while every device's loop keeps its schedule. A dead device or
+// a driver that hangs gives a reading, and so counts as progress.
 func (p *Poller) Progress() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -139,7 +143,7 @@ func (p *Poller) Progress() error {
 	}
 	now := time.Since(p.created)
 	for id, w := range p.workers {
-		if due := time.Duration(w.due.Load()); due != 0 && now > due+overdue {
+		if due := time.Duration(w.progressDue.Load()); due != 0 && now > due+maxOverdue {
 			return fmt.Errorf("polling of %s is %s overdue", id, (now - due).Round(time.Second))
 		}
 	}

@@ -47,7 +47,7 @@ func startRig(t *testing.T, maxConcurrent int, list ...Polled) *rig {
 	r := &rig{got: map[string][]delivery{}}
 	start := time.Now()
 	r.Poller = NewPoller(PollerOptions{
-		MaxConcurrent: cmp.Or(maxConcurrent, mostProbes),
+		MaxConcurrent: cmp.Or(maxConcurrent, maxProbes),
 		Log:           slog.New(slog.NewTextHandler(&r.log, nil)),
 		Seen:          func(string) { r.seen.Add(1) },
 		Sink: func(id string, reading Reading) {
@@ -62,9 +62,15 @@ func startRig(t *testing.T, maxConcurrent int, list ...Polled) *rig {
 	return r
 }
 
-func (r *rig) after(d time.Duration, id string) []delivery {
+// advance moves the fake clock, and lets the poller do all that is then due.
+func advance(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
+}
+
+// after advances the clock, and gives all of a device's deliveries so far.
+func (r *rig) after(d time.Duration, id string) []delivery {
+	advance(d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.got[id])
@@ -77,7 +83,8 @@ func TestProbesAtOnceThenAtJitteredIntervals(t *testing.T) {
 		gaps := map[time.Duration]bool{}
 		for i := 1; i < len(got); i++ {
 			gap := got[i].at - got[i-1].at
-			if gaps[gap] = true; gap < 10*time.Second || gap > 11*time.Second {
+			gaps[gap] = true
+			if gap < 10*time.Second || gap > 11*time.Second {
 				t.Errorf("gap of %s", gap)
 			}
 		}
@@ -115,23 +122,24 @@ func TestPacedDriverIsNeverHurried(t *testing.T) {
 	})
 }
 
-func TestDamperProperty(t *testing.T) {
+func TestDebouncerDeliversOnlyEnoughFailuresInARow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d := damper{threshold: rapid.IntRange(1, 5).Draw(t, "failures")}
+		d := debouncer{threshold: rapid.IntRange(1, 5).Draw(t, "failures")}
 		counts := map[string]int{}
 		for _, reason := range rapid.SliceOf(rapid.SampledFrom([]string{"paper_out", ReasonUnreachable, ReasonGatewayError})).Draw(t, "probes") {
-			if counts[reason]++; reason == "paper_out" {
+			counts[reason]++
+			if reason == "paper_out" {
 				clear(counts)
 			}
 			want := reason == "paper_out" || counts[reason] >= d.threshold
-			if got := d.passes(Reading{Reasons: []string{reason}}); got != want {
-				t.Fatalf("%s after %v: passes %v", reason, counts, got)
+			if got := d.record(Reading{Reasons: []string{reason}}); got != want {
+				t.Fatalf("%s after %v: delivered %v", reason, counts, got)
 			}
 		}
 	})
 }
 
-func crowd(n int, driver Driver) []Polled {
+func manyDevices(n int, driver Driver) []Polled {
 	list := make([]Polled, n)
 	for i := range list {
 		list[i] = Polled{ID: fmt.Sprint("crowd-", i), Driver: driver, Interval: time.Second}
@@ -151,7 +159,7 @@ func wantNoGap(t *testing.T, got []delivery, from, to time.Duration) {
 
 func TestHungDevicesDelayNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startRig(t, 0, append(crowd(200, driverFunc(hung)), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
+		r := startRig(t, 0, append(manyDevices(200, driverFunc(hung)), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
 		wantNoGap(t, r.after(time.Minute, "a"), 0, time.Minute)
 	})
 }
@@ -165,7 +173,7 @@ func TestAThousandHangingAtOnceCostTheOthersNoRound(t *testing.T) {
 			}
 			return online(ctx)
 		})
-		r := startRig(t, 0, append(crowd(1000, behindIt), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
+		r := startRig(t, 0, append(manyDevices(1000, behindIt), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
 		switchFailed.Store(true)
 		if got := r.after(6*time.Second, "a"); len(got) < 5 {
 			t.Errorf("delivered %v", got)
@@ -183,7 +191,7 @@ func TestDeadDevicesBeyondTheBoundCrowdNobodyOut(t *testing.T) {
 			}
 			return hung(ctx)
 		})
-		r := startRig(t, 8, append(crowd(40, counted), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
+		r := startRig(t, 8, append(manyDevices(40, counted), Polled{ID: "a", Driver: driverFunc(online), Interval: time.Second})...)
 		wantNoGap(t, r.after(5*time.Minute, "a"), time.Minute, 5*time.Minute)
 		if err := r.Progress(); err != nil {
 			t.Error(err)
@@ -212,7 +220,7 @@ func TestReloadTouchesOnlyWhatChanged(t *testing.T) {
 				t.Errorf("%s was not probed at once: %v", id, got)
 			}
 		}
-		if got := r.after(0, "same"); len(got) != 2 || got[1].at < DefaultInterval || r.CheckNow("removed") {
+		if got := r.after(0, "same"); len(got) != 2 || got[1].at < defaultInterval || r.CheckNow("removed") {
 			t.Errorf("same: %v", got)
 		}
 	})
@@ -221,10 +229,10 @@ func TestReloadTouchesOnlyWhatChanged(t *testing.T) {
 func TestCheckNowIsPromptAndBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := startRig(t, 0, Polled{ID: "a", Driver: driverFunc(online), Interval: time.Hour})
-		time.Sleep(time.Minute)
+		advance(time.Minute)
 		for range 100 {
 			r.CheckNow("a")
-			time.Sleep(5 * time.Millisecond)
+			advance(5 * time.Millisecond)
 		}
 		if got := r.after(time.Minute, "a"); len(got) != 3 || got[1].at != time.Minute {
 			t.Errorf("delivered %v", got)
@@ -275,7 +283,7 @@ func TestProgressNoticesABlockedLoop(t *testing.T) {
 		p := NewPoller(PollerOptions{Sink: func(string, Reading) { <-t.Context().Done() }})
 		p.Set([]Polled{{ID: "a", Driver: driverFunc(online)}})
 		go p.Run(t.Context())
-		time.Sleep(time.Minute)
+		advance(time.Minute)
 		if err := p.Progress(); err == nil {
 			t.Error("a blocked loop counts as progress")
 		}
@@ -293,13 +301,13 @@ func TestTraceEscapesControlCharacters(t *testing.T) {
 func TestANewOutageDoesNotQueueBehindOldOnes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var dead atomic.Bool
-		r := startRig(t, 64, append(crowd(200, driverFunc(hung)), Polled{ID: "a", Interval: time.Second, Driver: driverFunc(func(ctx context.Context) Reading {
+		r := startRig(t, 64, append(manyDevices(200, driverFunc(hung)), Polled{ID: "a", Interval: time.Second, Driver: driverFunc(func(ctx context.Context) Reading {
 			if dead.Load() {
 				return unreachable(ctx)
 			}
 			return online(ctx)
 		})})...)
-		time.Sleep(10 * time.Minute)
+		advance(10 * time.Minute)
 		dead.Store(true)
 		if got := r.after(4*time.Second, "a"); got[len(got)-1].State != Offline {
 			t.Errorf("still %v", got[len(got)-1])
@@ -307,11 +315,11 @@ func TestANewOutageDoesNotQueueBehindOldOnes(t *testing.T) {
 	})
 }
 
-func TestADeviceThatCannotGetItsTurnIsUnknown(t *testing.T) {
+func TestADeviceThatGetsNoSlotIsUnknown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		list := crowd(400, driverFunc(hung))
+		list := manyDevices(400, driverFunc(hung))
 		r := startRig(t, 8, list...)
-		time.Sleep(2 * time.Minute)
+		advance(2 * time.Minute)
 		for _, device := range list {
 			if got := r.after(0, device.ID); len(got) == 0 || got[0].State == Online {
 				t.Fatalf("%s: %v", device.ID, got)

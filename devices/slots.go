@@ -1,59 +1,74 @@
 package devices
 
 import (
-	"syscall"
 	"time"
+
+	"siterelay/relay/platform"
 )
 
 const (
-	mostProbes = 4096
-	// slowAfter is when a probe is taken to be waiting, not working, and gives up its slot.
+	maxProbes = 4096
+	// slowAfter is when a probe is taken to be waiting, not working, and moves to the slow pool.
 	slowAfter = 250 * time.Millisecond
 )
 
-// slots bound the probes in flight. Each kind of device has its own, so that dead ones crowd out no others.
+// pool is a semaphore: sending takes a slot, and receiving frees one.
+type pool chan struct{}
+
+// slots bound the probes in flight. Devices are pooled by how their last probe went, so that dead ones crowd out no others.
 type slots struct {
-	// An eighth is for devices that answered last time, and half for their probes that turn slow and step aside.
-	answering, slow chan struct{}
-	// A quarter is for the retries that confirm a new failure, and an eighth for devices that are shown as failed.
-	doubted, failed chan struct{}
+	healthy  pool // devices that answered last time
+	slow     pool // probes of healthy devices that have lasted longer than slowAfter
+	retrying pool // the quick retries that confirm a new failure
+	failed   pool // devices that are shown as failed
 }
 
-func newSlots(all int) slots {
-	share := func(eighths int) chan struct{} { return make(chan struct{}, max(all*eighths/8, 1)) }
-	return slots{answering: share(1), slow: share(4), doubted: share(2), failed: share(1)}
+func newSlots(total int) slots {
+	eighths := func(n int) pool { return make(pool, max(total*n/8, 1)) }
+	return slots{healthy: eighths(1), slow: eighths(4), retrying: eighths(2), failed: eighths(1)}
 }
 
-// affordableProbes leaves most of the process's descriptors to its clients, its alerts and its database.
-func affordableProbes() int {
-	limit := syscall.Rlimit{Cur: 1024}
-	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // it fails only for an unknown resource
-	return int(min(limit.Cur/4, mostProbes))
-}
+// defaultMaxProbes leaves most of the process's descriptors to its clients, its alerts and its database.
+func defaultMaxProbes() int { return min(platform.DescriptorLimit()/4, maxProbes) }
 
-func (s slots) queueFor(d damper) chan struct{} {
+func (s slots) poolFor(d debouncer) pool {
 	switch {
 	case d.failed():
 		return s.failed
 	case d.failing():
-		return s.doubted
+		return s.retrying
 	}
-	return s.answering
+	return s.healthy
 }
 
-// stepAside swaps a probe's slot for a slow one if the probe lasts, so that a failed switch, which hangs hundreds
-// at once, holds up nobody. It returns where the probe's slot is now.
-func (s slots) stepAside(done <-chan struct{}) chan struct{} {
+// hold keeps the slot that a probe has taken in a pool, until release is called.
+func (s slots) hold(taken pool) (release func()) {
+	if taken != s.healthy {
+		return func() { <-taken }
+	}
+	probeDone := make(chan struct{})
+	finalPool := make(chan pool)
+	go func() { finalPool <- s.moveIfSlow(probeDone) }()
+	return func() {
+		close(probeDone)
+		held := <-finalPool
+		<-held
+	}
+}
+
+// moveIfSlow swaps a healthy slot for a slow one if the probe lasts, so that a failed network switch, which hangs
+// hundreds of probes at once, holds up no others. It returns the pool in which the probe then has its slot.
+func (s slots) moveIfSlow(probeDone <-chan struct{}) pool {
 	select {
-	case <-done:
-		return s.answering
+	case <-probeDone:
+		return s.healthy
 	case <-time.After(slowAfter):
 	}
 	select {
-	case <-done:
-		return s.answering
+	case <-probeDone:
+		return s.healthy
 	case s.slow <- struct{}{}:
-		<-s.answering
+		<-s.healthy
 		return s.slow
 	}
 }

@@ -3,6 +3,7 @@ package devices
 import (
 	"context"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,49 +12,56 @@ import (
 const (
 	// quickRetry is long enough for a printer to finish the receipt that made it refuse us.
 	quickRetry = 2 * time.Second
-	// leastGap spares a device an operator who keeps pressing "check now".
-	leastGap = time.Second
-	// longestQueue is how long a device may wait for its turn before its old state is withdrawn.
-	longestQueue = 30 * time.Second
-	// maxFrozen probes in a row are thrown away. After that this machine's stalls are the verdict.
-	maxFrozen = 2
-	overdue   = 30 * time.Second
+	// minProbeGap spares a device an operator who keeps pressing "check now".
+	minProbeGap = time.Second
+	// maxSlotWait is how long a device may wait for a slot before it is shown as unknown.
+	maxSlotWait = 30 * time.Second
+	// maxFrozenProbes in a row are thrown away. After that, a failed one is delivered as this machine's fault.
+	maxFrozenProbes = 2
 )
 
 // worker is the loop of one device.
 type worker struct {
 	Polled
-	poller *Poller
-	wake   chan struct{}
-	after  <-chan struct{} // the loop that this one replaces, which may still hold the device's port
-	done   chan struct{}
-	cancel context.CancelFunc // under poller.mu; nil until started
-	// due is when, since poller.created, the loop next shows life. It is 0 while queued behind other loops.
-	due atomic.Int64
-
+	poller       *Poller
+	checkNow     chan struct{}
+	previousDone <-chan struct{} // of the worker that this one replaces, which may still hold the device's port; or nil
+	done         chan struct{}
+	cancel       context.CancelFunc // under poller.mu; nil until started
+	// progressDue is when the loop should next move on, as time since poller.created. It is 0 while it waits for a slot.
+	progressDue atomic.Int64
+	// delivering is held during a delivery, so that none is under way once stop has returned.
 	delivering sync.Mutex
 	panicked   atomic.Bool
-	damper     damper
-	backOff    backOff
-	frozen     int            // probes in a row
-	stuck      <-chan Reading // a probe that ignored its deadline and has not returned
+
+	// The rest belongs to the loop's goroutine.
+	debouncer    debouncer
+	backoff      backoff
+	frozenProbes int            // in a row
+	stuckProbe   <-chan Reading // the result of a probe that ignored its deadline; or nil
 }
 
 func newWorker(p *Poller, device Polled, previous *worker) *worker {
-	w := &worker{Polled: device, poller: p, wake: make(chan struct{}, 1), done: make(chan struct{})}
-	w.damper.threshold = device.Failures
+	w := &worker{
+		Polled:    device,
+		poller:    p,
+		checkNow:  make(chan struct{}, 1),
+		done:      make(chan struct{}),
+		debouncer: debouncer{threshold: device.Failures},
+	}
 	if previous != nil && previous.cancel != nil {
-		w.after = previous.done
+		w.previousDone = previous.done
 	}
 	return w
 }
 
 func (w *worker) sameAs(device Polled) bool {
-	return w.Fingerprint != "" && w.Fingerprint == device.Fingerprint &&
-		w.Interval == device.Interval && w.Timeout == device.Timeout && w.Failures == device.Failures
+	sameDriver := w.Fingerprint != "" && w.Fingerprint == device.Fingerprint
+	return sameDriver && w.Interval == device.Interval && w.Timeout == device.Timeout && w.Failures == device.Failures
 }
 
-func (w *worker) retire() {
+// stop ends the deliveries at once. It does not wait for the loop.
+func (w *worker) stop() {
 	w.delivering.Lock()
 	defer w.delivering.Unlock()
 	if w.cancel != nil {
@@ -61,71 +69,109 @@ func (w *worker) retire() {
 	}
 }
 
+func (w *worker) requestProbe() {
+	select {
+	case w.checkNow <- struct{}{}:
+	default: // one is requested already
+	}
+}
+
 func (w *worker) run(ctx context.Context) {
 	defer close(w.done)
-	if w.after != nil {
-		<-w.after
+	if w.previousDone != nil {
+		<-w.previousDone
 	}
 	for {
 		pause := w.poll(ctx)
-		if !w.rest(ctx, pause+rand.N(pause/10+1)) {
+		jitter := rand.N(pause/10 + 1)
+		if !w.wait(ctx, pause+jitter) {
 			return
 		}
 	}
 }
 
-// poll probes once, delivers the verdict if there is one, and returns the pause before the next probe.
+// poll probes once, delivers the reading unless it is held back, and returns the pause before the next probe.
 func (w *worker) poll(ctx context.Context) time.Duration {
-	reading, frozen := w.probeInTurn(ctx)
+	reading, frozen := w.probeInSlot(ctx)
 	switch {
 	case !frozen:
-		w.frozen = 0
-	case w.frozen < maxFrozen:
-		w.frozen++
-		return w.leastPause(leastGap)
-	case !showsLife(reading):
-		reading = ownFailure("this machine keeps stalling")
+		w.frozenProbes = 0
+	case w.frozenProbes < maxFrozenProbes:
+		w.frozenProbes++
+		return w.allowedPause(minProbeGap)
+	case !deviceResponded(reading):
+		reading = GatewayError("this machine keeps stalling")
 	}
-	if !w.damper.passes(reading) {
-		w.backOff.active = false
-		return w.leastPause(quickRetry)
-	}
-	w.deliver(ctx, w.backOff.after(reading, w.idleDriver(), w.Interval))
-	if w.backOff.active {
-		return w.backOff.pause
-	}
-	return w.Interval
-}
 
-// idleDriver is nil while a stuck probe still runs in the driver.
-func (w *worker) idleDriver() Driver {
-	if w.stuck != nil {
-		return nil
+	deliver := w.debouncer.record(reading)
+	if !deliver {
+		w.backoff.active = false
+		return w.allowedPause(quickRetry)
 	}
-	return w.Driver
-}
 
-// leastPause lengthens a short pause to what the device needs. Only a back-off goes beyond the interval.
-func (w *worker) leastPause(pause time.Duration) time.Duration {
-	if paced, ok := As[Paced](w.idleDriver()); ok {
-		pause = max(pause, paced.RetryAfter())
+	pause := w.Interval
+	w.backoff.record(reading, w.heldPort(), w.Interval)
+	if w.backoff.active {
+		pause = w.backoff.pause
+		reading.Detail = strings.TrimSpace(reading.Detail + " " + backoffNote)
 	}
-	pause = min(pause, w.Interval)
-	if w.backOff.active {
-		return max(pause, leastBackOff)
-	}
+	w.deliver(ctx, reading)
 	return pause
 }
 
-func (w *worker) hurry() {
+// probeInSlot gives an empty reading if ctx ends first. deliver drops that.
+func (w *worker) probeInSlot(ctx context.Context) (reading Reading, frozen bool) {
+	pool := w.poller.slots.poolFor(w.debouncer)
+	if !w.takeSlot(ctx, pool) {
+		return Reading{}, false
+	}
+	release := w.poller.slots.hold(pool)
+	defer release()
+	if ctx.Err() != nil {
+		return Reading{}, false
+	}
+	w.expectProgressIn(w.Timeout + stuckAfter)
+	return w.attempt(ctx)
+}
+
+// takeSlot waits for a slot, unless ctx ends first. After a long wait, a device that is not shown as failed turns unknown.
+func (w *worker) takeSlot(ctx context.Context, from pool) bool {
+	w.progressDue.Store(0)
+	if !w.debouncer.failed() {
+		delivered := make(chan struct{})
+		timer := time.AfterFunc(maxSlotWait, func() {
+			defer close(delivered)
+			w.deliver(ctx, GatewayError("too many other devices hang"))
+		})
+		defer func() {
+			if !timer.Stop() {
+				<-delivered
+			}
+		}()
+	}
 	select {
-	case w.wake <- struct{}{}:
-	default:
+	case from <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
-func (w *worker) rest(ctx context.Context, pause time.Duration) bool {
-	w.expectLifeIn(pause)
+func (w *worker) deliver(ctx context.Context, reading Reading) {
+	w.delivering.Lock()
+	defer w.delivering.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	if seen := w.poller.options.Seen; seen != nil && deviceResponded(reading) {
+		seen(w.ID)
+	}
+	w.poller.options.Sink(w.ID, reading)
+}
+
+// wait returns true when the next probe is due, and false when ctx ends.
+func (w *worker) wait(ctx context.Context, pause time.Duration) bool {
+	w.expectProgressIn(pause)
 	start := time.Now()
 	timer := time.NewTimer(pause)
 	defer timer.Stop()
@@ -137,8 +183,8 @@ func (w *worker) rest(ctx context.Context, pause time.Duration) bool {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-w.wake:
-			timer.Reset(w.leastPause(leastGap) - time.Since(start))
+		case <-w.checkNow:
+			timer.Reset(w.allowedPause(minProbeGap) - time.Since(start))
 		case <-superseded:
 			return true
 		case <-timer.C:
@@ -147,58 +193,31 @@ func (w *worker) rest(ctx context.Context, pause time.Duration) bool {
 	}
 }
 
-func (w *worker) expectLifeIn(d time.Duration) { w.due.Store(int64(time.Since(w.poller.created) + d)) }
-
-func (w *worker) deliver(ctx context.Context, reading Reading) {
-	w.delivering.Lock()
-	defer w.delivering.Unlock()
-	if ctx.Err() != nil {
-		return
+// allowedPause lengthens a short pause to what the device needs. Only a back-off goes beyond the interval.
+func (w *worker) allowedPause(pause time.Duration) time.Duration {
+	if paced, ok := As[Paced](w.idleDriver()); ok {
+		pause = max(pause, paced.RetryAfter())
 	}
-	if seen := w.poller.options.Seen; seen != nil && showsLife(reading) {
-		seen(w.ID)
+	pause = min(pause, w.Interval)
+	if w.backoff.active {
+		return max(pause, minBackoff)
 	}
-	w.poller.options.Sink(w.ID, reading)
+	return pause
 }
 
-func (w *worker) probeInTurn(ctx context.Context) (reading Reading, frozen bool) {
-	slots := w.poller.slots
-	queue := slots.queueFor(w.damper)
-	if !w.awaitTurn(ctx, queue) {
-		return Reading{}, false
-	}
-	defer func() { <-queue }()
-	if ctx.Err() != nil {
-		return Reading{}, false
-	}
-	w.expectLifeIn(w.Timeout + grace)
-	if queue == slots.answering {
-		done, moved := make(chan struct{}), make(chan chan struct{})
-		go func() { moved <- slots.stepAside(done) }()
-		defer func() { close(done); queue = <-moved }()
-	}
-	return w.attempt(ctx)
+func (w *worker) heldPort() bool {
+	holder, ok := As[PortHolder](w.idleDriver())
+	return ok && holder.HeldPort()
 }
 
-// awaitTurn takes a slot, unless ctx ends first. A device that is not shown as failed turns unknown in a long queue.
-func (w *worker) awaitTurn(ctx context.Context, queue chan struct{}) bool {
-	w.due.Store(0)
-	if !w.damper.failed() {
-		withdrawn := make(chan struct{})
-		timer := time.AfterFunc(longestQueue, func() {
-			defer close(withdrawn)
-			w.deliver(ctx, ownFailure("too many other devices hang"))
-		})
-		defer func() {
-			if !timer.Stop() {
-				<-withdrawn
-			}
-		}()
+// idleDriver is nil while a stuck probe still runs in the driver, whose other methods would race with it.
+func (w *worker) idleDriver() Driver {
+	if w.stuckProbe != nil {
+		return nil
 	}
-	select {
-	case queue <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return w.Driver
+}
+
+func (w *worker) expectProgressIn(d time.Duration) {
+	w.progressDue.Store(int64(time.Since(w.poller.created) + d))
 }

@@ -12,10 +12,7 @@ import (
 	"time"
 
 	"siterelay/devices"
-	"siterelay/devices/escpos"
-	"siterelay/devices/ipp"
-	"siterelay/devices/snmp"
-	"siterelay/devices/zvt"
+	"siterelay/devices/shop"
 	"siterelay/relay/event"
 )
 
@@ -109,31 +106,16 @@ func (b *bench) idleCost(ctx context.Context, start starter) ([]figure, error) {
 
 // simulate starts the ith device of a shop, and gives its lines of config.
 func simulate(i int) (config string, device io.Closer, err error) {
-	switch i % 5 {
-	case 0:
-		printer, err := ipp.Simulate()
-		if err != nil {
-			return "", nil, err
-		}
-		return fmt.Sprintf("url = %q", printer.URL()), printer, nil
-	case 1:
-		printer, err := snmp.Simulate()
-		if err != nil {
-			return "", nil, err
-		}
-		return fmt.Sprintf("url = %q", printer.URL()), printer, nil
-	case 2:
-		terminal, err := zvt.Simulate()
-		if err != nil {
-			return "", nil, err
-		}
-		return fmt.Sprintf("url = \"zvt://%s\"\noptions = { status_enquiry = \"true\" }", terminal.Addr()), terminal, nil
-	}
-	printer, err := escpos.Simulate()
+	mix := []string{"ipp", "snmp", "zvt", "escpos", "escpos"}
+	simulator, err := shop.Simulate(mix[i%len(mix)])
 	if err != nil {
 		return "", nil, err
 	}
-	return fmt.Sprintf("url = \"escpos://%s\"", printer.Addr()), printer, nil
+	config = fmt.Sprintf("url = %q", simulator.URL)
+	for name, value := range simulator.Options {
+		config += fmt.Sprintf("\noptions.%s = %q", name, value)
+	}
+	return config, simulator, nil
 }
 
 func (b *bench) polling(ctx context.Context) ([]figure, error) {

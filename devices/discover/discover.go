@@ -19,8 +19,8 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/devices/internal/protocols/snmp"
 	"siterelay/devices/network"
-	"siterelay/devices/snmp"
 )
 
 // Defaults and limits.

@@ -16,7 +16,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
-	"siterelay/devices/usb"
+	"siterelay/devices/internal/protocols/usb"
 )
 
 func TestAddresses(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"syscall"
 
 	"siterelay/devices"
-	"siterelay/devices/escl"
 	"siterelay/devices/internal/probe"
-	"siterelay/devices/ipp"
+	"siterelay/devices/internal/protocols/escl"
+	"siterelay/devices/internal/protocols/ipp"
+	"siterelay/devices/internal/protocols/snmp"
 	"siterelay/devices/network"
-	"siterelay/devices/snmp"
 )
 
 // endpoint is a place to ask for a status.
@@ -114,7 +114,7 @@ func (h *host) ask(ctx context.Context, e endpoint) (Device, devices.Reading) {
 		err = h.limiter.Wait(ctx)
 	}
 	if err != nil {
-		return device, probe.GatewayError(err.Error())
+		return device, devices.GatewayError(err.Error())
 	}
 	ctx, cancel := context.WithTimeout(ctx, h.Timeout)
 	defer cancel()

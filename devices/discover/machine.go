@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"siterelay/devices"
-	"siterelay/devices/usb"
+	"siterelay/devices/internal/protocols/usb"
 )
 
 // machine tells this till from the others, whose sockets have the same numbers.

@@ -9,7 +9,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
-	"siterelay/devices/usb"
+	"siterelay/devices/internal/protocols/usb"
 )
 
 const (

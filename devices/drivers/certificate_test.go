@@ -10,19 +10,19 @@ import (
 	"time"
 
 	"siterelay/devices"
-	"siterelay/devices/epos"
-	"siterelay/devices/escl"
 	"siterelay/devices/internal/drivertest"
+	"siterelay/devices/internal/protocols/epos"
+	"siterelay/devices/internal/protocols/escl"
+	"siterelay/devices/internal/protocols/ipp"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
-	"siterelay/devices/ipp"
 )
 
 func TestAnUnverifiedCertificateIsInTheReading(t *testing.T) {
 	for url, simulator := range map[string]string{
-		"ipps://@/ipp/print": webtest.Start(t, ipp.Simulate).Addr(),
-		"escl://@?tls=true":  webtest.Start(t, escl.Simulate).Addr(),
-		"epos://@?tls=true":  webtest.Start(t, epos.Simulate).Addr(),
+		"ipps://@/ipp/print": drivertest.Start(t, ipp.Simulate).Addr(),
+		"escl://@?tls=true":  drivertest.Start(t, escl.Simulate).Addr(),
+		"epos://@?tls=true":  drivertest.Start(t, epos.Simulate).Addr(),
 	} {
 		var shown atomic.Pointer[tls.Certificate]
 		var mute atomic.Bool

@@ -35,7 +35,8 @@ func (t *Table) guard(d Device, home devices.Driver) (devices.Driver, error) {
 	}
 	return &neighbour.Guard{MAC: mac.String(), Host: host, Home: home, Open: func(address netip.Addr) (devices.Driver, error) {
 		moved := target
-		moved.Home, moved.Address = target.Address, address.String()+rest
+		moved.ConfiguredAddress = target.Address
+		moved.Address = address.String() + rest
 		if address.Is6() {
 			moved.Address = "[" + address.String() + "]" + rest
 		}

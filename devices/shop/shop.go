@@ -1,4 +1,5 @@
 // Package shop is a simulated shop: devices on loopback that speak their real protocols, and now and then go wrong.
+// Open starts the whole shop of the demo, as plan.go lists it. Simulate starts one device, for benchmarks and tests.
 package shop
 
 import (
@@ -11,6 +12,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/drivers"
+	"siterelay/relay/retry"
 )
 
 // Device is what a config would say about one of the shop's devices.
@@ -24,40 +26,54 @@ type Device struct {
 type Shop struct {
 	random   *rand.Rand
 	fixtures []*fixture
-	troubled []*fixture // oldest first
+	faulty   []*fixture // oldest first
 }
 
-// fixture is one simulated device.
+// fixture is one of the shop's devices, running.
 type fixture struct {
 	Device
-	// faults lists what can go wrong, as reasons. set takes one of them, or "" for healthy.
+	simulator *Simulator
+	// faults lists what can go wrong, as reasons.
 	faults []string
-	set    func(fault string) error
-	close  func() error
 }
 
 const (
-	pollEvery    = 2 * time.Second
-	changeEvery  = 8 * time.Second
-	mostTroubled = 3
+	pollEvery   = 2 * time.Second
+	changeEvery = 8 * time.Second
+	maxFaulty   = 3
 )
 
-// Open starts the devices, two of them in trouble. It keeps a made-up sysfs under dir. The seed decides what goes wrong later.
+// Open starts the devices, two of them faulty. It keeps a made-up sysfs under dir. The seed decides what goes wrong later.
 func Open(dir string, seed uint64) (*Shop, error) {
 	s := &Shop{random: rand.New(rand.NewPCG(seed, 0))}
-	for _, item := range floorPlan(dir) {
-		f, err := item.start()
-		if err == nil {
-			f.ID, f.Name, f.Group, f.Kind = item.id, item.name, item.group, item.kind
-			f.Interval, f.Timeout, f.Failures = pollEvery, pollEvery, 2
-			s.fixtures = append(s.fixtures, f)
-			err = s.trouble(f, item.firstFault)
-		}
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("simulate %s: %w", item.id, err), s.Close())
+	for _, plan := range floorPlan(dir) {
+		if err := s.start(plan); err != nil {
+			return nil, errors.Join(fmt.Errorf("simulate %s: %w", plan.id, err), s.Close())
 		}
 	}
 	return s, nil
+}
+
+func (s *Shop) start(plan planned) error {
+	simulator, err := plan.start()
+	if err != nil {
+		return err
+	}
+	polled := drivers.Device{
+		ID:       plan.id,
+		URL:      simulator.URL,
+		Options:  simulator.Options,
+		Interval: pollEvery,
+		Timeout:  pollEvery,
+		Failures: 2,
+	}
+	f := &fixture{
+		Device:    Device{Device: polled, Name: plan.name, Group: plan.group, Kind: plan.kind},
+		simulator: simulator,
+		faults:    plan.faults,
+	}
+	s.fixtures = append(s.fixtures, f)
+	return s.setFault(f, plan.firstFault)
 }
 
 // Devices lists what a gateway should poll.
@@ -71,14 +87,9 @@ func (s *Shop) Devices() []Device {
 
 // Run breaks or mends a device every few seconds, until ctx ends.
 func (s *Shop) Run(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(changeEvery):
-			// A simulator that cannot listen again stays off, and shows as such.
-			_ = s.change()
-		}
+	for retry.Sleep(ctx, changeEvery) {
+		// A simulator that cannot listen again stays off, and shows as such.
+		_ = s.change()
 	}
 }
 
@@ -86,25 +97,26 @@ func (s *Shop) Run(ctx context.Context) {
 func (s *Shop) Close() error {
 	var err error
 	for _, f := range s.fixtures {
-		err = errors.Join(err, f.close())
+		err = errors.Join(err, f.simulator.Close())
 	}
 	return err
 }
 
+// change mends the device that has been faulty longest, or breaks a healthy one.
 func (s *Shop) change() error {
-	if n := len(s.troubled); n == mostTroubled || n > 1 && s.random.IntN(2) == 0 {
-		oldest := s.troubled[0]
-		s.troubled = s.troubled[1:]
-		return oldest.set("")
+	if n := len(s.faulty); n == maxFaulty || n > 1 && s.random.IntN(2) == 0 {
+		oldest := s.faulty[0]
+		s.faulty = s.faulty[1:]
+		return oldest.simulator.SetFault("")
 	}
-	healthy := slices.DeleteFunc(slices.Clone(s.fixtures), func(f *fixture) bool { return slices.Contains(s.troubled, f) })
+	healthy := slices.DeleteFunc(slices.Clone(s.fixtures), func(f *fixture) bool { return slices.Contains(s.faulty, f) })
 	f := healthy[s.random.IntN(len(healthy))]
-	return s.trouble(f, f.faults[s.random.IntN(len(f.faults))])
+	return s.setFault(f, f.faults[s.random.IntN(len(f.faults))])
 }
 
-func (s *Shop) trouble(f *fixture, fault string) error {
+func (s *Shop) setFault(f *fixture, fault string) error {
 	if fault != "" {
-		s.troubled = append(s.troubled, f)
+		s.faulty = append(s.faulty, f)
 	}
-	return f.set(fault)
+	return f.simulator.SetFault(fault)
 }

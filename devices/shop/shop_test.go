@@ -1,7 +1,9 @@
 package shop
 
 import (
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -29,10 +31,10 @@ func TestEachFaultIsFoundByTheRealDriver(t *testing.T) {
 				return
 			}
 			for _, fault := range slices.Concat([]string{""}, f.faults, []string{""}) {
-				if err := f.set(fault); err != nil {
+				if err := f.simulator.SetFault(fault); err != nil {
 					t.Error(err)
 				}
-				if got := drivertest.Probe(t, driver, 5*time.Second); fault == "" && len(got.Reasons) > 0 || fault != "" && !slices.Equal(got.Reasons, []string{fault}) {
+				if got := drivertest.Probe(t, driver, 5*time.Second); !slices.Equal(got.Reasons, strings.Fields(fault)) {
 					t.Errorf("%s with fault %q reads %+v", f.ID, fault, got)
 				}
 			}
@@ -45,13 +47,29 @@ func TestSomethingIsAlwaysWrongAndMostIsNot(t *testing.T) {
 	s := open(t)
 	affected := map[string]bool{}
 	for range 200 {
-		if n := len(s.troubled); n < 1 || n > len(s.Devices())/4 {
-			t.Fatalf("%d devices are in trouble", n)
+		if n := len(s.faulty); n < 1 || n > len(s.Devices())/4 {
+			t.Fatalf("%d devices are faulty", n)
 		}
-		affected[s.troubled[0].ID] = true
+		affected[s.faulty[0].ID] = true
 		_ = s.change()
 	}
 	if len(affected) != len(s.Devices()) {
 		t.Errorf("only %v ever went wrong", affected)
+	}
+}
+
+func TestALoneSimulatorJams(t *testing.T) {
+	for _, scheme := range []string{"escl", "snmp", "ipp"} {
+		simulator := drivertest.Start(t, func() (*Simulator, error) { return Simulate(scheme) })
+		driver, _, err := drivers.Open(scheme+"://"+simulator.Addr(), simulator.Options)
+		if err := errors.Join(err, simulator.SetFault("paper_jam")); err != nil {
+			t.Fatal(err)
+		}
+		if got := drivertest.Probe(t, driver, time.Minute); !slices.Equal(got.Reasons, []string{"paper_jam"}) {
+			t.Errorf("%s reads %+v", scheme, got)
+		}
+	}
+	if _, err := Simulate("lpd"); err == nil {
+		t.Error("an unknown scheme was accepted")
 	}
 }

@@ -28,7 +28,7 @@ func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
 	var invalid x509.CertificateInvalidError
 	switch {
 	case errors.As(failure.Err, &invalid) && invalid.Reason == x509.Expired:
-		return probe.GatewayError("by this machine's clock the cloud's certificate is not valid, so check the clock")
+		return devices.GatewayError("by this machine's clock the cloud's certificate is not valid, so check the clock")
 	case errors.As(failure.Err, &untrusted):
 		return outage("The cloud's certificate is not trusted. Check for a sign-in page on the network.")
 	case failure.Answered && ctx.Err() == nil:

@@ -28,12 +28,7 @@ func ClosedPort(t testing.TB) string {
 
 func listen(t testing.TB, peer func(net.Conn)) *simulate.Server {
 	t.Helper()
-	server, err := simulate.Listen(peer)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Close() })
-	return server
+	return Start(t, func() (*simulate.Server, error) { return simulate.Listen(peer) })
 }
 
 func awaitQuery(c net.Conn) { _, _ = c.Read(make([]byte, 4096)) }
@@ -56,4 +51,15 @@ func reset(c net.Conn) {
 	}
 	_ = c.(*net.TCPConn).SetLinger(0)
 	_ = c.Close()
+}
+
+// Start starts a simulator, and closes it when the test ends.
+func Start[S io.Closer](t testing.TB, start func() (S, error)) S {
+	t.Helper()
+	simulator, err := start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = simulator.Close() })
+	return simulator
 }

@@ -239,3 +239,19 @@ func wantState(t *testing.T, got devices.Reading, states ...devices.State) {
 		t.Errorf("got %s %v (%s), want %v", got.State, got.Reasons, got.Detail, states)
 	}
 }
+
+// WellFormed fails the test if a reading could not be stored or shown.
+func WellFormed(t testing.TB, got devices.Reading) {
+	t.Helper()
+	ok := slices.Contains(devices.States(), got.State) && (got.State == devices.Online) == (len(got.Reasons) == 0) &&
+		len(got.Reasons) <= devices.MaxReasons && slices.IsSorted(got.Reasons)
+	for _, reason := range got.Reasons {
+		ok = ok && devices.ValidReason(reason)
+	}
+	for key, level := range got.Levels {
+		ok = ok && devices.ValidReason(key) && level >= 0 && level <= 100
+	}
+	if !ok {
+		t.Errorf("malformed reading %+v", got)
+	}
+}

@@ -47,7 +47,7 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	}
 	before, err := g.lookUp(ctx, home)
 	if err != nil {
-		return probe.GatewayError("the neighbour table cannot be read: " + err.Error())
+		return devices.GatewayError("the neighbour table cannot be read: " + err.Error())
 	}
 	address := g.choose(before, home)
 	// A stranger is sent nothing: it might print the query.
@@ -55,7 +55,7 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 		return wrongDevice(address, before)
 	}
 	if g.current, err = g.driver(address, home); err != nil {
-		return probe.GatewayError(err.Error())
+		return devices.GatewayError(err.Error())
 	}
 	reading := g.current.Probe(ctx)
 	if slices.Contains(reading.Reasons, devices.ReasonGatewayError) {
@@ -65,7 +65,7 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	after, err := readTable(home.Zone())
 	switch {
 	case err != nil:
-		return probe.GatewayError("the neighbour table cannot be read: " + err.Error())
+		return devices.GatewayError("the neighbour table cannot be read: " + err.Error())
 	case g.stranger(after, address):
 		return wrongDevice(address, after)
 	case !g.answered && g.stranger(after, home):

@@ -3,10 +3,10 @@ package probe
 import (
 	"context"
 	"errors"
-	"syscall"
 
 	"siterelay/devices"
 	"siterelay/devices/network"
+	"siterelay/relay/platform"
 )
 
 // One is a reading with a single reason.
@@ -27,7 +27,7 @@ func Unreachable(ctx context.Context, err error) devices.Reading {
 		return One(devices.Unknown, devices.ReasonNameNotFound, "DNS does not know its host name.")
 	case errors.Is(err, network.ErrNoResponder):
 		return One(devices.Offline, devices.ReasonUnreachable, "Nothing answers to its name by mDNS.")
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case platform.IsRefused(err):
 		return One(devices.Offline, devices.ReasonUnreachable, "The connection is refused.")
 	}
 	return One(devices.Offline, devices.ReasonUnreachable, "No answer on the network.")
@@ -52,16 +52,11 @@ func BadReply() devices.Reading {
 // OwnFailure gives unknown/gateway_error when err is this machine's fault, or the probe was cancelled.
 func OwnFailure(ctx context.Context, err error) (reading devices.Reading, ours bool) {
 	if errors.Is(ctx.Err(), context.Canceled) {
-		return GatewayError("the probe was cancelled"), true
+		return devices.GatewayError("the probe was cancelled"), true
 	}
 	if cause := network.OwnCause(err); cause != "" {
 		devices.Tracef(ctx, "our own failure: %v", err)
-		return GatewayError(cause), true
+		return devices.GatewayError(cause), true
 	}
 	return devices.Reading{}, false
-}
-
-// GatewayError is the reading for our own failure, which says nothing about the device.
-func GatewayError(cause string) devices.Reading {
-	return One(devices.Unknown, devices.ReasonGatewayError, "Cannot ask the device: "+cause+".")
 }

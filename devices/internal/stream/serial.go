@@ -43,7 +43,7 @@ func openSerial(ctx context.Context, path string, baud int) (line, devices.Readi
 		return nil, serialFailure(ctx, err)
 	}
 	if info, err := os.Stat(path); err == nil && (info.Mode()&fs.ModeCharDevice == 0 || forbidden(path)) {
-		return nil, probe.GatewayError("the path is not a serial port")
+		return nil, devices.GatewayError("the path is not a serial port")
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -63,9 +63,9 @@ func serialFailure(ctx context.Context, err error) devices.Reading {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENXIO), errors.Is(err, syscall.ENODEV):
 		return probe.One(devices.Offline, devices.ReasonUnreachable, "The serial port is not there.")
 	case errors.Is(err, syscall.EBUSY):
-		return probe.GatewayError("another program holds the serial port")
+		return devices.GatewayError("another program holds the serial port")
 	case errors.Is(err, fs.ErrPermission):
-		return probe.GatewayError("no permission for the serial port; the dialout group usually has it")
+		return devices.GatewayError("no permission for the serial port; the dialout group usually has it")
 	}
-	return probe.GatewayError(err.Error())
+	return devices.GatewayError(err.Error())
 }

@@ -3,7 +3,6 @@ package webtest
 
 import (
 	"crypto/tls"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -109,33 +108,6 @@ func Certificate(t testing.TB) *tls.Certificate {
 		t.Fatal(err)
 	}
 	return certificate
-}
-
-// WellFormed fails the test if a reading could not be stored or shown.
-func WellFormed(t testing.TB, got devices.Reading) {
-	t.Helper()
-	ok := slices.Contains(devices.States(), got.State) && (got.State == devices.Online) == (len(got.Reasons) == 0) &&
-		len(got.Reasons) <= devices.MaxReasons && slices.IsSorted(got.Reasons)
-	for _, reason := range got.Reasons {
-		ok = ok && devices.ValidReason(reason)
-	}
-	for key, level := range got.Levels {
-		ok = ok && devices.ValidReason(key) && level >= 0 && level <= 100
-	}
-	if !ok {
-		t.Errorf("malformed reading %+v", got)
-	}
-}
-
-// Start starts a simulator, and closes it when the test ends.
-func Start[S io.Closer](t testing.TB, simulate func() (S, error)) S {
-	t.Helper()
-	simulator, err := simulate()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = simulator.Close() })
-	return simulator
 }
 
 // CloudOptions point a cloud driver at a loopback address.

@@ -18,9 +18,7 @@ import (
 
 	"siterelay/cmd/test/rig"
 	"siterelay/devices/discover"
-	"siterelay/devices/escl"
-	"siterelay/devices/ipp"
-	"siterelay/devices/snmp"
+	"siterelay/devices/shop"
 )
 
 // command names a proxy that must not be used: nothing listens there.
@@ -31,8 +29,8 @@ func command(t *testing.T, args ...string) (cmd *exec.Cmd, stdout, stderr *bytes
 	return cmd, stdout, stderr
 }
 
-// scanOf keeps this machine's own USB devices out.
-func scanOf(t *testing.T, args ...string) []string {
+// scanArgs keeps this machine's own USB devices out.
+func scanArgs(t *testing.T, args ...string) []string {
 	sysfs := t.TempDir()
 	if err := os.MkdirAll(filepath.Join(sysfs, "bus/usb/devices"), 0o700); err != nil {
 		t.Fatal(err)
@@ -49,23 +47,27 @@ func run(t *testing.T, args ...string) string {
 	return stdout.String()
 }
 
-func closing[S io.Closer](t *testing.T, simulator S) S {
+// simulate starts a device on loopback, until the test ends.
+func simulate(t *testing.T, scheme string) *shop.Simulator {
+	simulator := must(shop.Simulate(scheme))
 	t.Cleanup(func() { simulator.Close() })
 	return simulator
 }
 
 func TestFindsAShopsDevicesAndDisturbsNone(t *testing.T) {
 	plugIn(t, "10.77.0.9", "10.77.0.10", "10.77.0.11", "10.77.0.12", "10.77.0.13", "10.77.0.14", "10.77.0.40")
-	office, copier, scanner := closing(t, must(ipp.Simulate())), closing(t, must(snmp.Simulate())), closing(t, must(escl.Simulate()))
-	copier.SetStatus(5, 0x04)
+	office, copier, scanner := simulate(t, "ipp"), simulate(t, "snmp"), simulate(t, "escl")
+	if err := copier.SetFault("paper_jam"); err != nil {
+		t.Fatal(err)
+	}
 	rawBytes := make(chan int64, 16)
 	raw := func(conn net.Conn) { n, _ := io.Copy(io.Discard, conn); rawBytes <- n }
 
 	// An all-in-one, a copier with only SNMP, a receipt printer and a router.
 	forward(t, "10.77.0.9:631", office.Addr())
-	forwardSNMP(t, "10.77.0.9", closing(t, must(snmp.Simulate())).URL(), "public")
+	forwardSNMP(t, "10.77.0.9", simulate(t, "snmp").Addr(), "public")
 	forward(t, "10.77.0.9:80", scanner.Addr())
-	forwardSNMP(t, "10.77.0.10", copier.URL(), "public")
+	forwardSNMP(t, "10.77.0.10", copier.Addr(), "public")
 	listen(t, "10.77.0.11:9100", raw)
 	listen(t, "10.77.0.11:9101", raw)
 	listen(t, "10.77.0.12:80", func(conn net.Conn) {
@@ -79,8 +81,8 @@ func TestFindsAShopsDevicesAndDisturbsNone(t *testing.T) {
 	forward(t, "10.77.0.14:8080", scanner.Addr())
 	advertise(t, "10.77.0.40", "Next door", "_ipp", 631, "")
 
-	wiretap := tap(t)
-	config := run(t, scanOf(t, "10.77.0.8/29", "--timeout", "20s")...)
+	attempts := recordAttempts(t)
+	config := run(t, scanArgs(t, "10.77.0.8/29", "--timeout", "20s")...)
 	want := `# Now online
 # Also answers as snmp://10.77.0.9
 [[device]]
@@ -125,7 +127,7 @@ kind = 'scanner'
 	if config != want {
 		t.Errorf("printed:\n%s", config)
 	}
-	if got, want := wiretap.ports(), (map[string]string{
+	if got, want := attempts.ports(), (map[string]string{
 		"10.77.0.9": "631 80", "10.77.0.10": "631 80 443", "10.77.0.11": "631 80 443 9100 9101 9200",
 		"10.77.0.12": "631 80 443 9100", "10.77.0.13": "631 80 443 9100", "10.77.0.14": "631 8080",
 	}); !maps.Equal(got, want) {
@@ -146,12 +148,12 @@ kind = 'scanner'
 
 func TestJSONNamesTheCommunitysFileAndNotTheCommunity(t *testing.T) {
 	rig.Binary(t)
-	forwardSNMP(t, "127.0.1.1", closing(t, must(snmp.Simulate())).URL(), "sesame")
+	forwardSNMP(t, "127.0.1.1", simulate(t, "snmp").Addr(), "sesame")
 	file := filepath.Join(t.TempDir(), "community")
 	if err := os.WriteFile(file, []byte("sesame\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	printed := run(t, scanOf(t, "127.0.1.0/30", "--json", "--community-file", file, "--timeout", "20s")...)
+	printed := run(t, scanArgs(t, "127.0.1.0/30", "--json", "--community-file", file, "--timeout", "20s")...)
 	var result discover.Result
 	if err := json.Unmarshal([]byte(printed), &result); err != nil || len(result.Devices) != 1 || strings.Contains(printed, "sesame") {
 		t.Fatalf("%v: %s", err, printed)
@@ -165,7 +167,7 @@ func TestJSONNamesTheCommunitysFileAndNotTheCommunity(t *testing.T) {
 func TestProbesAreRateLimited(t *testing.T) {
 	const hosts, probesEach, rate = 6, 5, 20
 	start := time.Now()
-	run(t, scanOf(t, "127.0.2.0/29", "--rate", fmt.Sprint(rate))...)
+	run(t, scanArgs(t, "127.0.2.0/29", "--rate", fmt.Sprint(rate))...)
 	if took, least := time.Since(start), (hosts*probesEach-1)*time.Second/rate; took < least {
 		t.Errorf("took %v, which is less than %v", took, least)
 	}
@@ -175,15 +177,16 @@ func TestAnUnreachableNetworkIsAFailureAndNotAnEmptyShop(t *testing.T) {
 	if !rig.LoopbackOnly(t) {
 		return
 	}
-	cmd, _, stderr := command(t, scanOf(t, "10.77.0.8/30")...)
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "no route there") {
+	cmd, _, stderr := command(t, scanArgs(t, "10.77.0.8/30")...)
+	_ = cmd.Run() // its exit code is checked
+	if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(stderr.String(), "no route there") {
 		t.Errorf("exit %d: %s", cmd.ProcessState.ExitCode(), stderr)
 	}
 }
 
 func TestInterruptKeepsWhatWasFound(t *testing.T) {
-	cmd, stdout, stderr := command(t, scanOf(t, "127.0.3.1", "--timeout", "1m")...)
-	forward(t, "127.0.3.1:631", closing(t, must(ipp.Simulate())).Addr())
+	cmd, stdout, stderr := command(t, scanArgs(t, "127.0.3.1", "--timeout", "1m")...)
+	forward(t, "127.0.3.1:631", simulate(t, "ipp").Addr())
 	reached := make(chan struct{})
 	listen(t, "127.0.3.1:80", func(conn net.Conn) { close(reached); _, _ = io.Copy(io.Discard, conn) })
 	if err := cmd.Start(); err != nil {
@@ -198,7 +201,7 @@ func TestInterruptKeepsWhatWasFound(t *testing.T) {
 }
 
 func TestProgressIsDrawnOnATerminal(t *testing.T) {
-	line := strings.Join(slices.Concat([]string{rig.Binary(t)}, scanOf(t, "127.0.4.0/30")), " ")
+	line := strings.Join(slices.Concat([]string{rig.Binary(t)}, scanArgs(t, "127.0.4.0/30")), " ")
 	screen, err := exec.Command(rig.Program(t, "script"), "-qec", line, os.DevNull).Output()
 	if err != nil || !strings.Contains(string(screen), "(1/2)") {
 		t.Errorf("%v: %q", err, screen)
@@ -207,7 +210,7 @@ func TestProgressIsDrawnOnATerminal(t *testing.T) {
 
 func TestWrongUsageSendsNothing(t *testing.T) {
 	rig.Binary(t)
-	wiretap := tap(t)
+	attempts := recordAttempts(t)
 	for args, want := range map[string]string{
 		"shop":                              "such as 192.168.1.0/24",
 		"10.77.0.0/19":                      "limit is 4096 addresses (/20)",
@@ -215,12 +218,13 @@ func TestWrongUsageSendsNothing(t *testing.T) {
 		"10.77.0.1 --timeout 0s":            "--timeout must be",
 		"10.77.0.1 --community-file absent": "cannot read the file",
 	} {
-		cmd, stdout, stderr := command(t, scanOf(t, strings.Fields(args)...)...)
-		if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) {
+		cmd, stdout, stderr := command(t, scanArgs(t, strings.Fields(args)...)...)
+		_ = cmd.Run() // its exit code is checked
+		if cmd.ProcessState.ExitCode() != 2 || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%s: exit %d: %s%s", args, cmd.ProcessState.ExitCode(), stdout, stderr)
 		}
 	}
-	if ports := wiretap.ports(); len(ports) > 0 {
+	if ports := attempts.ports(); len(ports) > 0 {
 		t.Errorf("connected to %v", ports)
 	}
 }

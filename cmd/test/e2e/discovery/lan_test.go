@@ -80,8 +80,9 @@ func udpAddress(address string) *net.UDPAddr {
 }
 
 // forwardSNMP shows a simulator at host, under a community of six letters.
-func forwardSNMP(t *testing.T, host, url, community string) {
-	socket, device := must(net.ListenUDP("udp4", udpAddress(host+":161"))), must(net.Dial("udp", strings.TrimPrefix(url, "snmp://")))
+func forwardSNMP(t *testing.T, host, simulator, community string) {
+	socket := must(net.ListenUDP("udp4", udpAddress(host+":161")))
+	device := must(net.Dial("udp", simulator))
 	t.Cleanup(func() { device.Close() })
 	eachDatagram(t, socket, func(datagram []byte, from *net.UDPAddr) {
 		if !strings.Contains(string(datagram), community) {
@@ -113,15 +114,15 @@ func advertise(t *testing.T, host, name, service string, port uint16, text strin
 	})
 }
 
-// wiretap sees every attempt to connect to an address of this namespace's, whether or not anything listens there.
-type wiretap struct {
+// attemptRecorder sees every attempt to connect to an address of this namespace's, whether or not anything listens there.
+type attemptRecorder struct {
 	t        *testing.T
 	mu       sync.Mutex
 	attempts []string
 }
 
-func tap(t *testing.T) *wiretap {
-	w := &wiretap{t: t}
+func recordAttempts(t *testing.T) *attemptRecorder {
+	r := &attemptRecorder{t: t}
 	socket := must(net.ListenIP("ip4:tcp", nil))
 	_ = socket.SetReadBuffer(4 << 20)
 	t.Cleanup(func() { socket.Close() })
@@ -130,28 +131,28 @@ func tap(t *testing.T) *wiretap {
 		for _, err := socket.Read(packet); err == nil; _, err = socket.Read(packet) {
 			const syn, ack = 0x02, 0x10
 			if segment := packet[4*(packet[0]&0x0f):]; segment[13]&(syn|ack) == syn {
-				w.mu.Lock()
-				w.attempts = append(w.attempts, fmt.Sprintf("%s:%d", net.IP(packet[16:20]), binary.BigEndian.Uint16(segment[2:])))
-				w.mu.Unlock()
+				r.mu.Lock()
+				r.attempts = append(r.attempts, fmt.Sprintf("%s:%d", net.IP(packet[16:20]), binary.BigEndian.Uint16(segment[2:])))
+				r.mu.Unlock()
 			}
 		}
 	}()
-	return w
+	return r
 }
 
 // ports lists the ports tried on each host so far, in order.
-func (w *wiretap) ports() map[string]string {
+func (r *attemptRecorder) ports() map[string]string {
 	const marker = "127.0.0.1:1"
 	_, _ = net.DialTimeout("tcp", marker, time.Second)
 	ports := map[string]string{}
-	rig.Await(w.t, "the wiretap to catch up", func() error {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return rig.Unless(slices.Contains(w.attempts, marker), "")
+	rig.Await(r.t, "the recorder to catch up", func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return rig.Unless(slices.Contains(r.attempts, marker), "")
 	})
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, attempt := range w.attempts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, attempt := range r.attempts {
 		if host, port, _ := strings.Cut(attempt, ":"); host != "127.0.0.1" {
 			ports[host] = strings.TrimSpace(ports[host] + " " + port)
 		}

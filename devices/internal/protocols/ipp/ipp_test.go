@@ -32,7 +32,7 @@ func TestCommonSuite(t *testing.T) {
 }
 
 func TestSimulator(t *testing.T) {
-	printer := webtest.Start(t, Simulate)
+	printer := drivertest.Start(t, Simulate)
 	driver := webtest.Open(t, Protocol(), strings.TrimPrefix(printer.URL(), "ipp://"), nil)
 	printer.SetReasons("toner-low-warning")
 	printer.SetToner(4)

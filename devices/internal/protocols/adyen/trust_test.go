@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
 )
@@ -38,7 +39,7 @@ func TestCertificateIsCheckedBeforeAnythingIsSent(t *testing.T) {
 	const domain = ".live.terminal.adyen.com"
 	root := issue(t, nil, "Fleet root", time.Hour)
 	fleet := issue(t, root, "Fleet", time.Hour)
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
 	options["fingerprint"], options["ca"] = "", "\ufeff"+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
 	for certificate, complaint := range map[*tls.Certificate]string{
@@ -64,14 +65,14 @@ func TestCertificateIsCheckedBeforeAnythingIsSent(t *testing.T) {
 }
 
 func TestAnotherCertificateThanThePinnedOne(t *testing.T) {
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
 	options["fingerprint"] = web.Fingerprint(nil)
 	webtest.Want(t, webtest.Open(t, Protocol(), terminal.Addr(), options), "unknown certificate_rejected")
 }
 
 func TestWrongOptions(t *testing.T) {
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	for want, changes := range map[string]map[string]string{
 		"give one of":  {"fingerprint": ""},
 		"use ca_file":  {"fingerprint": "", "ca": "/etc/adyen.pem"},
@@ -89,7 +90,7 @@ func TestWrongOptions(t *testing.T) {
 func TestASlowClockIsTheGatewaysFault(t *testing.T) {
 	root := issue(t, nil, "Fleet root", time.Hour)
 	certificate := issue(t, root, simulatedPOIID+".live.terminal.adyen.com", time.Hour)
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
 	options["fingerprint"], options["ca"] = "", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
 	peer := webtest.Serve(t, certificate, terminal.answer)

@@ -14,7 +14,7 @@ func driverAt(t *testing.T, address string) devices.Driver {
 }
 
 func TestCommonSuite(t *testing.T) {
-	drivertest.Suite{HTTP: true, Healthy: webtest.Start(t, Simulate).Addr(), Open: driverAt}.Run(t)
+	drivertest.Suite{HTTP: true, Healthy: drivertest.Start(t, Simulate).Addr(), Open: driverAt}.Run(t)
 }
 
 func TestSendsOnlyAnEmptyJob(t *testing.T) {
@@ -30,7 +30,7 @@ func TestSendsOnlyAnEmptyJob(t *testing.T) {
 }
 
 func TestStatusBits(t *testing.T) {
-	printer := webtest.Start(t, Simulate)
+	printer := drivertest.Start(t, Simulate)
 	for bits, want := range map[uint32]string{
 		0x1:        "offline unreachable",
 		0x8:        "offline printer_offline",
@@ -77,5 +77,5 @@ func TestAPrintJobDoesNotClearLowPaper(t *testing.T) {
 
 func FuzzReply(f *testing.F) {
 	f.Add(envelope(`<response success="false" code="EPTR_COVER_OPEN" status="251658300"/>`))
-	f.Fuzz(func(t *testing.T, body []byte) { webtest.WellFormed(t, new(printer).judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, new(printer).judge(t.Context(), body)) })
 }

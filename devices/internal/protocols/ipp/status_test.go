@@ -11,7 +11,6 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
-	"siterelay/devices/internal/webtest"
 )
 
 // replyWith leaves printer-state out when it is 0.
@@ -110,7 +109,7 @@ func FuzzReply(f *testing.F) {
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		if message, err := decode(body); err == nil {
-			webtest.WellFormed(t, judge(message))
+			drivertest.WellFormed(t, judge(message))
 		}
 	})
 }

@@ -63,7 +63,7 @@ func (h *halts) open(target devices.Target) (devices.Driver, error) {
 	if t.stream, err = stream.Open(target, defaultPort, t.ask); err != nil {
 		return nil, err
 	}
-	address, _ := probe.HostPort(strings.ToLower(cmp.Or(target.Home, target.Address)), defaultPort) // stream.Open has checked it
+	address, _ := probe.HostPort(strings.ToLower(cmp.Or(target.ConfiguredAddress, target.Address)), defaultPort) // stream.Open has checked it
 	shared, _ := h.byAddress.LoadOrStore(address, newStop(target.DataDir, address))
 	t.stop = shared.(*stop)
 	return t, nil

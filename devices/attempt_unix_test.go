@@ -12,13 +12,14 @@ import (
 	"time"
 )
 
-func TestAProbeThatWasFrozenIsNoVerdict(t *testing.T) {
+func TestAFrozenProbeIsNotDelivered(t *testing.T) {
 	for _, before := range []Reading{unreachable(t.Context()), {State: Degraded, Reasons: []string{"paper_low"}}} {
 		var probes atomic.Int64
 		driver := driverFunc(func(ctx context.Context) Reading {
 			if probes.Add(1) > 1 {
 				return online(ctx)
 			}
+			// The freeze is real: a fake clock cannot stop the process.
 			if err := exec.Command("sh", "-c", fmt.Sprintf("kill -STOP %[1]d; sleep 1; kill -CONT %[1]d", os.Getpid())).Run(); err != nil {
 				t.Error(err)
 			}

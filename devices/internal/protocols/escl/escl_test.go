@@ -15,12 +15,12 @@ func driverAt(t *testing.T, address string) devices.Driver {
 }
 
 func TestCommonSuite(t *testing.T) {
-	drivertest.Suite{HTTP: true, Healthy: webtest.Start(t, Simulate).Addr(), Open: driverAt}.Run(t)
+	drivertest.Suite{HTTP: true, Healthy: drivertest.Start(t, Simulate).Addr(), Open: driverAt}.Run(t)
 }
 
 func TestSendsOnlyTheStatusQuery(t *testing.T) {
 	certificate := webtest.Certificate(t)
-	peer := webtest.Serve(t, certificate, webtest.Start(t, Simulate).answer)
+	peer := webtest.Serve(t, certificate, drivertest.Start(t, Simulate).answer)
 	options := map[string]string{"tls": "True", "fingerprint": web.Fingerprint(certificate.Certificate[0])}
 	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, options), "online")
 	options["fingerprint"] = web.Fingerprint(nil)
@@ -40,7 +40,7 @@ func TestWrongOptions(t *testing.T) {
 }
 
 func TestStates(t *testing.T) {
-	scanner := webtest.Start(t, Simulate)
+	scanner := drivertest.Start(t, Simulate)
 	for _, c := range [][3]string{
 		{"Processing", "ScannerAdfProcessing", "online"},
 		{"\n Idle\n", "", "online"},
@@ -72,5 +72,5 @@ func TestReplies(t *testing.T) {
 
 func FuzzReply(f *testing.F) {
 	f.Add([]byte("<ScannerStatus><State>Stopped</State><AdfState>ScannerAdfJam</AdfState></ScannerStatus>"))
-	f.Fuzz(func(t *testing.T, body []byte) { webtest.WellFormed(t, judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, judge(t.Context(), body)) })
 }

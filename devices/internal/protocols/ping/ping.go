@@ -56,9 +56,9 @@ func (h host) ask(ctx context.Context) devices.Reading {
 	}
 	s, err := listen(address)
 	if errors.Is(err, os.ErrPermission) {
-		return probe.GatewayError("this user may not ping; add its group to the sysctl net.ipv4.ping_group_range")
+		return devices.GatewayError("this user may not ping; add its group to the sysctl net.ipv4.ping_group_range")
 	} else if err != nil {
-		return probe.GatewayError(cmp.Or(network.OwnCause(err), err.Error()))
+		return devices.GatewayError(cmp.Or(network.OwnCause(err), err.Error()))
 	}
 	defer s.Close()
 	defer context.AfterFunc(ctx, func() { _ = s.Close() })()

@@ -7,7 +7,6 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
-	"siterelay/devices/internal/webtest"
 )
 
 func TestStates(t *testing.T) {
@@ -50,7 +49,7 @@ func FuzzStatus(f *testing.F) {
 	f.Add(5, 1, []byte{0x40})
 	f.Fuzz(func(t *testing.T, device, printer int, bits []byte) {
 		got := judge(device, printer, bits)
-		webtest.WellFormed(t, got)
+		drivertest.WellFormed(t, got)
 		if got.State == devices.Online && (device > deviceRunning || (len(bits) > 0 && bits[0]&^0x02 != 0)) {
 			t.Error("a fault reads as online")
 		}

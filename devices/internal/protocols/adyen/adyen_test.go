@@ -17,7 +17,7 @@ import (
 )
 
 func TestCommonSuite(t *testing.T) {
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	drivertest.Suite{HTTP: true, Healthy: terminal.Addr(), Certificate: terminal.certificate, Open: func(t *testing.T, address string) devices.Driver {
 		return webtest.Open(t, Protocol(), address, terminal.Options())
 	}}.Run(t)
@@ -32,7 +32,7 @@ type scripted struct {
 }
 
 func script(t *testing.T) *scripted {
-	model := webtest.Start(t, Simulate)
+	model := drivertest.Start(t, Simulate)
 	s := &scripted{key: model.key}
 	s.Peer = webtest.Serve(t, model.certificate, func(_ *http.Request, body []byte) web.Reply {
 		head := parseMessage(body).Header
@@ -119,7 +119,7 @@ func TestASaleDoesNotClearALowBattery(t *testing.T) {
 }
 
 func TestWrongPassphrase(t *testing.T) {
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
 	options["passphrase"] = "another"
 	webtest.Want(t, webtest.Open(t, Protocol(), terminal.Addr(), options), "unknown credentials_rejected")
@@ -130,7 +130,7 @@ func TestWrongPassphrase(t *testing.T) {
 }
 
 func TestOnlyAFreshEncryptedAnswerCounts(t *testing.T) {
-	terminal := webtest.Start(t, Simulate)
+	terminal := drivertest.Start(t, Simulate)
 	healthy := func(id string) []byte {
 		return []byte(`{"SaleToPOIResponse":{"MessageHeader":{"ServiceID":"` + id + `"},"DiagnosisResponse":` + success("") + `}}`)
 	}
@@ -171,6 +171,6 @@ func FuzzReply(f *testing.F) {
 		if answer != nil {
 			reading = answer.reading()
 		}
-		webtest.WellFormed(t, reading)
+		drivertest.WellFormed(t, reading)
 	})
 }

@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
 )
 
 func TestCommonSuite(t *testing.T) {
-	api := webtest.Start(t, Simulate)
+	api := drivertest.Start(t, Simulate)
 	api.SetReader("M1", "rdr_1", "WAITING_FOR_CARD", 82.5)
 	webtest.CloudSuite(t, Protocol, "M1/rdr_1", api.Addr())
 	webtest.Want(t, webtest.Open(t, Protocol(), "M1/rdr_2", api.Options()), "unknown status_unavailable")
@@ -51,5 +52,5 @@ func TestIDsCannotChangeThePath(t *testing.T) {
 
 func FuzzReply(f *testing.F) {
 	f.Add([]byte(`{"data":{"status":"ONLINE","state":"IDLE","battery_level":10.5}}`))
-	f.Fuzz(func(t *testing.T, body []byte) { webtest.WellFormed(t, judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, judge(t.Context(), body)) })
 }

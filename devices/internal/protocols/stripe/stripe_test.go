@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"siterelay/devices"
+	"siterelay/devices/internal/drivertest"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
 )
 
 func TestCommonSuite(t *testing.T) {
-	account := webtest.Start(t, Simulate)
+	account := drivertest.Start(t, Simulate)
 	account.SetReader("tmr_1", "online")
 	webtest.CloudSuite(t, Protocol, "tmr_1", account.Addr())
 }
@@ -37,7 +38,7 @@ func TestSendsOnlyListRequestsAndSharesThem(t *testing.T) {
 }
 
 func TestSimulatorPages(t *testing.T) {
-	account := webtest.Start(t, Simulate)
+	account := drivertest.Start(t, Simulate)
 	for i := range 250 {
 		account.SetReader(fmt.Sprintf("tmr_%03d", i), "offline")
 	}
@@ -76,7 +77,7 @@ func FuzzPage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		readings, _, _ := parsePage(body)
 		for _, reading := range readings {
-			webtest.WellFormed(t, reading)
+			drivertest.WellFormed(t, reading)
 		}
 	})
 }

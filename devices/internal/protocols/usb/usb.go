@@ -69,7 +69,7 @@ func (w *watcher) Probe(ctx context.Context) devices.Reading {
 	all, err := ofVendor(w.sysfs, w.want.vendor)
 	if err != nil {
 		devices.Tracef(ctx, "%v", err)
-		return probe.GatewayError("the list of USB devices in sysfs cannot be read")
+		return devices.GatewayError("the list of USB devices in sysfs cannot be read")
 	}
 	for _, d := range all {
 		devices.Tracef(ctx, "port %s has %s:%s %q, serial %q", d.port, d.vendor, d.product, d.model, d.serial)

@@ -4,12 +4,13 @@ import (
 	"net/http"
 	"testing"
 
+	"siterelay/devices/internal/drivertest"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
 )
 
 func TestCommonSuite(t *testing.T) {
-	account := webtest.Start(t, Simulate)
+	account := drivertest.Start(t, Simulate)
 	account.SetTerminal("device:AB1", "AVAILABLE", 16)
 	webtest.CloudSuite(t, Protocol, "device:AB1", account.Addr())
 }
@@ -31,7 +32,7 @@ func TestSendsOnlyListRequests(t *testing.T) {
 }
 
 func TestStates(t *testing.T) {
-	account := webtest.Start(t, Simulate)
+	account := drivertest.Start(t, Simulate)
 	driver := webtest.Open(t, Protocol(), "device:1", account.Options())
 	for category, want := range map[string]string{
 		"AVAILABLE":       "degraded battery_low",
@@ -61,7 +62,7 @@ func FuzzPage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		byID, _, _ := parsePage(body)
 		for id := range byID {
-			webtest.WellFormed(t, byID[id])
+			drivertest.WellFormed(t, byID[id])
 		}
 	})
 }

@@ -21,7 +21,7 @@ type interceptor = func(request *gosnmp.SnmpPacket, reply []byte) []byte
 // printer starts a simulator, with these objects in place of its own unless they are nil.
 func printer(t *testing.T, objects map[string]any, intercept interceptor) *Simulator {
 	t.Helper()
-	s := webtest.Start(t, Simulate)
+	s := drivertest.Start(t, Simulate)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.intercept = intercept; objects != nil {

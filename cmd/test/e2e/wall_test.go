@@ -24,7 +24,7 @@ func TestAPageThatLosesAFileWhileLoadingStartsAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, file := range map[string]string{"/wall": "/ui/words.js", "/": "/style/base.css"} {
+	for path, file := range map[string]string{"/wall": "/logic/words.js", "/": "/style/base.css"} {
 		var lost atomic.Bool
 		flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == file && !lost.Swap(true) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Draft } from '../web/ui/draft.js';
+import { Draft } from '../web/logic/draft.js';
 
 const note = (version, text, epoch = 'A') => ({ id: `${epoch}-${version}`, version, data: { room: 'a', text, by: 'bo' } });
 

@@ -3,14 +3,15 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { matcher } from '../web/ui/filter.js';
-import { headlineOf } from '../web/ui/health.js';
-import { announcement } from '../web/ui/news.js';
-import { byPlace, Order, placeFor } from '../web/ui/order.js';
-import { REASONS } from '../web/ui/reasons.js';
-import { tell } from '../web/ui/story.js';
-import { duration, moment, percent } from '../web/ui/time.js';
-import { explain, headline, lastKnownOf, sinceOf, STANDINGS, tally, watched } from '../web/ui/words.js';
+import { lastKnownOf, sinceOf, STANDINGS, tally, watched } from '../web/logic/devices.js';
+import { matcher } from '../web/logic/filter.js';
+import { headlineOf } from '../web/logic/health.js';
+import { announcement } from '../web/logic/news.js';
+import { byPlace, Order, placeFor } from '../web/logic/order.js';
+import { REASONS } from '../web/logic/reasons.js';
+import { tell } from '../web/logic/story.js';
+import { duration, moment, percent } from '../web/logic/time.js';
+import { explain, headline } from '../web/logic/words.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 

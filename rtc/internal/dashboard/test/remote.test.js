@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { RemoteSite } from '../web/ui/remote.js';
+import { RemoteSite } from '../web/session/remote.js';
 
 const IDS = ['a', 'b', 'c'];
 

@@ -1,0 +1,106 @@
+// The search, the filters and the open panel. They live in the URL, so that a view can be bookmarked or sent.
+
+import { hasNote, isSite, LABELS, lastKnownOf, lastStandingOf, needsAttention, readingOf, standingOf, STANDINGS } from './devices.js';
+import { capital } from './text.js';
+import { ackedBy, conditionOf, explain, HAS_NOTE, shownState } from './words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+
+/** @typedef {Pick<Client, 'entities' | 'welcome'>} Known What a search reads besides the device. */
+
+/** The fields of a device that have a filter of their own. Each has a select named after it. */
+export const FACETS = /** @type {const} */ (['group', 'kind']);
+export const FILTERS = ['q', 'state', ...FACETS];
+
+/** @param {string} name */
+export const parameter = (name) => new URLSearchParams(location.search).get(name) ?? '';
+
+/** @param {Record<string, string>} values An empty one is taken out. @param {'pushState' | 'replaceState'} how */
+export function setParameters(values, how = 'replaceState') {
+  const url = new URL(location.href);
+  for (const [name, value] of Object.entries(values)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history[how](null, '', url);
+}
+
+/** Without case and accents, so that "cafe" finds "Café". @param {string} text */
+export const fold = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase().replace(/\s+/g, ' ').trim();
+
+/** The `state` filter as a standing or 'problems'. It may be written as on the screen: "Warning". @param {URLSearchParams} query */
+export function stateFilter(query) {
+  const state = fold(query.get('state') ?? '');
+  return STANDINGS.find((standing) => fold(LABELS[standing]) === state) ?? state;
+}
+
+/** Names each filter that is in force, such as "Kind: Terminal". @param {URLSearchParams} query @returns {string[]} */
+export function describeFilters(query) {
+  const state = stateFilter(query);
+  const standing = STANDINGS.find((known) => known === state);
+  const search = query.get('q')?.trim();
+  const filters = [
+    ['State', standing ? LABELS[standing] : capital(state)],
+    ['Group', query.get('group')?.trim()],
+    ['Kind', capital(fold(query.get('kind') ?? ''))],
+    ['Search', search && `“${search}”`],
+  ];
+  return filters.filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`);
+}
+
+/** @type {WeakMap<Device, string>} A cache, since a hub searches all its devices at every paint. */
+const searchTexts = new WeakMap();
+
+/** The words that a device's row shows, and its id and model. @param {Device} device @param {Known} client */
+function searchText(device, client) {
+  let text = searchTexts.get(device);
+  if (text === undefined) {
+    const { id, name, site, group, kind, info } = device;
+    const { what, advice } = explain(device, client);
+    const condition = conditionOf(readingOf(lastKnownOf(device)));
+    const people = ackedBy(device, client.welcome?.actor);
+    const state = `${LABELS[standingOf(device)]} ${shownState(device)}`;
+    text = fold([id, name, site, group, kind, state, condition, what, advice, people, ...Object.values(info ?? {})].join(' '));
+    searchTexts.set(device, text);
+  }
+  return hasNote(client, device.id) ? `${text} ${fold(HAS_NOTE)}` : text;
+}
+
+/** Whether a device, or a hub's site, has every word of a search. @param {string} search @param {Known} client @returns {(device: Device) => boolean} */
+export function searcher(search, client) {
+  const words = fold(search).split(' ').filter(Boolean);
+  return (device) => words.every((word) => searchText(device, client).includes(word));
+}
+
+/**
+ * How well a search names a device: 2 for its very name or id, 1 for several words in a row from its name, else 0.
+ * @param {string} search @param {Pick<Device, 'id' | 'name'>} device
+ */
+export function relevance(search, { id, name }) {
+  const phrase = fold(search);
+  if (!phrase) return 0;
+  const label = fold(name ?? id);
+  if (phrase === label || phrase === fold(id)) return 2;
+  return phrase.includes(' ') && label.includes(phrase) ? 1 : 0;
+}
+
+/** A problem that is not confirmed stays in its filter, or a restart would empty a filtered wall. @param {Device} device @param {string} state */
+function hasState(device, state) {
+  if (state === standingOf(device)) return true;
+  return needsAttention(device) && (state === 'problems' || state === lastStandingOf(device));
+}
+
+/** Whether a device passes every filter of a URL, in any letter case. @param {URLSearchParams} query @param {Known} [client] @returns {(device: Device) => boolean} */
+export function matcher(query, client = { entities: new Map(), welcome: null }) {
+  const state = stateFilter(query);
+  const site = fold(query.get('site') ?? '');
+  const found = searcher(query.get('q') ?? '', client);
+  const facets = FACETS.map((facet) => ({ facet, wanted: fold(query.get(facet) ?? '') })).filter(({ wanted }) => wanted);
+  return (device) => {
+    if (site && device.site && fold(device.site) !== site) return false;
+    // A site in trouble stands for all its devices, whichever are asked for.
+    if (isSite(device)) return true;
+    if (state && !hasState(device, state)) return false;
+    return facets.every(({ facet, wanted }) => fold(device[facet] ?? '') === wanted) && found(device);
+  };
+}

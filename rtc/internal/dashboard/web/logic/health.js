@@ -1,0 +1,76 @@
+// Whether the page can be believed: the connection, and trouble at the gateway. Shared by the dashboard and the wall.
+
+import { tally, watched } from './devices.js';
+import { safeText, sentence } from './text.js';
+import { exactly, MINUTE, moment } from './time.js';
+import { headline, serverOf } from './words.js';
+
+/** @import { Client, Status } from '../client/siterelay.d.ts' */
+
+/** @typedef {Client & {cause?: string, missing?: boolean, resting?: boolean}} Source A client, or a RemoteSite, which has the rest. */
+
+export const NO_SUCH_SITE = 'No such site, or you may not see it';
+
+/** @type {Readonly<Record<Status, string>>} */
+export const STATUS_LABELS = {
+  'connecting': 'Connecting',
+  'catching-up': 'Catching up',
+  'live': 'Live',
+  'stale': 'Not live',
+  'refused': 'Signed out',
+  'closed': 'Disconnected',
+};
+
+/** @param {Client} client */
+export const transportOf = ({ transport }) => (transport ? { webrtc: 'WebRTC', websocket: 'WebSocket' }[transport] : '');
+
+/** The gateway's notices as one text. @param {Client} client */
+export const troubleOf = (client) => client.notices.map(({ message }) => sentence(message)).join(' ');
+
+/** The client calls whatever it connects to a gateway. @param {string} text */
+export const ofHub = (text) => text.replace(/\b([Tt]he) gateway\b/g, '$1 hub');
+
+/** Why a connection is not live. @param {Client} client @param {'gateway' | 'hub'} [server] */
+export function causeOf(client, server = serverOf(client)) {
+  if (client.status !== 'stale') return sentence(server === 'hub' ? ofHub(client.problem) : client.problem);
+  if (!client.transport) return `The ${server} cannot be reached.`;
+  return client.notices.some(({ stale }) => stale) ? troubleOf(client) : 'The connection is too slow to keep up.';
+}
+
+/** Why the state is not current, and since when. Empty while it is, or is about to be. @param {Source} client */
+export function warningOf(client) {
+  const { status, currentAt, transport } = client;
+  if (status === 'live' || status === 'catching-up' || (client.missing && transport)) return '';
+  const cause = client.cause ?? causeOf(client);
+  if (status === 'connecting') return cause && `${cause} Still trying.`;
+  const at = client.now() - currentAt < 60 * MINUTE ? exactly(currentAt) : moment(currentAt, client.now());
+  const since = currentAt ? `The last news was at ${at}.` : 'Devices may have changed.';
+  return `${cause} ${since}${status === 'stale' && !transport ? ' Reconnecting…' : ''}`;
+}
+
+/** @param {Source} client */
+export function headlineOf(client) {
+  if (client.cursor.epoch === '') return 'Connecting…';
+  if (client.missing) return NO_SUCH_SITE;
+  const counts = tally(watched(client));
+  if (client.resting && counts.problems === 0) return 'Switched off after hours';
+  // "Not confirmed" says by itself that nothing is current.
+  const plain = client.status === 'live' || (counts.unconfirmed > 0 && counts.problems === 0);
+  return (plain ? '' : 'Last known: ') + headline(counts);
+}
+
+/** Keeps the tab's title true. It needs no paint, so it works while the tab is hidden. @param {Source} client */
+export function setTitle(client) {
+  const lead = client.status === 'live' || client.missing ? headlineOf(client) : STATUS_LABELS[client.status];
+  document.title = safeText(`${lead} · ${client.welcome?.site || 'siterelay'}`);
+}
+
+/** Calls `upgraded` when the gateway is no longer the build that this page first met. @param {Client} client @param {() => void} upgraded */
+export function onUpgrade(client, upgraded) {
+  /** @type {string | undefined} */
+  let build;
+  client.on('status', () => {
+    build ??= client.welcome?.build;
+    if (client.welcome?.build !== build) upgraded();
+  });
+}

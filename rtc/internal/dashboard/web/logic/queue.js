@@ -1,0 +1,148 @@
+// The one queue of what the operator has asked for. Each action is done once, or stays here as failed until it is
+// dismissed. While the page is not live, actions wait here and not in the client, so they can be replaced or withdrawn.
+
+import { isOperator } from './roles.js';
+import { sentence } from './text.js';
+
+/** @import { Client, Result } from '../client/siterelay.d.ts' */
+
+/**
+ * @typedef {object} Action
+ * @property {string} label What it does and to what, for the operator: "Check now: Bakery receipts".
+ * @property {string} key It replaces a waiting action with the same key, and waits for a sent one.
+ * @property {string} command
+ * @property {() => object} args Asked when it is sent.
+ * @property {() => string | undefined} [obstacle] Asked just before that: why it no longer applies, if so.
+ * @property {(result: Result) => void} [onResult] Called at its end, whatever that is, and before the next is sent.
+ */
+
+/**
+ * @typedef {object} Entry
+ * @property {string} label
+ * @property {'waiting' | 'sent' | 'failed'} state
+ * @property {string} [key]
+ * @property {string} [failure] Whole sentences.
+ */
+
+/** @typedef {Entry & {action: Action, sending: AbortController, timer: ReturnType<typeof setTimeout>}} Pending */
+
+// After this, nobody expects the effect any more.
+const MAX_WAIT_MS = 120000;
+// One more fails at once.
+const MAX_PENDING = 256;
+// The client's codes for a command that was sent and never answered.
+const UNANSWERED = ['timeout', 'closed', 'withdrawn'];
+
+export class ActionQueue {
+  #client;
+  #changed;
+  /** @type {Pending[]} In the order asked. */ #pending = [];
+  /** @type {Entry[]} */ #failed = [];
+
+  /** @param {Client} client @param {() => void} changed */
+  constructor(client, changed) {
+    this.#client = client;
+    this.#changed = changed;
+    client.on('status', () => this.#sendWhatCanGo());
+  }
+
+  /** @returns {readonly Entry[]} */
+  get pending() { return this.#pending; }
+
+  /** @returns {readonly Entry[]} */
+  get failed() { return this.#failed; }
+
+  /** A site seen through its hub's copy may be live, but nobody is an operator of a copy. */
+  get canSend() { return this.#client.status === 'live' && isOperator(this.#client); }
+
+  /** Whether an action with this key is waiting or sent. @param {string} key */
+  has(key) { return this.#pending.some((entry) => entry.key === key); }
+
+  /** @param {Action} action */
+  add(action) {
+    const { label, key } = action;
+    /** @type {Pending} */
+    const entry = {
+      label,
+      key,
+      action,
+      state: 'waiting',
+      sending: new AbortController(),
+      timer: setTimeout(() => this.#fail(entry, 'expired', 'The gateway was away for two minutes.'), MAX_WAIT_MS),
+    };
+    const older = this.#pending.find((other) => other.key === key && other.state === 'waiting');
+    this.#pending.push(entry);
+    // A new try takes the place of the last one's failure.
+    this.#failed = this.#failed.filter((other) => other.key !== key);
+    if (older) this.#finish(older, refusal('replaced', 'A later one took its place.'));
+    if (this.#pending.length > MAX_PENDING) this.#fail(entry, 'busy', 'Too many actions are waiting.');
+    this.#sendWhatCanGo();
+  }
+
+  /** Takes a pending action back, or dismisses a failed one. @param {Entry} entry */
+  remove(entry) {
+    this.#failed = this.#failed.filter((other) => other !== entry);
+    const pending = this.#pending.find((other) => other === entry);
+    if (pending?.state === 'sent') this.#fail(pending, 'withdrawn', 'It was withdrawn, but had been sent already.');
+    else if (pending) this.#finish(pending, refusal('withdrawn', 'It was withdrawn.'));
+    this.#sendWhatCanGo();
+  }
+
+  /** Gives up every pending action. @param {string} why */
+  failAll(why) {
+    for (const entry of this.#pending) this.#fail(entry, 'closed', why);
+  }
+
+  /** Shows failures from before this page was loaded. @param {Pick<Entry, 'label' | 'failure'>[]} failures */
+  restore(failures) {
+    for (const { label, failure } of failures) this.#failed.push({ label, failure, state: 'failed' });
+    this.#changed();
+  }
+
+  #sendWhatCanGo() {
+    const { status } = this.#client;
+    if (status === 'refused') this.failAll('You were signed out.');
+    if (status === 'closed') this.failAll('The connection was closed.');
+    for (const entry of this.canSend ? this.#pending : []) {
+      const isNext = this.#pending.find(({ key }) => key === entry.key) === entry;
+      if (entry.state === 'waiting' && isNext) this.#send(entry);
+    }
+    this.#changed();
+  }
+
+  /** @param {Pending} entry */
+  async #send(entry) {
+    const { action } = entry;
+    const obstacle = action.obstacle?.();
+    if (obstacle) return this.#fail(entry, 'conflict', obstacle);
+    // From here the client keeps the time, and sends it again after a reconnect.
+    clearTimeout(entry.timer);
+    entry.state = 'sent';
+    const result = await this.#client.command(action.command, action.args());
+    if (result.ok) this.#finish(entry, result);
+    else this.#fail(entry, result.error.code, result.error.message);
+    this.#sendWhatCanGo();
+  }
+
+  /** @param {Pending} entry @param {string} code @param {string} why */
+  #fail(entry, code, why) {
+    if (!this.#pending.includes(entry)) return;
+    const unknown = entry.state === 'sent' && UNANSWERED.includes(code);
+    const failure = `${unknown ? 'It may not have been done.' : 'Not done.'} ${sentence(why)}`;
+    this.#failed.push({ label: entry.label, key: entry.key, state: 'failed', failure });
+    this.#finish(entry, refusal(code, why));
+  }
+
+  /** @param {Pending} entry @param {Result} result */
+  #finish(entry, result) {
+    if (!this.#pending.includes(entry)) return;
+    this.#pending = this.#pending.filter((other) => other !== entry);
+    clearTimeout(entry.timer);
+    entry.sending.abort();
+    entry.action.onResult?.(result);
+    this.#changed();
+  }
+}
+
+/** @param {string} code @param {string} message @returns {Result} */
+const refusal = (code, message) => ({ id: '', ok: false, error: { code, message } });

@@ -1,0 +1,102 @@
+// Turns device data into what an operator reads. No DOM.
+
+import { isSite, isUrgent, LABELS, lastKnownOf, lastStandingOf, nameOf, readingOf, standingOf, stateOf } from './devices.js';
+import { REASONS } from './reasons.js';
+import { capital, count, spaced, whoIs } from './text.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+
+/** @param {Pick<Client, 'welcome'> | undefined} client */
+export const serverOf = (client) => (client?.welcome?.hub ? 'hub' : 'gateway');
+
+/** Where a device is and what it is. @param {Device} device */
+export const placeOf = (device) => [device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
+
+const PRESSING = [...REASONS.keys()];
+
+/**
+ * Each reason in plain words with its advice, the most pressing first.
+ * @param {Pick<Device, 'reasons' | 'levels'>} device
+ * @returns {{words: string, advice: string}[]}
+ */
+export function reasonsOf({ reasons, levels }) {
+  const place = (/** @type {string} */ reason) => (
+    (REASONS.has(reason) ? PRESSING.indexOf(reason) : PRESSING.length) - (isUrgent({ reasons: [reason] }) ? 2 * PRESSING.length : 0)
+  );
+  // A printer with ink or toner takes sheets.
+  const sheets = Object.keys(levels ?? {}).some((key) => /toner|ink|black/i.test(key));
+  return [...reasons ?? []].sort((a, b) => place(a) - place(b)).map((reason) => {
+    const [words, advice] = REASONS.get(reason) ?? [spaced(reason), 'Check the device.'];
+    return { words, advice: sheets ? advice.replace('a roll', 'paper') : advice };
+  });
+}
+
+/** "out of paper, cover open", or the state where there is no reason. @param {Pick<Device, 'state' | 'reasons'>} reading */
+export function conditionOf(reading) {
+  return reasonsOf(reading).map(({ words }) => words).join(', ') || LABELS[stateOf(reading)].toLowerCase();
+}
+
+/** A device's condition, which never passes for current when it is not. @param {Device} device */
+export function describe(device) {
+  const condition = conditionOf(readingOf(lastKnownOf(device)));
+  return device.unconfirmed || device.last_known ? `not confirmed (last known: ${condition})` : condition;
+}
+
+/**
+ * What is the matter, and what to do.
+ * @param {Device} device
+ * @param {Pick<Client, 'entities'>} client
+ * @returns {{what: string, advice: string}}
+ */
+export function explain(device, client) {
+  const standing = standingOf(device);
+  const reading = readingOf(device);
+  const what = capital(conditionOf(reading));
+  const [lead] = reasonsOf(reading);
+  if (device.last_known) return { what, advice: `Last known: ${conditionOf(readingOf(lastKnownOf(device)))}.` };
+  if (device.unconfirmed) {
+    const known = lastStandingOf(device) === 'unknown' && !lead ? 'No status yet.' : `Last known: ${conditionOf(reading)}.`;
+    return { what: LABELS.unconfirmed, advice: isUrgent(reading) ? `${known} ${lead.advice}` : known };
+  }
+  if (isUrgent(reading)) return { what, advice: lead.advice };
+  if (device.maintenance) return { what: 'In maintenance', advice: device.maintenance.reason ?? '' };
+  if (standing === 'expected') return { what, advice: 'Expected outside opening hours.' };
+  if (standing === 'online') return { what, advice: device.reachable_only ? 'Answers on the network; nothing more is known.' : '' };
+  if (device.cause) {
+    const parent = client.entities.get(`device/${device.cause}`)?.data;
+    const name = parent ? nameOf(parent) : device.cause;
+    return { what, advice: parent?.maintenance ? `Depends on ${name}, which is in maintenance.` : `See to ${name} first: this depends on it.` };
+  }
+  if (lead) return { what, advice: lead.advice };
+  if (standing === 'unknown') return { what: 'No status yet', advice: device.detail ?? '' };
+  return { what, advice: device.detail || 'Check the device.' };
+}
+
+/** Who is on a device's incident. @param {Device} device @param {string} [me] */
+export function ackedBy(device, me) {
+  const names = (device.incident?.acks ?? []).map(({ by }) => by);
+  const sorted = [...names.filter((name) => name === me).map(() => 'You'), ...names.filter((name) => name !== me)];
+  return sorted.length > 0 ? `${whoIs(sorted)} on it` : '';
+}
+
+/** On a hub, what goes before a device's name. @param {Device} device */
+export const whereOf = (device) => (device.site && !isSite(device) ? `${device.site} · ` : '');
+
+/** @param {ReturnType<typeof import('./devices.js').tally>} counts */
+export function headline({ all, problems, sites, online, unconfirmed }) {
+  const needy = [sites > 0 && count(sites, 'site'), problems > sites && count(problems - sites, 'device')].filter(Boolean);
+  const rest = unconfirmed > 0 ? ` · ${unconfirmed.toLocaleString('en')} not confirmed` : '';
+  if (problems > 0) return `${needy.join(' and ')} ${problems === 1 ? 'needs' : 'need'} attention${rest}`;
+  if (unconfirmed > 0) return `${count(unconfirmed, 'device is', 'devices are')} not confirmed`;
+  if (all === 0) return 'No devices yet';
+  if (online < all) return 'Nothing needs attention';
+  return all === 1 ? 'The one device is online' : `All ${count(all, 'device')} are online`;
+}
+
+/** A device that is off after hours still shows its true state. @param {Device} device */
+export function shownState(device) {
+  const standing = standingOf(device);
+  return LABELS[standing === 'expected' ? stateOf(device) : standing];
+}
+
+export const HAS_NOTE = 'Has a note';

@@ -1,0 +1,70 @@
+// One line of the list: a device, or on a hub a site.
+
+import { make, onPress, setAttribute, setText, show, showText } from '../base/dom.js';
+import { icon, setIcon } from '../base/icons.js';
+
+/**
+ * @typedef {object} Content What a row says. Any text may be left out.
+ * @property {import('../logic/devices.js').Standing} standing
+ * @property {string} [name] Left out, the name and place stay as they were.
+ * @property {string} [place]
+ * @property {string} what
+ * @property {string} [advice]
+ * @property {string} [state]
+ * @property {string} [age]
+ * @property {string} [people]
+ * @property {string} [hint]
+ * @property {string} [notice] A site's gateway's own trouble.
+ * @property {boolean} [offer] Whether the operator may take the incident.
+ */
+
+/**
+ * @typedef {object} Subject What a list is about.
+ * @property {'device' | 'site'} noun
+ * @property {(id: string) => Content | undefined} content
+ * @property {(id: string) => void} open
+ * @property {(id: string) => unknown} [acknowledge]
+ */
+
+export class Row {
+  #icon = icon('unknown');
+  #name = make('span', 'name');
+  #place = make('span', 'place');
+  #texts = {
+    what: make('span', 'what'),
+    advice: make('span', 'advice'),
+    state: make('span', 'state'),
+    age: make('span', 'age'),
+    people: make('span', 'people'),
+    hint: make('span', 'hint'),
+    notice: make('span', 'notice'),
+  };
+
+  #ack = make('button', 'ack', 'I’m on it');
+
+  /** @param {Subject} subject @param {string} id */
+  constructor(subject, id) {
+    const { what, advice, state, age, people, hint, notice } = this.#texts;
+    this.button = make('button', 'open', this.#icon,
+      make('span', 'who', this.#name, ' ', this.#place), ' ',
+      make('span', 'why', what, ' ', advice), ' ',
+      make('span', 'when', state, ' ', age), ' ', notice);
+    this.button.addEventListener('click', () => subject.open(id));
+    onPress(this.#ack, () => subject.acknowledge?.(id));
+    this.element = make('li', 'row', this.button, make('span', 'aside', this.#ack, people, hint));
+    this.element.dataset[subject.noun] = id;
+  }
+
+  /** @param {Content} content @param {boolean} selected */
+  paint(content, selected) {
+    setAttribute(this.element, 'data-standing', content.standing);
+    setAttribute(this.button, 'aria-current', selected);
+    setIcon(this.#icon, content.standing);
+    for (const [part, element] of Object.entries(this.#texts)) showText(element, content[/** @type {'advice'} */ (part)] ?? '');
+    show(this.#ack, content.offer);
+    if (!content.name) return;
+    setText(this.#name, content.name);
+    setText(this.#place, content.place ?? '');
+    setAttribute(this.#ack, 'aria-label', `I’m on it: ${content.name}`);
+  }
+}

@@ -40,7 +40,7 @@ func (s *Server) authorize(r *http.Request, role tokens.Role) (Caller, error) {
 		return Caller{Address: remoteHost(r)}, nil
 	}
 	caller, err := s.authenticate(r)
-	if err == nil && !caller.Role.Includes(role) {
+	if err == nil && role != AnyToken && !caller.Role.Includes(role) {
 		err = Refuse(http.StatusForbidden, relay.Forbidden, "this takes the %s role, and the token's is %s", role, caller.Role)
 	}
 	return caller, err

@@ -18,11 +18,12 @@ func TestS14EveryRouteChecksTokenAndRole(t *testing.T) {
 	allowed := map[string]string{
 		"POST /v1/reports": "device admin", "POST /v1/commands": "operator admin", "GET /v1/clients": "admin",
 		"POST /v1/invitations": "admin", "POST /v1/tokens": "admin",
+		"GET /v1/me": readers + " device", "POST /v1/signout": readers + " device",
 	}
 	expired := s.token(tokens.Token{Name: "old", Scope: tokens.Scope{Role: tokens.Admin}, Expires: time.Now().Add(-time.Second)})
 	for _, route := range s.Routes() {
 		if route.Role == rtc.Anyone {
-			if !strings.Contains("GET /healthz, POST /v1/signin, GET /openapi.json, GET /openapi.yaml", route.Pattern) {
+			if !strings.Contains("GET /healthz, POST /v1/signin, GET /v1/origin, GET /openapi.yaml", route.Pattern) {
 				t.Errorf("%s needs no token", route.Pattern)
 			}
 			continue

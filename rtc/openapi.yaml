@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     The HTTP routes of a gateway and of a hub. x-role is the least role that a route takes: an operator is also a
-    viewer, and an admin is every role. Replies may gain fields, and a reader ignores those that it does not know.
+    viewer, an admin is every role, and "any" is every valid token. Replies may gain fields, and a reader ignores those that it does not know.
 servers: [{ url: / }]
 security: [{ token: [] }]
 tags: [{ name: hub, description: Only on a hub }]
@@ -30,6 +30,14 @@ paths:
       summary: Prometheus metrics
       x-role: viewer
       responses: { "200": { description: The text format, content: { text/plain: { schema: { type: string } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/origin:
+    get:
+      operationId: getOrigin
+      summary: Whether the asking page may call the gateway
+      description: Every page may read this reply, so that one that is missing from allowed_origins can say so.
+      security: []
+      responses: { "200": { description: The verdict on the Origin header, content: { application/json: { schema: { $ref: "#/components/schemas/Origin" } } } },
         default: { $ref: "#/components/responses/Error" } }
   /v1/connect:
     post:
@@ -111,6 +119,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
+        - { name: first_day, in: query, description: "With last_day, in place of from and to: a day in the site's time zone", schema: { type: string, format: date } }
+        - { name: last_day, in: query, description: The last day that is included, schema: { type: string, format: date } }
         - $ref: "#/components/parameters/onlySite"
         - { name: format, in: query, description: The form of the reply, schema: { type: string, enum: [json, csv], default: json } }
       responses: { "200": { description: The report, content: { application/json: { schema: { $ref: "#/components/schemas/Uptime" } }, text/csv: {} } },
@@ -132,6 +142,21 @@ paths:
       security: []
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SignIn" } } } }
       responses: { "200": { description: The token, content: { application/json: { schema: { $ref: "#/components/schemas/SignedIn" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/signout:
+    post:
+      operationId: signOut
+      summary: End the caller's token, if it is one browser's own
+      description: A token that may be shared is left alone. So are the person's other devices, and those whom they invited.
+      x-role: any
+      responses: { "200": { description: Whether it ended, content: { application/json: { schema: { $ref: "#/components/schemas/SignedOut" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/me:
+    get:
+      operationId: getMe
+      summary: Whose token this is
+      x-role: any
+      responses: { "200": { description: Its name and role, content: { application/json: { schema: { $ref: "#/components/schemas/Me" } } } },
         default: { $ref: "#/components/responses/Error" } }
   /v1/tokens:
     post:
@@ -379,6 +404,7 @@ components:
       properties:
         from: { $ref: "#/components/schemas/Time" }
         to: { $ref: "#/components/schemas/Time" }
+        timezone: { type: string, description: "The zone of the site's days, such as Europe/London or UTC+01:00" }
         devices: { type: array, items: { $ref: "#/components/schemas/DeviceUptime" } }
         groups: { type: array, items: { $ref: "#/components/schemas/GroupUptime" } }
     DeviceUptime:
@@ -399,9 +425,20 @@ components:
     Invitation:
       type: object
       required: [url, qr, expires]
-      properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" }, name: { type: string }, another_device: { type: boolean }, access_expires: { $ref: "#/components/schemas/Time" } }
+      properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" }, name: { type: string }, role: { $ref: "#/components/schemas/Role" }, another_device: { type: boolean }, access_expires: { $ref: "#/components/schemas/Time" } }
     SignIn: { type: object, required: [invitation], properties: { invitation: { type: string } } }
     SignedIn: { type: object, required: [token, actor, role], properties: { token: { type: string }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
+    SignedOut: { type: object, required: [ended], properties: { ended: { type: boolean } } }
+    Me:
+      type: object
+      required: [name, role, site, personal]
+      properties:
+        name: { type: string }
+        role: { type: string, enum: [viewer, operator, admin, device] }
+        site: { type: string }
+        personal: { type: boolean, description: "It is one browser's own, and signing out ends it" }
+        expires: { $ref: "#/components/schemas/Time" }
+    Origin: { type: object, required: [allowed], properties: { allowed: { type: boolean } } }
     Mint:
       type: object
       properties: { name: { type: string, maxLength: 64, description: By default the minter's }, expires_in: { type: integer, minimum: 1, maximum: 86400, default: 900, description: Seconds } }

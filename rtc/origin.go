@@ -66,3 +66,16 @@ func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered b
 	w.WriteHeader(http.StatusNoContent)
 	return true
 }
+
+// getOrigin tells a page whether it may call the gateway. A browser hides from a page why a request was blocked,
+// so this is the one reply that every page may read.
+func (s *Server) getOrigin(w http.ResponseWriter, r *http.Request, _ Caller) error {
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	return WriteJSON(w, map[string]bool{"allowed": s.admitsPage(r)})
+}
+
+// admitsPage reports whether a request comes from no page, from our own, or from one of the allowed origins.
+func (s *Server) admitsPage(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	return origin == "" || s.allowsOrigin(origin) || isOwnPage(origin, r.Host)
+}

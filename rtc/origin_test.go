@@ -36,3 +36,13 @@ func TestAnOriginIsTheSameHoweverItIsWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryPageCanLearnWhetherItsOriginIsAllowed(t *testing.T) {
+	s := newSite(t, rtc.Options{AllowedOrigins: []string{"https://shop.example"}})
+	for origin, want := range map[string]string{"https://shop.example": "true", s.url: "true", "https://other.example": "false"} {
+		reply := s.expect(200, `{"allowed":`+want+`}`, "GET /v1/origin", "", "", "Origin", origin)
+		if got := reply.header.Get("Access-Control-Allow-Origin"); got != "*" {
+			t.Errorf("%s may not read the reply: %q", origin, got)
+		}
+	}
+}

@@ -12,6 +12,9 @@ import (
 // Anyone is the role of a route that needs no token.
 const Anyone tokens.Role = ""
 
+// AnyToken is the role of a route that every valid token may use.
+const AnyToken tokens.Role = "any"
+
 // Route is a method and path, and the role that it takes.
 type Route struct {
 	Pattern string
@@ -25,6 +28,7 @@ func (s *Server) addRoutes() {
 	s.Handle("GET /healthz", Anyone, s.getHealth)
 	s.Handle("GET /metrics", tokens.Viewer, s.getMetrics)
 	s.Handle("GET /openapi.yaml", Anyone, getOpenAPI)
+	s.Handle("GET /v1/origin", Anyone, s.getOrigin)
 	s.Handle("POST /v1/connect", tokens.Viewer, s.postConnect)
 	s.Handle("GET /v1/socket", tokens.Viewer, s.getSocket)
 	s.Handle("POST /v1/reports", tokens.Device, s.postReports)

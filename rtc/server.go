@@ -36,6 +36,8 @@ type Options struct {
 	Polled func(device string) bool
 	// URL is where people reach the gateway, for the links that it makes.
 	URL func() string
+	// Zone is the time zone of the site's days. Nil means the machine's.
+	Zone func() *time.Location
 
 	// ICEListen is the one UDP and TCP address of all peers, and Advertise further IP or IP:port that lead to it.
 	ICEListen string

@@ -25,6 +25,8 @@ const (
 func (s *Server) addSignInRoutes() {
 	s.Handle("POST /v1/invitations", tokens.Admin, s.postInvitation)
 	s.Handle("POST /v1/signin", Anyone, s.postSignIn)
+	s.Handle("POST /v1/signout", AnyToken, s.postSignOut)
+	s.Handle("GET /v1/me", AnyToken, s.getMe)
 	s.Handle("POST /v1/tokens", tokens.Admin, s.postToken)
 }
 
@@ -66,7 +68,7 @@ func (s *Server) postInvitation(w http.ResponseWriter, r *http.Request, caller C
 		"another_device", invitation.AnotherDevice)
 	reply := map[string]any{
 		"url": link, "qr": "data:image/png;base64," + base64.StdEncoding.EncodeToString(picture), "expires": invitation.Expires.UnixMilli(),
-		"name": guest.Name, "another_device": invitation.AnotherDevice,
+		"name": guest.Name, "role": guest.Role, "another_device": invitation.AnotherDevice,
 	}
 	if !guest.Expires.IsZero() {
 		reply["access_expires"] = guest.Expires.UnixMilli()
@@ -93,6 +95,26 @@ func (s *Server) postSignIn(w http.ResponseWriter, r *http.Request, caller Calle
 	s.log.Info("signed in", "audit", true, "actor", guest.Name, "address", caller.Address, "role", guest.Role,
 		"invited_by", cmp.Or(used.By, tokens.LocalName), "another_device", used.AnotherDevice)
 	return WriteJSON(w, map[string]any{"token": secret, "actor": guest.Name, "role": guest.Role})
+}
+
+func (s *Server) getMe(w http.ResponseWriter, _ *http.Request, caller Caller) error {
+	reply := map[string]any{"name": caller.Name, "role": caller.Role, "site": s.options.Site, "personal": caller.Personal}
+	if !caller.Expires.IsZero() {
+		reply["expires"] = caller.Expires.UnixMilli()
+	}
+	return WriteJSON(w, reply)
+}
+
+// postSignOut leaves the token's connections to watchTokens, which closes them as it does after a revocation.
+func (s *Server) postSignOut(w http.ResponseWriter, _ *http.Request, caller Caller) error {
+	ended, err := s.options.Tokens.SignOut(caller.Token)
+	if err != nil {
+		return s.tokenRefusal(err)
+	}
+	if ended {
+		s.log.Info("signed out", "audit", true, "actor", caller.Name, "address", caller.Address)
+	}
+	return WriteJSON(w, map[string]bool{"ended": ended})
 }
 
 func (s *Server) postToken(w http.ResponseWriter, r *http.Request, caller Caller) error {

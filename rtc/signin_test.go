@@ -66,3 +66,30 @@ func TestAMintedTokensConnectionEndsWithItsMinter(t *testing.T) {
 	must(t, s.tokens.Revoke("admin"))
 	page.await("closing", `"reason":"revoked"`)
 }
+
+func TestMeSaysWhoseTokenItIs(t *testing.T) {
+	s := newSite(t, rtc.Options{})
+	end := time.Now().Add(time.Hour)
+	brief := s.token(tokens.Token{Name: "brief", Scope: tokens.Scope{Role: tokens.Device}, Expires: end})
+	s.expect(200, fmt.Sprintf(`{"expires":%d,"name":"brief","personal":false,"role":"device","site":"test"}`, end.UnixMilli()), "GET /v1/me", brief, "")
+	name := strings.Repeat("語", 64)
+	guest := s.join(s.secret[tokens.Admin], `{"name":"`+name+`","role":"operator"}`)
+	s.expect(200, `{"name":"`+name+`","personal":true,"role":"operator"`, "GET /v1/me", guest, "")
+	s.expect(400, "64 characters", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"`+name+`語","role":"operator"}`)
+}
+
+func TestSigningOutClosesThatBrowsersConnectionsOnly(t *testing.T) {
+	s := newSite(t, rtc.Options{})
+	const sam = `{"name":"Sam","role":"admin","another_device":true}`
+	phone, laptop := s.join(s.secret[tokens.Admin], sam), s.join(s.secret[tokens.Admin], sam)
+	guest := s.join(phone, `{"name":"desk","role":"viewer"}`)
+	for _, secret := range []string{phone, laptop} {
+		open := s.live("websocket", secret)
+		s.expect(200, `{"ended":true}`, "POST /v1/signout", secret, "")
+		open.await("closing", `"reason":"revoked"`)
+		s.expect(401, "", "GET /v1/me", secret, "")
+		s.expect(200, "desk", "GET /v1/me", guest, "")
+	}
+	s.expect(200, `{"ended":false}`, "POST /v1/signout", s.secret[tokens.Viewer], "")
+	s.expect(200, "viewer", "GET /v1/me", s.secret[tokens.Viewer], "")
+}

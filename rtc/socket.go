@@ -20,7 +20,7 @@ func (s *Server) getSocket(w http.ResponseWriter, r *http.Request, caller Caller
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		return Refuse(http.StatusUpgradeRequired, "upgrade_required", "this route is a WebSocket")
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && !s.allowsOrigin(origin) && !isOwnPage(origin, r.Host) {
+	if !s.admitsPage(r) {
 		return Refuse(http.StatusForbidden, relay.Forbidden, "the page's origin is not in allowed_origins")
 	}
 	seat, err := s.takeSeat(caller)

@@ -25,7 +25,7 @@ func (s *Server) addUptimeRoutes() {
 // source gives the figures of the devices that the caller may see: one site's, or all if site is "".
 func (u uptimeRoutes) source(r *http.Request, caller Caller, site string, period uptime.Period) uptime.Source {
 	s := u.server
-	source := uptime.Source{Relay: s.options.Relay}
+	source := uptime.Source{Relay: s.options.Relay, Zone: u.zone(site)}
 	if s.options.Hub != nil {
 		s.options.Hub.Refresh(r.Context(), site, period.To)
 		source.Site = s.options.Hub.Coverage
@@ -40,16 +40,42 @@ func (u uptimeRoutes) period(r *http.Request, usual time.Duration) (uptime.Perio
 	return uptime.Period{From: from, To: to}, cmp.Or(toErr, fromErr)
 }
 
-func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller Caller) error {
-	period, err := u.period(r, 30*24*time.Hour)
-	if err != nil {
-		return err
+func (u uptimeRoutes) zone(site string) *time.Location {
+	zone := time.Local
+	if u.server.options.Zone != nil {
+		zone = u.server.options.Zone()
 	}
+	if site != "" && u.server.options.Hub != nil {
+		return u.server.options.Hub.Coverage(site).Location(zone)
+	}
+	return zone
+}
+
+func (u uptimeRoutes) reportPeriod(r *http.Request, site string) (uptime.Period, error) {
+	query := r.URL.Query()
+	if !query.Has("first_day") && !query.Has("last_day") {
+		return u.period(r, 30*24*time.Hour)
+	}
+	if query.Has("from") || query.Has("to") {
+		return uptime.Period{}, invalid("give first_day and last_day, or from and to, but not both")
+	}
+	period, err := uptime.Days(query.Get("first_day"), query.Get("last_day"), u.zone(site))
+	if err != nil {
+		return period, invalid("%v", err)
+	}
+	return period, nil
+}
+
+func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller Caller) error {
 	format := cmp.Or(r.URL.Query().Get("format"), "json")
 	if format != "json" && format != "csv" {
 		return invalid("format must be json or csv")
 	}
 	site, err := u.server.siteParameter(r, caller)
+	if err != nil {
+		return err
+	}
+	period, err := u.reportPeriod(r, site)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,9 @@ func parse(data []byte) (c contents, err error) {
 // upgrade applies to what the first release stored the rules on names and inviters that it did not have.
 func (c *contents) upgrade() {
 	for i := range c.Tokens {
-		c.Tokens[i].Name = actor(c.Tokens[i].Name)
+		token := &c.Tokens[i]
+		token.Name = actor(token.Name)
+		token.Personal = token.Personal || token.InvitedBy != ""
 	}
 	for i := range c.Invitations {
 		invitation := &c.Invitations[i]

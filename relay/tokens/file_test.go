@@ -114,11 +114,21 @@ func TestAMarkedRevocationIsTakenInAndSparesTheNamesNextToken(t *testing.T) {
 	gateway := Open(t.TempDir())
 	must(join(gateway, created(gateway, Token{Name: "a/b c", Scope: Scope{Role: Admin}}), "ended", Viewer, false))
 	must(join(gateway, created(gateway, Token{Name: "z", Scope: Scope{Role: Admin}}), "kept", Viewer, false))
-	must(0, errors.Join(Revocation{Name: "a/b c"}.mark(gateway.dir), Revocation{Name: "z", KeepInvited: true}.mark(gateway.dir)))
+	must(0, errors.Join(writeMark(gateway.dir, Revocation{Name: "a/b c"}.mark()), writeMark(gateway.dir, Revocation{Name: "z", KeepInvited: true}.mark())))
 	expectWorking(t, gateway, "kept")
 	created(Open(gateway.dir), Token{Name: "a/b c", Scope: Scope{Role: Admin}})
 	expectWorking(t, gateway, "a/b c kept")
 	if marks := must(readMarks(gateway.dir)); len(marks) != 0 {
 		t.Errorf("still marked: %v", marks)
 	}
+}
+
+func TestTheLongestNameIsRevokedWhileTheFileIsDamaged(t *testing.T) {
+	gateway := Open(t.TempDir())
+	name := strings.Repeat("𠮷", maxName-1)
+	created(gateway, Token{Name: name + "A", Scope: Scope{Role: Admin}})
+	created(gateway, Token{Name: name + "B", Scope: Scope{Role: Admin}})
+	overwrite(gateway, "")
+	must(0, Open(gateway.dir).Revoke(name+"a"))
+	expectWorking(t, gateway, name+"B")
 }

@@ -151,6 +151,7 @@ func (s *Store) Redeem(code string) (secret string, used Invitation, err error) 
 			return ErrClock
 		}
 		c.Invitations = slices.Delete(c.Invitations, at, at+1)
+		used.Token.Personal = true
 		secret, err = c.add(&used.Token)
 		return err
 	})

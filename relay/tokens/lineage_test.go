@@ -155,9 +155,9 @@ func TestNoTokenActsUnderAReservedName(t *testing.T) {
 
 func TestANameAtAHubIsValidReservedAndItsOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		stem := rapid.StringOfN(rapid.SampledFrom([]rune("aé語")), 15, -1, maxName-1).Draw(t, "name")
+		stem := rapid.StringOfN(rapid.SampledFrom([]rune("aé語")), 15, maxName-1, -1).Draw(t, "name")
 		a, b := AtHub(stem+"1"), AtHub(stem+"2")
-		if a == b || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Scope: Scope{Role: Viewer}}).Check() != nil {
+		if a == b || len(a) > maxHubNameBytes || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Scope: Scope{Role: Viewer}}).Check() != nil {
 			t.Fatalf("%q and %q", a, b)
 		}
 	})

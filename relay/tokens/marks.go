@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,72 +14,106 @@ import (
 	"siterelay/relay/datafile"
 )
 
-// A revocation that the file cannot take is kept as a mark: one more name for the empty lock file, which needs
-// neither a block nor an inode. Every reader applies the marks, and the next write of the file takes them in.
+// mark records a revocation that could not be written to the file, because the disk is full or the file is damaged.
+// It is the name of a hard link to the empty lock file, which needs neither a block nor an inode.
+// Every reader applies the marks, and the next write of the file takes them in and removes them.
+type mark string
 
-// Those that spare the invited sort first, so that they are applied before any that would end those.
+// A mark is a prefix and then the escaped name, or the name's digest if that would be too long for a file's name.
+// Marks that keep the invited sort first, so they are applied before any that would end those guests.
 const (
-	markAlonePrefix = "tokens.revoked-alone."
-	markPrefix      = "tokens.revoked."
+	keepInvitedPrefix = "tokens.revoked-alone."
+	markPrefix        = "tokens.revoked."
+	maxEscapedName    = 200
 )
 
-func (r Revocation) markPath(dir string) string {
-	prefix := markPrefix
+func (r Revocation) mark() mark {
+	name := url.PathEscape(r.Name)
+	if len(name) > maxEscapedName {
+		name = nameDigest(r.Name)
+	}
 	if r.KeepInvited {
-		prefix = markAlonePrefix
+		return mark(keepInvitedPrefix + name)
 	}
-	return filepath.Join(dir, prefix+url.PathEscape(r.Name))
+	return mark(markPrefix + name)
 }
 
-// mark is for the holder of the lock.
-func (r Revocation) mark(dir string) error {
-	if err := os.Link(filepath.Join(dir, lockName), r.markPath(dir)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
+// nameDigest begins with a character that no escaped name has.
+func nameDigest(name string) string { return fmt.Sprintf("#%x", sha256.Sum256([]byte(nameKey(name)))) }
+
+// revocationsOf undoes Revocation.mark. A digest gives one revocation for each token whose name has that digest.
+func (c *contents) revocationsOf(m mark) []Revocation {
+	text, keepInvited := strings.CutPrefix(string(m), keepInvitedPrefix)
+	if !keepInvited {
+		text = strings.TrimPrefix(text, markPrefix)
 	}
-	return publishMarks(dir)
+	if !strings.HasPrefix(text, "#") {
+		name, err := url.PathUnescape(text)
+		if err != nil {
+			return nil
+		}
+		return []Revocation{{Name: name, KeepInvited: keepInvited}}
+	}
+	var matching []Revocation
+	for _, token := range c.everyone() {
+		for _, name := range []string{token.Name, token.InvitedBy} {
+			if nameDigest(name) == text {
+				matching = append(matching, Revocation{Name: name, KeepInvited: keepInvited})
+			}
+		}
+	}
+	return matching
 }
 
-// publishMarks makes a change to the marks last, and shows it to a running gateway, which looks for marks
-// when the file's time changes, and at every request while it cannot read the file.
-func publishMarks(dir string) error {
-	_ = os.Chtimes(filepath.Join(dir, FileName), time.Time{}, time.Now())
-	return datafile.SyncDir(dir)
+// with gives a copy of the contents with the marks applied.
+func (c *contents) with(marks []mark) contents {
+	after := c.clone()
+	for _, m := range marks {
+		for _, revocation := range after.revocationsOf(m) {
+			after.revoke(revocation)
+		}
+	}
+	return after
 }
 
-func readMarks(dir string) (marks []Revocation, err error) {
+func readMarks(dir string) ([]mark, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read tokens: %w", err)
 	}
+	var marks []mark
 	for _, entry := range entries {
-		escaped, alone := strings.CutPrefix(entry.Name(), markAlonePrefix)
-		if !alone && !strings.HasPrefix(escaped, markPrefix) {
-			continue
-		}
-		if name, err := url.PathUnescape(strings.TrimPrefix(escaped, markPrefix)); err == nil {
-			marks = append(marks, Revocation{Name: name, KeepInvited: alone})
+		if name := entry.Name(); strings.HasPrefix(name, keepInvitedPrefix) || strings.HasPrefix(name, markPrefix) {
+			marks = append(marks, mark(name))
 		}
 	}
 	return marks, nil
 }
 
-// with gives the contents as they are after some revocations.
-func (c *contents) with(marks []Revocation) contents {
-	after := c.clone()
-	for _, mark := range marks {
-		after.revoke(mark)
+// writeMark is for the holder of the file's lock.
+func writeMark(dir string, m mark) error {
+	err := os.Link(filepath.Join(dir, lockName), filepath.Join(dir, string(m)))
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
 	}
-	return after
+	return publishMarks(dir)
 }
 
-func removeMarks(dir string, marks []Revocation) error {
+func removeMarks(dir string, marks []mark) error {
 	if len(marks) == 0 {
 		return nil
 	}
-	for _, mark := range marks {
-		if err := os.Remove(mark.markPath(dir)); err != nil {
+	for _, m := range marks {
+		if err := os.Remove(filepath.Join(dir, string(m))); err != nil {
 			return err
 		}
 	}
 	return publishMarks(dir)
+}
+
+// publishMarks makes a change to the marks durable, and shows it to a running gateway. That looks for marks
+// when the file's time changes, and at every request while it cannot read the file.
+func publishMarks(dir string) error {
+	_ = os.Chtimes(filepath.Join(dir, FileName), time.Time{}, time.Now()) // there may be no file
+	return datafile.SyncDir(dir)
 }

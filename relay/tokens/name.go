@@ -17,13 +17,16 @@ const (
 	HubSuffix = "@hub"
 )
 
+// maxHubNameBytes is the longest name of a hub's user that gateways of every release accept.
+const maxHubNameBytes = 64
+
 // AtHub gives the name under which a hub's user acts at a site. One that would be too long ends in its digest.
 func AtHub(name string) string {
-	if len(name)+len(HubSuffix) <= maxName {
+	if len(name)+len(HubSuffix) <= maxHubNameBytes {
 		return name + HubSuffix
 	}
 	tail := fmt.Sprintf("~%.6x%s", sha256.Sum256([]byte(name)), HubSuffix)
-	return strings.ToValidUTF8(name[:maxName-len(tail)], "") + tail
+	return strings.ToValidUTF8(name[:maxHubNameBytes-len(tail)], "") + tail
 }
 
 // nameKey is the same for names that differ only in letter case, width, spacing or marks that do not show.

@@ -3,6 +3,7 @@ package tokens
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -16,6 +17,8 @@ type Revocation struct {
 
 // Revoked is what a Revocation did.
 type Revoked struct {
+	// Names holds the revoked name as the file spelled it. The first release could store several spellings.
+	Names []string
 	// Invited holds the tokens of others that ended with it.
 	Invited []Token
 	// Unwritten is why the file still lists the tokens. They have ended all the same, and for good.
@@ -47,12 +50,13 @@ func (s *Store) End(revocation Revocation) (done Revoked, err error) {
 			return notFound
 		}
 		onlyKept = len(c.spellings(Revocation{Name: revocation.Name})) == 0
+		done.Names = slices.Sorted(maps.Keys(c.spellings(revocation)))
 		done.Invited = c.revoke(revocation)
 		return nil
 	})
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errNewer) {
 		done.Unwritten = err
-		if err = revocation.mark(s.dir); err != nil {
+		if err = writeMark(s.dir, revocation.mark()); err != nil {
 			return done, fmt.Errorf("%q is not revoked: %w, and %w", revocation.Name, done.Unwritten, err)
 		}
 	}
@@ -83,8 +87,10 @@ func (c *contents) revoke(revocation Revocation) (invited []Token) {
 	gone := map[string]bool{}
 	for _, token := range c.Tokens {
 		if ends(token) {
-			invited = append(invited, token)
 			gone[token.Name] = true
+			if !token.SignedOut {
+				invited = append(invited, token)
+			}
 		}
 	}
 	c.Tokens = slices.DeleteFunc(c.Tokens, ends)

@@ -41,7 +41,7 @@ type Store struct {
 	broken error
 	// lastGood is what the file last held that could be used. It is nil until then.
 	lastGood *contents
-	marks    []Revocation
+	marks    []mark
 	// stored is lastGood after the marks, and byHash what works of that and of the config. A nil byHash is out of date.
 	stored contents
 	byHash map[string]Token
@@ -131,7 +131,8 @@ func (s *Store) List() ([]Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	return slices.Concat(s.stored.Tokens, s.declared), s.unknown()
+	all := slices.Concat(s.stored.Tokens, s.declared)
+	return slices.DeleteFunc(all, func(t Token) bool { return t.SignedOut }), s.unknown()
 }
 
 // Create stores a new token and gives its secret, which cannot be shown again. It replaces an expired one of that name.
@@ -141,6 +142,9 @@ func (s *Store) Create(token Token) (secret string, err error) {
 	}
 	err = s.change(func(c *contents) error {
 		for _, holder := range c.holders(token.Name) {
+			if holder.SignedOut {
+				continue
+			}
 			if holder.InvitedBy != "" {
 				return fmt.Errorf("%w %q, invited by %q: revoke it first, or choose another name", ErrExists, holder.Name, holder.InvitedBy)
 			}
@@ -192,6 +196,7 @@ func (s *Store) rewrite(edit func(*contents) error) error {
 	if err := edit(&c); err != nil {
 		return err
 	}
+	c.dropUnneededSignedOut()
 	if err := writeFile(s.dir, c); err != nil {
 		return err
 	}
@@ -207,7 +212,7 @@ func (s *Store) reread() {
 	s.refresh()
 }
 
-func (s *Store) editable() (contents, []Revocation, error) {
+func (s *Store) editable() (contents, []mark, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if errors.Is(s.broken, ErrDamaged) {

@@ -26,6 +26,10 @@ type Token struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// InvitedBy names the admin on whom it depends. It is empty for what the command line or the config made.
 	InvitedBy string `json:"invited_by,omitempty"`
+	// Personal marks the token of one browser, made by redeeming an invitation. Any other may be shared.
+	Personal bool `json:"personal,omitempty"`
+	// SignedOut marks what is left of a token whose guests still depend on it. No secret matches its Hash.
+	SignedOut bool `json:"signed_out,omitempty"`
 	// Declared tokens come from the config, and only the config ends them.
 	Declared bool `json:"declared,omitempty"`
 }
@@ -56,9 +60,9 @@ func (t Token) Check() error {
 	// Joiners are part of Persian and Indic names.
 	hidden := func(r rune) bool { return !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
 	switch {
-	case t.Name == "" || len(t.Name) > maxName || !utf8.ValidString(t.Name) ||
+	case t.Name == "" || utf8.RuneCountInString(t.Name) > maxName || !utf8.ValidString(t.Name) ||
 		strings.ContainsFunc(t.Name, hidden) || strings.TrimSpace(t.Name) != t.Name:
-		return fmt.Errorf("a name must be printable text of 1 to %d bytes, with no space at either end", maxName)
+		return fmt.Errorf("a name must be printable text of 1 to %d characters, with no space at either end", maxName)
 	case !slices.Contains(Roles(), t.Role):
 		return errors.New("the role must be viewer, operator, admin or device")
 	case len(t.Devices) > 0 && !t.Role.Includes(Device):

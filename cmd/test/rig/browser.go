@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"sync"
 	"testing"
@@ -14,12 +13,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
-
-// shorthand is there for every expression that a test evaluates. What is hidden has no text.
-const shorthand = `
-	globalThis.$ = (selector) => document.querySelector(selector);
-	globalThis.$$ = (selector) => [...document.querySelectorAll(selector)];
-	globalThis.text = (selector) => ($(selector)?.checkVisibility({ visibilityProperty: true }) ? $(selector).innerText : '');`
 
 // Browser is a headless Chromium that lasts until the test ends.
 type Browser struct {
@@ -45,7 +38,8 @@ func Chromium(t testing.TB) *Browser {
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, quit := chromedp.NewContext(allocator)
-	t.Cleanup(func() { quit(); release() })
+	t.Cleanup(release)
+	t.Cleanup(quit)
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("start Chromium: %v", err)
 	}
@@ -54,7 +48,7 @@ func Chromium(t testing.TB) *Browser {
 
 // Page is one window. An uncaught exception in it, or a breach of its Content-Security-Policy, fails the test.
 type Page struct {
-	t   testing.TB
+	scripted
 	ctx context.Context
 }
 
@@ -62,7 +56,8 @@ type Page struct {
 func (b *Browser) Open(url string, scripts ...string) *Page {
 	b.t.Helper()
 	ctx, closeWindow := chromedp.NewContext(b.ctx)
-	p := &Page{t: b.t, ctx: ctx}
+	p := &Page{ctx: ctx}
+	p.scripted = scripted{t: b.t, evaluate: func(expression string) (string, error) { return try(p, evaluate[string](expression)) }}
 	messages := chromedp.Console(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
@@ -70,12 +65,14 @@ func (b *Browser) Open(url string, scripts ...string) *Page {
 			if err != nil {
 				return
 			}
-			if message.IsException() || message.Source == "security" && message.Type == "error" {
+			breach := message.Source == "security" && message.Type == "error"
+			if message.IsException() || breach {
 				b.t.Errorf("in the page: %s (%s:%d)", message.Text, message.URL, message.Line+1)
 			}
 		}
 	})
-	b.t.Cleanup(func() { closeWindow(); watcher.Wait() })
+	b.t.Cleanup(watcher.Wait)
+	b.t.Cleanup(closeWindow)
 	// Each window stands for a person's own screen, so none loses the focus to another.
 	Call(p, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	for _, script := range append([]string{shorthand}, scripts...) {
@@ -123,49 +120,10 @@ func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
 	Get(p, chromedp.Steps(steps...))
 }
 
-// Run runs JavaScript statements, which may await.
-func (p *Page) Run(statements string) {
-	p.t.Helper()
-	Eval[bool](p, "(async () => {"+statements+"\n; return true })()")
-}
-
-// Wait waits until an expression is truthy.
-func (p *Page) Wait(expression string) {
-	p.t.Helper()
-	Await(p.t, expression, func() error { return p.check(expression) })
-}
-
-// Expect fails the test unless an expression is truthy now.
-func (p *Page) Expect(expression string) {
-	p.t.Helper()
-	if err := p.check(expression); err != nil {
-		p.t.Fatalf("expect %s: %v", expression, err)
-	}
-}
-
-func (p *Page) check(expression string) error {
-	seen, err := try(p, evaluate[string](verdict(expression)))
-	if err != nil {
-		return err
-	}
-	return Unless(seen == "", seen)
-}
-
-// verdict gives JavaScript whose value is empty if an expression is truthy, and otherwise what the page shows.
-func verdict(expression string) string {
-	return `(async () => (` + expression + `) ? '' : 'the page says: ' + document.body.innerText.slice(0, 1500))()`
-}
-
-// See waits until an element is visible and its text holds want.
-func (p *Page) See(selector, want string) {
-	p.t.Helper()
-	p.Wait(fmt.Sprintf("text(%[1]q) !== '' && text(%[1]q).includes(%[2]q)", selector, want))
-}
-
 // Click waits for an element to be visible, and clicks it with the mouse.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
-	p.Wait(fmt.Sprintf("$(%q)?.checkVisibility()", selector))
+	p.awaitVisible(selector)
 	p.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 

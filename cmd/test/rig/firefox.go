@@ -3,10 +3,10 @@ package rig
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -17,7 +17,7 @@ import (
 
 // FirefoxPage is the one tab of a headless Firefox, driven over WebDriver BiDi.
 type FirefoxPage struct {
-	t      testing.TB
+	scripted
 	socket *websocket.Conn
 	tab    string
 }
@@ -26,19 +26,14 @@ type FirefoxPage struct {
 func Firefox(t testing.TB, url string) *FirefoxPage {
 	t.Helper()
 	Binary(t)
-	port, profile := ports.For(t), t.TempDir()
+	port := ports.For(t)
+	profile := t.TempDir()
 	cmd := exec.Command(Program(t, "firefox-esr", "firefox"), "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", port)
 	cmd.Env = append(os.Environ(), "HOME="+profile)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		_ = cmd.Wait()
-	})
+	startGroup(t, cmd)
 
-	p := &FirefoxPage{t: t}
+	p := &FirefoxPage{}
+	p.scripted = scripted{t: t, evaluate: p.evaluate}
 	Await(t, "Firefox", func() (err error) {
 		p.socket, _, err = websocket.Dial(t.Context(), "ws://127.0.0.1:"+port+"/session", nil) //nolint:bodyclose // Dial closes it
 		return err
@@ -52,31 +47,19 @@ func Firefox(t testing.TB, url string) *FirefoxPage {
 	return p
 }
 
-// Wait waits until an expression is truthy.
-func (p *FirefoxPage) Wait(expression string) {
-	p.t.Helper()
-	Await(p.t, expression, func() error { return p.check(expression) })
-}
-
-// Run runs JavaScript statements.
-func (p *FirefoxPage) Run(statements string) {
-	p.t.Helper()
-	if err := p.check("(() => {" + statements + "\n; return true })()"); err != nil {
-		p.t.Fatalf("run %s: %v", statements, err)
-	}
-}
-
-// check also fails while the tab is between two documents.
-func (p *FirefoxPage) check(expression string) error {
+func (p *FirefoxPage) evaluate(expression string) (string, error) {
 	var outcome struct {
-		Type   string
-		Result struct{ Value string }
+		Result           struct{ Value string }
+		ExceptionDetails *struct{ Text string }
 	}
-	params := map[string]any{"expression": verdict(expression), "target": map[string]any{"context": p.tab}, "awaitPromise": true}
+	params := map[string]any{"expression": shorthand + expression, "target": map[string]any{"context": p.tab}, "awaitPromise": true}
 	if err := p.send("script.evaluate", params, &outcome); err != nil {
-		return err
+		return "", err
 	}
-	return Unless(outcome.Type == "success" && outcome.Result.Value == "", outcome.Result.Value)
+	if outcome.ExceptionDetails != nil {
+		return "", errors.New(outcome.ExceptionDetails.Text)
+	}
+	return outcome.Result.Value, nil
 }
 
 // call sends a command that must succeed.

@@ -1,6 +1,6 @@
 // A browser's network and clock, under a test's control.
 
-import { setImmediate as turn } from 'node:timers/promises';
+import { setImmediate as nextTask } from 'node:timers/promises';
 import { connect } from '../web/client/siterelay.js';
 
 export const status = (seq, id, version, state = 'online') => (
@@ -8,8 +8,9 @@ export const status = (seq, id, version, state = 'online') => (
 );
 export const frame = (...events) => ({ type: 'events', after: events[0].seq - 1, seq: events.at(-1).seq, events });
 
-export async function settle() {
-  for (let i = 0; i < 3; i++) await turn();
+/** Runs the promise chains that are ready. A Response body takes a few tasks, and no time. */
+export async function flush() {
+  for (let i = 0; i < 3; i++) await nextTask();
 }
 
 /** The gateway's end of one connection. */
@@ -24,45 +25,48 @@ class Link {
 
   sentOf(type) { return this.sent.filter((message) => message.type === type); }
 
-  async say(...messages) {
+  async deliver(...messages) {
     for (const message of messages) this.channel.onmessage({ data: message.type ? JSON.stringify(message) : message });
-    await settle();
+    await flush();
   }
 
   /** Welcomes the client, and answers its request with one device. */
-  async greet(extra) {
-    await this.say({ type: 'welcome', epoch: 'A', seq: 1, clock: Date.now(), typing: true, actor: 'me', role: 'operator', ...extra });
+  async welcome(extra) {
+    await this.deliver({ type: 'welcome', epoch: 'A', seq: 1, clock: Date.now(), typing: true, actor: 'me', role: 'operator', ...extra });
     const { type, req, seq } = this.sent.findLast((message) => message.req);
-    await this.say(type === 'snapshot'
+    await this.deliver(type === 'snapshot'
       ? { type, req, epoch: 'A', seq: 1, page: 0, done: true, events: [status(1, 'a', 1)] }
       : { type: 'replay_response', req, after: seq, seq, done: true, events: [] });
   }
 
-  beat(extra) { return this.say({ type: 'heartbeat', seq: 0, clock: Date.now(), typing: true, ...extra }); }
+  heartbeat(extra) { return this.deliver({ type: 'heartbeat', seq: 0, clock: Date.now(), typing: true, ...extra }); }
 }
 
+/** Connects a client whose every link and request ends here. `reply` answers the requests. */
 export async function start(t, options = {}) {
   t.mock.timers.enable({ apis: ['setTimeout', 'setInterval', 'Date'], now: 1000000 });
   t.mock.method(performance, 'now', () => Date.now());
-  const world = {
+  const net = {
     links: [],
     requests: [],
     reply: () => Response.json({ sdp: 'answer' }),
     get link() { return this.links.at(-1); },
-    async pass(ms, each) {
+    /** Moves the fake clock, and calls `each` after every quarter of a second. */
+    async advance(ms, each) {
       for (let done = 0; done < ms; done += 250) {
         t.mock.timers.tick(Math.min(250, ms - done));
-        await settle();
+        await flush();
         await each?.();
       }
     },
   };
   t.mock.method(globalThis, 'fetch', async (url, { headers }) => {
-    world.requests.push(`${url} ${headers.get('Authorization')}`);
-    return world.reply();
+    net.requests.push(`${url} ${headers?.get('Authorization')}`);
+    return net.reply(String(url));
   });
   globalThis.RTCPeerConnection = class {
-    constructor() { world.links.push(this.link = new Link('webrtc', { readyState: 'open' })); }
+    link = new Link('webrtc', { readyState: 'open' });
+    constructor() { net.links.push(this.link); }
     createDataChannel(label) { return label === 'status' ? this.link.channel : { ...this.link.channel }; }
     close() { this.link.closed = true; }
     createOffer() {}
@@ -70,23 +74,24 @@ export async function start(t, options = {}) {
     setRemoteDescription() {}
   };
   globalThis.WebSocket = class {
+    link = new Link('websocket', this);
     constructor() {
-      world.links.push(this.link = new Link('websocket', this));
+      net.links.push(this.link);
       queueMicrotask(() => this.onopen());
     }
     close() { this.link.closed = true; }
   };
   const page = new EventTarget();
   globalThis.addEventListener = page.addEventListener.bind(page);
-  world.page = (type) => page.dispatchEvent(Object.assign(new Event(type), { persisted: true }));
-  world.client = connect({ url: 'http://gateway.test', token: 'secret', ...options });
-  t.after(() => world.client.close());
-  await world.pass(1);
-  return world;
+  net.firePageEvent = (type) => page.dispatchEvent(Object.assign(new Event(type), { persisted: true }));
+  net.client = connect({ url: 'http://gateway.test', token: 'secret', ...options });
+  t.after(() => net.client.close());
+  await net.advance(1);
+  return net;
 }
 
 export async function startLive(t, options) {
-  const world = await start(t, options);
-  await world.link.greet();
-  return world;
+  const net = await start(t, options);
+  await net.link.welcome();
+  return net;
 }

@@ -8,7 +8,7 @@ import { listOf } from './shapes.js';
 const ACK_SPACING_MS = 100;
 const ACK_EVERY_EVENTS = 200;
 
-export class Receipts {
+export class Acks {
   #reducer;
   #send;
   #ackedAt = -Infinity;
@@ -23,7 +23,7 @@ export class Receipts {
   }
 
   /** Call once the reducer has taken a message. @param {Message} message @param {number} now */
-  after(message, now) {
+  received(message, now) {
     switch (message.type) {
       case 'welcome':
         return this.stop();

@@ -18,20 +18,24 @@ export class Commands {
   /** @param {(message: Message) => void} transmit */
   constructor(transmit) { this.#transmit = transmit; }
 
-  /** @param {string} name @param {object} args @returns {Promise<Result>} */
-  async send(name, args) {
-    // crypto.randomUUID is missing on a plain-HTTP page.
-    const id = crypto.getRandomValues(new BigUint64Array(2)).reduce((text, n) => text + n.toString(36), '');
+  /** @param {string} name @param {object} args @param {AbortSignal} [signal] @returns {Promise<Result>} */
+  async send(name, args, signal) {
+    const id = randomId();
     const message = { type: 'command', id, name, args };
+    const withdrawn = failure(id, 'withdrawn', 'The command was withdrawn.');
+    if (signal?.aborted) return withdrawn;
     if (this.#closed) return failure(id, 'closed', 'The connection is closed.');
     if (this.#waiting.size >= MAX_WAITING) return failure(id, 'busy', 'Too many commands are waiting for the gateway.');
     if (new Blob([JSON.stringify(message)]).size > MAX_MESSAGE) return failure(id, 'invalid', 'The command is over 64 KiB.');
     return new Promise((resolve) => {
       const finish = (/** @type {Result} */ result) => {
         clearTimeout(timer);
+        signal?.removeEventListener('abort', withdraw);
         this.#waiting.delete(id);
         resolve(result);
       };
+      const withdraw = () => finish(withdrawn);
+      signal?.addEventListener('abort', withdraw);
       const timer = setTimeout(finish, GIVE_UP_MS, failure(id, 'timeout', 'The gateway did not answer.'));
       this.#waiting.set(id, { message, finish });
       this.#transmit(message);
@@ -39,7 +43,7 @@ export class Commands {
   }
 
   /** @param {Message} result */
-  settle({ id, ok, seq, error }) {
+  takeResult({ id, ok, seq, error }) {
     const outcome = ok === true
       ? { id, ok, seq }
       : failure(id, String(error?.code ?? 'invalid'), String(error?.message ?? 'The gateway refused.'));
@@ -59,4 +63,9 @@ export class Commands {
 /** @param {string} id @param {string} code @param {string} message @returns {Result} */
 function failure(id, code, message) {
   return { id, ok: false, error: { code, message } };
+}
+
+/** crypto.randomUUID is missing on a plain-HTTP page. */
+export function randomId() {
+  return crypto.getRandomValues(new BigUint64Array(2)).reduce((text, n) => text + n.toString(36), '');
 }

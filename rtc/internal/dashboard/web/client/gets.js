@@ -35,7 +35,8 @@ export class Gets {
     return new Promise((resolve, reject) => {
       if (new Blob([path]).size > MAX_PATH) throw new RangeError('The path is over 2,048 bytes.');
       if (this.#waiting.size >= MAX_WAITING) throw new Error('Too many requests are waiting for the gateway.');
-      const id = ++this.#lastId;
+      this.#lastId++;
+      const id = this.#lastId;
       const finish = (/** @type {Response | Error} */ outcome) => {
         clearTimeout(timer);
         this.#waiting.delete(id);
@@ -50,14 +51,18 @@ export class Gets {
   }
 
   /** @param {Message} message a get_response */
-  take({ id, page, done, status, headers, body = '' }) {
+  takePage({ id, page, done, status, headers, body = '' }) {
     if (!isCount(id) || !isCount(page)) return;
     // Also for a request that was given up, so that the gateway gets to its end.
     if (done !== true) this.#transmit({ type: 'get_ack', id, page });
     const get = this.#waiting.get(id);
     if (!get) return;
     // A refusal may cut an answer short, and starts again at page 0.
-    if (page === 0) Object.assign(get, { pages: [], length: 0, init: { status, headers: isObject(headers) ? headers : {} } });
+    if (page === 0) {
+      get.pages = [];
+      get.length = 0;
+      get.init = { status, headers: isObject(headers) ? headers : {} };
+    }
     if (page < get.pages.length) return;
     if (page > get.pages.length || typeof body !== 'string') return get.finish(new Error('A part of the answer was lost.'));
     get.pages.push(body);

@@ -9,35 +9,35 @@ export const MAX_MESSAGE = 64 * 1024;
 const MAX_QUEUED = 16384;
 
 export class Inbox {
-  #deliver;
-  #closed;
+  #onMessage;
+  #onEnd;
   #tail = Promise.resolve();
   #queued = 0;
 
-  /** @param {(message: Message) => void} deliver @param {(problem: string, code?: string) => void} closed */
-  constructor(deliver, closed) {
-    this.#deliver = deliver;
-    this.#closed = closed;
+  /** @param {(message: Message) => void} onMessage @param {(problem: string, code?: string) => void} onEnd */
+  constructor(onMessage, onEnd) {
+    this.#onMessage = onMessage;
+    this.#onEnd = onEnd;
   }
 
   /** @param {string | ArrayBuffer} data */
   push(data) {
-    if (this.#queued >= MAX_QUEUED) return this.#closed('Messages came faster than they could be read.');
-    this.#inTurn(async () => {
+    if (this.#queued >= MAX_QUEUED) return this.#onEnd('Messages came faster than they could be read.');
+    this.#enqueue(async () => {
       const message = await decode(data);
       // What cannot be read is skipped. If it held events, the next message shows the gap.
-      if (isObject(message)) this.#deliver(message);
+      if (isObject(message)) this.#onMessage(message);
     });
   }
 
   /** Reports the end after all that came before it, which may say why. @param {string} problem @param {string} [code] */
-  end(problem, code) { this.#inTurn(() => this.#closed(problem, code)); }
+  end(problem, code) { this.#enqueue(() => this.#onEnd(problem, code)); }
 
   /** @param {() => void | Promise<void>} step */
-  #inTurn(step) {
+  #enqueue(step) {
     this.#queued++;
     this.#tail = this.#tail.then(step)
-      .catch((error) => this.#closed(`A message could not be handled: ${error}`))
+      .catch((error) => this.#onEnd(`A message could not be handled: ${error}`))
       .finally(() => this.#queued--);
   }
 }
@@ -61,7 +61,8 @@ async function inflate(packed) {
   const reader = readable.getReader();
   const decoder = new TextDecoder();
   let text = '';
-  for (let size = 0; ;) {
+  let size = 0;
+  for (;;) {
     const { done, value } = await reader.read();
     if (done) return text + decoder.decode();
     size += value.byteLength;

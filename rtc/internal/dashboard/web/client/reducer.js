@@ -19,7 +19,7 @@ import { Unconfirmed } from './unconfirmed.js';
 
 const REMEMBERED_IDS = 5000;
 // These messages say which version of the unconfirmed set was sent before them.
-const NAME_THE_SET = new Set(['snapshot', 'replay_response', 'events', 'heartbeat']);
+const CARRY_UNCONFIRMED_VERSION = new Set(['snapshot', 'replay_response', 'events', 'heartbeat']);
 
 export class Reducer {
   /** @type {Map<string, RelayEvent>} */ entities = new Map();
@@ -30,8 +30,8 @@ export class Reducer {
   #seen = new RecentIds();
   #link = 0;
   #welcomeEpoch = '';
-  #requests = 0;
-  #waiting = false;
+  #lastRequest = 0;
+  /** Whether the answer to the last request has yet to end. */ #waiting = false;
   #replayed = { count: 0, from: 0, to: 0 };
   /** @type {{epoch: string, seq: number, pages: number, entities: Map<string, RelayEvent>} | null} */
   #snapshot = null;
@@ -39,6 +39,7 @@ export class Reducer {
   /** Whether the state has caught up with the newest connection's stream. */
   get live() { return this.#following && !this.#unconfirmed.behind && this.cursor.seq >= this.#unconfirmed.floor; }
 
+  /** Whether live events are being applied as they come. */
   get #following() { return this.#link > 0 && !this.#waiting && !this.#snapshot; }
 
   /** @returns {ReadonlySet<string>} */
@@ -57,7 +58,7 @@ export class Reducer {
       this.#welcomeEpoch = message.epoch;
       this.#unconfirmed.restart();
       outcome.progress = true;
-      this.#ask(this.cursor.epoch ? 'replay' : 'snapshot', outcome);
+      this.#request(this.cursor.epoch ? 'replay' : 'snapshot', outcome);
     } else if (link === this.#link) {
       this.#route(message, outcome);
       if (this.live) this.#unconfirmed.confirmThrough(this.cursor.seq);
@@ -69,15 +70,15 @@ export class Reducer {
   /** @param {Message} message @param {Outcome} outcome */
   #route(message, outcome) {
     // A page with no req is the gateway's own idea, such as a snapshot for a client that lags.
-    const foreign = this.#waiting && message.req != null && message.req !== this.#requests;
+    const answersOldRequest = this.#waiting && message.req != null && message.req !== this.#lastRequest;
     const wasWaiting = this.#waiting;
-    if (NAME_THE_SET.has(message.type)) this.#unconfirmed.expect(message.unconfirmed);
+    if (CARRY_UNCONFIRMED_VERSION.has(message.type)) this.#unconfirmed.expect(message.unconfirmed);
     switch (message.type) {
       case 'snapshot':
-        if (!foreign) this.#takeSnapshotPage(message, outcome);
+        if (!answersOldRequest) this.#takeSnapshotPage(message, outcome);
         break;
       case 'replay_response':
-        if (!foreign && this.cursor.epoch) this.#takeReplayPage(message, outcome);
+        if (!answersOldRequest && this.cursor.epoch) this.#takeReplayPage(message, outcome);
         break;
       case 'events':
         if (!this.#waiting) this.#takeFrame(message, outcome);
@@ -86,21 +87,26 @@ export class Reducer {
         if (this.#following && isCount(message.seq) && message.seq > this.cursor.seq) this.#gap(message.seq, outcome);
         break;
       case 'unconfirmed':
-        outcome.progress = true;
-        if (!this.#unconfirmed.take(message, this.#waiting)) this.#askForUnconfirmed(outcome);
-        return;
+        return this.#takeUnconfirmedPage(message, outcome);
       default:
         return;
     }
     const answered = wasWaiting && !this.#waiting;
-    if (this.#unconfirmed.lacks(message.unconfirmed) || (answered && this.#unconfirmed.behind)) this.#askForUnconfirmed(outcome);
+    if (this.#unconfirmed.lacks(message.unconfirmed) || (answered && this.#unconfirmed.behind)) this.#requestUnconfirmed(outcome);
+  }
+
+  /** @param {Message} page @param {Outcome} outcome */
+  #takeUnconfirmedPage(page, outcome) {
+    outcome.progress = true;
+    const inOrder = this.#unconfirmed.takePage(page, this.#waiting);
+    if (!inOrder) this.#requestUnconfirmed(outcome);
   }
 
   /** Recovers from a lost change of the set. While a request is open, that is left until its answer ends. @param {Outcome} outcome */
-  #askForUnconfirmed(outcome) {
+  #requestUnconfirmed(outcome) {
     if (this.#waiting) return;
     this.#skip('gaps', 'a change of the unconfirmed devices', outcome);
-    this.#ask('replay', outcome);
+    this.#request('replay', outcome);
   }
 
   /** Names the devices that joined or left the unconfirmed set, unless an event has named them. @param {Outcome} outcome */
@@ -115,11 +121,12 @@ export class Reducer {
   }
 
   /** @param {'snapshot' | 'replay'} type @param {Outcome} outcome */
-  #ask(type, outcome) {
+  #request(type, outcome) {
     this.#waiting = true;
     this.#snapshot = null;
     this.#replayed = { count: 0, from: 0, to: 0 };
-    outcome.request = { type, req: ++this.#requests, ...(type === 'replay' ? this.cursor : {}) };
+    this.#lastRequest++;
+    outcome.request = { type, req: this.#lastRequest, ...(type === 'replay' ? this.cursor : {}) };
     if (this.#unconfirmed.behind) outcome.request.unconfirmed = true;
   }
 
@@ -132,7 +139,7 @@ export class Reducer {
   /** @param {number} position @param {Outcome} outcome */
   #gap(position, outcome) {
     this.#skip('gaps', `events ${this.cursor.seq + 1} to ${position}`, outcome);
-    this.#ask('replay', outcome);
+    this.#request('replay', outcome);
   }
 
   /**
@@ -149,18 +156,18 @@ export class Reducer {
       this.#gap(frame.after, outcome);
       return false;
     }
-    let jumped = false;
-    for (const event of listOf(frame.events)) jumped = this.#apply(event, outcome) || jumped;
+    const jumps = listOf(frame.events).map((event) => this.#apply(event, outcome));
     this.cursor = { epoch: this.#welcomeEpoch, seq: Math.max(this.cursor.seq, frame.seq) };
     this.#snapshot = null;
-    if (jumped) this.#ask('snapshot', outcome);
+    if (jumps.includes(true)) this.#request('snapshot', outcome);
     return true;
   }
 
   /** @param {Message} page @param {Outcome} outcome */
   #takeReplayPage(page, outcome) {
     outcome.source = 'replay';
-    if (!this.#takeFrame(page, outcome) || outcome.request || !this.#waiting) return;
+    const taken = this.#takeFrame(page, outcome);
+    if (!taken || outcome.request || !this.#waiting) return;
     outcome.progress = true;
     const { count, from } = this.#replayed;
     const events = listOf(page.events).length;
@@ -182,7 +189,8 @@ export class Reducer {
     const { entity, version } = event;
     const before = this.entities.get(entity);
     const repeated = this.#seen.has(event.id);
-    if (repeated || event.seq <= this.cursor.seq || (before && version <= before.version)) {
+    const late = event.seq <= this.cursor.seq || (before && version <= before.version);
+    if (repeated || late) {
       this.#skip(repeated ? 'duplicates' : 'late', `${entity} version ${version}`, outcome);
       return false;
     }
@@ -205,9 +213,10 @@ export class Reducer {
     if (number === 0) this.#snapshot = { epoch: page.epoch, seq: page.seq, pages: 0, entities: new Map() };
     const snapshot = this.#snapshot;
     if (!snapshot && !this.#waiting) return;
-    if (!snapshot || snapshot.epoch !== page.epoch || snapshot.seq !== page.seq || number > snapshot.pages) {
+    const sameSnapshot = snapshot?.epoch === page.epoch && snapshot?.seq === page.seq;
+    if (!snapshot || !sameSnapshot || number > snapshot.pages) {
       this.#skip('gaps', 'a snapshot page', outcome);
-      return this.#ask('snapshot', outcome);
+      return this.#request('snapshot', outcome);
     }
     if (number < snapshot.pages) return;
 

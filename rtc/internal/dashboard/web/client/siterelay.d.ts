@@ -4,7 +4,7 @@
 export function connect(options: Options): Client;
 
 export interface Options {
-  /** A token, or a function that is asked for one before every connection and request. */
+  /** A token, or a function that is asked for one before every connection and request. A function that fails is asked again. */
   token: string | (() => string | Promise<string>);
   /** The gateway's address, which may have a path. Default: where this module came from. */
   url?: string;
@@ -14,7 +14,7 @@ export interface Options {
   socketPath?: string | null;
   /** STUN and TURN servers, or a function that is asked before every connection. Default: none. */
   iceServers?: RTCIceServer[] | (() => Promise<RTCIceServer[]>);
-  /** Whether to ask for compressed messages. Default true. */
+  /** Whether to ask for compressed messages. Default true, where the browser can inflate them. */
   compress?: boolean;
 }
 
@@ -28,7 +28,7 @@ export interface Client {
   readonly transport: Transport | null;
   /** Why the last connection or attempt ended. */
   readonly problem: string;
-  /** For an attempt that will be repeated: the server's error code, or `no_path` if its offer was answered. Otherwise empty. */
+  /** For an attempt that will be repeated: the server's error code, `no_path`, `no_token` or `origin_not_allowed`. Otherwise empty. */
   readonly problemCode: string;
   /** The latest welcome; null before the first. */
   readonly welcome: Welcome | null;
@@ -51,8 +51,11 @@ export interface Client {
   now(): number;
   /** Calls `listener` on every such occasion, until the function that it returns is called. */
   on<Name extends keyof Occasions>(name: Name, listener: (detail: Occasions[Name]) => void): () => void;
-  /** Retried under one id across reconnects. Never rejects: the code is `timeout`, `busy` or `closed` when no answer came. */
-  command(name: string, args: object): Promise<Result>;
+  /**
+   * Retried under one id across reconnects, until `signal` aborts. Never rejects: the code is `timeout`, `busy`, `closed`
+   * or `withdrawn` when no answer came.
+   */
+  command(name: string, args: object, options?: { signal?: AbortSignal }): Promise<Result>;
   /** Call on every keystroke, and with false when done. */
   typing(room: string, active?: boolean): void;
   /** Who else is typing in a room. */

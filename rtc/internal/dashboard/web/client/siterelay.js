@@ -1,14 +1,16 @@
 // The siterelay client: live device state from a gateway, with no DOM and no dependency.
-// Its interface is described in siterelay.d.ts.
+// Its interface is described in siterelay.d.ts. Connection keeps a link open, Reducer turns its messages into state,
+// and this file derives the status from the two.
 
+import { Acks } from './acks.js';
 import { Commands } from './commands.js';
 import { Connection } from './connection.js';
 import { Gateway } from './gateway.js';
 import { Gets } from './gets.js';
 import { Leases } from './leases.js';
-import { Receipts } from './receipts.js';
 import { Reducer } from './reducer.js';
 import { isObject, listOf } from './shapes.js';
+import { canInflate } from './support.js';
 
 /** @import { Client, Notice, Occasions, Options, Status, Welcome } from './siterelay.d.ts' */
 /** @import { Message } from './shapes.js' */
@@ -35,22 +37,22 @@ class GatewayClient {
   #leases = new Leases();
   #commands = new Commands((message) => this.#connection.send(message));
   #gets = new Gets((message) => this.#connection.send(message));
-  #receipts = new Receipts(this.#reducer, (message) => this.#connection.send(message));
+  #acks = new Acks(this.#reducer, (message) => this.#connection.send(message));
   #gateway;
   #connection;
   #compress;
-  #announced = '';
-  #wallOffset = 0;
-  #delayed = false;
-  #progressAt = 0;
+  #lastSummary = '';
+  /** The gateway's wall clock minus this machine's. */ #wallOffset = 0;
+  /** Whether messages arrive long after they were sent. */ #delayed = false;
+  /** When the state was last live, or came nearer to it. */ #progressAt = 0;
   #offersGet = false;
   #typingOn = false;
-  #typed = { n: 0, room: '', at: 0 };
-  /** @type {ReturnType<typeof setTimeout> | undefined} */ #expiry;
+  #lastHint = { n: 0, room: '', at: 0 };
+  /** @type {ReturnType<typeof setTimeout> | undefined} */ #leaseTimer;
 
   /** @param {Options} options */
   constructor(options) {
-    this.#compress = options.compress ?? true;
+    this.#compress = (options.compress ?? true) && canInflate();
     this.#gateway = new Gateway(options);
     this.#connection = new Connection(this.#gateway, {
       message: (link, message) => this.#receive(link, message),
@@ -66,6 +68,7 @@ class GatewayClient {
   get canGet() { return this.transport !== null && this.#offersGet; }
   get cursor() { return { ...this.#reducer.cursor }; }
   get counts() { return { ...this.#reducer.counts }; }
+  get #hasStaleNotice() { return this.notices.some((notice) => notice.stale); }
 
   devices() {
     return [...this.entities.values()]
@@ -87,16 +90,17 @@ class GatewayClient {
     return () => this.#listeners.removeEventListener(name, call);
   }
 
-  /** @param {string} name @param {object} args */
-  command(name, args) { return this.#commands.send(name, args); }
+  /** @type {Client['command']} */
+  command(name, args, options) { return this.#commands.send(name, args, options?.signal); }
 
   /** @param {string} room */
   typing(room, active = true) {
-    const { n, room: held, at } = this.#typed;
+    const { n, room: activeRoom, at } = this.#lastHint;
     const now = performance.now();
-    const needless = active ? room === held && now - at < RENEW_TYPING_MS : room !== held;
+    const justSent = room === activeRoom && now - at < RENEW_TYPING_MS;
+    const needless = active ? justSent : room !== activeRoom;
     if (needless || !this.#typingOn || this.status !== 'live') return;
-    this.#typed = { n: n + 1, room: active ? room : '', at: now };
+    this.#lastHint = { n: n + 1, room: active ? room : '', at: now };
     this.#connection.sendTyping({ type: 'typing', room, active, n: n + 1 });
   }
 
@@ -117,24 +121,19 @@ class GatewayClient {
   /** @param {number} link @param {Message} message */
   #receive(link, message) {
     const now = performance.now();
-    if (message.type === 'result') return this.#commands.settle(message);
-    if (message.type === 'get_response') return this.#gets.take(message);
+    if (message.type === 'result') return this.#commands.takeResult(message);
+    if (message.type === 'get_response') return this.#gets.takePage(message);
     const wasLive = this.#reducer.live;
     const outcome = this.#reducer.receive(link, message);
     this.#leases.receive(link, message, now);
     if (wasLive || outcome.progress) this.#progressAt = now;
     if (outcome.request) this.#connection.send({ ...outcome.request, compress: this.#compress });
-    this.#receipts.after(message, now);
+    this.#acks.received(message, now);
 
-    if (message.type === 'welcome') {
-      this.welcome = /** @type {Welcome} */ (message);
-      this.#commands.resend();
-      this.#offersGet = message.get === true;
-      if (this.#offersGet) this.#gets.resend();
-      else this.#gets.abandon(NO_GET);
-    }
-    if (message.type === 'welcome' || message.type === 'heartbeat') this.#takePulse(message, now);
+    if (message.type === 'welcome') this.#takeWelcome(/** @type {Welcome} */ (message));
+    if (message.type === 'welcome' || message.type === 'heartbeat') this.#takeHealth(message, now);
     if (message.type === 'welcome' || message.type === 'leases') this.#typistsChanged();
+    if (this.#reducer.live) this.#connection.endRenewal();
 
     // A listener that draws a change must already see how far to trust it.
     this.status = this.#deriveStatus();
@@ -142,17 +141,28 @@ class GatewayClient {
     if (outcome.changes.length > 0) this.#emit('change', { changes: outcome.changes, source: outcome.source });
     if (outcome.recovery) this.#emit('recovered', outcome.recovery);
     // Heartbeats alone would keep a connection whose answer never ends.
-    if (now - this.#progressAt > MAX_ANSWER_PAUSE_MS) this.#connection.drop('The gateway did not finish its answer.');
+    if (now - this.#progressAt > MAX_ANSWER_PAUSE_MS) this.#connection.reconnect('The gateway did not finish its answer.');
     this.#updateStatus();
-    if (this.status === 'live') this.currentAt = this.now();
+    if (this.status === 'live' && this.#reducer.live) this.currentAt = this.now();
+  }
+
+  /** @param {Welcome} welcome */
+  #takeWelcome(welcome) {
+    this.welcome = welcome;
+    // The gateway has restarted, so more has changed than a token.
+    if (welcome.epoch !== this.#reducer.cursor.epoch) this.#connection.endRenewal();
+    this.#commands.resend();
+    this.#offersGet = welcome.get === true;
+    if (this.#offersGet) this.#gets.resend();
+    else this.#gets.abandon(NO_GET);
   }
 
   /** @param {Message} message a welcome or heartbeat @param {number} now */
-  #takePulse(message, now) {
+  #takeHealth(message, now) {
     this.#typingOn = message.typing === true;
     // The end of a stale notice holds for the state at the heartbeat's seq, and for none before it.
-    const early = message.type === 'heartbeat' && message.seq > this.#reducer.cursor.seq && this.notices.some((notice) => notice.stale);
-    if (!early) this.notices = listOf(message.notices).filter((notice) => isObject(notice) && typeof notice.message === 'string');
+    const aheadOfState = message.type === 'heartbeat' && message.seq > this.#reducer.cursor.seq;
+    if (!(aheadOfState && this.#hasStaleNotice)) this.notices = listOf(message.notices).filter(isNotice);
     // Messages that queue on a slow link keep arriving, but what they say is old.
     this.#delayed = this.#leases.gatewayClock(now) - message.clock > MAX_DELAY_MS;
     if (Number.isFinite(message.time) && !this.#delayed) this.#wallOffset = message.time - Date.now();
@@ -162,24 +172,24 @@ class GatewayClient {
     if (!this.transport) this.#gets.abandon(this.problem);
     if (this.#connection.ended) {
       this.#commands.abandon();
-      this.#receipts.stop();
-      clearTimeout(this.#expiry);
+      this.#acks.stop();
+      clearTimeout(this.#leaseTimer);
     }
     this.#updateStatus();
   }
 
   #typistsChanged() {
-    clearTimeout(this.#expiry);
+    clearTimeout(this.#leaseTimer);
     const wait = this.#leases.nextExpiry(performance.now());
-    if (wait !== null) this.#expiry = setTimeout(() => this.#typistsChanged(), Math.ceil(wait));
+    if (wait !== null) this.#leaseTimer = setTimeout(() => this.#typistsChanged(), Math.ceil(wait));
     this.#emit('typing', null);
   }
 
   #updateStatus() {
     this.status = this.#deriveStatus();
     const summary = JSON.stringify([this.status, this.transport, this.problem, this.problemCode, this.notices]);
-    if (summary === this.#announced) return;
-    this.#announced = summary;
+    if (summary === this.#lastSummary) return;
+    this.#lastSummary = summary;
     this.#emit('status', this.status);
   }
 
@@ -188,8 +198,9 @@ class GatewayClient {
     const hasState = this.#reducer.cursor.epoch !== '';
     if (this.#connection.ended) return this.#connection.ended;
     if (!this.transport) return hasState ? 'stale' : 'connecting';
-    if (this.#delayed || this.notices.some((notice) => notice.stale)) return 'stale';
+    if (this.#delayed || this.#hasStaleNotice) return 'stale';
     if (this.#reducer.live) return 'live';
+    if (this.#connection.renewing && this.status === 'live') return 'live';
     return hasState ? 'catching-up' : 'connecting';
   }
 
@@ -200,6 +211,9 @@ class GatewayClient {
    */
   #emit(name, detail) { this.#listeners.dispatchEvent(new CustomEvent(name, { detail })); }
 }
+
+/** @param {unknown} value */
+const isNotice = (value) => isObject(value) && typeof value.message === 'string';
 
 /**
  * An unconfirmed device, in a form that no page can take for current.

@@ -1,26 +1,12 @@
 // The two ways to a gateway. Each feeds an inbox until its signal aborts, and gives back the means to send.
 
+import { Failure, NO_PATH, ORIGIN_NOT_ALLOWED, Refused, Unavailable } from './failures.js';
+
 /** @import { Gateway } from './gateway.js' */
 /** @import { Inbox } from './inbox.js' */
 
 /** @typedef {{status: (text: string) => void, typing: (text: string) => void}} Senders */
 /** @typedef {(gateway: Gateway, token: string, inbox: Inbox, signal: AbortSignal) => Promise<Senders>} Open */
-
-/** Why an attempt failed, with a code for programs. */
-export class Failure extends Error {
-  /** @param {string} message */
-  constructor(message, code = '') {
-    super(message);
-    this.code = code;
-  }
-}
-/** The gateway does not accept the token. */
-export class Refused extends Error {}
-/** The gateway is away or full, so another transport would do no better. */
-export class Unavailable extends Failure {}
-
-/** The gateway answered the offer, but no connection came of it. */
-export const NO_PATH = 'no_path';
 
 const SIGNAL_TIMEOUT_MS = 8000;
 const GATHER_MS = 3000;
@@ -46,14 +32,21 @@ export async function openWebRTC(gateway, token, inbox, signal) {
 
   await peer.setLocalDescription(await peer.createOffer());
   // The gateway learns a direct address from the first packet, so only STUN and TURN are worth waiting for.
-  if (iceServers.length > 0) await gathered(peer);
+  if (iceServers.length > 0) await candidatesGathered(peer);
   const body = JSON.stringify({ type: 'offer', sdp: peer.localDescription?.sdp });
-  const reply = await ask(gateway, gateway.connectPath, token, { method: 'POST', body });
-  if (!reply.ok) throw new Failure(...await complaint(reply));
+  const reply = await request(gateway, gateway.connectPath, token, { method: 'POST', body });
+  if (!reply.ok) {
+    const { message, code } = await errorOf(reply);
+    throw new Failure(message, code);
+  }
   await peer.setRemoteDescription({ type: 'answer', sdp: (await reply.json()).sdp });
   return {
-    status: (text) => { if (status.readyState === 'open') status.send(text); },
-    typing: (text) => { if (typing.readyState === 'open' && typing.bufferedAmount < MAX_TYPING_BACKLOG) typing.send(text); },
+    status(text) {
+      if (status.readyState === 'open') status.send(text);
+    },
+    typing(text) {
+      if (typing.readyState === 'open' && typing.bufferedAmount < MAX_TYPING_BACKLOG) typing.send(text);
+    },
   };
 }
 
@@ -71,34 +64,52 @@ export async function openWebSocket(gateway, token, inbox, signal) {
   });
   if (!opened) {
     // A browser hides why a handshake failed, but a plain request shows a refused token.
-    await ask(gateway, path, token, {});
+    await request(gateway, path, token, {});
     throw new Error('Neither WebRTC nor a WebSocket reaches the gateway.');
   }
   socket.onclose = () => inbox.end('The connection closed.');
-  const status = (/** @type {string} */ text) => { if (socket.readyState === WebSocket.OPEN) socket.send(text); };
-  return { status, typing: (text) => { if (socket.bufferedAmount < MAX_TYPING_BACKLOG) status(text); } };
+  return {
+    status(text) {
+      if (socket.readyState === WebSocket.OPEN) socket.send(text);
+    },
+    typing(text) {
+      if (socket.readyState === WebSocket.OPEN && socket.bufferedAmount < MAX_TYPING_BACKLOG) socket.send(text);
+    },
+  };
 }
 
-/** @param {Gateway} gateway @param {string} path @param {string} token @param {RequestInit} init */
-async function ask(gateway, path, token, init) {
-  const reply = await gateway.fetch(path, token, { ...init, signal: AbortSignal.timeout(SIGNAL_TIMEOUT_MS) }).catch(() => {
+/**
+ * Throws for what no other transport would mend: no answer, a refused token, or a full gateway.
+ * @param {Gateway} gateway @param {string} path @param {string} token @param {RequestInit} init
+ */
+async function request(gateway, path, token, init) {
+  const reply = await gateway.fetch(path, token, { ...init, signal: AbortSignal.timeout(SIGNAL_TIMEOUT_MS) }).catch(async (error) => {
+    // A refused origin fails at once, so after a timeout there is no need to ask.
+    if (error instanceof TypeError && await gateway.refusesOrigin()) {
+      throw new Unavailable(`The gateway does not allow this page. Add "${location.origin}" to its allowed_origins.`, ORIGIN_NOT_ALLOWED);
+    }
     throw new Unavailable('The gateway does not answer.');
   });
-  if (reply.status === 401 || reply.status === 403) throw new Refused((await complaint(reply))[0]);
-  if (reply.status === 429) throw new Unavailable(...await complaint(reply));
-  return reply;
+  if (![401, 403, 429].includes(reply.status)) return reply;
+  const { message, code } = await errorOf(reply);
+  throw reply.status === 429 ? new Unavailable(message, code) : new Refused(message);
 }
 
-/** @param {Response} reply @returns {Promise<[message: string, code: string]>} */
-async function complaint(reply) {
+/** @param {Response} reply */
+async function errorOf(reply) {
   const body = await reply.json().catch(() => null);
-  return [String(body?.error?.message ?? `The gateway answered with status ${reply.status}.`), String(body?.error?.code ?? '')];
+  return {
+    message: String(body?.error?.message ?? `The gateway answered with status ${reply.status}.`),
+    code: String(body?.error?.code ?? ''),
+  };
 }
 
 /** @param {RTCPeerConnection} peer */
-function gathered(peer) {
+function candidatesGathered(peer) {
   return new Promise((resolve) => {
-    peer.onicegatheringstatechange = () => { if (peer.iceGatheringState === 'complete') resolve(null); };
+    peer.onicegatheringstatechange = () => {
+      if (peer.iceGatheringState === 'complete') resolve(null);
+    };
     setTimeout(resolve, peer.iceGatheringState === 'complete' ? 0 : GATHER_MS);
   });
 }

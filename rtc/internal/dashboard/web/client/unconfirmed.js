@@ -11,32 +11,32 @@ export class Unconfirmed {
   floor = 0;
 
   /** The version of the set that is held, and the highest that the connection has named. Both start at 0, the empty set. */
-  #held = 0;
-  #named = 0;
+  #version = 0;
+  #announcedVersion = 0;
   /** @type {Map<string, number>} Ids that have left the gateway's set, each with the seq that must be applied first. */
   #leaving = new Map();
-  /** @type {{after: number, version: number, pages: number, add: string[], remove: string[]} | null} */
-  #gathered = null;
+  /** @type {{after: number, version: number, pages: number, add: string[], remove: string[]} | null} The change whose pages are arriving. */
+  #partial = null;
   /** @type {string[]} */ #changed = [];
 
   /** Whether the gateway's set may hold ids that this one lacks. */
-  get behind() { return this.#named > this.#held; }
+  get behind() { return this.#announcedVersion > this.#version; }
 
   /** Starts a new connection. The ids stay until that connection has caught up. */
   restart() {
-    this.#held = 0;
-    this.#named = 0;
+    this.#version = 0;
+    this.#announcedVersion = 0;
     this.floor = 0;
-    this.#gathered = null;
+    this.#partial = null;
     for (const id of this.ids) this.#leaving.set(id, 0);
   }
 
   /** Whether a version that another message names has yet to arrive. @param {any} version */
-  lacks(version) { return isCount(version) && version > this.#held; }
+  lacks(version) { return isCount(version) && version > this.#version; }
 
   /** Notes that the gateway has sent this version. @param {any} version */
   expect(version) {
-    if (this.lacks(version)) this.#named = Math.max(this.#named, version);
+    if (this.lacks(version)) this.#announcedVersion = Math.max(this.#announcedVersion, version);
   }
 
   /**
@@ -44,33 +44,33 @@ export class Unconfirmed {
    * @param {boolean} duringRequest
    * @returns {boolean} false if it shows that a page was lost
    */
-  take(page, duringRequest) {
+  takePage(page, duringRequest) {
     const { after, version, seq } = page;
-    if (!isPage(page) || version <= this.#held) return true;
+    if (!isPage(page) || version <= this.#version) return true;
     const add = listOf(page.add);
-    let gathered = this.#gathered;
-    if (gathered?.after !== after || gathered?.version !== version) {
-      gathered = after === 0 || after === this.#held ? { after, version, pages: 0, add: [], remove: [] } : null;
+    let partial = this.#partial;
+    if (partial?.after !== after || partial?.version !== version) {
+      partial = after === 0 || after === this.#version ? { after, version, pages: 0, add: [], remove: [] } : null;
     }
-    if (gathered && page.page < gathered.pages) return true;
-    if (!gathered || page.page > gathered.pages) {
-      this.#gathered = null;
+    if (partial && page.page < partial.pages) return true;
+    if (!partial || page.page > partial.pages) {
+      this.#partial = null;
       this.expect(version);
       return false;
     }
     // Additions come first, and a change with none leaves the state fit to show while its pages arrive.
     if (add.length > 0) this.expect(version);
-    gathered.pages++;
-    gathered.add.push(...add);
-    gathered.remove.push(...listOf(page.remove));
-    this.#gathered = gathered;
+    partial.pages++;
+    partial.add.push(...add);
+    partial.remove.push(...listOf(page.remove));
+    this.#partial = partial;
     if (page.done !== true) return true;
 
-    for (const id of after === 0 ? this.ids : gathered.remove) this.#leaving.set(id, seq);
-    for (const id of gathered.add) this.#add(id);
+    for (const id of after === 0 ? this.ids : partial.remove) this.#leaving.set(id, seq);
+    for (const id of partial.add) this.#add(id);
     if (after === 0 && duringRequest) this.floor = seq;
-    this.#held = version;
-    this.#gathered = null;
+    this.#version = version;
+    this.#partial = null;
     return true;
   }
 
@@ -79,7 +79,8 @@ export class Unconfirmed {
     for (const [id, needed] of this.#leaving) {
       if (needed > seq) continue;
       this.#leaving.delete(id);
-      if (this.ids.delete(id)) this.#changed.push(id);
+      if (this.ids.has(id)) this.#changed.push(id);
+      this.ids.delete(id);
     }
   }
 

@@ -1,5 +1,6 @@
 // Package discover finds printers and scanners by means that cannot print a page or disturb a sale: IPP, SNMP,
 // eSCL, mDNS, the kernel's list of USB devices, and a connection to a raw printer port that carries no byte.
+// Start with Scan. host.go is what it does at one address.
 package discover
 
 import (
@@ -10,7 +11,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +20,6 @@ import (
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/protocols/snmp"
-	"siterelay/devices/network"
 )
 
 // Defaults and limits.
@@ -28,8 +27,6 @@ const (
 	DefaultRate    = 50
 	MaxRate        = 1000
 	DefaultTimeout = 3 * time.Second
-	// maxHostBits makes 4,096 addresses, which take about ten minutes at the default rate.
-	maxHostBits = 12
 	// hostsAtOnce stays well below the kernel's 1,024 neighbours and a process's 1,024 files.
 	hostsAtOnce = 128
 )
@@ -81,37 +78,6 @@ type Unidentified struct {
 	Advice string `json:"advice,omitempty"`
 }
 
-// Addresses lists the hosts in a range such as 192.0.2.0/24. One address alone is a range too.
-func Addresses(typed string) ([]netip.Addr, error) {
-	typed = strings.TrimSpace(typed)
-	prefix, err := netip.ParsePrefix(typed)
-	if address, single := netip.ParseAddr(typed); single == nil && address.Zone() == "" {
-		prefix, err = address.Unmap().Prefix(address.Unmap().BitLen())
-	}
-	if err != nil || prefix.Addr().Is4In6() {
-		return nil, errors.New("the range must be an address and a prefix length, such as 192.168.1.0/24")
-	}
-	if network.NeedsZone(prefix.Addr()) {
-		return nil, errors.New("link-local IPv6 addresses are not scanned; probe one with its zone, as in ipp://[fe80::1%eth0]")
-	}
-	prefix = prefix.Masked()
-	hostBits := prefix.Addr().BitLen() - prefix.Bits()
-	if hostBits > maxHostBits {
-		return nil, fmt.Errorf("%s is too large: the limit is %d addresses (/%d); scan it in parts", prefix, 1<<maxHostBits, prefix.Addr().BitLen()-maxHostBits)
-	}
-	var hosts []netip.Addr
-	for address := prefix.Addr(); prefix.Contains(address); address = address.Next() {
-		if !address.IsGlobalUnicast() && !address.IsLoopback() && !address.IsLinkLocalUnicast() {
-			return nil, fmt.Errorf("%s is not a range of hosts", prefix)
-		}
-		hosts = append(hosts, address)
-	}
-	if prefix.Addr().Is4() && hostBits > 1 {
-		hosts = hosts[1 : len(hosts)-1] // the network's own address and its broadcast
-	}
-	return hosts, nil
-}
-
 type scanner struct {
 	Options
 	limiter *rate.Limiter
@@ -120,12 +86,13 @@ type scanner struct {
 // Scan looks at each address and at this machine's USB ports. With an error, it still gives what it has found.
 func Scan(ctx context.Context, addresses []netip.Addr, options Options) (Result, error) {
 	result := Result{Devices: []Device{}, Unidentified: []Unidentified{}, Warnings: []string{}}
+	// Opening does no I/O. It checks the community once, before any host is asked.
 	if _, err := snmp.Protocol().Open(devices.Target{Address: "localhost", Options: map[string]string{"community": options.Community}}); err != nil {
 		return result, err
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	s := scanner{options, rate.NewLimiter(rate.Limit(cmp.Or(options.Rate, DefaultRate)), 1)}
-	adverts, err := s.browse(ctx, addresses)
+	adverts, err := s.collectAdverts(ctx, addresses)
 	if err != nil && ctx.Err() == nil {
 		result.Warnings = append(result.Warnings, "mDNS was not asked everywhere: "+probe.Text(err.Error()))
 	}
@@ -137,7 +104,7 @@ func Scan(ctx context.Context, addresses []netip.Addr, options Options) (Result,
 	for i, address := range addresses {
 		running.Go(func() error {
 			hosts[i] = host{scanner: s, address: address, adverts: adverts[address]}
-			hosts[i].examine(ctx)
+			hosts[i].scan(ctx)
 			reporting.Lock()
 			defer reporting.Unlock()
 			if options.Progress != nil && ctx.Err() == nil {
@@ -160,24 +127,24 @@ func Scan(ctx context.Context, addresses []netip.Addr, options Options) (Result,
 
 // addHosts returns how many hosts showed nothing because this machine could not ask them.
 func (r *Result) addHosts(hosts []host) (unasked int) {
-	troubled := map[string]int{}
+	hostsByFailure := map[string]int{}
 	for _, h := range hosts {
 		r.Devices = append(r.Devices, h.found...)
 		switch {
-		case len(h.found) > 0:
+		case len(h.found) > 0: // listed above
 		case len(h.seen) > 0:
 			r.Unidentified = append(r.Unidentified, Unidentified{Address: h.address.String(), Seen: h.seen, Advice: h.advice})
 		case h.inUse:
 			r.OtherHosts++
-		case h.trouble != "":
+		case h.ownFailure != "":
 			unasked++
 		}
-		if h.trouble != "" {
-			troubled[h.trouble]++
+		if h.ownFailure != "" {
+			hostsByFailure[h.ownFailure]++
 		}
 	}
-	for _, trouble := range slices.Sorted(maps.Keys(troubled)) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("At %d of %d addresses: %s", troubled[trouble], len(hosts), trouble))
+	for _, ownFailure := range slices.Sorted(maps.Keys(hostsByFailure)) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("At %d of %d addresses: %s", hostsByFailure[ownFailure], len(hosts), ownFailure))
 	}
 	return unasked
 }

@@ -115,7 +115,7 @@ func TestAdverts(t *testing.T) {
 func FuzzAdverts(f *testing.F) {
 	f.Add(announcement("P._ipp._tcp.local.", 631, "rp=ipp/print"))
 	f.Fuzz(func(t *testing.T, packet []byte) {
-		for _, a := range merge(nil, parseAdverts(packet)) {
+		for _, a := range mergeAdverts(nil, parseAdverts(packet)) {
 			if a.name != probe.Text(a.name) || strings.ContainsAny(a.path, "?#@%\n\" ") || !strings.HasPrefix(a.path, "/") {
 				t.Errorf("%+v", a)
 			}

@@ -3,12 +3,10 @@ package discover
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
-	"syscall"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
@@ -16,6 +14,7 @@ import (
 	"siterelay/devices/internal/protocols/ipp"
 	"siterelay/devices/internal/protocols/snmp"
 	"siterelay/devices/network"
+	"siterelay/relay/platform"
 )
 
 // endpoint is a place to ask for a status.
@@ -26,53 +25,71 @@ type endpoint struct {
 	tls    bool
 }
 
-// isWebPort lists where a device's advertisement may send us. It is no list of exceptions, because ZVT terminals
-// listen on ports of their maker's choice, and HTTP that is sent to a raw printer port is printed.
+// protocol gives the endpoint's driver, and the port that its URL may leave out.
+func (e endpoint) protocol() (protocol devices.Protocol, defaultPort uint16) {
+	switch e.scheme {
+	case "ipp":
+		return ipp.Protocol(), 631
+	case "ipps":
+		return ipp.SecureProtocol(), 631
+	case "snmp":
+		return snmp.Protocol(), 161
+	default:
+		return escl.Protocol(), 80
+	}
+}
+
+// isWebPort lists the only ports to which an advertisement may send us. A list of forbidden ports would not do:
+// ZVT terminals listen on ports of their maker's choice, and HTTP that is sent to a raw printer port is printed.
 func isWebPort(port uint16) bool {
 	return slices.Contains([]uint16{80, 443, 631, 8000, 8080, 8443, 8631}, port)
 }
 
-// host is the examination of one address. Its probes go one at a time, which small network cards need.
+// host is the scan of one address. Its probes go one at a time, which small network cards need.
 type host struct {
 	scanner
 	address netip.Addr
 	adverts []advert
 
-	found   []Device
-	seen    []string
-	advice  string
-	model   string
-	inUse   bool
-	trouble string
+	found []Device
+	// seen and advice describe what answered, in case no device is identified.
+	seen   []string
+	advice string
+	// model names the devices that do not name themselves.
+	model string
+	// inUse is set when something refused a connection.
+	inUse bool
+	// ownFailure says why this machine could not ask, if so.
+	ownFailure string
 }
 
-func (h *host) examine(ctx context.Context) {
+func (h *host) scan(ctx context.Context) {
 	var printers, scanners []endpoint
 	for _, a := range h.adverts {
 		h.model = cmp.Or(h.model, a.name)
 		h.note("mDNS offers %q as %s on port %d", a.name, a.service, a.port)
 		switch e := a.endpoint(); {
-		case !isWebPort(e.port):
+		case !isWebPort(e.port): // noted above, but never asked
 		case e.scheme == "escl":
 			scanners = append(scanners, e)
 		case e.scheme != "":
 			printers = append(printers, e)
 		}
 	}
-	h.tryInTurn(ctx, append(printers, endpoint{"ipp", 631, "/ipp/print", false}, endpoint{"ipp", 631, "/ipp", false}))
-	h.tryInTurn(ctx, []endpoint{{scheme: "snmp", port: 161}})
-	h.tryInTurn(ctx, append(scanners, endpoint{scheme: "escl", port: 80}, endpoint{scheme: "escl", port: 443, tls: true}))
+	h.tryEndpoints(ctx, append(printers, endpoint{scheme: "ipp", port: 631, path: "/ipp/print"}, endpoint{scheme: "ipp", port: 631, path: "/ipp"}))
+	h.tryEndpoints(ctx, []endpoint{{scheme: "snmp", port: 161}})
+	h.tryEndpoints(ctx, append(scanners, endpoint{scheme: "escl", port: 80}, endpoint{scheme: "escl", port: 443, tls: true}))
 	// Even an empty connection can hold up a till's next job, so a device that is known already is spared it.
 	if len(h.found) == 0 {
-		h.knockOnPrinterPorts(ctx)
+		h.checkPrinterPorts(ctx)
 	}
 	for i := range h.found {
 		h.found[i].Name = cmp.Or(h.found[i].Name, h.model)
 	}
 }
 
-// tryInTurn stops at the first endpoint that gives a status.
-func (h *host) tryInTurn(ctx context.Context, endpoints []endpoint) {
+// tryEndpoints stops at the first endpoint that gives a status.
+func (h *host) tryEndpoints(ctx context.Context, endpoints []endpoint) {
 	var closed []uint16
 	for i, e := range endpoints {
 		if slices.Contains(closed, e.port) || slices.Contains(endpoints[:i], e) {
@@ -84,7 +101,7 @@ func (h *host) tryInTurn(ctx context.Context, endpoints []endpoint) {
 		case ctx.Err() != nil:
 			return
 		case reason == devices.ReasonGatewayError:
-			h.trouble = reading.Detail
+			h.ownFailure = reading.Detail
 			return
 		case reason == devices.ReasonUnreachable:
 			closed = append(closed, e.port)
@@ -98,9 +115,9 @@ func (h *host) tryInTurn(ctx context.Context, endpoints []endpoint) {
 }
 
 func (h *host) ask(ctx context.Context, e endpoint) (Device, devices.Reading) {
-	protocol := map[string]func() devices.Protocol{"ipp": ipp.Protocol, "ipps": ipp.SecureProtocol, "snmp": snmp.Protocol, "escl": escl.Protocol}[e.scheme]()
+	protocol, defaultPort := e.protocol()
 	address := netip.AddrPortFrom(h.address, e.port).String()
-	if usual := map[string]uint16{"ipp": 631, "ipps": 631, "snmp": 161, "escl": 80}[e.scheme]; e.port == usual && !e.tls {
+	if e.port == defaultPort && !e.tls {
 		address = address[:strings.LastIndex(address, ":")]
 	}
 	device := Device{URL: e.scheme + "://" + address + e.path, Kind: protocol.Kind}
@@ -128,7 +145,9 @@ func (h *host) add(device Device, reading devices.Reading) {
 		return
 	}
 	device.ID = string(device.Kind) + "-" + strings.NewReplacer(".", "-", ":", "-").Replace(h.address.String())
-	device.Name, device.State, device.Reasons = reading.Info["model"], reading.State, reading.Reasons
+	device.Name = reading.Info["model"]
+	device.State = reading.State
+	device.Reasons = reading.Reasons
 	h.found = append(h.found, device)
 }
 
@@ -149,22 +168,23 @@ func (h *host) note(format string, args ...any) {
 	}
 }
 
-// knockOnPrinterPorts sends nothing: the ports do not say which language they speak, and a wrong one is printed.
-func (h *host) knockOnPrinterPorts(ctx context.Context) {
-	if !h.isOpen(ctx, 9100) {
+// checkPrinterPorts sends nothing: the ports do not say which language they speak, and a wrong one is printed.
+func (h *host) checkPrinterPorts(ctx context.Context) {
+	if !h.tryPort(ctx, 9100) {
 		return
 	}
 	h.note("port 9100 is open, as on a receipt or label printer")
 	h.advice = "Read the maker off the printer, then use escpos, epos, star, zpl or tspl. A wrong choice prints garbage."
-	if h.isOpen(ctx, 9101) {
+	if h.tryPort(ctx, 9101) {
 		h.note("port 9101 is open, as on a Star")
 	}
-	if h.isOpen(ctx, 9200) {
+	if h.tryPort(ctx, 9200) {
 		h.note("port 9200 is open, as on a Zebra")
 	}
 }
 
-func (h *host) isOpen(ctx context.Context, port uint16) bool {
+// tryPort connects and closes. It reports whether the port is open, and notes what a failure says about the host.
+func (h *host) tryPort(ctx context.Context, port uint16) bool {
 	if h.limiter.Wait(ctx) != nil {
 		return false
 	}
@@ -174,12 +194,12 @@ func (h *host) isOpen(ctx context.Context, port uint16) bool {
 	switch {
 	case err == nil:
 		_ = conn.Close()
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case platform.IsRefused(err):
 		h.inUse = true
-	case errors.Is(err, syscall.ENETUNREACH):
-		h.trouble = cmp.Or(h.trouble, "This machine has no route there.")
+	case platform.IsNoRoute(err):
+		h.ownFailure = cmp.Or(h.ownFailure, "This machine has no route there.")
 	case network.OwnCause(err) != "":
-		h.trouble = cmp.Or(h.trouble, probe.Unreachable(ctx, err).Detail)
+		h.ownFailure = cmp.Or(h.ownFailure, probe.Unreachable(ctx, err).Detail)
 	}
 	return err == nil
 }

@@ -13,28 +13,28 @@ import (
 	"siterelay/devices/internal/protocols/usb"
 )
 
-// machine tells this till from the others, whose sockets have the same numbers.
+// machine identifies this till, so that its USB devices get other ids than those of a till with the same port numbers.
 type machine struct {
 	name string
-	// traits are many, since tills made from one disk image share a host name and a machine id.
-	traits []string
+	// There are several identifiers, since tills made from one disk image share a host name and a machine id.
+	identifiers []string
 }
 
-var unfitForID = regexp.MustCompile(`[^a-z0-9]+`)
+var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 
 func thisMachine(sysfs string) machine {
 	hostname, _ := os.Hostname()
 	here := describeMachine(hostname, "/etc/machine-id", sysfs)
 	// A sysfs in another place may be another machine's.
 	mounted, _ := filepath.Abs(sysfs)
-	here.traits = append(here.traits, mounted)
+	here.identifiers = append(here.identifiers, mounted)
 	return here
 }
 
 func describeMachine(hostname, machineIDFile, sysfs string) machine {
 	label, _, _ := strings.Cut(strings.ToLower(hostname), ".")
-	name := unfitForID.ReplaceAllString(label, "-")
-	return machine{name: name[:min(len(name), 24)], traits: append(builtInMACs(sysfs), hostname, readLine(machineIDFile))}
+	name := notInID.ReplaceAllString(label, "-")
+	return machine{name: name[:min(len(name), 24)], identifiers: append(builtInMACs(sysfs), hostname, readLine(machineIDFile))}
 }
 
 // builtInMACs leaves out virtual cards and random addresses, which change.
@@ -60,6 +60,6 @@ func readLine(path string) string {
 func (m machine) usbID(kind devices.Kind, d usb.Device) string {
 	const longestWords = 55
 	words := strings.TrimLeft(fmt.Sprintf("%s-%s-usb-%s", m.name, kind, d.Port), "-")
-	sum := sha256.Sum256(fmt.Appendf(nil, "siterelay %q %q %q", m.traits, d.Port, d.Serial))
+	sum := sha256.Sum256(fmt.Appendf(nil, "siterelay %q %q %q", m.identifiers, d.Port, d.Serial))
 	return fmt.Sprintf("%.*s-%x", longestWords, words, sum[:4])
 }

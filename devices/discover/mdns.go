@@ -24,8 +24,8 @@ const (
 	maxAdverts = 8
 )
 
-// plainPath keeps an advertised path from adding options to a URL.
-var plainPath = regexp.MustCompile(`^[A-Za-z0-9._~/-]{0,128}$`)
+// safePath keeps an advertised path from adding options to a URL.
+var safePath = regexp.MustCompile(`^[A-Za-z0-9._~/-]{0,128}$`)
 
 func services() []string { return []string{"_ipp", "_ipps", "_uscan", "_uscans", "_pdl-datastream"} }
 
@@ -46,9 +46,9 @@ func (a advert) endpoint() endpoint {
 	return endpoint{}
 }
 
-// browse asks once on each link that holds some of the addresses. An answer counts for the address that sent it,
+// collectAdverts asks once on each link that holds some of the addresses. An answer counts for the address that sent it,
 // so no answer can send a probe to another host.
-func (s scanner) browse(ctx context.Context, addresses []netip.Addr) (map[netip.Addr][]advert, error) {
+func (s scanner) collectAdverts(ctx context.Context, addresses []netip.Addr) (map[netip.Addr][]advert, error) {
 	links, err := linksTo(addresses)
 	if len(links) == 0 {
 		return nil, err
@@ -66,18 +66,18 @@ func (s scanner) browse(ctx context.Context, addresses []netip.Addr) (map[netip.
 	_ = socket.SetReadDeadline(time.Now().Add(listenFor))
 	adverts := map[netip.Addr][]advert{}
 	for buffer := make([]byte, 9000); ; {
-		n, from, closed := socket.ReadFromUDPAddrPort(buffer)
-		if closed != nil {
+		n, from, readErr := socket.ReadFromUDPAddrPort(buffer)
+		if readErr != nil { // the time is up, or ctx has ended
 			return adverts, err
 		}
 		if sender := from.Addr().Unmap(); slices.Contains(addresses, sender) {
-			adverts[sender] = merge(adverts[sender], parseAdverts(buffer[:n]))
+			adverts[sender] = mergeAdverts(adverts[sender], parseAdverts(buffer[:n]))
 		}
 	}
 }
 
-// merge keeps the order of services, so that the same network gives the same config.
-func merge(known, more []advert) []advert {
+// mergeAdverts keeps the order of services, so that the same network gives the same config.
+func mergeAdverts(known, more []advert) []advert {
 	all := slices.SortedFunc(slices.Values(append(known, more...)), func(a, b advert) int {
 		return cmp.Or(slices.Index(services(), a.service)-slices.Index(services(), b.service),
 			cmp.Compare(a.port, b.port), cmp.Compare(a.path, b.path), cmp.Compare(a.name, b.name))
@@ -87,23 +87,24 @@ func merge(known, more []advert) []advert {
 }
 
 func linksTo(addresses []netip.Addr) (links []net.Interface, err error) {
+	holdsSome := func(own net.Addr) bool {
+		subnet, _ := netip.ParsePrefix(own.String())
+		return subnet.Addr().Is4() && slices.ContainsFunc(addresses, subnet.Contains)
+	}
 	all, err := net.Interfaces()
 	for _, link := range all {
 		if link.Flags&(net.FlagUp|net.FlagMulticast) != net.FlagUp|net.FlagMulticast {
 			continue
 		}
 		own, _ := link.Addrs()
-		if slices.ContainsFunc(own, func(a net.Addr) bool {
-			subnet, _ := netip.ParsePrefix(a.String())
-			return subnet.Addr().Is4() && slices.ContainsFunc(addresses, subnet.Contains)
-		}) {
+		if slices.ContainsFunc(own, holdsSome) {
 			links = append(links, link)
 		}
 	}
 	return links, err
 }
 
-// query asks for each service apart, since an answer of this kind is cut at 512 bytes.
+// query asks for each service separately, since an answer of this kind is cut at 512 bytes.
 func (s scanner) query(ctx context.Context, socket *net.UDPConn, link net.Interface) error {
 	if err := ipv4.NewPacketConn(socket).SetMulticastInterface(&link); err != nil {
 		return err
@@ -111,7 +112,10 @@ func (s scanner) query(ctx context.Context, socket *net.UDPConn, link net.Interf
 	for _, service := range services() {
 		question := dnsmessage.Question{Name: dnsmessage.MustNewName(service + "._tcp.local."), Type: dnsmessage.TypePTR, Class: dnsmessage.ClassINET}
 		packet, err := (&dnsmessage.Message{Questions: []dnsmessage.Question{question}}).Pack()
-		if err = cmp.Or(err, s.limiter.Wait(ctx)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := s.limiter.Wait(ctx); err != nil {
 			return err
 		}
 		if _, err := socket.WriteToUDPAddrPort(packet, netip.MustParseAddrPort("224.0.0.251:5353")); err != nil {
@@ -135,7 +139,7 @@ func parseAdverts(packet []byte) (adverts []advert) {
 			continue
 		}
 		a := advert{service: service, name: probe.Text(instance), port: server.Port, path: "/ipp/print"}
-		if path, given := attribute(records, record.Header.Name, "rp"); given && plainPath.MatchString(path) {
+		if path, given := attribute(records, record.Header.Name, "rp"); given && safePath.MatchString(path) {
 			a.path = "/" + strings.TrimPrefix(path, "/")
 		}
 		adverts = append(adverts, a)

@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	usualSysfs = "/sys"
+	defaultSysfs = "/sys"
 	// sunmi gives all its scanners one placeholder for a serial number.
 	sunmi = "324f"
 )
 
 func (r *Result) addUSB(sysfs string) {
-	sysfs = cmp.Or(sysfs, usualSysfs)
+	sysfs = cmp.Or(sysfs, defaultSysfs)
 	all, err := usb.List(sysfs)
 	// A machine with no USB bus has no such folder.
-	if err != nil && (sysfs != usualSysfs || !errors.Is(err, fs.ErrNotExist)) {
+	if err != nil && (sysfs != defaultSysfs || !errors.Is(err, fs.ErrNotExist)) {
 		r.Warnings = append(r.Warnings, "USB devices cannot all be listed: "+probe.Text(err.Error()))
 	}
 	here := thisMachine(sysfs)
@@ -31,23 +31,30 @@ func (r *Result) addUSB(sysfs string) {
 		serials[d.Vendor+strings.ToLower(d.Serial)]++
 	}
 	for _, d := range all {
-		url, kind := "usb://"+d.Vendor+":"+d.Product, kindOf(d)
+		url := "usb://" + d.Vendor + ":" + d.Product
+		kind := kindOf(d)
 		if kind == "" {
 			r.Unidentified = append(r.Unidentified, Unidentified{
 				Address: "usb " + d.Port, Seen: []string{fmt.Sprintf("%s is %q", url, probe.Text(d.Maker+" "+d.Model))},
 			})
 			continue
 		}
-		// A serial number follows a device to another socket, but only one that no twin shares tells them apart.
+		// A serial number follows a device to another socket, so it is preferred, unless another device has the same.
 		options := map[string]string{"port": d.Port}
-		if d.Serial != "" && d.Vendor != sunmi && serials[d.Vendor+strings.ToLower(d.Serial)] == 1 {
+		isUnique := serials[d.Vendor+strings.ToLower(d.Serial)] == 1
+		if d.Serial != "" && d.Vendor != sunmi && isUnique {
 			options = map[string]string{"serial": d.Serial}
 		}
-		if sysfs != usualSysfs {
+		if sysfs != defaultSysfs {
 			options["sysfs"] = sysfs
 		}
 		r.Devices = append(r.Devices, Device{
-			ID: here.usbID(kind, d), URL: url, Name: cmp.Or(d.Model, d.Maker), Kind: kind, Options: options, State: devices.Online,
+			ID:      here.usbID(kind, d),
+			URL:     url,
+			Name:    cmp.Or(d.Model, d.Maker),
+			Kind:    kind,
+			Options: options,
+			State:   devices.Online,
 		})
 	}
 }

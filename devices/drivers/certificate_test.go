@@ -14,8 +14,8 @@ import (
 	"siterelay/devices/internal/protocols/epos"
 	"siterelay/devices/internal/protocols/escl"
 	"siterelay/devices/internal/protocols/ipp"
-	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
+	"siterelay/relay/pin"
 )
 
 func TestAnUnverifiedCertificateIsInTheReading(t *testing.T) {
@@ -31,7 +31,7 @@ func TestAnUnverifiedCertificateIsInTheReading(t *testing.T) {
 			if secure.Handshake() != nil || mute.Load() {
 				return
 			}
-			device := check(net.Dial("tcp", simulator))
+			device := must(net.Dial("tcp", simulator))
 			defer device.Close()
 			go func() { _, _ = io.Copy(device, secure) }()
 			_, _ = io.Copy(secure, device)
@@ -41,11 +41,11 @@ func TestAnUnverifiedCertificateIsInTheReading(t *testing.T) {
 		for i, state := range []devices.State{devices.Online, devices.Online, devices.Unknown} {
 			shown.Store(webtest.Certificate(t))
 			mute.Store(state == devices.Unknown)
-			got := drivertest.Probe(t, check(driver, err), time.Minute)
+			got := drivertest.Probe(t, must(driver, err), time.Minute)
 			if i == 0 {
 				model = got.Info["model"]
 			}
-			if got.State != state || got.Info["certificate"] != web.Fingerprint(shown.Load().Certificate[0]) || got.Info["model"] != model {
+			if got.State != state || got.Info["certificate"] != pin.Of(shown.Load().Certificate[0]).Hex() || got.Info["model"] != model {
 				t.Errorf("%s, probe %d: %+v", url, i, got)
 			}
 		}

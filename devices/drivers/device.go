@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -25,17 +26,18 @@ type Device struct {
 func (t *Table) Polled(d Device) (devices.Polled, devices.Protocol, error) {
 	driver, protocol, err := t.Open(d.URL, d.Options)
 	if err == nil && d.MAC != "" {
-		driver, err = t.guard(d, driver)
+		driver, err = t.withMACGuard(d, driver)
 	}
 	if err != nil {
 		return devices.Polled{}, protocol, err
 	}
-	if d.Interval == 0 {
-		d.Interval = protocol.Interval
-	}
 	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", d.URL, d.Options, d.MAC))
 	return devices.Polled{
-		ID: d.ID, Driver: driver, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
+		ID:          d.ID,
+		Driver:      driver,
+		Interval:    cmp.Or(d.Interval, protocol.Interval),
+		Timeout:     d.Timeout,
+		Failures:    d.Failures,
 		Fingerprint: hex.EncodeToString(fingerprint[:]),
 	}, protocol, nil
 }

@@ -12,8 +12,8 @@ import (
 	"siterelay/devices/internal/probe"
 )
 
-// guard ties a device's driver to its MAC.
-func (t *Table) guard(d Device, home devices.Driver) (devices.Driver, error) {
+// withMACGuard ties a device's driver to its MAC.
+func (t *Table) withMACGuard(d Device, driver devices.Driver) (devices.Driver, error) {
 	mac, err := net.ParseMAC(d.MAC)
 	if err != nil {
 		return nil, errors.New("mac must look like 00:26:ab:12:34:56")
@@ -22,24 +22,32 @@ func (t *Table) guard(d Device, home devices.Driver) (devices.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	authority, _, _ := strings.Cut(target.Address, "/")
-	if authority == "" || !strings.Contains(protocol.Usage, "://HOST") {
+	if strings.HasPrefix(target.Address, "/") || target.Address == "" || !strings.Contains(protocol.Usage, "://HOST") {
 		return nil, fmt.Errorf("mac is only for a device on the network, and this %s device has no host", protocol.Scheme)
 	}
-	host, rest := strings.Trim(authority, "[]"), target.Address[len(authority):]
-	if name, port, err := net.SplitHostPort(authority); err == nil {
-		host, rest = name, ":"+port+rest
-	}
-	if host, err = probe.Host(host); err != nil {
+	host, portAndPath := cutHost(target.Address)
+	host, err = probe.Host(host)
+	if err != nil {
 		return nil, err
 	}
-	return &neighbour.Guard{MAC: mac.String(), Host: host, Home: home, Open: func(address netip.Addr) (devices.Driver, error) {
+	openAt := func(address netip.Addr) (devices.Driver, error) {
 		moved := target
 		moved.ConfiguredAddress = target.Address
-		moved.Address = address.String() + rest
+		moved.Address = address.String() + portAndPath
 		if address.Is6() {
-			moved.Address = "[" + address.String() + "]" + rest
+			moved.Address = "[" + address.String() + "]" + portAndPath
 		}
-		return openDiscreet(protocol, moved)
-	}}, nil
+		return openRedacted(protocol, moved)
+	}
+	return &neighbour.Guard{MAC: mac.String(), Host: host, Driver: driver, OpenAt: openAt}, nil
+}
+
+// cutHost splits "HOST[:PORT][/PATH]" after the host.
+func cutHost(address string) (host, portAndPath string) {
+	authority, _, _ := strings.Cut(address, "/")
+	path := address[len(authority):]
+	if host, port, err := net.SplitHostPort(authority); err == nil {
+		return host, ":" + port + path
+	}
+	return strings.Trim(authority, "[]"), path
 }

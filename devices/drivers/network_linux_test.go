@@ -64,14 +64,14 @@ func plugIn(t *testing.T, name, mac, address string, status ...byte) *labelPrint
 	p := &labelPrinter{tasks: make(chan func())}
 	go func() {
 		runtime.LockOSThread() // never unlocked, so the thread ends with the goroutine
-		check(0, unix.Unshare(unix.CLONE_NEWNET))
+		must(0, unix.Unshare(unix.CLONE_NEWNET))
 		for task := range p.tasks {
 			task()
 		}
 	}()
 	var thread int
 	var listener net.Listener
-	p.do(func() { thread, listener = unix.Gettid(), check(net.Listen("tcp4", "0.0.0.0:9100")) })
+	p.do(func() { thread, listener = unix.Gettid(), must(net.Listen("tcp4", "0.0.0.0:9100")) })
 	t.Cleanup(func() { _ = listener.Close(); close(p.tasks) })
 	ip(fmt.Sprintf("link add %s up master lan type veth peer name eth0 address %s netns %d", name, mac, thread))
 	p.moveTo(address)
@@ -98,8 +98,10 @@ func (p *labelPrinter) moveTo(address string) {
 
 // awaitOnline waits out the moment that a new link needs to come up. It also teaches the kernel the host's MAC.
 func awaitOnline(t *testing.T, url string) {
-	for probeURL(t, url, 300*time.Millisecond).State != devices.Online {
-		time.Sleep(10 * time.Millisecond)
+	for range time.Tick(10 * time.Millisecond) {
+		if probeURL(t, url, 300*time.Millisecond).State == devices.Online {
+			return
+		}
 	}
 }
 
@@ -113,7 +115,7 @@ func TestSwappedPrintersAreNotConfused(t *testing.T) {
 	awaitOnline(t, "ping://10.99.0.7")
 	awaitOnline(t, "ping://10.99.0.8")
 	polled, _, err := NewTable().Polled(Device{URL: "tspl://10.99.0.7", MAC: "02-00-00-00-00-0A"})
-	probe := func() devices.Reading { return drivertest.Probe(t, check(polled, err).Driver, 10*time.Second) }
+	probe := func() devices.Reading { return drivertest.Probe(t, must(polled, err).Driver, 10*time.Second) }
 	drivertest.Want(t, probe(), devices.Offline, "paper_out")
 
 	ours.moveTo("10.99.0.8")
@@ -147,17 +149,17 @@ func TestPing(t *testing.T) {
 	drivertest.Want(t, probeURL(t, "ping://10.99.0.9", 300*time.Millisecond), devices.Offline, "unreachable")
 
 	const nobody = 65534
-	check(0, syscall.Seteuid(nobody))
+	must(0, syscall.Seteuid(nobody))
 	drivertest.Want(t, probeURL(t, "ping://10.99.0.7", time.Minute), devices.Unknown, "gateway_error")
-	check(0, syscall.Seteuid(0))
-	check(0, os.WriteFile("/proc/sys/net/ipv4/ping_group_range", []byte("0 2147483647"), 0))
-	check(0, syscall.Seteuid(nobody))
+	must(0, syscall.Seteuid(0))
+	must(0, os.WriteFile("/proc/sys/net/ipv4/ping_group_range", []byte("0 2147483647"), 0))
+	must(0, syscall.Seteuid(nobody))
 	for _, host := range []string{"10.99.0.7", "localhost"} {
 		if got := probeURL(t, "ping://"+host, time.Minute); got.State != devices.Online || !got.ReachableOnly {
 			t.Errorf("%s without root: %+v", host, got)
 		}
 	}
-	check(0, syscall.Seteuid(0))
+	must(0, syscall.Seteuid(0))
 
 	ip("link set lan down", "link set host down")
 	drivertest.Want(t, probeURL(t, "ping://10.99.0.7", time.Minute), devices.Unknown, "gateway_error")
@@ -170,9 +172,9 @@ func TestPingSuite(t *testing.T) {
 		return
 	}
 	const url = "ping://127.0.0.1"
-	check(0, os.WriteFile("/proc/sys/net/ipv4/icmp_echo_ignore_all", []byte("1"), 0))
+	must(0, os.WriteFile("/proc/sys/net/ipv4/icmp_echo_ignore_all", []byte("1"), 0))
 	serve := func(t *testing.T, copies int, answer func(data []byte) []byte) {
-		peer := check(icmp.ListenPacket("ip4:icmp", "127.0.0.1"))
+		peer := must(icmp.ListenPacket("ip4:icmp", "127.0.0.1"))
 		t.Cleanup(func() { _ = peer.Close() })
 		go func() {
 			buffer := make([]byte, 256)
@@ -181,7 +183,7 @@ func TestPingSuite(t *testing.T) {
 					echo := message.Body.(*icmp.Echo)
 					message.Type, echo.Data = ipv4.ICMPTypeEchoReply, answer(echo.Data)
 					for range copies {
-						_, _ = peer.WriteTo(check(message.Marshal(nil)), from)
+						_, _ = peer.WriteTo(must(message.Marshal(nil)), from)
 					}
 				}
 			}
@@ -212,7 +214,7 @@ func TestPingSuite(t *testing.T) {
 		defer cancel()
 		serve(t, 0, func(data []byte) []byte { cancel(); return data })
 		driver, _, err := Open(url, nil)
-		drivertest.Want(t, check(driver, err).Probe(ctx), devices.Unknown, "gateway_error")
+		drivertest.Want(t, must(driver, err).Probe(ctx), devices.Unknown, "gateway_error")
 	})
 }
 
@@ -224,7 +226,7 @@ func TestHaltedTerminalIsNotFollowedToANewAddress(t *testing.T) {
 	terminal := plugIn(t, "terminal", "02:00:00:00:00:0a", "10.99.0.7", 0x04, 0x0f)
 	awaitOnline(t, "ping://10.99.0.7")
 	polled, _, err := NewTable().Polled(Device{URL: "zvt://10.99.0.7:9100?status_enquiry=true", MAC: "02:00:00:00:00:0a"})
-	first := drivertest.Probe(t, check(polled, err).Driver, time.Minute)
+	first := drivertest.Probe(t, must(polled, err).Driver, time.Minute)
 	terminal.moveTo("10.99.0.8")
 	ip("neigh flush dev lan")
 	awaitOnline(t, "ping://10.99.0.8")

@@ -14,8 +14,8 @@ import (
 
 const maxURL = 2048
 
-// plainWord is what an error may repeat of a scheme or an option's name. Anything else may be a misplaced secret.
-var plainWord = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,23}$`)
+// safeToRepeat is what an error may repeat of a scheme or an option's name. Anything else may be a misplaced secret.
+var safeToRepeat = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,23}$`)
 
 // IsPush reports whether url names a device that sends its own reports, and so has no driver.
 func IsPush(url string) bool {
@@ -35,7 +35,7 @@ func (t *Table) Open(url string, options map[string]string) (devices.Driver, dev
 	if err != nil {
 		return nil, protocol, err
 	}
-	driver, err := openDiscreet(protocol, target)
+	driver, err := openRedacted(protocol, target)
 	return driver, protocol, err
 }
 
@@ -49,10 +49,10 @@ func (t *Table) parse(rawURL string, options map[string]string) (devices.Protoco
 		err = fmt.Errorf("the URL is longer than %d bytes", maxURL)
 	case IsPush(rawURL):
 		err = errors.New("a push: device sends its own reports and cannot be probed")
-	case !found || !plainWord.MatchString(scheme):
-		err = errors.New("the URL must start with a driver, as in escpos://HOST, or be push:; the drivers are " + schemes())
+	case !found || !safeToRepeat.MatchString(scheme):
+		err = errors.New("the URL must start with a driver, as in escpos://HOST, or be push:; the drivers are " + schemeList())
 	case !known:
-		err = fmt.Errorf("unknown driver %q; the drivers are %s", scheme, schemes())
+		err = fmt.Errorf("unknown driver %q; the drivers are %s", scheme, schemeList())
 	}
 	if err != nil {
 		return protocol, devices.Target{}, err
@@ -65,6 +65,7 @@ func (t *Table) parse(rawURL string, options map[string]string) (devices.Protoco
 	return protocol, devices.Target{Scheme: protocol.Scheme, Address: address, Options: merged, DataDir: t.DataDir}, err
 }
 
+// mergeOptions joins the URL's query with the config's options, checks their names, and fills in the defaults.
 func mergeOptions(protocol devices.Protocol, query string, options map[string]string) (map[string]string, error) {
 	values, err := url.ParseQuery(query)
 	if err != nil {
@@ -102,7 +103,7 @@ func mergeOptions(protocol devices.Protocol, query string, options map[string]st
 }
 
 func unknownOption(scheme, name string, names []string) error {
-	if !plainWord.MatchString(name) {
+	if !safeToRepeat.MatchString(name) {
 		name = "(hidden)"
 	}
 	if len(names) == 0 {
@@ -111,7 +112,7 @@ func unknownOption(scheme, name string, names []string) error {
 	return fmt.Errorf("unknown option %q: %s takes %s", name, scheme, strings.Join(names, ", "))
 }
 
-func schemes() string {
+func schemeList() string {
 	var names []string
 	for _, protocol := range All() {
 		names = append(names, protocol.Scheme)

@@ -10,26 +10,27 @@ import (
 	"siterelay/devices"
 )
 
-// openDiscreet opens a driver that shows none of the target's secrets, in its error or later.
-func openDiscreet(protocol devices.Protocol, target devices.Target) (devices.Driver, error) {
-	hidden := secretsOf(protocol, target)
+// openRedacted opens a driver that shows none of the target's secrets, in its error or later.
+func openRedacted(protocol devices.Protocol, target devices.Target) (devices.Driver, error) {
+	secrets := newRedactor(protocol, target)
 	driver, err := protocol.Open(target)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", protocol.Usage, hidden.hide(err.Error()))
+		return nil, fmt.Errorf("%s: %s", protocol.Usage, secrets.hide(err.Error()))
 	}
-	if len(hidden) == 0 {
+	if len(secrets) == 0 {
 		return driver, nil
 	}
-	return discreet{driver, hidden}, nil
+	return redacted{driver, secrets}, nil
 }
 
-// secrets are the second line of defence. Drivers leave them out themselves, but a device may repeat one.
-type secrets []func(text string) string
+// redactor hides each of a device's secrets in a text. Drivers leave them out themselves, but a device may repeat one.
+type redactor []func(text string) string
 
-func secretsOf(protocol devices.Protocol, target devices.Target) (all secrets) {
+func newRedactor(protocol devices.Protocol, target devices.Target) (all redactor) {
 	for _, option := range protocol.Options {
 		value := strings.ToValidUTF8(strings.TrimSpace(target.Options[option.Name]), "\uFFFD")
-		// A short value would also match ordinary words, and parts of serial numbers.
+		// A short value would also match ordinary words and parts of serial numbers.
+		// So a very short one is left alone, and a short one is hidden only as a whole word.
 		switch {
 		case !option.Secret || value == option.Default || len(value) < 4:
 		case len(value) < 8:
@@ -42,23 +43,25 @@ func secretsOf(protocol devices.Protocol, target devices.Target) (all secrets) {
 	return all
 }
 
-func (s secrets) hide(text string) string {
-	for _, hideOne := range s {
+func (r redactor) hide(text string) string {
+	for _, hideOne := range r {
 		text = hideOne(text)
 	}
 	return text
 }
 
-type discreet struct {
+// redacted is a driver whose readings and transcript pass through a redactor.
+type redacted struct {
 	driver  devices.Driver
-	secrets secrets
+	secrets redactor
 }
 
-func (d discreet) Unwrap() devices.Driver { return d.driver }
+func (d redacted) Unwrap() devices.Driver { return d.driver }
 
-func (d discreet) Probe(ctx context.Context) devices.Reading {
+func (d redacted) Probe(ctx context.Context) devices.Reading {
 	reading := d.driver.Probe(devices.FilterTrace(ctx, d.secrets.hide))
-	reading.Detail, reading.Info = d.secrets.hide(reading.Detail), maps.Clone(reading.Info)
+	reading.Detail = d.secrets.hide(reading.Detail)
+	reading.Info = maps.Clone(reading.Info) // the driver may keep its own
 	for key, value := range reading.Info {
 		reading.Info[key] = d.secrets.hide(value)
 	}

@@ -16,7 +16,7 @@ import (
 func transcript(t *testing.T, url string, options map[string]string) string {
 	var shown strings.Builder
 	driver, _, err := Open(url, options)
-	got := check(driver, err).Probe(devices.WithTrace(t.Context(), func(line string) { fmt.Fprintln(&shown, line) }))
+	got := must(driver, err).Probe(devices.WithTrace(t.Context(), func(line string) { fmt.Fprintln(&shown, line) }))
 	return fmt.Sprint(&shown, got)
 }
 

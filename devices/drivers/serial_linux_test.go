@@ -16,7 +16,7 @@ import (
 	"siterelay/devices/internal/simulate"
 )
 
-func check[T any](value T, err error) T {
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
@@ -25,32 +25,32 @@ func check[T any](value T, err error) T {
 
 // onPty plays a device behind a new pty. finish returns what the device heard, and the line's speed.
 func onPty(replies map[string]string) (path string, finish func() (string, uint32)) {
-	master := check(unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0))
-	check(0, unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0))
-	path = fmt.Sprint("/dev/pts/", check(unix.IoctlGetUint32(master, unix.TIOCGPTN)))
+	master := must(unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0))
+	must(0, unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0))
+	path = fmt.Sprint("/dev/pts/", must(unix.IoctlGetUint32(master, unix.TIOCGPTN)))
 	// While nobody has the port open, reading the other end fails.
-	holder := check(os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY, 0))
+	holder := must(os.OpenFile(path, os.O_RDWR|unix.O_NOCTTY, 0))
 	device, done := os.NewFile(uintptr(master), "pty"), make(chan struct{})
-	var heard bytes.Buffer
+	var received bytes.Buffer
 	go func() {
 		defer close(done)
 		simulate.Answer(struct {
 			io.Reader
 			io.Writer
-		}{io.TeeReader(device, &heard), device}, replies)
+		}{io.TeeReader(device, &received), device}, replies)
 	}()
 	return path, func() (string, uint32) {
-		speed := check(unix.IoctlGetTermios(master, unix.TCGETS)).Cflag & unix.CBAUD
+		speed := must(unix.IoctlGetTermios(master, unix.TCGETS)).Cflag & unix.CBAUD
 		_ = holder.Close()
 		<-done
 		_ = device.Close()
-		return heard.String(), speed
+		return received.String(), speed
 	}
 }
 
 func probeURL(t *testing.T, url string, limit time.Duration) devices.Reading {
 	driver, _, err := Open(url, nil)
-	return drivertest.Probe(t, check(driver, err), limit)
+	return drivertest.Probe(t, must(driver, err), limit)
 }
 
 func TestSerialPorts(t *testing.T) {
@@ -68,12 +68,15 @@ func TestSerialPorts(t *testing.T) {
 	} {
 		t.Run(scheme, func(t *testing.T) {
 			path, finish := onPty(c.replies)
-			want := map[bool]devices.State{true: devices.Online, false: devices.Offline}[c.reasons == nil]
-			for range 2 {
+			want := devices.Online
+			if c.reasons != nil {
+				want = devices.Offline
+			}
+			for range 2 { // the second probe shows that the first released the port
 				drivertest.Want(t, probeURL(t, scheme+"://"+path+"?baud=19200", time.Minute), want, c.reasons...)
 			}
-			if heard, speed := finish(); heard != c.sent+c.sent || speed != unix.B19200 {
-				t.Errorf("sent %q at speed %#x", heard, speed)
+			if received, speed := finish(); received != c.sent+c.sent || speed != unix.B19200 {
+				t.Errorf("sent %q at speed %#x", received, speed)
 			}
 		})
 	}
@@ -87,9 +90,9 @@ func TestSerialFailures(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "file")
 	drivertest.Want(t, probeURL(t, "ssi://"+file, time.Minute), devices.Offline, "unreachable")
-	check(0, os.WriteFile(file, nil, 0o600))
+	must(0, os.WriteFile(file, nil, 0o600))
 	drivertest.Want(t, probeURL(t, "ssi://"+file, time.Minute), devices.Unknown, "gateway_error")
-	if written := check(os.ReadFile(file)); len(written) > 0 {
+	if written := must(os.ReadFile(file)); len(written) > 0 {
 		t.Errorf("wrote %q to a file", written)
 	}
 }

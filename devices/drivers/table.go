@@ -1,4 +1,5 @@
 // Package drivers is the table of drivers, and turns a device's URL and options into one of them.
+// table.go has the table and open.go the parsing. mac.go and secrets.go wrap a driver, to check its MAC and to hide its secrets.
 package drivers
 
 import (

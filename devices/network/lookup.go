@@ -13,17 +13,17 @@ import (
 )
 
 var (
-	// ErrNoSuchName is DNS's word that a name does not exist.
+	// ErrNoSuchName means that DNS says that the name does not exist.
 	ErrNoSuchName = errors.New("DNS has no such name")
-	// ErrNoResponder is the silence of a host that answers for its own .local name.
+	// ErrNoResponder means that no host answered for a .local name. A host does that itself, so it is probably off.
 	ErrNoResponder = errors.New("nothing answers to the name by mDNS")
 )
 
 const (
-	// usualLimit bounds a look-up whose context has no deadline.
-	usualLimit = 10 * time.Second
-	// headStart lets the hosts file overrule mDNS.
-	headStart = 30 * time.Millisecond
+	// defaultLookupTimeout bounds a look-up whose context has no deadline.
+	defaultLookupTimeout = 10 * time.Second
+	// systemHeadStart lets the hosts file overrule mDNS.
+	systemHeadStart = 30 * time.Millisecond
 )
 
 // Lookup gives a host's addresses, at least one. Its error is ErrNoSuchName, ErrNoResponder or an OwnError.
@@ -32,7 +32,7 @@ func Lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address.Unmap()}, nil
 	}
-	limit := usualLimit
+	limit := defaultLookupTimeout
 	if deadline, bounded := ctx.Deadline(); bounded {
 		limit = time.Until(deadline) * 2 / 3
 	}
@@ -70,26 +70,27 @@ func lackOfDescriptors() string {
 	return OwnCause(err)
 }
 
-// answeredByMulticast holds the names that mDNS has found. DNS has no say on those.
+// answeredByMulticast holds the names that mDNS has ever found. For those, silence means that the host is off, even if
+// DNS is failing too. Like a resolver's cache, it describes the machine's network, and so is shared by the whole process.
 var answeredByMulticast sync.Map
 
 // lookupLocal also asks the system, since some offices keep .local names in DNS. The first address wins.
 func lookupLocal(ctx context.Context, name string) ([]netip.Addr, error) {
 	var both sync.WaitGroup
 	defer both.Wait()
-	ctx, found := context.WithCancel(ctx)
-	defer found()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var fromSystem []netip.Addr
 	var systemErr error
 	both.Go(func() {
 		fromSystem, systemErr = lookupSystem(ctx, name)
 		if systemErr == nil {
-			found()
+			stop()
 		}
 	})
 	select {
 	case <-ctx.Done():
-	case <-time.After(headStart):
+	case <-time.After(systemHeadStart):
 	}
 	address, err := lookupMulticast(ctx, name)
 	if err == nil {

@@ -17,50 +17,47 @@ import (
 )
 
 const (
-	// askAgain is the wait for an answer. Wi-Fi loses multicast easily.
-	askAgain = 500 * time.Millisecond
-	// awaitIPv4 is how long an IPv6 address waits for the IPv4 one, on which a device is surer to serve.
-	awaitIPv4 = 100 * time.Millisecond
+	// resendEvery is the wait for an answer. Wi-Fi loses multicast easily.
+	resendEvery = 500 * time.Millisecond
+	// waitForIPv4 is how long an IPv6 address waits for the IPv4 one, on which a device is surer to serve.
+	waitForIPv4 = 100 * time.Millisecond
 )
 
 // lookupMulticast makes one-shot queries (RFC 6762, section 5.1), which need no share of port 5353.
 // Pion's client hides a query that could not be sent, and that must not pass for the host's silence.
 func lookupMulticast(ctx context.Context, name string) (netip.Addr, error) {
-	var askers sync.WaitGroup
-	defer askers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
+	answers := make(chan netip.Addr)
+	var overIPv4, overIPv6 error
+	var queries sync.WaitGroup
+	queries.Go(func() { overIPv4 = queryUntilDone(ctx, "udp4", name, answers) })
+	queries.Go(func() { overIPv6 = queryUntilDone(ctx, "udp6", name, answers) })
+	go func() {
+		queries.Wait()
+		close(answers)
+	}()
+	defer queries.Wait()
 	defer cancel()
-	answers, ended := make(chan netip.Addr), make(chan [2]error, 1)
-	askers.Go(func() {
-		var failures [2]error
-		var families sync.WaitGroup
-		for i, protocol := range []string{"udp4", "udp6"} {
-			families.Go(func() { failures[i] = ask(ctx, protocol, name, answers) })
+
+	var lastIPv6 netip.Addr
+	for address := range answers {
+		if address.Is4() {
+			return address, nil
 		}
-		families.Wait()
-		ended <- failures
-	})
-	var best netip.Addr
-	for {
-		select {
-		case best = <-answers:
-			if best.Is4() {
-				return best, nil
-			}
-			time.AfterFunc(awaitIPv4, cancel)
-		case failures := <-ended:
-			if best.IsValid() {
-				return best, nil
-			}
-			return best, explainSilence(name, failures[0], failures[1])
-		}
+		lastIPv6 = address
+		time.AfterFunc(waitForIPv4, cancel)
 	}
+	if lastIPv6.IsValid() {
+		return lastIPv6, nil
+	}
+	return netip.Addr{}, noAnswerError(name, overIPv4, overIPv6)
 }
 
 var errNoLink = errors.New("no link carries multicast")
 
-// explainSilence needs the IPv4 query to have left, if there is such a link: many devices hear no other.
-func explainSilence(name string, overIPv4, overIPv6 error) error {
+// noAnswerError blames the host only if the IPv4 query was sent, since many devices hear no other.
+// On a machine with no IPv4 link, the IPv6 query is enough.
+func noAnswerError(name string, overIPv4, overIPv6 error) error {
 	err := overIPv4
 	if errors.Is(err, errNoLink) {
 		err = overIPv6
@@ -71,8 +68,8 @@ func explainSilence(name string, overIPv4, overIPv6 error) error {
 	return &OwnError{Cause: cmp.Or(OwnCause(err), "this machine has no network on which to ask for its name by mDNS"), Err: err}
 }
 
-// ask passes on answers until ctx ends. It fails if no query could be sent.
-func ask(ctx context.Context, protocol, name string, answers chan<- netip.Addr) error {
+// queryUntilDone passes on answers until ctx ends. It fails if no query could be sent.
+func queryUntilDone(ctx context.Context, protocol, name string, answers chan<- netip.Addr) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -85,12 +82,12 @@ func ask(ctx context.Context, protocol, name string, answers chan<- netip.Addr) 
 	if err := sendQueries(socket, protocol == "udp4", name); err != nil {
 		return err
 	}
-	_ = socket.SetReadDeadline(time.Now().Add(askAgain))
+	_ = socket.SetReadDeadline(time.Now().Add(resendEvery))
 	for buffer := make([]byte, 9000); ctx.Err() == nil; {
 		n, from, err := socket.ReadFromUDPAddrPort(buffer)
 		if err != nil {
-			_ = socket.SetReadDeadline(time.Now().Add(askAgain))
-			_ = sendQueries(socket, protocol == "udp4", name) // the first ones have left
+			_ = socket.SetReadDeadline(time.Now().Add(resendEvery))
+			_ = sendQueries(socket, protocol == "udp4", name) // the first ones were sent, which is all that the caller needs to know
 			continue
 		}
 		for _, address := range parseAnswers(buffer[:n], name, from.Addr().Zone()) {
@@ -110,9 +107,10 @@ func sendQueries(socket *net.UDPConn, overIPv4 bool, name string) error {
 		return err
 	}
 	const needed = net.FlagUp | net.FlagRunning | net.FlagMulticast
+	sameFamily := func(own *net.IPNet) bool { return (own.IP.To4() != nil) == overIPv4 }
 	var outcomes []error
 	for _, link := range links {
-		if link.Flags&needed == needed && hasAddress(link, func(own *net.IPNet) bool { return (own.IP.To4() != nil) == overIPv4 }) {
+		if link.Flags&needed == needed && hasAddress(link, sameFamily) {
 			outcomes = append(outcomes, sendOn(link, socket, overIPv4, name))
 		}
 	}
@@ -160,7 +158,8 @@ func parseAnswers(packet []byte, name, zone string) (addresses []netip.Addr) {
 		case *dnsmessage.AAAAResource:
 			address = netip.AddrFrom16(body.AAAA).Unmap()
 		}
-		if !address.IsValid() || address.IsUnspecified() || address.IsMulticast() || !strings.EqualFold(record.Header.Name.String(), name+".") {
+		isHost := address.IsValid() && !address.IsUnspecified() && !address.IsMulticast()
+		if !isHost || !strings.EqualFold(record.Header.Name.String(), name+".") {
 			continue
 		}
 		if !NeedsZone(address) {

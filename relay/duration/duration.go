@@ -48,6 +48,19 @@ func Short(d time.Duration) string {
 	}
 }
 
+// Total is for a column of summed time. It rounds to the second, and has no days: "45s", "5m", "36h05m".
+func Total(d time.Duration) string {
+	d = d.Round(time.Second)
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	default:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+}
+
 // Words is for a sentence. It rounds down: "4 min", "1 h", "15 h 46 min", "7 days".
 func Words(d time.Duration) string {
 	hours := d / time.Hour

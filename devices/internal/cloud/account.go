@@ -1,5 +1,8 @@
 // Package cloud asks a payment vendor's API about its terminals. The devices on one account share its
 // requests and its pauses. A failure of the cloud says nothing about a device, so it is always unknown.
+//
+// account.go makes the requests. On top of it, single.go is the driver for an API with one request for each terminal,
+// and list.go the one for an API with a paged list.
 package cloud
 
 import (
@@ -13,7 +16,6 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,9 +23,10 @@ import (
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
+	"siterelay/relay/retry"
 )
 
-// maxPause keeps one mistaken Retry-After from blinding the gateway for good.
+// maxPause keeps one mistaken Retry-After from stopping the polling for good.
 const maxPause = 24 * time.Hour
 
 var (
@@ -77,14 +80,14 @@ func (v *Vendor) Account(options map[string]string) (*Account, error) {
 		if v.accounts == nil {
 			v.accounts = map[credentials]*Account{}
 		}
-		v.accounts[id] = &Account{api: api, header: header, turn: make(chan struct{}, 1), rounds: map[string]*round{}}
+		v.accounts[id] = &Account{api: api, header: header, listLock: make(chan struct{}, 1), passes: map[string]*pass{}}
 	}
 	return v.accounts[id], nil
 }
 
 func parseAPI(typed string) (url.URL, error) {
 	api, err := url.Parse(strings.TrimSuffix(strings.TrimSpace(typed), "/"))
-	if err != nil || (api.Scheme != "https" && api.Scheme != "http") || *api != (url.URL{Scheme: api.Scheme, Host: api.Host}) {
+	if err != nil || !isSchemeAndHost(*api) {
 		return url.URL{}, errors.New("option api_url must be a scheme and a host, as in https://HOST")
 	}
 	if _, err := probe.HostPort(api.Host, 443); err != nil {
@@ -97,6 +100,11 @@ func parseAPI(typed string) (url.URL, error) {
 	return *api, nil
 }
 
+func isSchemeAndHost(api url.URL) bool {
+	isWeb := api.Scheme == "https" || api.Scheme == "http"
+	return isWeb && api == url.URL{Scheme: api.Scheme, Host: api.Host}
+}
+
 // Account is one key at one API.
 type Account struct {
 	api    url.URL
@@ -105,12 +113,12 @@ type Account struct {
 	mu          sync.Mutex
 	pausedUntil time.Time
 
-	// turn is a lock that a probe can give up waiting for. It guards rounds.
-	turn   chan struct{}
-	rounds map[string]*round
+	// listLock is a lock that a probe can give up waiting for. It guards passes, which has the latest pass for each query.
+	listLock chan struct{}
+	passes   map[string]*pass
 }
 
-// get gives a 200 reply's body, or else the reading for its lack.
+// get gives a 200 reply's body, or else the reading for the failure.
 func (a *Account) get(ctx context.Context, path string, query url.Values) ([]byte, *devices.Reading) {
 	if a.paused() {
 		devices.Tracef(ctx, "nothing sent: the cloud asked for a pause")
@@ -125,7 +133,8 @@ func (a *Account) get(ctx context.Context, path string, query url.Values) ([]byt
 	case reply.Status == http.StatusOK:
 		return reply.Body, nil
 	case reply.Status == http.StatusTooManyRequests, reply.Status == http.StatusRequestTimeout, reply.Status >= 500:
-		if a.pause(retryAfter(reply.Header)); a.paused() || reply.Status == http.StatusTooManyRequests {
+		a.pause(retry.After(reply.Header))
+		if a.paused() || reply.Status == http.StatusTooManyRequests {
 			return nil, new(outage(pauseDetail))
 		}
 		return nil, new(outage(outageDetail))
@@ -149,18 +158,7 @@ func (a *Account) pause(length time.Duration) {
 	}
 }
 
-// retryAfter counts a date from the reply's own, since a gateway's clock may be years out.
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
-		return until.Sub(sent)
-	}
-	return time.Until(until)
-}
+// paced spares a failing cloud the poller's quick retries.
+type paced struct{}
+
+func (paced) RetryAfter() time.Duration { return failureTTL }

@@ -37,9 +37,15 @@ func newProtocol() devices.Protocol {
 func openAll(t *testing.T, peer *webtest.Peer, ids string) (drivers []devices.Driver) {
 	protocol := newProtocol()
 	for id := range strings.FieldsSeq(ids) {
-		drivers = append(drivers, webtest.Open(t, protocol, id, webtest.CloudOptions(peer.Addr)))
+		drivers = append(drivers, drivertest.Open(t, protocol, id, webtest.CloudOptions(peer.Addr)))
 	}
 	return drivers
+}
+
+// advance moves the fake clock, and lets all that is then due happen.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
 }
 
 func wantRequests(t *testing.T, peer *webtest.Peer, want int) {
@@ -53,13 +59,13 @@ func TestDevicesProbedAtOnceShareOneRequest(t *testing.T) {
 	for status, want := range map[int]string{200: "online", 401: "unknown credentials_rejected", 403: "unknown credentials_rejected", 502: "unknown cloud_unreachable"} {
 		peer := webtest.Always(t, status, "a b c d e")
 		drivers := openAll(t, peer, "a b c d e")
-		for round := 1; round <= 3; round++ {
+		for pass := 1; pass <= 3; pass++ {
 			var probes sync.WaitGroup
 			for _, driver := range drivers {
-				probes.Go(func() { webtest.Want(t, driver, want) })
+				probes.Go(func() { drivertest.WantProbe(t, driver, want) })
 			}
 			probes.Wait()
-			wantRequests(t, peer, round)
+			wantRequests(t, peer, pass)
 		}
 	}
 }
@@ -78,17 +84,16 @@ func TestDevicesOutOfStepAreFreshAndCostNoMoreThanOne(t *testing.T) {
 		for i, driver := range openAll(t, peer, ids) {
 			list = append(list, devices.Polled{ID: strconv.Itoa(i), Driver: driver, Interval: interval, Fingerprint: "same"})
 			poller.Set(list)
-			time.Sleep(time.Duration(phases.Int64N(int64(interval))))
+			advance(time.Duration(phases.Int64N(int64(interval))))
 		}
 		before := len(peer.Seen())
-		time.Sleep(12 * interval)
+		advance(12 * interval)
 		if requests := len(peer.Seen()) - before; requests < 10 || requests > 12 {
 			t.Errorf("%d requests in 12 intervals", requests)
 		}
 		listing.Store("")
 		poller.CheckNow("5")
-		time.Sleep(failureLasts)
-		synctest.Wait()
+		advance(failureTTL)
 		for id, state := range states.Range {
 			if state != devices.Unknown {
 				t.Errorf("%s is still %s", id, state)
@@ -98,12 +103,12 @@ func TestDevicesOutOfStepAreFreshAndCostNoMoreThanOne(t *testing.T) {
 }
 
 func TestNeitherAnOldListNorAnOldFailureIsServed(t *testing.T) {
-	for status, lasts := range map[int]time.Duration{http.StatusOK: 10 * time.Second, http.StatusBadGateway: failureLasts} {
+	for status, lasts := range map[int]time.Duration{http.StatusOK: 10 * time.Second, http.StatusBadGateway: failureTTL} {
 		peer := webtest.Always(t, status, "a b")
 		synctest.Test(t, func(t *testing.T) {
 			for _, driver := range openAll(t, peer, "a b") {
 				driver.Probe(t.Context())
-				time.Sleep(lasts)
+				advance(lasts)
 			}
 		})
 		wantRequests(t, peer, 2)
@@ -115,7 +120,7 @@ func TestOtherKeysAndLocationsShareNothing(t *testing.T) {
 	for _, differs := range []string{"", "api_key", "location"} {
 		options := webtest.CloudOptions(peer.Addr)
 		options[differs] = "other"
-		webtest.Want(t, webtest.Open(t, protocol, "a", options), "online")
+		drivertest.WantProbe(t, drivertest.Open(t, protocol, "a", options), "online")
 	}
 	wantRequests(t, peer, 3)
 }
@@ -142,17 +147,17 @@ func TestRetryAfterPausesTheWholeAccount(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				drivers := openAll(t, peer, "a b")
-				first := webtest.Want(t, drivers[0], "unknown cloud_unreachable")
+				first := drivertest.WantProbe(t, drivers[0], "unknown cloud_unreachable")
 				if c.pause > 0 {
-					time.Sleep(c.pause - time.Second)
-					if later := webtest.Want(t, drivers[1], "unknown cloud_unreachable"); later.Detail != first.Detail {
+					advance(c.pause - time.Second)
+					if later := drivertest.WantProbe(t, drivers[1], "unknown cloud_unreachable"); later.Detail != first.Detail {
 						t.Errorf("detail changed from %q to %q", first.Detail, later.Detail)
 					}
 					wantRequests(t, peer, 1)
-					time.Sleep(time.Second)
+					advance(time.Second)
 				}
-				webtest.Want(t, drivers[0], "online")
-				webtest.Want(t, drivers[1], "online")
+				drivertest.WantProbe(t, drivers[0], "online")
+				drivertest.WantProbe(t, drivers[1], "online")
 				wantRequests(t, peer, 2)
 			})
 		})
@@ -166,10 +171,10 @@ func TestPagesAreReadOnlyAsFarAsNeededAndNeverWithoutEnd(t *testing.T) {
 	})
 	drivers := openAll(t, peer, "t1 t0 t3 absent")
 	for i, requests := range []int{2, 2, 4} {
-		webtest.Want(t, drivers[i], "online")
+		drivertest.WantProbe(t, drivers[i], "online")
 		wantRequests(t, peer, requests)
 	}
-	webtest.Want(t, drivers[3], "unknown status_unavailable")
+	drivertest.WantProbe(t, drivers[3], "unknown status_unavailable")
 	wantRequests(t, peer, maxPages)
 }
 
@@ -181,18 +186,18 @@ func TestAFailedPageSpoilsOnlyItsOwnTerminals(t *testing.T) {
 		return web.OK("", []byte("a>more"))
 	})
 	drivers := openAll(t, peer, "b a")
-	webtest.Want(t, drivers[0], "unknown cloud_unreachable")
-	webtest.Want(t, drivers[1], "online")
+	drivertest.WantProbe(t, drivers[0], "unknown cloud_unreachable")
+	drivertest.WantProbe(t, drivers[1], "online")
 }
 
 func TestOneDevicesCancelIsNotAnothersReading(t *testing.T) {
 	drivers := openAll(t, webtest.Always(t, http.StatusOK, "a b"), "a b")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	for range 20 { // a cancelled probe may or may not take its turn
+	for range 20 { // a cancelled probe may or may not get the lock
 		drivertest.Want(t, drivers[0].Probe(ctx), devices.Unknown, "gateway_error")
 	}
-	webtest.Want(t, drivers[1], "online")
+	drivertest.WantProbe(t, drivers[1], "online")
 }
 
 func TestTheKeyGoesOnlyToATrustedHost(t *testing.T) {
@@ -200,11 +205,11 @@ func TestTheKeyGoesOnlyToATrustedHost(t *testing.T) {
 	redirecting := webtest.Serve(t, nil, func(*http.Request, []byte) web.Reply {
 		return web.Reply{Status: http.StatusTemporaryRedirect, Header: http.Header{"Location": {"http://" + elsewhere.Addr + "/list"}}}
 	})
-	webtest.Want(t, openAll(t, redirecting, "a")[0], "unknown bad_reply")
+	drivertest.WantProbe(t, openAll(t, redirecting, "a")[0], "unknown bad_reply")
 	elsewhere.WantLines(t)
 
 	selfSigned := webtest.Serve(t, webtest.Certificate(t), nil)
-	webtest.Want(t, webtest.Open(t, newProtocol(), "a", map[string]string{"api_key": "k", "api_url": "https://" + selfSigned.Addr}), "unknown cloud_unreachable")
+	drivertest.WantProbe(t, drivertest.Open(t, newProtocol(), "a", map[string]string{"api_key": "k", "api_url": "https://" + selfSigned.Addr}), "unknown cloud_unreachable")
 	selfSigned.WantLines(t)
 }
 
@@ -228,7 +233,7 @@ func TestWrongOptions(t *testing.T) {
 func TestAWrongClockIsTheGatewaysFault(t *testing.T) {
 	peer := webtest.Serve(t, webtest.Certificate(t), nil)
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(200 * 365 * 24 * time.Hour)
-		webtest.Want(t, webtest.Open(t, newProtocol(), "a", map[string]string{"api_key": "k", "api_url": "https://" + peer.Addr}), "unknown gateway_error")
+		advance(200 * 365 * 24 * time.Hour)
+		drivertest.WantProbe(t, drivertest.Open(t, newProtocol(), "a", map[string]string{"api_key": "k", "api_url": "https://" + peer.Addr}), "unknown gateway_error")
 	})
 }

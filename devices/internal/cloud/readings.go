@@ -17,7 +17,7 @@ const (
 )
 
 func outage(detail string) devices.Reading {
-	return probe.One(devices.Unknown, "cloud_unreachable", detail)
+	return probe.Fault(devices.Unknown, devices.ReasonCloudUnreachable, detail)
 }
 
 func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
@@ -38,18 +38,18 @@ func noReply(ctx context.Context, failure *web.Failure) devices.Reading {
 }
 
 func notListed() devices.Reading {
-	return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The account has no terminal with this id.")
+	return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The account has no terminal with this id.")
 }
 
 // ReportedOffline is the reading for a terminal that the cloud has lost. Whatever else the cloud says of it is old.
 func ReportedOffline() devices.Reading {
-	return probe.One(devices.Offline, "cloud_reports_offline", "")
+	return probe.Fault(devices.Offline, devices.ReasonCloudReportsOffline, "")
 }
 
 // Unrecognised is the reading for a status that is absent, or a word that the driver does not know.
 func Unrecognised(status string) devices.Reading {
 	if status == "" {
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The vendor's cloud gives no status for this terminal.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The vendor's cloud gives no status for this terminal.")
 	}
 	return probe.BadReply()
 }

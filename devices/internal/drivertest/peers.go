@@ -44,8 +44,10 @@ func answer(first, again string) func(net.Conn) {
 	}
 }
 
+// reset ends a connection of the Suite with a TCP reset.
 func reset(c net.Conn) {
 	awaitQuery(c)
+	c = c.(notifyingConn).Conn
 	if secure, ok := c.(*tls.Conn); ok {
 		c = secure.NetConn()
 	}

@@ -18,17 +18,15 @@ import (
 	"siterelay/devices/internal/simulate"
 )
 
-// Open opens a protocol at address, with the defaults of its options and then each given key and value.
-func Open(t testing.TB, protocol devices.Protocol, address string, options ...string) devices.Driver {
+// Open opens a driver with the protocol's defaults and these options.
+func Open(t testing.TB, protocol devices.Protocol, address string, options map[string]string) devices.Driver {
 	t.Helper()
-	target := devices.Target{Scheme: protocol.Scheme, Address: address, Options: map[string]string{}}
+	filled := map[string]string{}
 	for _, option := range protocol.Options {
-		target.Options[option.Name] = option.Default
+		filled[option.Name] = option.Default
 	}
-	for i := 0; i < len(options); i += 2 {
-		target.Options[options[i]] = options[i+1]
-	}
-	driver, err := protocol.Open(target)
+	maps.Copy(filled, options)
+	driver, err := protocol.Open(devices.Target{Scheme: protocol.Scheme, Address: address, Options: filled})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,14 +34,10 @@ func Open(t testing.TB, protocol devices.Protocol, address string, options ...st
 }
 
 // Simulated is the Suite for a byte-stream protocol and its simulator.
-func Simulated(t *testing.T, protocol devices.Protocol, start func() (*simulate.Device, error), options ...string) Suite {
-	device, err := start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = device.Close() })
+func Simulated(t *testing.T, protocol devices.Protocol, start func() (*simulate.Device, error), options map[string]string) Suite {
+	device := Start(t, start)
 	return Suite{Healthy: device.Addr(), Open: func(t *testing.T, address string) devices.Driver {
-		return Open(t, protocol, address, options...)
+		return Open(t, protocol, address, options)
 	}}
 }
 
@@ -53,7 +47,7 @@ type Script struct {
 	// Greeting arrives unasked. Replies maps a query to its answer.
 	Greeting string
 	Replies  map[string]string
-	// Want is the state, then each reason, parted by spaces.
+	// Want is the state, then each reason, separated by spaces.
 	Want string
 	// Sent, if set, is every byte that the driver must send. Info, if set, is a value that the reading must have.
 	Sent, Info string
@@ -64,7 +58,7 @@ type Script struct {
 }
 
 // Play runs the scripts side by side, since they mostly wait.
-func Play(t *testing.T, protocol devices.Protocol, options []string, scripts ...Script) {
+func Play(t *testing.T, protocol devices.Protocol, options map[string]string, scripts ...Script) {
 	var all sync.WaitGroup
 	for _, script := range scripts {
 		all.Go(func() { t.Run(script.Name, func(t *testing.T) { script.play(t, protocol, options) }) })
@@ -72,8 +66,8 @@ func Play(t *testing.T, protocol devices.Protocol, options []string, scripts ...
 	all.Wait()
 }
 
-func (s Script) play(t *testing.T, protocol devices.Protocol, options []string) {
-	heard := make(chan string, 1)
+func (s Script) play(t *testing.T, protocol devices.Protocol, options map[string]string) {
+	received := make(chan string, 1)
 	address := Serve(t, func(c net.Conn) {
 		var sent bytes.Buffer
 		_, _ = io.WriteString(c, s.Greeting)
@@ -81,16 +75,15 @@ func (s Script) play(t *testing.T, protocol devices.Protocol, options []string) 
 			io.Reader
 			io.Writer
 		}{io.TeeReader(c, &sent), c}, s.Replies)
-		heard <- sent.String()
+		received <- sent.String()
 	})
 	var shown strings.Builder
 	timeout := cmp.Or(s.Timeout, devices.DefaultTimeout)
 	ctx, cancel := context.WithTimeout(devices.WithTrace(t.Context(), func(line string) { shown.WriteString(line) }), timeout)
 	defer cancel()
-	got := probeUnder(ctx, t, Open(t, protocol, address, options...), timeout)
-	want := strings.Fields(s.Want)
-	Want(t, got, devices.State(want[0]), want[1:]...)
-	if sent := <-heard; s.Sent != "" && sent != s.Sent {
+	got := probeUnder(ctx, t, Open(t, protocol, address, options), timeout)
+	WantText(t, got, s.Want)
+	if sent := <-received; s.Sent != "" && sent != s.Sent {
 		t.Errorf("sent %q, want %q", sent, s.Sent)
 	}
 	if s.Info != "" && !slices.Contains(slices.Collect(maps.Values(got.Info)), s.Info) {

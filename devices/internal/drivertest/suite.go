@@ -1,4 +1,5 @@
 // Package drivertest is the one suite that every network driver passes, and the scripted peers that tests play.
+// Suite is the former and Play the latter. check.go has the assertions on a reading.
 package drivertest
 
 import (
@@ -33,9 +34,10 @@ type Suite struct {
 }
 
 const (
-	timeout = 400 * time.Millisecond
-	// patience is far beyond any time-out here, so that only a driver that hangs fails on a busy machine.
-	patience     = 15 * time.Second
+	// shortTime is what a driver gets with a peer that will never answer properly, counted from its first query.
+	shortTime = 200 * time.Millisecond
+	// ampleTime is far beyond any time-out here, so that only a driver that hangs fails on a busy machine.
+	ampleTime    = 15 * time.Second
 	maxAllocated = 32 << 20
 )
 
@@ -43,39 +45,42 @@ const (
 func (s Suite) Run(t *testing.T) {
 	var whole atomic.Int64
 	t.Run("healthy", func(t *testing.T) {
-		s.wantOnline(t, s.relay(func(b byte, w io.Writer) { whole.Add(1); _, _ = w.Write([]byte{b}) }, true))
+		s.wantOnline(t, s.proxy(func(b byte, w io.Writer) {
+			whole.Add(1)
+			_, _ = w.Write([]byte{b})
+		}, true))
 	})
 	t.Run("one byte at a time", func(t *testing.T) {
 		var sent atomic.Int64
-		s.wantOnline(t, s.relay(func(b byte, w io.Writer) {
+		s.wantOnline(t, s.proxy(func(b byte, w io.Writer) {
 			_, _ = w.Write([]byte{b})
 			if sent.Add(1) < 200 {
-				time.Sleep(time.Millisecond) // keeps the bytes in separate reads
+				time.Sleep(time.Millisecond) // a slow link, which keeps the bytes in separate reads
 			}
 		}, false))
 	})
 	t.Run("half a reply", func(t *testing.T) {
 		var sent atomic.Int64
-		got := s.probe(t, s.relay(func(b byte, w io.Writer) {
+		got := s.probe(t, s.proxy(func(b byte, w io.Writer) {
 			if sent.Add(1) <= whole.Load()/2 {
 				_, _ = w.Write([]byte{b})
 			}
-		}, true), timeout)
+		}, true), shortTime)
 		if !s.HalfSuffices {
 			wantState(t, got, devices.Unknown)
 		}
 	})
 	t.Run("silence", func(t *testing.T) {
-		got := s.probe(t, func(net.Conn) {}, timeout)
+		got := s.probe(t, func(net.Conn) {}, shortTime)
 		wantState(t, got, devices.Unknown)
 		if !s.Cloud && !slices.Equal(got.Reasons, []string{devices.ReasonNoStatusReply}) {
 			t.Errorf("reasons %v, want no_status_reply", got.Reasons)
 		}
 	})
 	for name, peer := range s.garbage() {
-		t.Run(name, func(t *testing.T) { wantState(t, s.probe(t, peer, timeout), devices.Unknown) })
+		t.Run(name, func(t *testing.T) { wantState(t, s.probe(t, peer, shortTime), devices.Unknown) })
 	}
-	t.Run("reset", func(t *testing.T) { wantState(t, s.probe(t, reset, timeout), devices.Unknown, devices.Offline) })
+	t.Run("reset", func(t *testing.T) { wantState(t, s.probe(t, reset, shortTime), devices.Unknown, devices.Offline) })
 	t.Run("refused", s.refused)
 	t.Run("cancelled", s.cancelled)
 }
@@ -83,10 +88,11 @@ func (s Suite) Run(t *testing.T) {
 // RunReachableOnly is Run for a driver that reads no reply: whatever a peer says, it is reachable and no more.
 func (s Suite) RunReachableOnly(t *testing.T) {
 	peers := s.garbage()
-	peers["silence"], peers["reset"] = func(net.Conn) {}, reset
+	peers["silence"] = func(net.Conn) {}
+	peers["reset"] = reset
 	for name, peer := range peers {
 		t.Run(name, func(t *testing.T) {
-			if got := s.probe(t, peer, patience); got.State != devices.Online || !got.ReachableOnly {
+			if got := s.probe(t, peer, ampleTime); got.State != devices.Online || !got.ReachableOnly {
 				t.Errorf("got %+v, want reachable only", got)
 			}
 		})
@@ -95,7 +101,7 @@ func (s Suite) RunReachableOnly(t *testing.T) {
 	t.Run("cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		wantState(t, probeUnder(ctx, t, s.Open(t, s.serve(t, awaitQuery)), 0), devices.Unknown)
+		wantState(t, probeUnder(ctx, t, s.Open(t, s.serve(t, awaitQuery, func() {})), 0), devices.Unknown)
 	})
 }
 
@@ -123,31 +129,32 @@ func (s Suite) refused(t *testing.T) {
 	if s.Cloud {
 		want = devices.Unknown
 	}
-	wantState(t, Probe(t, s.Open(t, ClosedPort(t)), patience), want)
+	wantState(t, Probe(t, s.Open(t, ClosedPort(t)), ampleTime), want)
 }
 
 func (s Suite) cancelled(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()
-	address := s.serve(t, func(c net.Conn) { awaitQuery(c); cancel() })
+	address := s.serve(t, awaitQuery, cancel)
+	// The first probe is cancelled while it waits for its reply, and the second before it starts.
 	wantState(t, probeUnder(ctx, t, s.Open(t, address), 0), devices.Unknown)
 	wantState(t, probeUnder(ctx, t, s.Open(t, address), 0), devices.Unknown)
 }
 
 func (s Suite) wantOnline(t *testing.T, peer func(net.Conn)) {
 	t.Helper()
-	wantState(t, s.probe(t, peer, patience), devices.Online)
+	wantState(t, s.probe(t, peer, ampleTime), devices.Online)
 }
 
+// probe gives a new driver limit, counted from the moment at which peer reads its query. So however busy the machine is,
+// the time cannot run out before the driver has connected.
 func (s Suite) probe(t *testing.T, peer func(net.Conn), limit time.Duration) devices.Reading {
 	t.Helper()
-	driver := s.Open(t, s.serve(t, peer))
+	ctx := newDeferredTimeout(limit)
+	driver := s.Open(t, s.serve(t, peer, ctx.start))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	reading := Probe(t, driver, limit)
-	if reading.State == devices.Offline && limit == timeout {
-		reading = Probe(t, driver, limit) // a machine that stalls can use up the time before the connection is made
-	}
+	reading := probeUnder(ctx, t, driver, limit)
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; used > maxAllocated {
 		t.Errorf("one probe allocated %d MiB", used>>20)
@@ -156,18 +163,20 @@ func (s Suite) probe(t *testing.T, peer func(net.Conn), limit time.Duration) dev
 }
 
 // serve keeps each connection open after peer returns, until the driver closes it.
-func (s Suite) serve(t *testing.T, peer func(net.Conn)) string {
+// It calls onQuery whenever bytes come from the driver.
+func (s Suite) serve(t *testing.T, peer func(net.Conn), onQuery func()) string {
 	return Serve(t, func(c net.Conn) {
 		if s.Certificate != nil {
 			c = tls.Server(c, &tls.Config{Certificates: []tls.Certificate{*s.Certificate}})
 		}
+		c = notifyingConn{c, onQuery}
 		peer(c)
 		_, _ = io.Copy(io.Discard, c)
 	})
 }
 
-// relay joins the driver to the healthy simulator, handing each byte of the replies to pass.
-func (s Suite) relay(pass func(byte, io.Writer), batched bool) func(net.Conn) {
+// proxy joins the driver to the healthy simulator, handing each byte of the replies to pass.
+func (s Suite) proxy(pass func(byte, io.Writer), batched bool) func(net.Conn) {
 	return func(c net.Conn) {
 		device, err := net.Dial("tcp", s.Healthy)
 		if err != nil {
@@ -197,61 +206,5 @@ func (s Suite) relay(pass func(byte, io.Writer), batched bool) func(net.Conn) {
 		}
 		_ = c.Close()
 		<-done
-	}
-}
-
-// Probe runs one probe with a time-out, and fails the test if the driver overstays or the reading is malformed.
-func Probe(t testing.TB, driver devices.Driver, limit time.Duration) devices.Reading {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), limit)
-	defer cancel()
-	return probeUnder(ctx, t, driver, limit)
-}
-
-func probeUnder(ctx context.Context, t testing.TB, driver devices.Driver, limit time.Duration) devices.Reading {
-	t.Helper()
-	result := make(chan devices.Reading, 1)
-	go func() { result <- driver.Probe(ctx) }()
-	select {
-	case got := <-result:
-		malformed := slices.ContainsFunc(got.Reasons, func(r string) bool { return !devices.ValidReason(r) })
-		if malformed || !slices.IsSorted(got.Reasons) || (got.State == devices.Online) != (len(got.Reasons) == 0) {
-			t.Errorf("malformed reading %+v", got)
-		}
-		return got
-	case <-time.After(limit + patience):
-		t.Fatal("the probe did not return when its context ended")
-		return devices.Reading{}
-	}
-}
-
-// Want fails the test unless the reading has this state and exactly these reasons.
-func Want(t testing.TB, got devices.Reading, state devices.State, reasons ...string) {
-	t.Helper()
-	if got.State != state || !slices.Equal(got.Reasons, reasons) {
-		t.Errorf("got %s %v (%s), want %s %v", got.State, got.Reasons, got.Detail, state, reasons)
-	}
-}
-
-func wantState(t *testing.T, got devices.Reading, states ...devices.State) {
-	t.Helper()
-	if !slices.Contains(states, got.State) {
-		t.Errorf("got %s %v (%s), want %v", got.State, got.Reasons, got.Detail, states)
-	}
-}
-
-// WellFormed fails the test if a reading could not be stored or shown.
-func WellFormed(t testing.TB, got devices.Reading) {
-	t.Helper()
-	ok := slices.Contains(devices.States(), got.State) && (got.State == devices.Online) == (len(got.Reasons) == 0) &&
-		len(got.Reasons) <= devices.MaxReasons && slices.IsSorted(got.Reasons)
-	for _, reason := range got.Reasons {
-		ok = ok && devices.ValidReason(reason)
-	}
-	for key, level := range got.Levels {
-		ok = ok && devices.ValidReason(key) && level >= 0 && level <= 100
-	}
-	if !ok {
-		t.Errorf("malformed reading %+v", got)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/retry"
 )
 
 // table maps an address to its MAC.
@@ -24,15 +25,16 @@ type Guard struct {
 	// MAC is in lower case, with colons.
 	MAC  string
 	Host string
-	// Home is the driver for Host, and Open makes one for another address.
-	Home devices.Driver
-	Open func(netip.Addr) (devices.Driver, error)
+	// Driver is the driver for Host, and OpenAt makes one for another address.
+	Driver devices.Driver
+	OpenAt func(netip.Addr) (devices.Driver, error)
 
-	last     netip.Addr
-	answered bool
-	current  devices.Driver
-	away     devices.Driver // for awayAt; kept, since a driver remembers things
-	awayAt   netip.Addr
+	lastAddress  netip.Addr
+	lastAnswered bool
+	// current is the driver that was last used, and moved the one for movedTo.
+	current devices.Driver
+	moved   devices.Driver // kept between probes, since a driver has state
+	movedTo netip.Addr
 }
 
 // Probe implements devices.Driver.
@@ -41,106 +43,109 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	if driver, ok := devices.As[interface{ Halted() bool }](g); ok && driver.Halted() {
 		return g.Unwrap().Probe(ctx)
 	}
-	home, err := probe.Resolve(ctx, g.Host)
+	configured, err := probe.Resolve(ctx, g.Host)
 	if err != nil {
 		return probe.Unreachable(ctx, err)
 	}
-	before, err := g.lookUp(ctx, home)
+	before, err := g.refreshTable(ctx, configured)
 	if err != nil {
 		return devices.GatewayError("the neighbour table cannot be read: " + err.Error())
 	}
-	address := g.choose(before, home)
-	// A stranger is sent nothing: it might print the query.
-	if g.stranger(before, address) {
+	address := g.chooseAddress(before, configured)
+	// Another device is sent nothing, since it might print the query.
+	if g.hasOtherMAC(before, address) {
 		return wrongDevice(address, before)
 	}
-	if g.current, err = g.driver(address, home); err != nil {
+	g.current, err = g.driverFor(address, configured)
+	if err != nil {
 		return devices.GatewayError(err.Error())
 	}
 	reading := g.current.Probe(ctx)
 	if slices.Contains(reading.Reasons, devices.ReasonGatewayError) {
 		return reading
 	}
-	g.last, g.answered = address, !slices.Contains(reading.Reasons, devices.ReasonUnreachable)
-	after, err := readTable(home.Zone())
+	g.lastAddress = address
+	g.lastAnswered = !slices.Contains(reading.Reasons, devices.ReasonUnreachable)
+	after, err := readTable(configured.Zone())
 	switch {
 	case err != nil:
 		return devices.GatewayError("the neighbour table cannot be read: " + err.Error())
-	case g.stranger(after, address):
+	case g.hasOtherMAC(after, address):
 		return wrongDevice(address, after)
-	case !g.answered && g.stranger(after, home):
-		return wrongDevice(home, after)
-	case g.answered && address != home:
+	case !g.lastAnswered && g.hasOtherMAC(after, configured):
+		return wrongDevice(configured, after)
+	case g.lastAnswered && address != configured:
 		reading.Detail = strings.TrimSpace(fmt.Sprintf("%s Moved to %s.", reading.Detail, address))
-	case g.answered && after[address] == "" && !onLink(address):
+	case g.lastAnswered && after[address] == "" && !onLink(address):
 		reading.Detail = strings.TrimSpace(reading.Detail + " Its MAC is not checked, since it is not on this network.")
 	}
 	return reading
 }
 
 // Unwrap gives the driver that was last used, or else the one for Host.
-func (g *Guard) Unwrap() devices.Driver { return cmp.Or(g.current, g.Home) }
+func (g *Guard) Unwrap() devices.Driver { return cmp.Or(g.current, g.Driver) }
 
-func (g *Guard) stranger(known table, address netip.Addr) bool {
+func (g *Guard) hasOtherMAC(known table, address netip.Addr) bool {
 	return known[address] != "" && known[address] != g.MAC
 }
 
-// choose stays where the device last answered, and otherwise tries in turn each address that has its MAC.
-func (g *Guard) choose(known table, home netip.Addr) netip.Addr {
-	var places []netip.Addr
+// chooseAddress stays where the device last answered, and otherwise tries in turn each address that has its MAC.
+func (g *Guard) chooseAddress(known table, configured netip.Addr) netip.Addr {
+	var candidates []netip.Addr
 	for address, mac := range known {
-		if mac == g.MAC && address.Is4() == home.Is4() && (address == home || !address.IsLinkLocalUnicast()) {
-			places = append(places, address)
+		usable := address.Is4() == configured.Is4() && !address.IsLinkLocalUnicast()
+		if mac == g.MAC && (usable || address == configured) {
+			candidates = append(candidates, address)
 		}
 	}
-	slices.SortFunc(places, netip.Addr.Compare)
-	switch last := slices.Index(places, g.last); {
-	case len(places) == 0:
-		return home
-	case last >= 0 && !g.answered:
-		return places[(last+1)%len(places)]
+	slices.SortFunc(candidates, netip.Addr.Compare)
+	last := slices.Index(candidates, g.lastAddress)
+	switch {
+	case len(candidates) == 0:
+		return configured
+	case last >= 0 && !g.lastAnswered:
+		return candidates[(last+1)%len(candidates)]
 	case last >= 0:
-		return g.last
-	case known[home] == g.MAC:
-		return home
+		return g.lastAddress
+	case known[configured] == g.MAC:
+		return configured
 	}
-	return places[0]
+	return candidates[0]
 }
 
-func (g *Guard) driver(address, home netip.Addr) (devices.Driver, error) {
-	if address == home {
-		return g.Home, nil
+func (g *Guard) driverFor(address, configured netip.Addr) (devices.Driver, error) {
+	if address == configured {
+		return g.Driver, nil
 	}
-	if address != g.awayAt {
-		driver, err := g.Open(address)
+	if address != g.movedTo {
+		driver, err := g.OpenAt(address)
 		if err != nil {
 			return nil, err
 		}
-		g.away, g.awayAt = driver, address
+		g.moved = driver
+		g.movedTo = address
 	}
-	return g.away, nil
+	return g.moved, nil
 }
 
-// lookUp makes the kernel find out who has the address, or check its old entry, with an empty datagram to the discard port.
-func (g *Guard) lookUp(ctx context.Context, home netip.Addr) (table, error) {
-	known, err := readTable(home.Zone())
-	if err != nil || known[home] == g.MAC || !onLink(home) {
+// refreshTable makes the kernel find out who has the address, or check its old entry, with an empty datagram to the discard port.
+func (g *Guard) refreshTable(ctx context.Context, configured netip.Addr) (table, error) {
+	known, err := readTable(configured.Zone())
+	if err != nil || known[configured] == g.MAC || !onLink(configured) {
 		return known, err
 	}
-	if conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(home, 9))); err == nil {
+	if conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(configured, 9))); err == nil {
 		_, _ = conn.Write(nil)
 		_ = conn.Close()
 	}
-	for wait := time.Millisecond; wait < 200*time.Millisecond && err == nil && known[home] == ""; wait *= 4 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-		known, err = readTable(home.Zone())
+	for wait := time.Millisecond; wait < 200*time.Millisecond && err == nil && known[configured] == ""; wait *= 4 {
+		retry.Sleep(ctx, wait)
+		known, err = readTable(configured.Zone())
 	}
 	return known, err
 }
 
+// onLink reports whether an address is in one of this machine's subnets. Beyond a router, no MAC can be seen.
 func onLink(address netip.Addr) bool {
 	own, _ := net.InterfaceAddrs()
 	return !address.IsLoopback() && slices.ContainsFunc(own, func(a net.Addr) bool {
@@ -150,5 +155,5 @@ func onLink(address netip.Addr) bool {
 }
 
 func wrongDevice(address netip.Addr, known table) devices.Reading {
-	return probe.One(devices.Unknown, "wrong_device", fmt.Sprintf("Another device, %s, has the address %s.", known[address], address))
+	return probe.Fault(devices.Unknown, "wrong_device", fmt.Sprintf("Another device, %s, has the address %s.", known[address], address))
 }

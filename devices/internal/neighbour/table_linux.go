@@ -23,19 +23,23 @@ func readTable(zone string) (table, error) {
 		if message.Header.Type != unix.RTM_NEWNEIGH || len(message.Data) < unix.SizeofNdMsg {
 			continue
 		}
-		const useless = unix.NUD_INCOMPLETE | unix.NUD_FAILED | unix.NUD_NOARP
-		state := binary.NativeEndian.Uint16(message.Data[8:])
+		const unresolved = unix.NUD_INCOMPLETE | unix.NUD_FAILED | unix.NUD_NOARP
+		state := binary.NativeEndian.Uint16(message.Data[8:]) // ndmsg.ndm_state
 		fields := attributes(message.Data[unix.SizeofNdMsg:])
-		if address, ok := netip.AddrFromSlice(fields[unix.NDA_DST]); ok && state&useless == 0 && len(fields[unix.NDA_LLADDR]) > 0 {
-			if network.NeedsZone(address) {
-				address = address.WithZone(zone)
-			}
-			found[address] = net.HardwareAddr(fields[unix.NDA_LLADDR]).String()
+		address, ok := netip.AddrFromSlice(fields[unix.NDA_DST])
+		mac := net.HardwareAddr(fields[unix.NDA_LLADDR])
+		if !ok || len(mac) == 0 || state&unresolved != 0 {
+			continue
 		}
+		if network.NeedsZone(address) {
+			address = address.WithZone(zone)
+		}
+		found[address] = mac.String()
 	}
 	return found, err
 }
 
+// attributes splits netlink attributes by type. Each has a length, a type and a value, padded to four bytes.
 func attributes(data []byte) map[uint16][]byte {
 	fields := map[uint16][]byte{}
 	for len(data) >= unix.SizeofRtAttr {

@@ -1,4 +1,5 @@
-// Package probe holds what every driver needs: addresses, readings for failures, and transcript lines.
+// Package probe holds what every driver needs: addresses (address.go), readings for failed probes (failure.go) and for
+// devices that answered (findings.go, warnings.go), and a device's own text and bytes made safe to show (text.go).
 package probe
 
 import (
@@ -24,14 +25,15 @@ var (
 func HostPort(address string, defaultPort int) (string, error) {
 	address = strings.TrimSuffix(address, "/")
 	host, port, err := net.SplitHostPort(address)
-	if err != nil {
+	hasPort := err == nil
+	if !hasPort {
 		host, port = address, strconv.Itoa(defaultPort)
 	}
-	host, hostErr := Host(host)
-	if hostErr != nil {
-		return "", hostErr
+	host, err = Host(host)
+	if err != nil {
+		return "", err
 	}
-	if err != nil && defaultPort == 0 {
+	if !hasPort && defaultPort == 0 {
 		return "", errors.New("the port is missing")
 	}
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {

@@ -9,8 +9,8 @@ import (
 	"siterelay/relay/platform"
 )
 
-// One is a reading with a single reason.
-func One(state devices.State, reason, detail string) devices.Reading {
+// Fault is a reading with a single reason.
+func Fault(state devices.State, reason, detail string) devices.Reading {
 	return devices.Reading{State: state, Reasons: []string{reason}, Detail: detail}
 }
 
@@ -24,13 +24,13 @@ func Unreachable(ctx context.Context, err error) devices.Reading {
 	switch {
 	case errors.Is(err, network.ErrNoSuchName):
 		// A router forgets the name of a device that is off, but also every name when it restarts.
-		return One(devices.Unknown, devices.ReasonNameNotFound, "DNS does not know its host name.")
+		return Fault(devices.Unknown, devices.ReasonNameNotFound, "DNS does not know its host name.")
 	case errors.Is(err, network.ErrNoResponder):
-		return One(devices.Offline, devices.ReasonUnreachable, "Nothing answers to its name by mDNS.")
+		return Fault(devices.Offline, devices.ReasonUnreachable, "Nothing answers to its name by mDNS.")
 	case platform.IsRefused(err):
-		return One(devices.Offline, devices.ReasonUnreachable, "The connection is refused.")
+		return Fault(devices.Offline, devices.ReasonUnreachable, "The connection is refused.")
 	}
-	return One(devices.Offline, devices.ReasonUnreachable, "No answer on the network.")
+	return Fault(devices.Offline, devices.ReasonUnreachable, "No answer on the network.")
 }
 
 // NoReply is the reading for a connection that gave no valid reply. err, which may be nil, ended the wait.
@@ -41,12 +41,12 @@ func NoReply(ctx context.Context, err error, bytesCame bool) devices.Reading {
 	if bytesCame {
 		return BadReply()
 	}
-	return One(devices.Unknown, devices.ReasonNoStatusReply, "Connected, but no answer to the status query.")
+	return Fault(devices.Unknown, devices.ReasonNoStatusReply, "Connected, but no answer to the status query.")
 }
 
 // BadReply is the reading for bytes that are no valid reply.
 func BadReply() devices.Reading {
-	return One(devices.Unknown, devices.ReasonBadReply, "The reply is unreadable, or in another protocol.")
+	return Fault(devices.Unknown, devices.ReasonBadReply, "The reply is unreadable, or in another protocol.")
 }
 
 // OwnFailure gives unknown/gateway_error when err is this machine's fault, or the probe was cancelled.

@@ -28,15 +28,15 @@ func (d *Device) SetFault(reason string) { d.fault.Store(reason) }
 // Answer replies to each query in replies until the line closes. Anything else gets silence.
 func Answer(line io.ReadWriter, replies map[string]string) {
 	const longestQuery = 64
-	var heard []byte
+	var received []byte
 	for b := make([]byte, 1); ; {
 		if _, err := io.ReadFull(line, b); err != nil {
 			return
 		}
-		heard = append(heard[max(len(heard)-longestQuery, 0):], b[0])
+		received = append(received[max(len(received)-longestQuery, 0):], b[0])
 		for query, reply := range replies {
-			if bytes.HasSuffix(heard, []byte(query)) {
-				heard = heard[:0]
+			if bytes.HasSuffix(received, []byte(query)) {
+				received = received[:0]
 				_, _ = io.WriteString(line, reply)
 			}
 		}

@@ -12,8 +12,8 @@ import (
 type Server struct {
 	address string
 	handle  func(net.Conn)
-	// keeper is an idle connection to the port, without which the kernel would give the port away while it is off.
-	keeper [2]net.Conn
+	// reservation is both ends of an idle connection to the port. It keeps the kernel from giving the port away while off.
+	reservation [2]net.Conn
 
 	mu   sync.Mutex
 	stop func() // nil while switched off
@@ -26,8 +26,9 @@ func Listen(handle func(net.Conn)) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{address: listener.Addr().String(), handle: handle}
-	if s.keeper[0], err = net.Dial("tcp", s.address); err == nil {
-		s.keeper[1], err = listener.Accept()
+	s.reservation[0], err = net.Dial("tcp", s.address)
+	if err == nil {
+		s.reservation[1], err = listener.Accept()
 	}
 	if err != nil {
 		return nil, errors.Join(err, listener.Close(), s.Close())
@@ -59,7 +60,7 @@ func (s *Server) SetPower(on bool) error {
 
 // Close ends every connection and waits for the handlers.
 func (s *Server) Close() error {
-	for _, end := range s.keeper {
+	for _, end := range s.reservation {
 		if end != nil {
 			_ = end.Close()
 		}

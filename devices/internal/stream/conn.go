@@ -11,13 +11,14 @@ import (
 	"siterelay/devices/internal/probe"
 )
 
+// line is a TCP connection or a serial port.
 type line interface {
 	io.ReadWriteCloser
 	SetDeadline(time.Time) error
 }
 
 // Conn is one probe's connection. After a failure it sends and receives nothing, so an exchange needs no
-// error handling: it judges by what came. It traces what is sent, and leaves replies, which may be private, to the driver.
+// error handling: it goes by what came. It traces what is sent, and leaves replies, which may be private, to the driver.
 type Conn struct {
 	// Timeout is the time that the whole exchange has.
 	Timeout time.Duration
@@ -34,9 +35,9 @@ type Conn struct {
 	deadline  time.Time
 	err       error
 	bytesCame bool
-	brief     bool // the device was silent last time
-	// asked is when the query was sent that no byte has followed yet.
-	asked time.Time
+	wasSilent bool // not a byte came last time, so waits are cut to silentTimeout
+	// askedAt is when the last query was sent. It is zero once a byte has followed.
+	askedAt time.Time
 	// latency is the longest that the device has taken to begin a reply, also on earlier connections.
 	latency time.Duration
 	buffer  [1024]byte
@@ -54,17 +55,17 @@ func (c *Conn) Send(query string) {
 
 // SendSecret writes a query without tracing it, and reports whether it went out.
 func (c *Conn) SendSecret(query string) bool {
-	if !c.arm(c.deadline) {
+	if !c.setDeadline(c.deadline) {
 		return false
 	}
-	c.asked = time.Now()
+	c.askedAt = time.Now()
 	_, c.err = io.WriteString(c.line, query)
 	return c.err == nil
 }
 
 // Read returns the next bytes, valid until the next call. It returns nil at until, or when the connection is over.
 func (c *Conn) Read(until time.Time) []byte {
-	if !c.arm(until) {
+	if !c.setDeadline(until) {
 		return nil
 	}
 	n, err := c.line.Read(c.buffer[:])
@@ -75,18 +76,19 @@ func (c *Conn) Read(until time.Time) []byte {
 	if n == 0 {
 		return nil
 	}
-	if !c.asked.IsZero() {
-		c.latency = max(c.latency, time.Since(c.asked))
+	if !c.askedAt.IsZero() {
+		c.latency = max(c.latency, time.Since(c.askedAt))
 	}
-	c.bytesCame, c.asked = true, time.Time{}
+	c.bytesCame = true
+	c.askedAt = time.Time{}
 	return c.buffer[:n]
 }
 
 // maxReply is far above any status reply, and ends an endless stream quickly.
 const maxReply = 8 << 10
 
-// Gather appends what arrives to reply until enough says so, wait is over, or reply is absurdly long.
-func (c *Conn) Gather(reply []byte, wait time.Duration, enough func([]byte) bool) []byte {
+// ReadUntil appends what arrives to reply until enough says so, wait is over, or reply reaches maxReply.
+func (c *Conn) ReadUntil(reply []byte, wait time.Duration, enough func([]byte) bool) []byte {
 	for until := time.Now().Add(wait); len(reply) < maxReply; {
 		piece := c.Read(until)
 		reply = append(reply, piece...)
@@ -97,32 +99,33 @@ func (c *Conn) Gather(reply []byte, wait time.Duration, enough func([]byte) bool
 	return reply
 }
 
-// Unasked returns what the device says before any query: a greeting, or what another host left unread.
-func (c *Conn) Unasked() []byte {
-	return c.Gather(nil, min(30*time.Millisecond, c.Timeout/10), func([]byte) bool { return false })
+// ReadUnasked returns what the device says before any query: a greeting, or what another host left unread.
+func (c *Conn) ReadUnasked() []byte {
+	return c.ReadUntil(nil, min(30*time.Millisecond, c.Timeout/10), func([]byte) bool { return false })
 }
 
-// Patience is the wait for one of so many replies. A held connection can block the till, so the wait
+// ReplyWait is the wait for one reply, in an exchange that expects this many. A held connection can block the till, so the wait
 // is a part of the time-out only: one second by default, if there are four replies.
-func (c *Conn) Patience(replies int) time.Duration {
+func (c *Conn) ReplyWait(replies int) time.Duration {
 	whole := c.Timeout
-	if c.brief && !c.bytesCame {
-		whole = min(whole, max(briefTimeout, 10*c.latency))
+	if c.wasSilent && !c.bytesCame {
+		whole = min(whole, max(silentTimeout, 10*c.latency))
 	}
 	return whole / time.Duration(replies+1)
 }
 
-// briefTimeout stands for the time-out while a device that was silent stays so, unless it is known to need more.
-const briefTimeout = 600 * time.Millisecond
+// silentTimeout replaces the time-out while a device stays silent, unless it is known to be slow.
+const silentTimeout = 600 * time.Millisecond
 
-// Glance is the wait for a reply that did not come last time. It allows for a slow device, whose reply would
+// ShortWait is the wait for a reply that did not come last time. It allows for a slow device, whose reply would
 // otherwise be missed from then on.
-func (c *Conn) Glance() time.Duration { return max(300*time.Millisecond, 2*c.latency) }
+func (c *Conn) ShortWait() time.Duration { return max(300*time.Millisecond, 2*c.latency) }
 
 // NoReply is the reading when nothing valid came.
 func (c *Conn) NoReply() devices.Reading { return probe.NoReply(c.ctx, c.err, c.bytesCame) }
 
-func (c *Conn) arm(until time.Time) bool {
+// setDeadline prepares a read or a write, and reports whether the connection can still be used.
+func (c *Conn) setDeadline(until time.Time) bool {
 	if until.After(c.deadline) {
 		until = c.deadline
 	}

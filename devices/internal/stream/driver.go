@@ -1,4 +1,5 @@
 // Package stream connects the drivers that speak over a TCP connection or a serial port.
+// A protocol gives Open its Exchange, which talks through a Conn.
 package stream
 
 import (
@@ -14,8 +15,8 @@ import (
 	"siterelay/devices/network"
 )
 
-// Ask holds one protocol's exchange on an open connection.
-type Ask func(*Conn) devices.Reading
+// Exchange is one protocol's queries and replies on an open connection.
+type Exchange func(*Conn) devices.Reading
 
 // SerialOptions are the options of a protocol that also takes a serial port.
 func SerialOptions() []devices.Option {
@@ -24,23 +25,25 @@ func SerialOptions() []devices.Option {
 
 // Driver connects, asks and closes.
 type Driver struct {
-	address  string // HOST:PORT, or a serial port's path
-	baud     int    // 0 for TCP
-	ask      Ask
-	answered bool
-	held     bool
+	address string // HOST:PORT, or a serial port's path
+	baud    int    // 0 for TCP
+	ask     Exchange
+
+	answered bool // the last probe got a status
+	held     bool // the last probe was connected
 	// silences counts the connections in a row on which not a byte came.
 	silences    int
 	connections int
-	latency     time.Duration
+	// latency carries Conn.latency from one connection to the next.
+	latency time.Duration
 }
 
-// patientEvery is how often a silent device, or an ignored query, still gets the full wait, in case it is only slow.
-const patientEvery = 8
+// fullWaitEvery is how often a silent device, or an ignored query, still gets the full wait, in case it is only slow.
+const fullWaitEvery = 8
 
 // Open checks the target's address. A path names a serial port, if the protocol has SerialOptions.
 // defaultPort 0 makes the port required.
-func Open(target devices.Target, defaultPort int, ask Ask) (*Driver, error) {
+func Open(target devices.Target, defaultPort int, ask Exchange) (*Driver, error) {
 	if !strings.HasPrefix(target.Address, "/") {
 		address, err := probe.HostPort(target.Address, defaultPort)
 		return &Driver{address: address, ask: ask}, err
@@ -52,7 +55,7 @@ func Open(target devices.Target, defaultPort int, ask Ask) (*Driver, error) {
 		return nil, errors.New("this driver takes no serial port")
 	case err != nil || baud < 50 || baud > 4_000_000:
 		return nil, errors.New("option baud must be a number from 50 to 4000000, such as 9600")
-	case forbidden(target.Address):
+	case belongsToTill(target.Address):
 		return nil, errors.New("that is no serial port, and opening it could take a scan or a print job from the till; use usb://")
 	}
 	return &Driver{address: target.Address, baud: baud, ask: ask}, nil
@@ -72,7 +75,8 @@ func (d *Driver) HeldPort() bool { return d.held }
 
 func (d *Driver) exchange(ctx context.Context) devices.Reading {
 	firstContact := !d.answered
-	d.answered, d.held = false, false
+	d.answered = false
+	d.held = false
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
 		deadline = time.Now().Add(devices.DefaultTimeout)
@@ -86,15 +90,24 @@ func (d *Driver) exchange(ctx context.Context) devices.Reading {
 	defer line.Close()
 	defer context.AfterFunc(ctx, func() { _ = line.SetDeadline(time.Now()) })()
 	devices.Tracef(ctx, "connected to %s", d.address)
-	conn := &Conn{ctx: ctx, line: line, deadline: deadline, Timeout: time.Until(deadline), FirstContact: firstContact, Serial: d.baud != 0}
+	conn := &Conn{
+		Timeout:      time.Until(deadline),
+		FirstContact: firstContact,
+		Recheck:      d.connections%fullWaitEvery == 0,
+		Serial:       d.baud != 0,
+		ctx:          ctx,
+		line:         line,
+		deadline:     deadline,
+		wasSilent:    d.silences%fullWaitEvery != 0,
+		latency:      d.latency,
+	}
 	if !conn.Serial {
 		_, conn.Port, _ = net.SplitHostPort(d.address)
 	}
-	conn.brief, conn.latency = d.silences%patientEvery != 0, d.latency
-	conn.Recheck = d.connections%patientEvery == 0
 	d.connections++
 	reading := d.ask(conn)
-	d.answered, d.held = reading.State != devices.Unknown, true
+	d.answered = reading.State != devices.Unknown
+	d.held = true
 	d.latency = conn.latency
 	d.silences++
 	if conn.bytesCame {

@@ -20,7 +20,11 @@ func TestASilentDeviceIsSeldomWaitedForInFull(t *testing.T) {
 	})
 	var waits string
 	driver, err := Open(devices.Target{Address: address}, 0, func(conn *Conn) devices.Reading {
-		waits += map[bool]string{true: "-", false: "F"}[conn.Patience(0) <= briefTimeout]
+		if conn.ReplyWait(0) > silentTimeout {
+			waits += "F" // a full wait
+		} else {
+			waits += "-"
+		}
 		conn.Read(time.Now().Add(time.Minute))
 		return conn.NoReply()
 	})
@@ -37,18 +41,18 @@ func TestASilentDeviceIsSeldomWaitedForInFull(t *testing.T) {
 }
 
 func TestOneSilenceDoesNotShutOutASlowDevice(t *testing.T) {
-	const latency = briefTimeout + 100*time.Millisecond
+	const latency = silentTimeout + 100*time.Millisecond
 	var silent atomic.Bool
 	address := drivertest.Serve(t, func(c net.Conn) {
 		_, _ = c.Read(make([]byte, 1))
 		if !silent.Load() {
-			time.Sleep(latency)
+			time.Sleep(latency) // the device is really this slow
 			_, _ = io.WriteString(c, "!")
 		}
 	})
 	driver, err := Open(devices.Target{Address: address}, 0, func(conn *Conn) devices.Reading {
 		conn.Send("?")
-		if conn.Read(time.Now().Add(conn.Patience(1))) == nil {
+		if conn.Read(time.Now().Add(conn.ReplyWait(1))) == nil {
 			return conn.NoReply()
 		}
 		return devices.Reading{State: devices.Online}

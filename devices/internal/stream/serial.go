@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"go.bug.st/serial"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/platform"
 )
 
 // serialLine reads and writes through a file, which has deadlines. The port holds the settings and the lock.
@@ -27,8 +27,8 @@ func (l serialLine) Close() error {
 	return errors.Join(l.port.Close(), l.File.Close())
 }
 
-// forbidden recognises the keyboard, HID and printer nodes that belong to the till.
-func forbidden(path string) bool {
+// belongsToTill recognises the keyboard, HID and printer nodes. Opening one could take a scan or a print job from the till.
+func belongsToTill(path string) bool {
 	for _, prefix := range []string{"/dev/input/", "/dev/hidraw", "/dev/hiddev", "/dev/usb/", "/dev/usblp", "/dev/bus/", "/dev/lp", "/dev/parport"} {
 		if strings.HasPrefix(filepath.Clean(path), prefix) {
 			return true
@@ -42,10 +42,10 @@ func openSerial(ctx context.Context, path string, baud int) (line, devices.Readi
 	if err != nil {
 		return nil, serialFailure(ctx, err)
 	}
-	if info, err := os.Stat(path); err == nil && (info.Mode()&fs.ModeCharDevice == 0 || forbidden(path)) {
+	if info, err := os.Stat(path); err == nil && (info.Mode()&fs.ModeCharDevice == 0 || belongsToTill(path)) {
 		return nil, devices.GatewayError("the path is not a serial port")
 	}
-	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
+	file, err := platform.OpenSerial(path)
 	if err != nil {
 		return nil, serialFailure(ctx, err)
 	}
@@ -60,9 +60,9 @@ func openSerial(ctx context.Context, path string, baud int) (line, devices.Readi
 func serialFailure(ctx context.Context, err error) devices.Reading {
 	devices.Tracef(ctx, "cannot open the port: %v", err)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENXIO), errors.Is(err, syscall.ENODEV):
-		return probe.One(devices.Offline, devices.ReasonUnreachable, "The serial port is not there.")
-	case errors.Is(err, syscall.EBUSY):
+	case platform.IsUnplugged(err):
+		return probe.Fault(devices.Offline, devices.ReasonUnreachable, "The serial port is not there.")
+	case platform.IsBusy(err):
 		return devices.GatewayError("another program holds the serial port")
 	case errors.Is(err, fs.ErrPermission):
 		return devices.GatewayError("no permission for the serial port; the dialout group usually has it")

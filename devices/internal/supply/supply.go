@@ -25,8 +25,10 @@ type Supply struct {
 func Levels(supplies []Supply) map[string]int {
 	levels := map[string]int{}
 	for i, s := range supplies[:min(len(supplies), Max)] {
-		key := keyword(s.Name)
-		if s.Waste || strings.Contains(key, "waste") || s.Capacity <= 0 || s.Level < 0 {
+		key := levelKey(s.Name)
+		isWaste := s.Waste || strings.Contains(key, "waste")
+		isMeasured := s.Capacity > 0 && s.Level >= 0
+		if isWaste || !isMeasured {
 			continue
 		}
 		if _, taken := levels[key]; taken || key == "" {
@@ -37,8 +39,8 @@ func Levels(supplies []Supply) map[string]int {
 	return levels
 }
 
-// keyword leaves out the part and serial numbers that some makers append, which change with each cartridge.
-func keyword(name string) string {
+// levelKey leaves out the part and serial numbers that some makers append, which change with each cartridge.
+func levelKey(name string) string {
 	name = strings.ToLower(probe.Text(name))
 	for _, mark := range []string{";", ", pn", "s/n"} {
 		name, _, _ = strings.Cut(name, mark)

@@ -1,4 +1,5 @@
 // Package web is HTTP as drivers need it: one bounded exchange on one connection, and a server for simulators.
+// Start with Fetch. OpenQuery makes a whole driver of one fixed request.
 package web
 
 import (
@@ -15,12 +16,9 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
-	"siterelay/devices/network"
 )
 
 const (
@@ -51,18 +49,18 @@ type Reply struct {
 type Failure struct {
 	Err       error
 	Connected bool
-	// Answered is set when bytes came that were not a TLS handshake's.
+	// Answered is set when bytes came, other than those of a successful TLS handshake.
 	Answered bool
 }
 
 // Reading is what the failure says about a device on the shop's network.
 func (f *Failure) Reading(ctx context.Context) devices.Reading {
-	var untrusted Untrusted
+	var untrusted UntrustedError
 	switch {
 	case !f.Connected:
 		return probe.Unreachable(ctx, f.Err)
 	case errors.As(f.Err, &untrusted):
-		return probe.One(devices.Unknown, "certificate_rejected", string(untrusted))
+		return probe.Fault(devices.Unknown, "certificate_rejected", string(untrusted))
 	}
 	return probe.NoReply(ctx, f.Err, f.Answered)
 }
@@ -70,9 +68,9 @@ func (f *Failure) Reading(ctx context.Context) devices.Reading {
 // Unexpected is the reading for an HTTP status that carries no device status.
 func (r Reply) Unexpected() devices.Reading {
 	if r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden {
-		return probe.One(devices.Unknown, "credentials_rejected", fmt.Sprintf("Access is refused (HTTP %d).", r.Status))
+		return probe.Fault(devices.Unknown, "credentials_rejected", fmt.Sprintf("Access is refused (HTTP %d).", r.Status))
 	}
-	return probe.One(devices.Unknown, devices.ReasonBadReply, fmt.Sprintf("The answer is HTTP %d, not a status.", r.Status))
+	return probe.Fault(devices.Unknown, devices.ReasonBadReply, fmt.Sprintf("The answer is HTTP %d, not a status.", r.Status))
 }
 
 // Fetch connects, asks and closes. A redirect is a reply like any other and is never followed, so neither
@@ -122,56 +120,4 @@ func exchange(ctx context.Context, transport *http.Transport, r Request) (Reply,
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, MaxBody))
 	return Reply{Status: response.StatusCode, Header: response.Header, Body: body}, err
-}
-
-// progress tells a device that is absent from one that is silent and one that talks nonsense.
-type progress struct {
-	connected, received, secured, replying atomic.Bool
-
-	dialling sync.Mutex
-	dialErr  error
-}
-
-// dialFailure waits for the dialler's own account, since at a time-out the transport gives only the context's error.
-func (p *progress) dialFailure() error {
-	p.dialling.Lock()
-	defer p.dialling.Unlock()
-	return p.dialErr
-}
-
-func (p *progress) answered() bool {
-	return p.replying.Load() || (p.received.Load() && !p.secured.Load())
-}
-
-func (p *progress) dial(ctx context.Context, address string) (net.Conn, error) {
-	p.dialling.Lock()
-	defer p.dialling.Unlock()
-	conn, err := network.Dial(ctx, "tcp", address)
-	if err != nil {
-		p.dialErr = err
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	p.connected.Store(true)
-	return watchedConn{conn, &p.received}, nil
-}
-
-func (p *progress) trace() *httptrace.ClientTrace {
-	return &httptrace.ClientTrace{
-		TLSHandshakeDone:     func(_ tls.ConnectionState, err error) { p.secured.Store(err == nil) },
-		GotFirstResponseByte: func() { p.replying.Store(true) },
-	}
-}
-
-type watchedConn struct {
-	net.Conn
-	received *atomic.Bool
-}
-
-func (c watchedConn) Read(buffer []byte) (int, error) {
-	n, err := c.Conn.Read(buffer)
-	if n > 0 {
-		c.received.Store(true)
-	}
-	return n, err
 }

@@ -1,60 +1,56 @@
 package web
 
 import (
-	"crypto/sha256"
 	"crypto/tls"
-	"encoding/hex"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"siterelay/devices"
+	"siterelay/relay/pin"
 )
 
-// Untrusted is the refusal of a device's certificate, worded for a reading's detail.
-type Untrusted string
+// UntrustedError is the refusal of a device's certificate, worded for a reading's detail.
+type UntrustedError string
 
-func (u Untrusted) Error() string { return string(u) }
+func (u UntrustedError) Error() string { return string(u) }
 
 // FingerprintOption pins a device's certificate.
 func FingerprintOption() devices.Option {
 	return devices.Option{Name: "fingerprint", Help: "SHA-256 of the only certificate to accept, in hex"}
 }
 
-// Fingerprint names a certificate, given in DER.
-func Fingerprint(certificate []byte) string {
-	sum := sha256.Sum256(certificate)
-	return hex.EncodeToString(sum[:])
-}
-
-// ParseFingerprint takes hex as browsers and openssl print it. No fingerprint gives "".
-func ParseFingerprint(typed string) (string, error) {
-	plain := strings.NewReplacer("sha256", "", "fingerprint=", "", ":", "", " ", "").Replace(strings.ToLower(strings.TrimSpace(typed)))
-	if sum, err := hex.DecodeString(plain); typed != "" && (err != nil || len(sum) != sha256.Size) {
-		return "", errors.New("option fingerprint must be a SHA-256: 64 hex digits")
+// ParsePin reads the option fingerprint. It gives nil if that is not set.
+func ParsePin(options map[string]string) (*pin.Fingerprint, error) {
+	if options["fingerprint"] == "" {
+		return nil, nil
 	}
-	return plain, nil
+	fingerprint, ok := pin.Parse(options["fingerprint"])
+	if !ok {
+		return nil, errors.New("option fingerprint must be a SHA-256: 64 hex digits")
+	}
+	return &fingerprint, nil
 }
 
 // CheckPin accepts only the certificate with this fingerprint.
-func CheckPin(state tls.ConnectionState, fingerprint string) error {
-	if shown := Fingerprint(state.PeerCertificates[0].Raw); shown != fingerprint {
-		return Untrusted("The certificate is not the pinned one. Its fingerprint is " + shown + ".")
+func CheckPin(state tls.ConnectionState, want pin.Fingerprint) error {
+	if shown := pin.OfPeer(state); shown != want {
+		return UntrustedError("The certificate is not the pinned one. Its fingerprint is " + shown.Hex() + ".")
 	}
 	return nil
 }
 
 // Trust is for queries that hold no secret. Printers and scanners sign their own certificates and are seldom updated,
-// so it admits old TLS, and any certificate unless one is pinned. It names that in each reading, so that a change shows.
+// so it admits old TLS, and any certificate unless one is pinned. It names the certificate in each reading, so that a change shows.
 type Trust struct {
-	// Pin is a fingerprint, or empty.
-	Pin string
+	// Pin is the only certificate to accept. Nil accepts any.
+	Pin *pin.Fingerprint
 
-	// accepted is set during a handshake, on another goroutine.
+	// accepted is the fingerprint of an unverified certificate. It is set during a handshake, on another goroutine.
 	accepted atomic.Pointer[string]
-	info     map[string]string
+	// info is the last Info that a reading had.
+	info map[string]string
 }
 
 // Config is for the requests of one device.
@@ -67,10 +63,10 @@ func (t *Trust) Config() *tls.Config {
 }
 
 func (t *Trust) verify(state tls.ConnectionState) error {
-	if t.Pin != "" {
-		return CheckPin(state, t.Pin)
+	if t.Pin != nil {
+		return CheckPin(state, *t.Pin)
 	}
-	t.accepted.Store(new(Fingerprint(state.PeerCertificates[0].Raw)))
+	t.accepted.Store(new(pin.OfPeer(state).Hex()))
 	return nil
 }
 

@@ -73,12 +73,12 @@ func TestFingerprintAsPeopleCopyIt(t *testing.T) {
 	want := strings.Repeat("ab", 32)
 	colons := strings.Repeat("AB:", 31) + "AB"
 	for _, typed := range []string{want, colons, "sha256:" + want, "sha256 Fingerprint=" + colons + "\n", strings.Repeat("AB ", 32)} {
-		if got, err := web.ParseFingerprint(typed); got != want || err != nil {
-			t.Errorf("%q: got %q, %v", typed, got, err)
+		if got, err := web.ParsePin(map[string]string{"fingerprint": typed}); err != nil || got.Hex() != want {
+			t.Errorf("%q: got %v, %v", typed, got, err)
 		}
 	}
 	for _, typed := range []string{want[2:], want + "ab", "sha256:", " ", strings.Repeat("zz", 32)} {
-		if _, err := web.ParseFingerprint(typed); err == nil {
+		if _, err := web.ParsePin(map[string]string{"fingerprint": typed}); err == nil {
 			t.Errorf("%q was accepted", typed)
 		}
 	}

@@ -3,13 +3,10 @@ package webtest
 
 import (
 	"crypto/tls"
-	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
@@ -76,30 +73,6 @@ func (p *Peer) WantLines(t testing.TB, want ...string) {
 	}
 }
 
-// Open opens a driver with the protocol's defaults and these options.
-func Open(t testing.TB, protocol devices.Protocol, address string, options map[string]string) devices.Driver {
-	t.Helper()
-	filled := map[string]string{}
-	for _, option := range protocol.Options {
-		filled[option.Name] = option.Default
-	}
-	maps.Copy(filled, options)
-	driver, err := protocol.Open(devices.Target{Scheme: protocol.Scheme, Address: address, Options: filled})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return driver
-}
-
-// Want probes once and fails the test unless the reading is want: a state and its reasons, between spaces.
-func Want(t testing.TB, driver devices.Driver, want string) devices.Reading {
-	t.Helper()
-	got := drivertest.Probe(t, driver, 20*time.Second)
-	words := strings.Fields(want)
-	drivertest.Want(t, got, devices.State(words[0]), words[1:]...)
-	return got
-}
-
 // Certificate is a self-signed one.
 func Certificate(t testing.TB) *tls.Certificate {
 	t.Helper()
@@ -118,7 +91,7 @@ func CloudOptions(address string) map[string]string {
 // CloudSuite runs the common suite on a cloud driver for a terminal that is online in the simulator at healthy.
 func CloudSuite(t *testing.T, protocol func() devices.Protocol, terminal, healthy string) {
 	drivertest.Suite{HTTP: true, Cloud: true, Healthy: healthy, Open: func(t *testing.T, address string) devices.Driver {
-		return Open(t, protocol(), terminal, CloudOptions(address))
+		return drivertest.Open(t, protocol(), terminal, CloudOptions(address))
 	}}.Run(t)
 }
 
@@ -127,7 +100,7 @@ func PlayCloud(t *testing.T, protocol devices.Protocol, terminal string, wants m
 	for body, want := range wants {
 		t.Run(want, func(t *testing.T) {
 			t.Log(body)
-			Want(t, Open(t, protocol, terminal, CloudOptions(Always(t, http.StatusOK, body).Addr)), want)
+			drivertest.WantProbe(t, drivertest.Open(t, protocol, terminal, CloudOptions(Always(t, http.StatusOK, body).Addr)), want)
 		})
 	}
 }

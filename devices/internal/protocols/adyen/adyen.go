@@ -26,8 +26,12 @@ var poiIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{1,30}-[A-Za-z0-
 // Protocol is the adyen:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
-		Scheme: "adyen", Usage: "adyen://HOST[:8443]", Summary: "Adyen terminals: state, printer, battery and unsent payments",
-		Kind: devices.Terminal, Interval: time.Minute, Open: open,
+		Scheme:   "adyen",
+		Usage:    "adyen://HOST[:8443]",
+		Summary:  "Adyen terminals: state, printer, battery and unsent payments",
+		Kind:     devices.Terminal,
+		Interval: time.Minute,
+		Open:     open,
 		Options: []devices.Option{
 			{Name: "poi_id", Help: "the terminal's MODEL-SERIAL, such as V400m-123456789", Required: true},
 			{Name: "key_identifier", Help: "the local encryption key's identifier", Required: true},
@@ -42,7 +46,7 @@ func Protocol() devices.Protocol {
 
 type driver struct {
 	endpoint      url.URL
-	trust         *tls.Config
+	tls           *tls.Config
 	key           key
 	poiID, saleID string
 	warnings      probe.Warnings
@@ -63,17 +67,24 @@ func open(target devices.Target) (devices.Driver, error) {
 	if err != nil {
 		return nil, errors.New("option key_version must be a whole number")
 	}
-	d := &driver{endpoint: url.URL{Scheme: "https", Host: address, Path: "/nexo/"}, poiID: options["poi_id"], saleID: cmp.Or(options["sale_id"], "siterelay")}
-	if d.trust, err = trust(options); err != nil {
+	tlsConfig, err := newTLSConfig(options)
+	if err != nil {
 		return nil, err
 	}
-	if d.key, err = deriveKey(options["key_identifier"], int(version), options["passphrase"]); err != nil {
+	key, err := deriveKey(options["key_identifier"], int(version), options["passphrase"])
+	if err != nil {
 		return nil, err
 	}
-	return d, nil
+	return &driver{
+		endpoint: url.URL{Scheme: "https", Host: address, Path: "/nexo/"},
+		tls:      tlsConfig,
+		key:      key,
+		poiID:    options["poi_id"],
+		saleID:   cmp.Or(options["sale_id"], "siterelay"),
+	}, nil
 }
 
-// RetryAfter keeps quick retries from pressing a terminal that may be in a sale.
+// RetryAfter keeps quick retries away from a terminal that may be in a sale.
 func (*driver) RetryAfter() time.Duration { return 10 * time.Second }
 
 func (d *driver) Probe(ctx context.Context) devices.Reading {
@@ -91,16 +102,21 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 	return reading
 }
 
-// ask gives the terminal's diagnosis, or nil and the reading for its lack.
+// ask gives the terminal's diagnosis, or nil and the reading for the failure.
 func (d *driver) ask(ctx context.Context, testHost bool) (*diagnosis, devices.Reading) {
 	// A terminal refuses a ServiceID that it has seen in the last 48 hours.
 	head := header{
-		ProtocolVersion: "3.0", MessageClass: "Service", MessageCategory: "Diagnosis", MessageType: "Request",
-		ServiceID: rand.Text()[:10], SaleID: d.saleID, POIID: d.poiID,
+		ProtocolVersion: "3.0",
+		MessageClass:    "Service",
+		MessageCategory: "Diagnosis",
+		MessageType:     "Request",
+		ServiceID:       rand.Text()[:10],
+		SaleID:          d.saleID,
+		POIID:           d.poiID,
 	}
 	plaintext, _ := json.Marshal(envelope{Request: &message{Header: head, Query: &query{testHost}}}) // plain structs always encode
 	body, _ := json.Marshal(envelope{Request: d.key.seal(head, plaintext, newNonce())})
-	reply, failure := web.Fetch(ctx, web.Request{URL: d.endpoint, Header: http.Header{"Content-Type": {"application/json"}}, Body: body, TLS: d.trust})
+	reply, failure := web.Fetch(ctx, web.Request{URL: d.endpoint, Header: http.Header{"Content-Type": {"application/json"}}, Body: body, TLS: d.tls})
 	if failure != nil {
 		return nil, failure.Reading(ctx)
 	}

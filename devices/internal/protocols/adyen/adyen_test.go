@@ -19,7 +19,7 @@ import (
 func TestCommonSuite(t *testing.T) {
 	terminal := drivertest.Start(t, Simulate)
 	drivertest.Suite{HTTP: true, Healthy: terminal.Addr(), Certificate: terminal.certificate, Open: func(t *testing.T, address string) devices.Driver {
-		return webtest.Open(t, Protocol(), address, terminal.Options())
+		return drivertest.Open(t, Protocol(), address, terminal.Options())
 	}}.Run(t)
 }
 
@@ -39,14 +39,14 @@ func script(t *testing.T) *scripted {
 		plaintext := fmt.Appendf(nil, `{"SaleToPOIResponse":{"MessageHeader":{"ServiceID":%q},"DiagnosisResponse":%s}}`, head.ServiceID, s.response.Load())
 		return web.JSON(envelope{Response: s.key.seal(head, plaintext, newNonce())})
 	})
-	s.driver = webtest.Open(t, Protocol(), s.Addr, model.Options())
+	s.driver = drivertest.Open(t, Protocol(), s.Addr, model.Options())
 	return s
 }
 
 func (s *scripted) play(t *testing.T, response, want string) devices.Reading {
 	t.Helper()
 	s.response.Store(response)
-	return webtest.Want(t, s.driver, want)
+	return drivertest.WantProbe(t, s.driver, want)
 }
 
 func success(additional string) string {
@@ -122,7 +122,7 @@ func TestWrongPassphrase(t *testing.T) {
 	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
 	options["passphrase"] = "another"
-	webtest.Want(t, webtest.Open(t, Protocol(), terminal.Addr(), options), "unknown credentials_rejected")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), terminal.Addr(), options), "unknown credentials_rejected")
 	// This one answers all the same, under its own key.
 	stubborn := script(t)
 	stubborn.driver.(*driver).key, _ = deriveKey("simulated", 1, "another")

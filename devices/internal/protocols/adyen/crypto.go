@@ -49,7 +49,11 @@ func (k key) seal(head header, plaintext, nonce []byte) *message {
 	blob := slices.Concat(plaintext, bytes.Repeat([]byte{byte(padding)}, padding))
 	cipher.NewCBCEncrypter(k.block, k.iv(nonce)).CryptBlocks(blob, blob)
 	return &message{Header: head, Blob: blob, Trailer: &trailer{
-		AdyenCryptoVersion: 1, Hmac: k.sign(plaintext), KeyIdentifier: k.identifier, KeyVersion: k.version, Nonce: nonce,
+		AdyenCryptoVersion: 1,
+		Hmac:               k.sign(plaintext),
+		KeyIdentifier:      k.identifier,
+		KeyVersion:         k.version,
+		Nonce:              nonce,
 	}}
 }
 

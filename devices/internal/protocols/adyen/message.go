@@ -44,9 +44,9 @@ func parseMessage(document []byte) *message {
 	return cmp.Or(e.Response, e.Request)
 }
 
-// readReply gives the diagnosis that answers serviceID, or nil and the reading for its lack.
+// readReply gives the diagnosis that answers serviceID, or nil and the reading for the failure.
 func (k key) readReply(reply web.Reply, serviceID string) (*diagnosis, devices.Reading) {
-	wrongKey := probe.One(devices.Unknown, "credentials_rejected", "The terminal has another key. Check key_identifier, key_version and passphrase.")
+	wrongKey := probe.Fault(devices.Unknown, "credentials_rejected", "The terminal has another key. Check key_identifier, key_version and passphrase.")
 	m := parseMessage(reply.Body)
 	switch {
 	case reply.Status == http.StatusUnauthorized, m == nil && bytes.Contains(reply.Body, []byte("crypto error")):
@@ -64,7 +64,7 @@ func (k key) readReply(reply web.Reply, serviceID string) (*diagnosis, devices.R
 	}
 	switch {
 	case m != nil && m.Event != nil && m.Event.EventToNotify == "Reject":
-		return nil, probe.One(devices.Degraded, devices.ReasonStatusRefused, "The terminal rejects the request. Check poi_id.")
+		return nil, probe.Fault(devices.Degraded, devices.ReasonStatusRefused, "The terminal rejects the request. Check poi_id.")
 	case !authentic || m == nil || m.Diagnosis == nil || m.Header.ServiceID != serviceID:
 		return nil, probe.BadReply()
 	}

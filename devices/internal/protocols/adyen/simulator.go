@@ -9,6 +9,7 @@ import (
 
 	"siterelay/devices/internal/simulate"
 	"siterelay/devices/internal/web"
+	"siterelay/relay/pin"
 )
 
 const (
@@ -28,10 +29,12 @@ type Simulator struct {
 func Simulate() (s *Simulator, err error) {
 	s = &Simulator{}
 	s.SetStatus("OK", "OK", 90)
-	if s.key, err = deriveKey("simulated", 1, simulatedPassphrase); err != nil {
+	s.key, err = deriveKey("simulated", 1, simulatedPassphrase)
+	if err != nil {
 		return nil, err
 	}
-	if s.certificate, err = web.SelfSigned(simulatedPOIID + ".test.terminal.adyen.com"); err != nil {
+	s.certificate, err = web.SelfSigned(simulatedPOIID + ".test.terminal.adyen.com")
+	if err != nil {
 		return nil, err
 	}
 	s.Server, err = web.Simulate(s.certificate, s.answer)
@@ -44,16 +47,20 @@ func (s *Simulator) URL() string { return "adyen://" + s.Addr() }
 // Options hold the terminal's key and pin its certificate.
 func (s *Simulator) Options() map[string]string {
 	return map[string]string{
-		"poi_id": simulatedPOIID, "key_identifier": s.key.identifier, "passphrase": simulatedPassphrase,
-		"fingerprint": web.Fingerprint(s.certificate.Certificate[0]),
+		"poi_id":         simulatedPOIID,
+		"key_identifier": s.key.identifier,
+		"passphrase":     simulatedPassphrase,
+		"fingerprint":    pin.Of(s.certificate.Certificate[0]).Hex(),
 	}
 }
 
 // SetStatus sets GlobalStatus ("OK", "Busy", "Maintenance"), PrinterStatus ("OK", "PaperLow", "NoPaper") and the battery.
 func (s *Simulator) SetStatus(global, printer string, batteryPercent int) {
 	var d diagnosis
-	d.Response.Result, d.Response.AdditionalResponse = "Success", fmt.Sprintf("batteryLevel=%d%%25&unconfirmedBatchCount=0", batteryPercent)
-	d.POIStatus.GlobalStatus, d.POIStatus.PrinterStatus = global, printer
+	d.Response.Result = "Success"
+	d.Response.AdditionalResponse = fmt.Sprintf("batteryLevel=%d%%25&unconfirmedBatchCount=0", batteryPercent)
+	d.POIStatus.GlobalStatus = global
+	d.POIStatus.PrinterStatus = printer
 	s.diagnosis.Store(&d)
 }
 

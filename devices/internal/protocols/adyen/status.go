@@ -53,7 +53,7 @@ func (d *diagnosis) reading() devices.Reading {
 		found.Add(devices.Offline, devices.ReasonUnreachable)
 	case "":
 		if !failed && !found.Any() {
-			return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The terminal answers, but gives no status.")
+			return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The terminal answers, but gives no status.")
 		}
 	default:
 		return probe.BadReply()

@@ -11,6 +11,7 @@ import (
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/network"
+	"siterelay/relay/pin"
 )
 
 var terminalName = regexp.MustCompile(`^([A-Za-z0-9_-]+)\.(?:test|live)\.terminal\.adyen\.com$`)
@@ -18,25 +19,28 @@ var terminalName = regexp.MustCompile(`^([A-Za-z0-9_-]+)\.(?:test|live)\.termina
 // legacyName is on old terminals' certificates, which do not say which terminal they are.
 const legacyName = "legacy-terminal-certificate"
 
-// trust makes its own checks: the gateway dials an IP address, and Go does not look at a common name.
-func trust(options map[string]string) (*tls.Config, error) {
-	fingerprint, err := web.ParseFingerprint(options["fingerprint"])
+// newTLSConfig makes its own checks: the gateway dials an IP address, and Go does not look at a common name.
+func newTLSConfig(options map[string]string) (*tls.Config, error) {
+	fingerprint, err := web.ParsePin(options)
 	if err != nil {
 		return nil, err
 	}
-	config := &tls.Config{InsecureSkipVerify: true}
-	roots := x509.NewCertPool()
-	switch ca := options["ca"]; {
-	case (ca == "") == (fingerprint == ""):
+	ca := options["ca"]
+	if (ca == "") == (fingerprint == nil) {
 		return nil, errors.New("give one of the options ca_file (Adyen's root certificate) and fingerprint (the terminal's own)")
-	case fingerprint != "":
-		config.VerifyConnection = func(state tls.ConnectionState) error { return web.CheckPin(state, fingerprint) }
-	case roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(ca, "\ufeff"))):
-		config.VerifyConnection = func(state tls.ConnectionState) error {
-			return checkChain(state.PeerCertificates, roots, options["poi_id"])
-		}
-	default:
+	}
+	config := &tls.Config{InsecureSkipVerify: true} // VerifyConnection takes its place
+	if fingerprint != nil {
+		config.VerifyConnection = func(state tls.ConnectionState) error { return web.CheckPin(state, *fingerprint) }
+		return config, nil
+	}
+	roots := x509.NewCertPool()
+	parsed := roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(ca, "\ufeff")))
+	if !parsed {
 		return nil, errors.New("option ca holds no certificate in PEM; to name a file, use ca_file")
+	}
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		return checkChain(state.PeerCertificates, roots, options["poi_id"])
 	}
 	return config, nil
 }
@@ -52,19 +56,19 @@ func checkChain(chain []*x509.Certificate, roots *x509.CertPool, poiID string) e
 		if time.Now().Before(invalid.Cert.NotBefore) {
 			return &network.OwnError{Cause: "this machine's clock is before the start of the terminal's certificate", Err: err}
 		}
-		return web.Untrusted("The certificate has expired, or the gateway's clock is wrong.")
+		return web.UntrustedError("The certificate has expired, or the gateway's clock is wrong.")
 	}
 	if err != nil {
-		return web.Untrusted("The certificate does not come from the root in option ca. Its fingerprint is " + web.Fingerprint(chain[0].Raw) + ".")
+		return web.UntrustedError("The certificate does not come from the root in option ca. Its fingerprint is " + pin.Of(chain[0].Raw).Hex() + ".")
 	}
 	name := terminalName.FindStringSubmatch(chain[0].Subject.CommonName)
 	if name == nil {
-		return web.Untrusted("The certificate is not a terminal's.")
+		return web.UntrustedError("The certificate is not a terminal's.")
 	}
 	// Only the serial is compared, since model names vary in spelling.
 	_, shown := splitPOIID(name[1])
 	if _, wanted := splitPOIID(poiID); name[1] != legacyName && !strings.EqualFold(shown, wanted) {
-		return web.Untrusted("The certificate belongs to another terminal, " + probe.Text(name[1]) + ".")
+		return web.UntrustedError("The certificate belongs to another terminal, " + probe.Text(name[1]) + ".")
 	}
 	return nil
 }

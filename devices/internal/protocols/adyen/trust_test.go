@@ -15,8 +15,8 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
-	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
+	"siterelay/relay/pin"
 )
 
 // issue makes a certificate that may sign others. Without an issuer it is a root.
@@ -52,12 +52,12 @@ func TestCertificateIsCheckedBeforeAnythingIsSent(t *testing.T) {
 		issue(t, nil, simulatedPOIID+domain, time.Hour):              "does not come from the root",
 	} {
 		peer := webtest.Serve(t, certificate, terminal.answer)
-		driver := webtest.Open(t, Protocol(), peer.Addr, options)
+		driver := drivertest.Open(t, Protocol(), peer.Addr, options)
 		if complaint == "" {
-			webtest.Want(t, driver, "online")
+			drivertest.WantProbe(t, driver, "online")
 			continue
 		}
-		if got := webtest.Want(t, driver, "unknown certificate_rejected"); !strings.Contains(got.Detail, complaint) {
+		if got := drivertest.WantProbe(t, driver, "unknown certificate_rejected"); !strings.Contains(got.Detail, complaint) {
 			t.Errorf("detail %q, want %q", got.Detail, complaint)
 		}
 		peer.WantLines(t)
@@ -67,8 +67,8 @@ func TestCertificateIsCheckedBeforeAnythingIsSent(t *testing.T) {
 func TestAnotherCertificateThanThePinnedOne(t *testing.T) {
 	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
-	options["fingerprint"] = web.Fingerprint(nil)
-	webtest.Want(t, webtest.Open(t, Protocol(), terminal.Addr(), options), "unknown certificate_rejected")
+	options["fingerprint"] = pin.Of(nil).Hex()
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), terminal.Addr(), options), "unknown certificate_rejected")
 }
 
 func TestWrongOptions(t *testing.T) {
@@ -95,7 +95,7 @@ func TestASlowClockIsTheGatewaysFault(t *testing.T) {
 	options["fingerprint"], options["ca"] = "", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
 	peer := webtest.Serve(t, certificate, terminal.answer)
 	synctest.Test(t, func(t *testing.T) { // its clock starts in the year 2000
-		webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, options), "unknown gateway_error")
+		drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr, options), "unknown gateway_error")
 	})
 	peer.WantLines(t)
 }

@@ -29,9 +29,13 @@ const (
 // Protocol is the epos:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
-		Scheme: "epos", Usage: "epos://HOST[:80]", Summary: "Epson receipt printers with ePOS-Print: paper, cover and cutter",
-		Kind: devices.Printer, Interval: 30 * time.Second, Open: open,
-		Options: append(web.QueryOptions(), devices.Option{Name: "device_id", Help: "the printer's ePOS device ID", Default: "local_printer"}),
+		Scheme:   "epos",
+		Usage:    "epos://HOST[:80]",
+		Summary:  "Epson receipt printers with ePOS-Print: paper, cover and cutter",
+		Kind:     devices.Printer,
+		Interval: 30 * time.Second,
+		Open:     open,
+		Options:  append(web.QueryOptions(), devices.Option{Name: "device_id", Help: "the printer's ePOS device ID", Default: "local_printer"}),
 	}
 }
 
@@ -41,7 +45,7 @@ func open(target devices.Target) (devices.Driver, error) {
 		URL:    url.URL{Path: servicePath, RawQuery: query.Encode()},
 		Header: http.Header{"Content-Type": {"text/xml; charset=utf-8"}, "SOAPAction": {`""`}},
 		Body:   envelope(emptyJob),
-	}, new(printer).judge)
+	}, new(printer).parseReply)
 }
 
 func envelope(body string) []byte {
@@ -60,17 +64,18 @@ type response struct {
 
 type printer struct{ warnings probe.Warnings }
 
-func (p *printer) judge(ctx context.Context, body []byte) devices.Reading {
+func (p *printer) parseReply(ctx context.Context, body []byte) devices.Reading {
 	var root response
 	err := web.DecodeXML(body, &root)
 	r := cmp.Or(root.Enclosed, &root)
-	if err != nil || r.XMLName.Local != "response" || (r.Success == "" && r.XMLName.Space != namespace) {
+	isResponse := r.XMLName.Local == "response" && (r.Success != "" || r.XMLName.Space == namespace)
+	if err != nil || !isResponse {
 		probe.TraceBytes(ctx, "received", body)
 		return probe.BadReply()
 	}
 	devices.Tracef(ctx, "received success=%.40q code=%.40q status=%.40q", r.Success, r.Code, r.Status)
 	if r.Status == "" {
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The printer answers, but gives no status.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The printer answers, but gives no status.")
 	}
 	status, err := strconv.ParseInt(strings.TrimSpace(r.Status), 10, 33)
 	if err != nil {
@@ -78,10 +83,11 @@ func (p *printer) judge(ctx context.Context, body []byte) devices.Reading {
 	}
 	// A failure with no bit at all, such as DeviceNotFound, never reached the mechanism.
 	busy := slices.Contains([]string{"EX_DEVICE_BUSY", "Printing", "JobSpooling", "ERROR_WAIT_EJECT"}, r.Code)
-	if status == 0 && (r.Success == "false" || r.Success == "0") && !busy {
-		return probe.One(devices.Degraded, devices.ReasonStatusRefused, "The print service answers "+cmp.Or(probe.Text(r.Code), "with a failure")+".")
+	failed := r.Success == "false" || r.Success == "0"
+	if status == 0 && failed && !busy {
+		return probe.Fault(devices.Degraded, devices.ReasonStatusRefused, "The print service answers "+cmp.Or(probe.Text(r.Code), "with a failure")+".")
 	}
-	return p.warnings.Carry(judgeStatus(uint32(status)), busy && status == 0)
+	return p.warnings.Carry(statusReading(uint32(status)), busy && status == 0)
 }
 
 // The bits of a response's status. The drawer's and those in 0x0f000000 say nothing about health.
@@ -98,9 +104,9 @@ const (
 	spoolerStopped = 0x80000000
 )
 
-func judgeStatus(status uint32) devices.Reading {
+func statusReading(status uint32) devices.Reading {
 	if status&noResponse != 0 {
-		return probe.One(devices.Offline, devices.ReasonUnreachable, "The print service gets no answer from the printer.")
+		return probe.Fault(devices.Offline, devices.ReasonUnreachable, "The print service gets no answer from the printer.")
 	}
 	var found probe.Findings
 	found.AddIf(status&coverOpen != 0, devices.Offline, "cover_open")

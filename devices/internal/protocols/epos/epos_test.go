@@ -10,7 +10,7 @@ import (
 )
 
 func driverAt(t *testing.T, address string) devices.Driver {
-	return webtest.Open(t, Protocol(), address, nil)
+	return drivertest.Open(t, Protocol(), address, nil)
 }
 
 func TestCommonSuite(t *testing.T) {
@@ -19,8 +19,8 @@ func TestCommonSuite(t *testing.T) {
 
 func TestSendsOnlyAnEmptyJob(t *testing.T) {
 	peer := webtest.Serve(t, nil, new(Simulator).answer)
-	webtest.Want(t, driverAt(t, peer.Addr), "online")
-	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, map[string]string{"device_id": "kitchen&x=1"}), "online")
+	drivertest.WantProbe(t, driverAt(t, peer.Addr), "online")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr, map[string]string{"device_id": "kitchen&x=1"}), "online")
 	peer.WantLines(t, "POST /cgi-bin/epos/service.cgi?devid=local_printer&timeout=3000", "POST /cgi-bin/epos/service.cgi?devid=kitchen%26x%3D1&timeout=3000")
 	const want = `<?xml version="1.0" encoding="utf-8"?><s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>` +
 		`<epos-print xmlns="http://www.epson-pos.com/schemas/2011/03/epos-print"></epos-print></s:Body></s:Envelope>`
@@ -46,7 +46,7 @@ func TestStatusBits(t *testing.T) {
 		0x80000000: "degraded spooler_stopped",
 	} {
 		printer.SetFaults(bits)
-		webtest.Want(t, driverAt(t, printer.Addr()), want)
+		drivertest.WantProbe(t, driverAt(t, printer.Addr()), want)
 	}
 }
 
@@ -63,19 +63,21 @@ func TestReplies(t *testing.T) {
 		`<response status="200"/>`:                                            "unknown bad_reply",
 		`<s:Envelope><s:Body><s:Fault>Client</s:Fault></s:Body></s:Envelope>`: "unknown bad_reply",
 	} {
-		t.Run(body, func(t *testing.T) { webtest.Want(t, driverAt(t, webtest.Always(t, http.StatusOK, body).Addr), want) })
+		t.Run(body, func(t *testing.T) {
+			drivertest.WantProbe(t, driverAt(t, webtest.Always(t, http.StatusOK, body).Addr), want)
+		})
 	}
 }
 
 func TestAPrintJobDoesNotClearLowPaper(t *testing.T) {
 	var p printer
 	for _, attributes := range []string{`success="true" status="251789334"`, `success="false" code="EX_DEVICE_BUSY" status="0"`} {
-		drivertest.Want(t, p.judge(t.Context(), []byte("<response "+attributes+"/>")), devices.Degraded, "paper_low")
+		drivertest.Want(t, p.parseReply(t.Context(), []byte("<response "+attributes+"/>")), devices.Degraded, "paper_low")
 	}
-	drivertest.Want(t, p.judge(t.Context(), []byte(`<response success="true" status="251658262"/>`)), devices.Online)
+	drivertest.Want(t, p.parseReply(t.Context(), []byte(`<response success="true" status="251658262"/>`)), devices.Online)
 }
 
 func FuzzReply(f *testing.F) {
 	f.Add(envelope(`<response success="false" code="EPTR_COVER_OPEN" status="251658300"/>`))
-	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, new(printer).judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, new(printer).parseReply(t.Context(), body)) })
 }

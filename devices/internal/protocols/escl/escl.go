@@ -18,15 +18,19 @@ const statusPath = "/eSCL/ScannerStatus"
 // Protocol is the escl:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
-		Scheme: "escl", Usage: "escl://HOST[:80]", Summary: "Document scanners (AirScan): state and feeder",
-		Kind: devices.Scanner, Interval: 30 * time.Second, Options: web.QueryOptions(),
+		Scheme:   "escl",
+		Usage:    "escl://HOST[:80]",
+		Summary:  "Document scanners (AirScan): state and feeder",
+		Kind:     devices.Scanner,
+		Interval: 30 * time.Second,
+		Options:  web.QueryOptions(),
 		Open: func(target devices.Target) (devices.Driver, error) {
-			return web.OpenQuery(target, web.Request{URL: url.URL{Path: statusPath}}, judge)
+			return web.OpenQuery(target, web.Request{URL: url.URL{Path: statusPath}}, parseReply)
 		},
 	}
 }
 
-func judge(ctx context.Context, body []byte) devices.Reading {
+func parseReply(ctx context.Context, body []byte) devices.Reading {
 	// Only local names count, since some scanners leave their prefixes undeclared. Jobs are never read.
 	var status struct {
 		XMLName  xml.Name `xml:"ScannerStatus"`
@@ -51,7 +55,7 @@ func judge(ctx context.Context, body []byte) devices.Reading {
 	case "Down":
 		found.Add(devices.Offline, "out_of_order")
 	case "":
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The scanner answers, but gives no state.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The scanner answers, but gives no state.")
 	default:
 		return probe.BadReply()
 	}

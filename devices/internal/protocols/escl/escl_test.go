@@ -6,12 +6,12 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
-	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
+	"siterelay/relay/pin"
 )
 
 func driverAt(t *testing.T, address string) devices.Driver {
-	return webtest.Open(t, Protocol(), address, nil)
+	return drivertest.Open(t, Protocol(), address, nil)
 }
 
 func TestCommonSuite(t *testing.T) {
@@ -21,10 +21,10 @@ func TestCommonSuite(t *testing.T) {
 func TestSendsOnlyTheStatusQuery(t *testing.T) {
 	certificate := webtest.Certificate(t)
 	peer := webtest.Serve(t, certificate, drivertest.Start(t, Simulate).answer)
-	options := map[string]string{"tls": "True", "fingerprint": web.Fingerprint(certificate.Certificate[0])}
-	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, options), "online")
-	options["fingerprint"] = web.Fingerprint(nil)
-	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr, options), "unknown certificate_rejected")
+	options := map[string]string{"tls": "True", "fingerprint": pin.Of(certificate.Certificate[0]).Hex()}
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr, options), "online")
+	options["fingerprint"] = pin.Of(nil).Hex()
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr, options), "unknown certificate_rejected")
 	peer.WantLines(t, "GET /eSCL/ScannerStatus")
 	if sent := peer.Seen()[0]; sent.Host != peer.Addr || sent.Body != "" {
 		t.Errorf("sent %q", sent)
@@ -32,7 +32,7 @@ func TestSendsOnlyTheStatusQuery(t *testing.T) {
 }
 
 func TestWrongOptions(t *testing.T) {
-	for _, options := range []map[string]string{{"tls": "maybe"}, {"fingerprint": web.Fingerprint(nil)}, {"tls": "true", "fingerprint": "ab"}} {
+	for _, options := range []map[string]string{{"tls": "maybe"}, {"fingerprint": pin.Of(nil).Hex()}, {"tls": "true", "fingerprint": "ab"}} {
 		if _, err := Protocol().Open(devices.Target{Address: "localhost", Options: options}); err == nil {
 			t.Errorf("%v was accepted", options)
 		}
@@ -54,7 +54,7 @@ func TestStates(t *testing.T) {
 		{"Dancing", "", "unknown bad_reply"},
 	} {
 		scanner.SetState(c[0], c[1])
-		webtest.Want(t, driverAt(t, scanner.Addr()), c[2])
+		drivertest.WantProbe(t, driverAt(t, scanner.Addr()), c[2])
 	}
 }
 
@@ -66,11 +66,13 @@ func TestReplies(t *testing.T) {
 		"<ScannerStatus><State>Idle</State>":                 "unknown bad_reply",
 		"<PrinterStatus><State>Idle</State></PrinterStatus>": "unknown bad_reply",
 	} {
-		t.Run(body, func(t *testing.T) { webtest.Want(t, driverAt(t, webtest.Always(t, http.StatusOK, body).Addr), want) })
+		t.Run(body, func(t *testing.T) {
+			drivertest.WantProbe(t, driverAt(t, webtest.Always(t, http.StatusOK, body).Addr), want)
+		})
 	}
 }
 
 func FuzzReply(f *testing.F) {
 	f.Add([]byte("<ScannerStatus><State>Stopped</State><AdfState>ScannerAdfJam</AdfState></ScannerStatus>"))
-	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, parseReply(t.Context(), body)) })
 }

@@ -19,7 +19,7 @@ import (
 const fourQueries = "\x10\x04\x01\x10\x04\x02\x10\x04\x03\x10\x04\x04"
 
 func TestSuite(t *testing.T) {
-	suite := drivertest.Simulated(t, Protocol(), Simulate)
+	suite := drivertest.Simulated(t, Protocol(), Simulate, nil)
 	suite.HalfSuffices = true
 	suite.Run(t)
 }
@@ -75,23 +75,24 @@ func TestLateAnswerIsNotTakenForTheNext(t *testing.T) {
 			held = []byte{map[byte]byte{1: 0x16, 2: 0x12, 3: 0x12, 4: 0x12}[n]}
 		})
 	})
-	drivertest.Want(t, drivertest.Probe(t, drivertest.Open(t, Protocol(), address), 5*time.Second), devices.Online)
+	drivertest.Want(t, drivertest.Probe(t, drivertest.Open(t, Protocol(), address, nil), 5*time.Second), devices.Online)
 }
 
 func TestCloneThatRepeatsWithoutEnd(t *testing.T) {
 	address := drivertest.Serve(t, func(c net.Conn) {
 		var last atomic.Uint32
 		go eachQuery(c, func(n byte) { last.Store(map[byte]uint32{1: 0x16, 2: 0x32, 3: 0x12, 4: 0x12}[n]) })
+		// The pause is the pace at which the clone repeats itself.
 		for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
 			if b := last.Load(); b != 0 {
 				_, err = io.WriteString(c, strings.Repeat(string(rune(b)), 21))
 			}
 		}
 	})
-	drivertest.Want(t, drivertest.Probe(t, drivertest.Open(t, Protocol(), address), 5*time.Second), devices.Offline, "paper_out")
+	drivertest.Want(t, drivertest.Probe(t, drivertest.Open(t, Protocol(), address, nil), 5*time.Second), devices.Offline, "paper_out")
 }
 
-func TestChangeAfterAPlainAnswerIsReadWithCare(t *testing.T) {
+func TestAChangeAfterACleanAnswerIsReadInFull(t *testing.T) {
 	var replies atomic.Value
 	address := drivertest.Serve(t, func(c net.Conn) { simulate.Answer(c, replies.Load().(map[string]string)) })
 	healthy := answers("\x16", "\x12", "\x12", "\x12")
@@ -101,14 +102,13 @@ func TestChangeAfterAPlainAnswerIsReadWithCare(t *testing.T) {
 		"offline cover_open": answers("\x3c\x00\x00\x0f\x16", "\x12", "\x12", "\x12"),
 		"unknown bad_reply":  answers("HTTP/1.0 400 Bad Request\r\n"),
 	} {
-		driver := drivertest.Open(t, Protocol(), address)
+		driver := drivertest.Open(t, Protocol(), address, nil)
 		replies.Store(healthy)
 		for range 2 {
 			drivertest.Want(t, drivertest.Probe(t, driver, 5*time.Second), devices.Online)
 		}
 		replies.Store(changed)
-		words := strings.Fields(want)
-		drivertest.Want(t, drivertest.Probe(t, driver, 5*time.Second), devices.State(words[0]), words[1:]...)
+		drivertest.WantText(t, drivertest.Probe(t, driver, 5*time.Second), want)
 	}
 }
 
@@ -119,7 +119,7 @@ func BenchmarkUnchangedPrinter(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer device.Close()
-	driver := drivertest.Open(b, Protocol(), device.Addr())
+	driver := drivertest.Open(b, Protocol(), device.Addr(), nil)
 	driver.Probe(b.Context())
 	for b.Loop() {
 		drivertest.Want(b, driver.Probe(b.Context()), devices.Online)

@@ -24,7 +24,11 @@ func (s *splitter) feed(data []byte) {
 	s.transcript = append(s.transcript, data[:min(len(data), maxTranscript-len(s.transcript))]...)
 	s.received += len(data)
 	for _, b := range data {
-		if b != xon && b != xoff && !s.continueFrame(b) {
+		if b == xon || b == xoff {
+			continue
+		}
+		taken := s.continueFrame(b)
+		if !taken {
 			s.start(b)
 		}
 	}
@@ -38,25 +42,33 @@ func (s *splitter) takeTranscript() []byte {
 
 func (s *splitter) start(b byte) {
 	switch {
-	case b&0x93 == 0x12:
+	case isStatusByte(b):
 		s.last = b
 		s.statusBytes++
-	case startsAutomatic(b), b == textBlock, b == 0x35, b == 0x37, b == 0x3b, b == 0x3d:
+	case startsAutomatic(b), startsBlock(b):
 		s.frame = append(s.frame, b)
 	default:
 		s.noise++
 	}
 }
 
+// Four bits of a byte are fixed, and say what it is.
+func isStatusByte(b byte) bool    { return b&0x93 == 0x12 }
 func startsAutomatic(b byte) bool { return b&0x93 == 0x10 }
 
-// continueFrame reports whether b belonged to an unfinished frame.
+// startsBlock recognises the headers of the replies that end in a NUL.
+func startsBlock(b byte) bool {
+	return b == textBlock || b == 0x35 || b == 0x37 || b == 0x3b || b == 0x3d
+}
+
+// continueFrame adds b to an unfinished frame, and reports whether it belonged there.
 func (s *splitter) continueFrame(b byte) bool {
 	if len(s.frame) == 0 {
 		return false
 	}
 	automatic := startsAutomatic(s.frame[0])
-	if automatic && b&0x90 != 0 || len(s.frame) == maxBlock {
+	malformed := automatic && b&0x90 != 0
+	if malformed || len(s.frame) == maxBlock {
 		s.noise += len(s.frame)
 		s.frame = s.frame[:0]
 		return false
@@ -66,7 +78,7 @@ func (s *splitter) continueFrame(b byte) bool {
 	case automatic && len(s.frame) == 4:
 		s.automatic = new([4]byte(s.frame))
 	case automatic || b != 0:
-		return true
+		return true // not yet whole
 	case s.frame[0] == textBlock:
 		s.text = new(string(s.frame[1 : len(s.frame)-1]))
 	}

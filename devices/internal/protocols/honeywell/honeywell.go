@@ -1,4 +1,4 @@
-// Package honeywell asks a Honeywell barcode scanner for its revision, by menu command. That proves life, no more.
+// Package honeywell asks a Honeywell barcode scanner for its revision, by menu command. That shows only that it responds.
 package honeywell
 
 import (
@@ -11,7 +11,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-// Protocol is the row for honeywell://HOST:PORT.
+// Protocol is the honeywell:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "honeywell",
@@ -33,9 +33,9 @@ const (
 var echo = regexp.MustCompile("REVINF[^\x05\x06\x15]*([\x05\x06\x15])[.!]")
 
 func ask(conn *stream.Conn) devices.Reading {
-	conn.Unasked()
+	conn.ReadUnasked()
 	conn.Send(query)
-	reply := conn.Gather(nil, conn.Patience(1), echo.Match)
+	reply := conn.ReadUntil(nil, conn.ReplyWait(1), echo.Match)
 	// Barcodes arrive unframed on the same line, so no reply is ever shown whole.
 	devices.Tracef(conn.Context(), "received %d bytes that may hold a barcode (hidden)", len(reply))
 	at := echo.FindSubmatchIndex(reply)

@@ -8,7 +8,7 @@ import (
 	"siterelay/devices/internal/drivertest"
 )
 
-func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate).Run(t) }
+func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate, nil).Run(t) }
 
 const revision = "Product Name: Voyager 1602g\r\nSerial Number: 0A01\r\nEngine Type: N/A   Serial Number: N/A\r\nREVINF\x06."
 

@@ -32,8 +32,12 @@ func SecureProtocol() devices.Protocol {
 
 func protocol(scheme, summary string) devices.Protocol {
 	return devices.Protocol{
-		Scheme: scheme, Usage: scheme + "://HOST[:631]/PATH", Summary: summary, Kind: devices.Printer, Interval: 30 * time.Second,
-		Open: func(target devices.Target) (devices.Driver, error) { return open(scheme == "ipps", target) },
+		Scheme:   scheme,
+		Usage:    scheme + "://HOST[:631]/PATH",
+		Summary:  summary,
+		Kind:     devices.Printer,
+		Interval: 30 * time.Second,
+		Open:     func(target devices.Target) (devices.Driver, error) { return open(scheme == "ipps", target) },
 	}
 }
 
@@ -59,17 +63,23 @@ func open(secure bool, target devices.Target) (devices.Driver, error) {
 	if err != nil {
 		return nil, errors.New("the path is not valid in a URL")
 	}
-	fingerprint, err := web.ParseFingerprint(target.Options["fingerprint"])
+	fingerprint, err := web.ParsePin(target.Options)
 	if err != nil {
 		return nil, err
 	}
-	return &driver{address: address, path: path, trust: web.Trust{Pin: fingerprint}, secure: secure, version: goipp.MakeVersion(2, 0)}, nil
+	return &driver{
+		address: address,
+		path:    path,
+		trust:   web.Trust{Pin: fingerprint},
+		secure:  secure,
+		version: goipp.MakeVersion(2, 0),
+	}, nil
 }
 
 func (d *driver) Probe(ctx context.Context) devices.Reading {
 	message, failed := d.ask(ctx)
 	if message != nil && goipp.Status(message.Code) == goipp.StatusErrorVersionNotSupported {
-		// Either way round: another printer may have taken the address.
+		// It also switches back to 2.0, since another printer may have taken the address.
 		if d.version == goipp.MakeVersion(2, 0) {
 			d.version = goipp.MakeVersion(1, 1)
 		} else {
@@ -80,10 +90,10 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 	if message == nil {
 		return d.trust.Record(failed)
 	}
-	return d.trust.Record(judge(message))
+	return d.trust.Record(toReading(message))
 }
 
-// ask gives the printer's reply, or nil and the reading for its lack.
+// ask gives the printer's reply, or nil and the reading for the failure.
 func (d *driver) ask(ctx context.Context) (*goipp.Message, devices.Reading) {
 	reply, failure := web.Fetch(ctx, d.request(d.secure))
 	if failure == nil && reply.Status == http.StatusUpgradeRequired && !d.secure {

@@ -16,12 +16,13 @@ import (
 	"siterelay/devices/internal/drivertest"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/internal/webtest"
+	"siterelay/relay/pin"
 )
 
 func TestCommonSuite(t *testing.T) {
 	for _, protocol := range []devices.Protocol{Protocol(), SecureProtocol()} {
 		suite := drivertest.Suite{HTTP: true, Open: func(t *testing.T, address string) devices.Driver {
-			return webtest.Open(t, protocol, address+"/ipp/print", nil)
+			return drivertest.Open(t, protocol, address+"/ipp/print", nil)
 		}}
 		if protocol.Scheme == "ipps" {
 			suite.Certificate = webtest.Certificate(t)
@@ -33,17 +34,17 @@ func TestCommonSuite(t *testing.T) {
 
 func TestSimulator(t *testing.T) {
 	printer := drivertest.Start(t, Simulate)
-	driver := webtest.Open(t, Protocol(), strings.TrimPrefix(printer.URL(), "ipp://"), nil)
+	driver := drivertest.Open(t, Protocol(), strings.TrimPrefix(printer.URL(), "ipp://"), nil)
 	printer.SetReasons("toner-low-warning")
 	printer.SetToner(4)
-	if got := webtest.Want(t, driver, "degraded supply_low"); got.Levels["black_toner"] != 4 || got.Info["model"] != "Simulated Laser" {
+	if got := drivertest.WantProbe(t, driver, "degraded supply_low"); got.Levels["black_toner"] != 4 || got.Info["model"] != "Simulated Laser" {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestSendsOnlyGetPrinterAttributes(t *testing.T) {
 	peer := webtest.Serve(t, nil, new(Simulator).answer)
-	webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr+"/printers/Back Office", nil), "online")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr+"/printers/Back Office", nil), "online")
 	peer.WantLines(t, "POST /printers/Back%20Office")
 
 	field := func(tag byte, name, value string) string {
@@ -65,7 +66,7 @@ func TestSendsOnlyGetPrinterAttributes(t *testing.T) {
 func TestPaths(t *testing.T) {
 	peer := webtest.Serve(t, nil, new(Simulator).answer)
 	for _, path := range []string{"", "/", "/ipp", "/a%2Fb"} {
-		webtest.Want(t, webtest.Open(t, Protocol(), peer.Addr+path, nil), "online")
+		drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr+path, nil), "online")
 	}
 	peer.WantLines(t, "POST /ipp/print", "POST /", "POST /ipp", "POST /a%2Fb")
 	for _, address := range []string{"", "/ipp", "printer:0/ipp", "printer/%zz", "printer/a\r\nb"} {
@@ -80,12 +81,12 @@ func TestOlderVersionIsTriedAndRemembered(t *testing.T) {
 		if body[0] == 1 {
 			return new(Simulator).answer(request, body)
 		}
-		refusal, _ := newMessage(goipp.MakeVersion(1, 1), goipp.Code(goipp.StatusErrorVersionNotSupported), 1).EncodeBytes()
-		return web.OK(goipp.ContentType, refusal)
+		refusalDetail, _ := newMessage(goipp.MakeVersion(1, 1), goipp.Code(goipp.StatusErrorVersionNotSupported), 1).EncodeBytes()
+		return web.OK(goipp.ContentType, refusalDetail)
 	})
-	driver := webtest.Open(t, Protocol(), peer.Addr, nil)
-	webtest.Want(t, driver, "online")
-	webtest.Want(t, driver, "online")
+	driver := drivertest.Open(t, Protocol(), peer.Addr, nil)
+	drivertest.WantProbe(t, driver, "online")
+	drivertest.WantProbe(t, driver, "online")
 	var versions []string
 	for _, request := range peer.Seen() {
 		versions = append(versions, request.Body[:2])
@@ -118,23 +119,23 @@ func TestUpgradeRequiredIsAnsweredWithTLSOnTheSamePort(t *testing.T) {
 		_, _ = secure.Write(append([]byte("HTTP/1.0 200 OK\r\n\r\n"), new(Simulator).answer(request, body).Body...))
 		secure.Close()
 	})
-	webtest.Want(t, webtest.Open(t, Protocol(), address, nil), "online")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), address, nil), "online")
 }
 
 func TestPinnedCertificate(t *testing.T) {
 	certificate := webtest.Certificate(t)
 	peer := webtest.Serve(t, certificate, new(Simulator).answer)
-	right := web.Fingerprint(certificate.Certificate[0])
-	got := webtest.Want(t, webtest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": web.Fingerprint(nil)}), "unknown certificate_rejected")
+	right := pin.Of(certificate.Certificate[0]).Hex()
+	got := drivertest.WantProbe(t, drivertest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": pin.Of(nil).Hex()}), "unknown certificate_rejected")
 	if !strings.Contains(got.Detail, right) {
 		t.Errorf("detail %q does not give the fingerprint", got.Detail)
 	}
 	peer.WantLines(t)
-	webtest.Want(t, webtest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": right}), "online")
+	drivertest.WantProbe(t, drivertest.Open(t, SecureProtocol(), peer.Addr, map[string]string{"fingerprint": right}), "online")
 }
 
 func TestHTTPErrors(t *testing.T) {
 	for status, want := range map[int]string{401: "credentials_rejected", 403: "credentials_rejected", 404: "bad_reply", 500: "bad_reply"} {
-		webtest.Want(t, webtest.Open(t, Protocol(), webtest.Always(t, status, "").Addr, nil), "unknown "+want)
+		drivertest.WantProbe(t, drivertest.Open(t, Protocol(), webtest.Always(t, status, "").Addr, nil), "unknown "+want)
 	}
 }

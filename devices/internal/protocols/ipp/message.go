@@ -26,7 +26,7 @@ func texts(name string, tag goipp.Tag, values ...string) goipp.Attribute {
 }
 
 func decode(body []byte) (*goipp.Message, error) {
-	if nesting(body) > maxNesting {
+	if nestingDepth(body) > maxNesting {
 		return nil, errors.New("collections nest too deeply")
 	}
 	var message goipp.Message
@@ -39,8 +39,8 @@ func decode(body []byte) (*goipp.Message, error) {
 	return &message, nil
 }
 
-// nesting measures what goipp would follow by recursion, which has no limit there.
-func nesting(body []byte) (deepest int) {
+// nestingDepth measures what goipp would follow by recursion, which has no limit there.
+func nestingDepth(body []byte) (deepest int) {
 	const header = 8
 	for at, depth := header, 0; at < len(body) && goipp.Tag(body[at]) != goipp.TagEnd; {
 		tag := goipp.Tag(body[at])

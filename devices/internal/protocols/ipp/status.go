@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/OpenPrinting/goipp"
@@ -22,9 +21,9 @@ const (
 
 const lastSuccessCode = 0x00ff
 
-func judge(message *goipp.Message) devices.Reading {
+func toReading(message *goipp.Message) devices.Reading {
 	if message.Code > lastSuccessCode {
-		return probe.One(devices.Degraded, devices.ReasonStatusRefused, refusal(goipp.Status(message.Code)))
+		return probe.Fault(devices.Degraded, devices.ReasonStatusRefused, refusalDetail(goipp.Status(message.Code)))
 	}
 	printer := attributesOf(message)
 	reading := printer.status()
@@ -38,7 +37,7 @@ func judge(message *goipp.Message) devices.Reading {
 	return reading
 }
 
-func refusal(status goipp.Status) string {
+func refusalDetail(status goipp.Status) string {
 	if status == goipp.StatusErrorNotFound {
 		return "There is no printer at the URL's path. Most use /ipp/print."
 	}
@@ -52,7 +51,7 @@ func (a attributes) status() devices.Reading {
 	case hasState && (state < idle || state > stopped):
 		return probe.BadReply()
 	case !hasState && len(keywords) == 0:
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The printer answers, but gives no state.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The printer answers, but gives no state.")
 	}
 
 	var found probe.Findings
@@ -60,9 +59,10 @@ func (a attributes) status() devices.Reading {
 	shutDown := false
 	for _, keyword := range keywords {
 		name, severity := splitSeverity(keyword)
-		switch known, reason := meaning(name, severity); {
+		faultState, reason := faultOf(name, severity)
+		switch {
 		case reason != "":
-			found.Add(known, reason)
+			found.Add(faultState, reason)
 		case name == "shutdown":
 			shutDown = true
 		case severity != "-report" && name != "none" && name != "connecting-to-device":
@@ -103,8 +103,8 @@ func splitSeverity(keyword string) (name, severity string) {
 	return strings.TrimSuffix(keyword, "-error"), "-error"
 }
 
-// meaning goes by the keyword before the severity: printers send a jam as a report, and low ink as an error.
-func meaning(name, severity string) (devices.State, string) {
+// faultOf goes by the keyword before the severity: printers send a jam as a report, and low ink as an error.
+func faultOf(name, severity string) (devices.State, string) {
 	switch name {
 	case "media-jam":
 		return devices.Offline, "paper_jam"
@@ -126,43 +126,3 @@ func meaning(name, severity string) (devices.State, string) {
 	}
 	return "", ""
 }
-
-// supplies reads CUPS's marker attributes, or else the standard's printer-supply.
-func (a attributes) supplies() (supplies []supply.Supply) {
-	for i := range a["marker-levels"] {
-		kind := a.text("marker-types", i)
-		if level, ok := a.integer("marker-levels", i); ok {
-			name := cmp.Or(a.text("marker-names", i), kind)
-			supplies = append(supplies, supply.Supply{Name: name, Level: level, Capacity: 100, Waste: isWaste(kind)})
-		}
-	}
-	if len(supplies) > 0 {
-		return supplies
-	}
-	for i := range min(len(a["printer-supply"]), supply.Max) {
-		supplies = append(supplies, parseSupply(a.text("printer-supply", i), a.text("printer-supply-description", i)))
-	}
-	return supplies
-}
-
-// parseSupply reads a row such as "type=toner;maxcapacity=100;level=75;colorantname=black;".
-func parseSupply(row, description string) supply.Supply {
-	fields := map[string]string{}
-	for field := range strings.SplitSeq(strings.ToLower(row), ";") {
-		key, value, _ := strings.Cut(strings.TrimSpace(field), "=")
-		fields[key] = value
-	}
-	number := func(key string) int64 {
-		if n, err := strconv.ParseInt(fields[key], 10, 32); err == nil {
-			return n
-		}
-		return -1
-	}
-	return supply.Supply{
-		Name:  cmp.Or(description, fields["colorantname"]+" "+fields["type"]),
-		Level: number("level"), Capacity: number("maxcapacity"),
-		Waste: isWaste(fields["type"]) || fields["class"] == "receptaclethatisfilled",
-	}
-}
-
-func isWaste(kind string) bool { return strings.HasPrefix(strings.ToLower(kind), "waste") }

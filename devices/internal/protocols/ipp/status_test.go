@@ -52,24 +52,23 @@ func TestStates(t *testing.T) {
 		{9, "none", "unknown bad_reply"},
 	} {
 		t.Run(fmt.Sprint(c.state, c.reasons), func(t *testing.T) {
-			want := strings.Fields(c.want)
-			drivertest.Want(t, judge(replyWith(c.state, c.reasons)), devices.State(want[0]), want[1:]...)
+			drivertest.WantText(t, toReading(replyWith(c.state, c.reasons)), c.want)
 		})
 	}
 }
 
 func TestNotAcceptingJobsMattersOnlyWhenIdle(t *testing.T) {
 	refusing := goipp.MakeAttribute("printer-is-accepting-jobs", goipp.TagBoolean, goipp.Boolean(false))
-	drivertest.Want(t, judge(replyWith(3, "none", refusing)), devices.Degraded, "not_accepting_jobs")
-	drivertest.Want(t, judge(replyWith(4, "none", refusing)), devices.Online)
+	drivertest.Want(t, toReading(replyWith(3, "none", refusing)), devices.Degraded, "not_accepting_jobs")
+	drivertest.Want(t, toReading(replyWith(4, "none", refusing)), devices.Online)
 }
 
 func TestErrorStatusIsARefusal(t *testing.T) {
 	message := replyWith(3, "none")
 	message.Code = 0x00ff
-	drivertest.Want(t, judge(message), devices.Online)
+	drivertest.Want(t, toReading(message), devices.Online)
 	message.Code = goipp.Code(goipp.StatusErrorNotFound)
-	drivertest.Want(t, judge(message), devices.Degraded, "status_refused")
+	drivertest.Want(t, toReading(message), devices.Degraded, "status_refused")
 }
 
 func TestOddKeywordsDoNotCrowdOutAJam(t *testing.T) {
@@ -77,13 +76,13 @@ func TestOddKeywordsDoNotCrowdOutAJam(t *testing.T) {
 	for i := range 40 {
 		reasons += fmt.Sprintf(" a%d-warning", i)
 	}
-	if got := judge(replyWith(3, reasons)); len(got.Reasons) != devices.MaxReasons || !slices.Contains(got.Reasons, "paper_jam") {
+	if got := toReading(replyWith(3, reasons)); len(got.Reasons) != devices.MaxReasons || !slices.Contains(got.Reasons, "paper_jam") {
 		t.Errorf("got %v", got.Reasons)
 	}
 }
 
 func TestMarkerLevelsAreShownButGiveNoState(t *testing.T) {
-	got := judge(replyWith(3, "none",
+	got := toReading(replyWith(3, "none",
 		goipp.MakeAttr("marker-names", goipp.TagNameLang, goipp.TextWithLang{Lang: "en", Text: "Cyan ink"}, goipp.TextWithLang{Text: "Box"}),
 		texts("marker-types", goipp.TagKeyword, "inkCartridge", "wasteInk", "toner", "fuser"),
 		goipp.MakeAttr("marker-levels", goipp.TagInteger, goipp.Integer(0), goipp.Integer(0), goipp.Integer(45), goipp.Integer(-2)),
@@ -109,7 +108,7 @@ func FuzzReply(f *testing.F) {
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		if message, err := decode(body); err == nil {
-			drivertest.WellFormed(t, judge(message))
+			drivertest.WellFormed(t, toReading(message))
 		}
 	})
 }

@@ -20,7 +20,7 @@ import (
 	"siterelay/devices/network"
 )
 
-// Protocol is the row for ping://HOST.
+// Protocol is the ping:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "ping",
@@ -57,7 +57,8 @@ func (h host) ask(ctx context.Context) devices.Reading {
 	s, err := listen(address)
 	if errors.Is(err, os.ErrPermission) {
 		return devices.GatewayError("this user may not ping; add its group to the sysctl net.ipv4.ping_group_range")
-	} else if err != nil {
+	}
+	if err != nil {
 		return devices.GatewayError(cmp.Or(network.OwnCause(err), err.Error()))
 	}
 	defer s.Close()
@@ -69,12 +70,13 @@ func (h host) ask(ctx context.Context) devices.Reading {
 	token := rand.Text()
 	for seq := range echoes {
 		devices.Tracef(ctx, "sent echo request %d to %s", seq+1, address)
-		if err = s.echo(seq, token, wait); err == nil {
+		err = s.echo(seq, token, wait)
+		if err == nil {
 			devices.Tracef(ctx, "received echo reply")
 			return devices.Reading{State: devices.Online, Detail: "Reachable only: it answers ping."}
 		}
 	}
-	return probe.Unreachable(ctx, network.Blame(address, err))
+	return probe.Unreachable(ctx, network.Classify(address, err))
 }
 
 type socket struct {
@@ -85,21 +87,22 @@ type socket struct {
 
 // listen prefers the kind of socket that needs no privilege.
 func listen(address netip.Addr) (s socket, err error) {
-	plain, raw := "udp4", "ip4:icmp"
+	unprivileged, raw := "udp4", "ip4:icmp"
 	s.request, s.reply = ipv4.ICMPTypeEcho, ipv4.ICMPTypeEchoReply
 	if address.Is6() {
-		plain, raw = "udp6", "ip6:ipv6-icmp"
+		unprivileged, raw = "udp6", "ip6:ipv6-icmp"
 		s.request, s.reply = ipv6.ICMPTypeEchoRequest, ipv6.ICMPTypeEchoReply
 	}
 	s.peer = &net.UDPAddr{IP: address.AsSlice(), Zone: address.Zone()}
-	if s.PacketConn, err = icmp.ListenPacket(plain, ""); err != nil {
+	s.PacketConn, err = icmp.ListenPacket(unprivileged, "")
+	if err != nil {
 		s.peer = &net.IPAddr{IP: address.AsSlice(), Zone: address.Zone()}
 		s.PacketConn, err = icmp.ListenPacket(raw, "")
 	}
 	return s, err
 }
 
-// echo knows its reply by the token, since a raw socket hears every other probe's too.
+// echo knows its reply by the token, since a raw socket receives every other probe's too.
 func (s socket) echo(seq int, token string, wait time.Duration) error {
 	packet, err := (&icmp.Message{Type: s.request, Body: &icmp.Echo{ID: 1, Seq: seq, Data: []byte(token)}}).Marshal(nil)
 	if err != nil {

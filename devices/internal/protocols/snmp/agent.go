@@ -15,18 +15,18 @@ import (
 )
 
 var (
-	errCredentials = errors.New("credentials refused")
-	errRefused     = errors.New("the agent answers with an error")
-	errFellSilent  = errors.New("the agent stopped answering")
-	errNonsense    = errors.New("the reply does not answer the request")
+	errCredentials  = errors.New("credentials refused")
+	errRefused      = errors.New("the agent answers with an error")
+	errFellSilent   = errors.New("the agent stopped answering")
+	errNotAResponse = errors.New("the reply does not answer the request")
 )
 
-// agent is one conversation. It sends only GET and GETNEXT, which every version has.
+// agent is the connection to a device for one probe. It sends only GET and GETNEXT, which every version has.
 type agent struct {
 	client *gosnmp.GoSNMP
 	close  func()
-	// heard is set by any datagram, understood by a valid response.
-	heard, understood bool
+	// gotDatagram is set by anything that arrives, and gotResponse only by a valid response.
+	gotDatagram, gotResponse bool
 }
 
 func dial(ctx context.Context, client *gosnmp.GoSNMP) (*agent, error) {
@@ -36,7 +36,11 @@ func dial(ctx context.Context, client *gosnmp.GoSNMP) (*agent, error) {
 	// gosnmp looks at its context only between attempts.
 	conn := client.Conn
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return &agent{client: client, close: func() { stop(); _ = conn.Close() }}, nil
+	closeConn := func() {
+		stop()
+		_ = conn.Close()
+	}
+	return &agent{client: client, close: closeConn}, nil
 }
 
 // get returns the values that the agent has, by OID.
@@ -68,8 +72,11 @@ func (a *agent) get(oids ...string) (map[string]any, error) {
 // getEach serves an agent that does not say which object it lacks.
 func (a *agent) getEach(oids []string) (map[string]any, error) {
 	values := map[string]any{}
-	for i := 0; len(oids) > 1 && i < len(oids); i++ {
-		one, err := a.get(oids[i])
+	if len(oids) == 1 {
+		return values, nil // that is the one
+	}
+	for _, oid := range oids {
+		one, err := a.get(oid)
 		if err != nil {
 			return nil, err
 		}
@@ -109,14 +116,17 @@ func (a *agent) walk(column string, limit int) (cells []cell, err error) {
 func (a *agent) exchange(verb string, send func([]string) (*gosnmp.SnmpPacket, error), oids []string) (*gosnmp.SnmpPacket, error) {
 	ctx := a.client.Context
 	answered := false
-	a.client.OnRecv = func(*gosnmp.GoSNMP) { a.heard, answered = true, true }
+	a.client.OnRecv = func(*gosnmp.GoSNMP) {
+		a.gotDatagram = true
+		answered = true
+	}
 	devices.Tracef(ctx, "sent v%s %s %s", a.client.Version, verb, strings.Join(oids, " "))
 	reply, err := send(oids)
 	if err != nil || reply.PDUType != gosnmp.GetResponse {
 		devices.Tracef(ctx, "no valid response")
-		return nil, a.explain(err, answered)
+		return nil, a.classify(err, answered)
 	}
-	a.understood = true
+	a.gotResponse = true
 	switch reply.Error {
 	case gosnmp.NoError:
 		for _, variable := range reply.Variables {
@@ -134,16 +144,17 @@ func (a *agent) exchange(verb string, send func([]string) (*gosnmp.SnmpPacket, e
 	return nil, errRefused
 }
 
-func (a *agent) explain(err error, answered bool) error {
+// classify names the failure of a request. answered says whether any datagram came for it.
+func (a *agent) classify(err error, answered bool) error {
 	security, _ := a.client.SecurityParameters.(*gosnmp.UsmSecurityParameters)
 	switch {
-	case a.understood && !answered:
+	case a.gotResponse && !answered:
 		return errFellSilent
-	case !a.understood && security != nil && security.AuthoritativeEngineID != "":
-		// The agent introduced itself, then took offence or fell silent, as some do at a wrong password.
+	case !a.gotResponse && security != nil && security.AuthoritativeEngineID != "":
+		// The agent gave its engine id, then sent an error or nothing, as some do at a wrong password.
 		return errCredentials
 	}
-	return cmp.Or(err, errNonsense)
+	return cmp.Or(err, errNotAResponse)
 }
 
 func describe(variable gosnmp.SnmpPDU) string {

@@ -40,7 +40,8 @@ func (d *driver) configure(options map[string]string) (err error) {
 	version := strings.TrimPrefix(strings.ToLower(options["version"]), "v")
 	if options["user"]+options["auth_password"]+options["priv_password"]+options["context"] != "" {
 		// Falling back would send a community in the clear where someone asked for more.
-		if version = cmp.Or(version, "3"); version != "3" {
+		version = cmp.Or(version, "3")
+		if version != "3" {
 			return errors.New("options user, auth_password, priv_password and context need version 3")
 		}
 	}
@@ -70,11 +71,16 @@ type user struct {
 }
 
 func parseUser(options map[string]string) (*user, error) {
-	u := &user{name: options["user"], context: options["context"], authPassword: options["auth_password"], privPassword: options["priv_password"]}
+	u := &user{
+		name:         options["user"],
+		context:      options["context"],
+		authPassword: options["auth_password"],
+		privPassword: options["priv_password"],
+	}
 	var knownAuth, knownPriv bool
-	u.auth, knownAuth = named(cmp.Or(options["auth_protocol"], "SHA"),
+	u.auth, knownAuth = findProtocol(cmp.Or(options["auth_protocol"], "SHA"),
 		gosnmp.MD5, gosnmp.SHA, gosnmp.SHA224, gosnmp.SHA256, gosnmp.SHA384, gosnmp.SHA512)
-	u.priv, knownPriv = named(cmp.Or(options["priv_protocol"], "AES"),
+	u.priv, knownPriv = findProtocol(cmp.Or(options["priv_protocol"], "AES"),
 		gosnmp.DES, gosnmp.AES, gosnmp.AES192, gosnmp.AES256, gosnmp.AES192C, gosnmp.AES256C)
 	switch {
 	case u.name == "":
@@ -89,8 +95,8 @@ func parseUser(options map[string]string) (*user, error) {
 	return u, nil
 }
 
-// named also takes the spellings on printers' web pages, such as SHA-1 and AES-128.
-func named[P fmt.Stringer](typed string, protocols ...P) (found P, ok bool) {
+// findProtocol also takes the spellings on printers' web pages, such as SHA-1 and AES-128.
+func findProtocol[P fmt.Stringer](typed string, protocols ...P) (found P, ok bool) {
 	name := strings.ToUpper(strings.ReplaceAll(typed, "-", ""))
 	if name == "SHA1" || name == "AES128" {
 		name = name[:3]
@@ -107,11 +113,15 @@ func (u *user) apply(client *gosnmp.GoSNMP) {
 	security := &gosnmp.UsmSecurityParameters{UserName: u.name, AuthenticationProtocol: gosnmp.NoAuth, PrivacyProtocol: gosnmp.NoPriv}
 	if u.authPassword != "" {
 		client.MsgFlags = gosnmp.AuthNoPriv
-		security.AuthenticationProtocol, security.AuthenticationPassphrase = u.auth, u.authPassword
+		security.AuthenticationProtocol = u.auth
+		security.AuthenticationPassphrase = u.authPassword
 	}
 	if u.privPassword != "" {
 		client.MsgFlags = gosnmp.AuthPriv
-		security.PrivacyProtocol, security.PrivacyPassphrase = u.priv, u.privPassword
+		security.PrivacyProtocol = u.priv
+		security.PrivacyPassphrase = u.privPassword
 	}
-	client.SecurityModel, client.SecurityParameters, client.ContextName = gosnmp.UserSecurityModel, security, u.context
+	client.SecurityModel = gosnmp.UserSecurityModel
+	client.SecurityParameters = security
+	client.ContextName = u.context
 }

@@ -100,7 +100,9 @@ func (s *Simulator) answer(datagram []byte) []byte {
 	for i, asked := range request.Variables {
 		variable := s.lookUp(asked.Name, request.PDUType == gosnmp.GetNextRequest)
 		if variable.Value == nil && request.Version == gosnmp.Version1 {
-			response.Error, response.ErrorIndex, response.Variables = gosnmp.NoSuchName, uint8(i+1), request.Variables
+			response.Error = gosnmp.NoSuchName
+			response.ErrorIndex = uint8(i + 1)
+			response.Variables = request.Variables
 			break
 		}
 		response.Variables = append(response.Variables, variable)

@@ -1,4 +1,5 @@
 // Package snmp reads a printer's state and supplies from the Host Resources and Printer MIBs, over SNMP v1, v2c or v3.
+// agent.go makes the requests, tables.go says which objects are read, and status.go what they mean.
 package snmp
 
 import (
@@ -19,8 +20,13 @@ import (
 // Protocol is the snmp:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
-		Scheme: "snmp", Usage: "snmp://HOST[:161]", Summary: "Network printers: state, faults and supply levels",
-		Kind: devices.Printer, Interval: 30 * time.Second, Options: options(), Open: open,
+		Scheme:   "snmp",
+		Usage:    "snmp://HOST[:161]",
+		Summary:  "Network printers: state, faults and supply levels",
+		Kind:     devices.Printer,
+		Interval: 30 * time.Second,
+		Options:  options(),
+		Open:     open,
 	}
 }
 
@@ -61,11 +67,11 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 		wait = time.Until(deadline) / attempts
 	}
 	var failure error
-	heard := false
+	gotDatagram := false
 	for i, version := range d.versions {
 		agent, err := dial(ctx, d.client(ctx, address, version, wait))
 		if err != nil {
-			return probe.Unreachable(ctx, network.Blame(address, err))
+			return probe.Unreachable(ctx, network.Classify(address, err))
 		}
 		reading, err := agent.read()
 		agent.close()
@@ -73,23 +79,30 @@ func (d *driver) Probe(ctx context.Context) devices.Reading {
 			d.versions[0], d.versions[i] = d.versions[i], d.versions[0]
 			return reading
 		}
-		if agent.heard || !heard {
-			failure, heard = err, agent.heard
+		// The failure of a version that got an answer says more than that of one that got none.
+		if agent.gotDatagram || !gotDatagram {
+			failure = err
+			gotDatagram = agent.gotDatagram
 		}
-		if agent.understood {
+		if agent.gotResponse {
 			break
 		}
 	}
-	if !heard {
-		failure = network.Blame(address, failure)
+	if !gotDatagram {
+		failure = network.Classify(address, failure)
 	}
-	return failed(ctx, failure, heard)
+	return failureReading(ctx, failure, gotDatagram)
 }
 
 func (d *driver) client(ctx context.Context, address netip.Addr, version gosnmp.SnmpVersion, wait time.Duration) *gosnmp.GoSNMP {
 	client := &gosnmp.GoSNMP{
-		Context: ctx, Target: address.String(), Port: d.port, Version: version, Community: d.community,
-		Timeout: wait, Retries: attempts/len(d.versions) - 1,
+		Context:   ctx,
+		Target:    address.String(),
+		Port:      d.port,
+		Version:   version,
+		Community: d.community,
+		Timeout:   wait,
+		Retries:   attempts/len(d.versions) - 1,
 	}
 	if d.user != nil {
 		d.user.apply(client)
@@ -97,19 +110,19 @@ func (d *driver) client(ctx context.Context, address netip.Addr, version gosnmp.
 	return client
 }
 
-func failed(ctx context.Context, err error, heard bool) devices.Reading {
+func failureReading(ctx context.Context, err error, gotDatagram bool) devices.Reading {
 	if reading, ours := probe.OwnFailure(ctx, err); ours {
 		return reading
 	}
 	switch {
 	case errors.Is(err, errCredentials):
-		return probe.One(devices.Unknown, "credentials_rejected", "The agent refuses this user, password or security level.")
+		return probe.Fault(devices.Unknown, "credentials_rejected", "The agent refuses this user, password or security level.")
 	case errors.Is(err, errRefused):
-		return probe.One(devices.Degraded, devices.ReasonStatusRefused, "The agent answers with an error.")
+		return probe.Fault(devices.Degraded, devices.ReasonStatusRefused, "The agent answers with an error.")
 	case errors.Is(err, errFellSilent):
 		return probe.NoReply(ctx, err, false)
-	case heard:
+	case gotDatagram:
 		return probe.BadReply()
 	}
-	return probe.One(devices.Offline, devices.ReasonUnreachable, "No SNMP answer. A wrong community looks the same.")
+	return probe.Fault(devices.Offline, devices.ReasonUnreachable, "No SNMP answer. A wrong community looks the same.")
 }

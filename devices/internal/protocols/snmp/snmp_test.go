@@ -13,7 +13,6 @@ import (
 
 	"siterelay/devices"
 	"siterelay/devices/internal/drivertest"
-	"siterelay/devices/internal/webtest"
 )
 
 type interceptor = func(request *gosnmp.SnmpPacket, reply []byte) []byte
@@ -24,7 +23,8 @@ func printer(t *testing.T, objects map[string]any, intercept interceptor) *Simul
 	s := drivertest.Start(t, Simulate)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.intercept = intercept; objects != nil {
+	s.intercept = intercept
+	if objects != nil {
 		s.objects = objects
 	}
 	return s
@@ -32,7 +32,7 @@ func printer(t *testing.T, objects map[string]any, intercept interceptor) *Simul
 
 func driverFor(t *testing.T, s *Simulator, options map[string]string) devices.Driver {
 	t.Helper()
-	return webtest.Open(t, Protocol(), strings.TrimPrefix(s.URL(), "snmp://"), options)
+	return drivertest.Open(t, Protocol(), strings.TrimPrefix(s.URL(), "snmp://"), options)
 }
 
 func TestSendsOnlyReadsAndShowsModelAndLevels(t *testing.T) {
@@ -45,7 +45,7 @@ func TestSendsOnlyReadsAndShowsModelAndLevels(t *testing.T) {
 		})
 		s.SetStatus(3, 0x20)
 		s.SetToner(7)
-		got := webtest.Want(t, driverFor(t, s, map[string]string{"version": version}), "degraded supply_low")
+		got := drivertest.WantProbe(t, driverFor(t, s, map[string]string{"version": version}), "degraded supply_low")
 		if got.Info["model"] != "Simulated Copier" || !maps.Equal(got.Levels, map[string]int{"black_toner": 7}) {
 			t.Errorf("version %s: %+v", version, got)
 		}
@@ -69,14 +69,14 @@ func TestFindsThePrintersRow(t *testing.T) {
 	} {
 		for _, version := range []string{"1", "2c"} {
 			t.Run(name+" v"+version, func(t *testing.T) {
-				webtest.Want(t, driverFor(t, printer(t, c.objects, nil), map[string]string{"version": version}), c.want)
+				drivertest.WantProbe(t, driverFor(t, printer(t, c.objects, nil), map[string]string{"version": version}), c.want)
 			})
 		}
 	}
 }
 
 func TestSuppliesUnderIndexZero(t *testing.T) {
-	got := webtest.Want(t, driverFor(t, printer(t, map[string]any{
+	got := drivertest.WantProbe(t, driverFor(t, printer(t, map[string]any{
 		hrDeviceStatus + ".1":  2,
 		prtSupplyType + ".0.1": 3, prtSupplyMaxCapacity + ".0.1": -2, prtSupplyLevel + ".0.1": 0,
 		prtSupplyType + ".0.2": 4, prtSupplyMaxCapacity + ".0.2": 100, prtSupplyLevel + ".0.2": 0,
@@ -90,18 +90,20 @@ func TestSuppliesUnderIndexZero(t *testing.T) {
 func TestVersionOneIsTriedAndRemembered(t *testing.T) {
 	var versions []gosnmp.SnmpVersion
 	s := printer(t, nil, func(request *gosnmp.SnmpPacket, reply []byte) []byte {
-		if versions = append(versions, request.Version); request.Version == gosnmp.Version1 {
+		versions = append(versions, request.Version)
+		if request.Version == gosnmp.Version1 {
 			return reply
 		}
 		return nil
 	})
 	driver := driverFor(t, s, nil)
 	drivertest.Want(t, drivertest.Probe(t, driver, 4*time.Second), devices.Online)
-	webtest.Want(t, driver, "online")
+	drivertest.WantProbe(t, driver, "online")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if got := slices.Compact(versions); !slices.Equal(got, []gosnmp.SnmpVersion{gosnmp.Version2c, gosnmp.Version1}) {
-		t.Errorf("versions %v", got)
+	switchedAt := slices.Index(versions, gosnmp.Version1)
+	if switchedAt < 1 || slices.Contains(versions[switchedAt:], gosnmp.Version2c) {
+		t.Errorf("versions %v, want 2c and then only 1", versions)
 	}
 }
 
@@ -145,8 +147,7 @@ func TestMisbehavingAgents(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			want := strings.Fields(c.want)
-			drivertest.Want(t, drivertest.Probe(t, driverFor(t, printer(t, nil, c.intercept), nil), 2*time.Second), devices.State(want[0]), want[1:]...)
+			drivertest.WantText(t, drivertest.Probe(t, driverFor(t, printer(t, nil, c.intercept), nil), 2*time.Second), c.want)
 		})
 	}
 }
@@ -158,7 +159,7 @@ func TestClosedPortIsUnreachable(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer holder.Close()
-	driver := webtest.Open(t, Protocol(), holder.LocalAddr().String(), nil)
+	driver := drivertest.Open(t, Protocol(), holder.LocalAddr().String(), nil)
 	drivertest.Want(t, drivertest.Probe(t, driver, time.Second), devices.Offline, "unreachable")
 }
 

@@ -16,7 +16,7 @@ const (
 	deviceDown
 )
 
-// The values of hrPrinterStatus from idle to warm-up show life. Below them are "other" and "unknown".
+// The values of hrPrinterStatus from idle to warm-up mean that it works. Below them are "other" and "unknown".
 const (
 	printerIdle   = 3
 	printerWarmup = 5
@@ -41,11 +41,14 @@ const (
 	maintenanceOverdue
 )
 
-// judge takes the three status objects, any of which may be nil.
-func judge(deviceStatus, printerStatus, errorState any) devices.Reading {
+// toReading takes the three status objects, any of which may be nil.
+func toReading(deviceStatus, printerStatus, errorState any) devices.Reading {
 	device, printer := number(deviceStatus), number(printerStatus)
 	octets, hasBits := errorState.([]byte)
-	if (deviceStatus != nil && (device < 0 || device > deviceDown)) || (printerStatus != nil && printer < 0) || (errorState != nil && !hasBits) {
+	badDevice := deviceStatus != nil && (device < 0 || device > deviceDown)
+	badPrinter := printerStatus != nil && printer < 0
+	badBits := errorState != nil && !hasBits
+	if badDevice || badPrinter || badBits {
 		return probe.BadReply()
 	}
 	var padded [2]byte
@@ -66,9 +69,10 @@ func judge(deviceStatus, printerStatus, errorState any) devices.Reading {
 		found.AddIf(!causes.Any() && bits&offline == 0, devices.Offline, "printer_error")
 		return devices.Reading{State: devices.Offline, Reasons: found.Reading().Reasons}
 	}
-	works := device == deviceRunning || (printer >= printerIdle && printer <= printerWarmup) || (hasBits && device != deviceUnknown)
+	printerWorks := printer >= printerIdle && printer <= printerWarmup
+	works := device == deviceRunning || printerWorks || (hasBits && device != deviceUnknown)
 	if !works && !found.Any() {
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The agent answers, but gives no printer status.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The agent answers, but gives no printer status.")
 	}
 	return found.Reading()
 }

@@ -2,7 +2,6 @@ package snmp
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"siterelay/devices"
@@ -39,8 +38,7 @@ func TestStates(t *testing.T) {
 		{2, 3, 64, "unknown bad_reply"},
 	} {
 		t.Run(fmt.Sprint(c.device, c.printer, c.bits), func(t *testing.T) {
-			want := strings.Fields(c.want)
-			drivertest.Want(t, judge(c.device, c.printer, c.bits), devices.State(want[0]), want[1:]...)
+			drivertest.WantText(t, toReading(c.device, c.printer, c.bits), c.want)
 		})
 	}
 }
@@ -48,7 +46,7 @@ func TestStates(t *testing.T) {
 func FuzzStatus(f *testing.F) {
 	f.Add(5, 1, []byte{0x40})
 	f.Fuzz(func(t *testing.T, device, printer int, bits []byte) {
-		got := judge(device, printer, bits)
+		got := toReading(device, printer, bits)
 		drivertest.WellFormed(t, got)
 		if got.State == devices.Online && (device > deviceRunning || (len(bits) > 0 && bits[0]&^0x02 != 0)) {
 			t.Error("a fault reads as online")

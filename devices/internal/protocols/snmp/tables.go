@@ -35,7 +35,7 @@ func (a *agent) read() (devices.Reading, error) {
 		return devices.Reading{}, err
 	}
 	if row == "" {
-		reading := judge(nil, nil, nil)
+		reading := toReading(nil, nil, nil)
 		reading.Info = a.identity(".1", false)
 		return reading, nil
 	}
@@ -43,7 +43,7 @@ func (a *agent) read() (devices.Reading, error) {
 	if err != nil {
 		return devices.Reading{}, err
 	}
-	reading := judge(values[hrDeviceStatus+row], values[hrPrinterStatus+row], values[hrPrinterDetectedErrorState+row])
+	reading := toReading(values[hrDeviceStatus+row], values[hrPrinterStatus+row], values[hrPrinterDetectedErrorState+row])
 	// The state stands even if the rest runs out of time.
 	reading.Info = a.identity(row, true)
 	reading.Levels = a.levels()
@@ -106,9 +106,10 @@ func (a *agent) levels() map[string]int {
 		const receptacle = 4
 		kind := supplyKind(number(values[prtSupplyType+i]))
 		supplies = append(supplies, supply.Supply{
-			Name:  cmp.Or(text(values[prtSupplyDescription+i]), kind),
-			Level: number(row.value), Capacity: number(values[prtSupplyMaxCapacity+i]),
-			Waste: kind == "waste" || number(values[prtSupplyClass+i]) == receptacle,
+			Name:     cmp.Or(text(values[prtSupplyDescription+i]), kind),
+			Level:    number(row.value),
+			Capacity: number(values[prtSupplyMaxCapacity+i]),
+			Waste:    kind == "waste" || number(values[prtSupplyClass+i]) == receptacle,
 		})
 	}
 	return supply.Levels(supplies)

@@ -22,6 +22,8 @@ func Simulate() (Simulator, error) {
 // SetTerminal adds or changes the device square://id. Its category is "AVAILABLE", "NEEDS_ATTENTION" or "OFFLINE".
 func (s Simulator) SetTerminal(id, category string, batteryPercent float64) {
 	t := terminal{ID: id, Components: []component{{Type: "BATTERY"}}}
-	t.Attributes.Model, t.Status.Category, t.Components[0].Battery.Percent = "Simulated Terminal", category, &batteryPercent
-	cloud.Put(s.Simulator, id, t)
+	t.Attributes.Model = "Simulated Terminal"
+	t.Status.Category = category
+	t.Components[0].Battery.Percent = &batteryPercent
+	s.Put(id, t)
 }

@@ -19,10 +19,13 @@ const interval = time.Minute
 func Protocol() devices.Protocol {
 	vendor := &cloud.Vendor{URL: "https://connect.squareup.com", Header: http.Header{"Square-Version": {"2025-01-23"}}}
 	return devices.Protocol{
-		Scheme: "square", Usage: "square://DEVICE_ID", Summary: "Square Terminals: state and battery, from Square's cloud",
-		Kind: devices.Terminal, Interval: interval,
-		Options: append(vendor.Options("an access token with the scope DEVICES_READ"), cloud.LocationOption()),
-		Open:    func(target devices.Target) (devices.Driver, error) { return vendor.OpenListed(terminals(), target) },
+		Scheme:   "square",
+		Usage:    "square://DEVICE_ID",
+		Summary:  "Square Terminals: state and battery, from Square's cloud",
+		Kind:     devices.Terminal,
+		Interval: interval,
+		Options:  append(vendor.Options("an access token with the scope DEVICES_READ"), cloud.LocationOption()),
+		Open:     func(target devices.Target) (devices.Driver, error) { return vendor.OpenListed(terminals(), target) },
 	}
 }
 

@@ -24,7 +24,7 @@ func TestSendsOnlyListRequests(t *testing.T) {
 	})
 	options := webtest.CloudOptions(peer.Addr)
 	options["location"] = "L1"
-	got := webtest.Want(t, webtest.Open(t, Protocol(), "device:1", options), "online")
+	got := drivertest.WantProbe(t, drivertest.Open(t, Protocol(), "device:1", options), "online")
 	peer.WantLines(t, "GET /v2/devices?limit=100&location_id=L1", "GET /v2/devices?cursor=a%2Bb%2F%3D&limit=100&location_id=L1")
 	if header := peer.Seen()[0].Header; got.Info["model"] != "T2" || header.Get("Square-Version") == "" || header.Get("Authorization") != "Bearer simulated-key" {
 		t.Errorf("got %v with headers %v", got.Info, header)
@@ -33,7 +33,7 @@ func TestSendsOnlyListRequests(t *testing.T) {
 
 func TestStates(t *testing.T) {
 	account := drivertest.Start(t, Simulate)
-	driver := webtest.Open(t, Protocol(), "device:1", account.Options())
+	driver := drivertest.Open(t, Protocol(), "device:1", account.Options())
 	for category, want := range map[string]string{
 		"AVAILABLE":       "degraded battery_low",
 		"NEEDS_ATTENTION": "degraded battery_low needs_attention",
@@ -42,7 +42,7 @@ func TestStates(t *testing.T) {
 		"DANCING":         "unknown bad_reply",
 	} {
 		account.SetTerminal("device:1", category, 15)
-		if got := webtest.Want(t, driver, want); got.Levels["battery"] != 15 {
+		if got := drivertest.WantProbe(t, driver, want); got.Levels["battery"] != 15 {
 			t.Errorf("levels %v", got.Levels)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package ssi asks a Zebra barcode scanner for its revision, over Simple Serial Interface. That proves life, no more.
+// Package ssi asks a Zebra barcode scanner for its revision, over Simple Serial Interface. That shows only that it responds.
 package ssi
 
 import (
@@ -11,7 +11,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-// Protocol is the row for ssi://HOST:PORT.
+// Protocol is the ssi:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "ssi",
@@ -38,8 +38,8 @@ func ask(conn *stream.Conn) devices.Reading {
 		time.Sleep(20 * time.Millisecond)
 	}
 	conn.Send(requestRevision)
-	reply := conn.Gather(nil, conn.Patience(1), func(b []byte) bool { answer, _ := scan(b); return answer != nil })
-	answer, alive := scan(reply)
+	reply := conn.ReadUntil(nil, conn.ReplyWait(1), hasAnswer)
+	answer, alive := findAnswer(reply)
 	if hidden := len(reply) - len(answer); hidden > 0 {
 		devices.Tracef(conn.Context(), "received %d bytes that may hold a barcode (hidden)", hidden)
 	}
@@ -56,20 +56,27 @@ func ask(conn *stream.Conn) devices.Reading {
 	return reading
 }
 
-// scan looks through noise for a scanner's packets. Any proves life; only an answer to us is returned,
+func hasAnswer(data []byte) bool {
+	answer, _ := findAnswer(data)
+	return answer != nil
+}
+
+// findAnswer looks through noise for a scanner's packets. Any packet shows that it is alive. Only an answer to us is returned,
 // so a barcode goes no further.
-func scan(data []byte) (answer []byte, alive bool) {
+func findAnswer(data []byte) (answer []byte, alive bool) {
 	for len(data) >= headerSize+2 {
 		size := int(data[0])
 		fromScanner := data[2] == 0
-		if size < headerSize || size+2 > len(data) || !fromScanner || binary.BigEndian.Uint16(data[size:]) != checksum(data[:size]) {
+		whole := size >= headerSize && size+2 <= len(data)
+		if !whole || !fromScanner || binary.BigEndian.Uint16(data[size:]) != checksum(data[:size]) {
 			data = data[1:]
 			continue
 		}
 		if op := data[1]; op == opRevision || op == opAck || op == opNak {
 			return data[:size+2], true
 		}
-		alive, data = true, data[size+2:]
+		alive = true
+		data = data[size+2:]
 	}
 	return nil, alive
 }

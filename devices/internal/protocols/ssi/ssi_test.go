@@ -8,7 +8,7 @@ import (
 	"siterelay/devices/internal/drivertest"
 )
 
-func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate).Run(t) }
+func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate, nil).Run(t) }
 
 const revision = "\x1d\xa4\x00\x80PAACYS00-010-R01   F \xff \x01\x01\xf9\x19"
 
@@ -29,10 +29,10 @@ func TestRepliesAndBarcodes(t *testing.T) {
 		script("our own query, echoed", query, "unknown bad_reply", ""))
 }
 
-func FuzzScan(f *testing.F) {
+func FuzzFindAnswer(f *testing.F) {
 	f.Add([]byte(revision))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if answer, _ := scan(data); answer != nil && (answer[1] == 0xf3 || !bytes.Contains(data, answer) || len(answer) < 6) {
+		if answer, _ := findAnswer(data); answer != nil && (answer[1] == 0xf3 || !bytes.Contains(data, answer) || len(answer) < 6) {
 			t.Errorf("answer % x", answer)
 		}
 	})

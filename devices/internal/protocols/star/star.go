@@ -11,7 +11,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-// Protocol is the row for star://HOST[:9101].
+// Protocol is the star:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "star",
@@ -23,26 +23,34 @@ func Protocol() devices.Protocol {
 	}
 }
 
-// lineQuery is ESC ACK SOH. The status port has a query of its own, which a print port would print.
-const lineQuery = "\x1b\x06\x01"
+const (
+	statusPort = "9101"
+	// lineQuery is ESC ACK SOH. The status port has a query of its own, which a print port would print.
+	lineQuery = "\x1b\x06\x01"
+)
 
 func ask(conn *stream.Conn) devices.Reading {
-	if conn.Port == "9101" {
+	if conn.Port == statusPort {
 		conn.Send("\x32" + strings.Repeat("\x00", 50))
 	} else {
 		conn.Send(lineQuery)
 	}
-	reply := conn.Gather(nil, conn.Patience(1), func(b []byte) bool { _, decided := parse(b); return decided })
+	reply := conn.ReadUntil(nil, conn.ReplyWait(1), isComplete)
 	probe.TraceBytes(conn.Context(), "received", reply)
 	block, _ := parse(reply)
 	if block == nil {
 		return conn.NoReply()
 	}
-	return judge(block)
+	return toReading(block)
 }
 
-// parse returns the status block that reply starts with. It is nil while unfinished, and also, but decided, when invalid.
-func parse(reply []byte) (block []byte, decided bool) {
+func isComplete(reply []byte) bool {
+	_, complete := parse(reply)
+	return complete
+}
+
+// parse returns the status block that reply starts with, or nil. complete is false while more bytes could still make one.
+func parse(reply []byte) (block []byte, complete bool) {
 	reply = slices.DeleteFunc(slices.Clone(reply), func(b byte) bool { return b == 0x11 || b == 0x13 }) // XON, XOFF
 	if len(reply) == 0 {
 		return nil, false
@@ -61,7 +69,7 @@ func parse(reply []byte) (block []byte, decided bool) {
 	return reply[:length], true
 }
 
-func judge(block []byte) devices.Reading {
+func toReading(block []byte) devices.Reading {
 	printer, fault, more, paper := block[2], block[3], block[4], block[5]
 	var found probe.Findings
 	found.AddIf(printer&0x20 != 0 || more&0x02 != 0, devices.Offline, "cover_open")

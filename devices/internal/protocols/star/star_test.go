@@ -9,7 +9,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate).Run(t) }
+func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate, nil).Run(t) }
 
 func TestReplies(t *testing.T) {
 	var scripts []drivertest.Script
@@ -40,7 +40,7 @@ func TestStatusPortHasItsOwnQuery(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("\x23\x86\x28\x00\x00\x00\x00\x04\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, reply []byte) {
-		if block, _ := parse(reply); block != nil && block[2]&0x08 != 0 && judge(block).State == devices.Online {
+		if block, _ := parse(reply); block != nil && block[2]&0x08 != 0 && toReading(block).State == devices.Online {
 			t.Errorf("% x is online", block)
 		}
 	})

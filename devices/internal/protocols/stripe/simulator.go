@@ -21,5 +21,5 @@ func Simulate() (Simulator, error) {
 
 // SetReader adds or changes the device stripe://id. Its status is "online" or "offline".
 func (s Simulator) SetReader(id, status string) {
-	cloud.Put(s.Simulator, id, reader{ID: id, Status: status, Model: "simulated_wisepos_e"})
+	s.Put(id, reader{ID: id, Status: status, Model: "simulated_wisepos_e"})
 }

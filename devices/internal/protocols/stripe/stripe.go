@@ -18,10 +18,13 @@ const interval = 5 * time.Minute
 func Protocol() devices.Protocol {
 	vendor := &cloud.Vendor{URL: "https://api.stripe.com"}
 	return devices.Protocol{
-		Scheme: "stripe", Usage: "stripe://READER_ID", Summary: "Stripe Terminal readers: online or offline, from Stripe's cloud",
-		Kind: devices.Terminal, Interval: interval,
-		Options: append(vendor.Options("a restricted key that may only read Terminal"), cloud.LocationOption()),
-		Open:    func(target devices.Target) (devices.Driver, error) { return vendor.OpenListed(readers(), target) },
+		Scheme:   "stripe",
+		Usage:    "stripe://READER_ID",
+		Summary:  "Stripe Terminal readers: online or offline, from Stripe's cloud",
+		Kind:     devices.Terminal,
+		Interval: interval,
+		Options:  append(vendor.Options("a restricted key that may only read Terminal"), cloud.LocationOption()),
+		Open:     func(target devices.Target) (devices.Driver, error) { return vendor.OpenListed(readers(), target) },
 	}
 }
 

@@ -29,7 +29,7 @@ func TestSendsOnlyListRequestsAndSharesThem(t *testing.T) {
 	protocol, options := Protocol(), webtest.CloudOptions(peer.Addr)
 	options["location"] = "tml_9"
 	for id, want := range map[string]string{"tmr_1": "online", "tmr_2": "online", "tmr_3": "offline cloud_reports_offline", "tmr_4": "unknown status_unavailable"} {
-		webtest.Want(t, webtest.Open(t, protocol, id, options), want)
+		drivertest.WantProbe(t, drivertest.Open(t, protocol, id, options), want)
 	}
 	peer.WantLines(t, "GET /v1/terminal/readers?limit=100&location=tml_9", "GET /v1/terminal/readers?limit=100&location=tml_9&starting_after=tmr_2")
 	if got := peer.Seen()[1].Header.Get("Authorization"); got != "Bearer simulated-key" {
@@ -42,7 +42,7 @@ func TestSimulatorPages(t *testing.T) {
 	for i := range 250 {
 		account.SetReader(fmt.Sprintf("tmr_%03d", i), "offline")
 	}
-	webtest.Want(t, webtest.Open(t, Protocol(), "tmr_249", account.Options()), "offline cloud_reports_offline")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), "tmr_249", account.Options()), "offline cloud_reports_offline")
 }
 
 func TestReplies(t *testing.T) {
@@ -60,7 +60,7 @@ func TestNeitherKeyNorPaymentLeavesTheDriver(t *testing.T) {
 	peer := webtest.Always(t, http.StatusOK, `{"data":[{"id":"tmr_1","status":"online","device_type":"stripe_s700","action":{"card":{"last4":"CARD"}}}]}`)
 	var shown strings.Builder
 	ctx := devices.WithTrace(context.Background(), func(line string) { shown.WriteString(line) })
-	fmt.Fprint(&shown, webtest.Open(t, Protocol(), "tmr_1", webtest.CloudOptions(peer.Addr)).Probe(ctx))
+	fmt.Fprint(&shown, drivertest.Open(t, Protocol(), "tmr_1", webtest.CloudOptions(peer.Addr)).Probe(ctx))
 	if text := shown.String(); !strings.Contains(text, "stripe_s700") || strings.Contains(text, "CARD") || strings.Contains(text, "simulated-key") {
 		t.Errorf("shown: %s", text)
 	}

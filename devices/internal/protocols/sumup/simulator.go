@@ -26,7 +26,8 @@ func Simulate() (Simulator, error) {
 func (s Simulator) SetReader(merchant, reader, state string, batteryPercent float64) {
 	data := status{Status: "ONLINE", State: state, Battery: &batteryPercent, Firmware: "3.3.39.0"}
 	if state == "OFFLINE" {
-		data.Status, data.State = state, "IDLE"
+		data.Status = "OFFLINE"
+		data.State = "IDLE"
 	}
-	cloud.Put(s.Simulator, statusPath(merchant, reader), reply{&data})
+	s.Put(statusPath(merchant, reader), reply{&data})
 }

@@ -19,8 +19,12 @@ import (
 func Protocol() devices.Protocol {
 	vendor := &cloud.Vendor{URL: "https://api.sumup.com"}
 	return devices.Protocol{
-		Scheme: "sumup", Usage: "sumup://MERCHANT/READER_ID", Summary: "SumUp Solo readers: state and battery, from SumUp's cloud",
-		Kind: devices.Terminal, Interval: time.Minute, Options: vendor.Options("a key or token with the scope readers.read"),
+		Scheme:   "sumup",
+		Usage:    "sumup://MERCHANT/READER_ID",
+		Summary:  "SumUp Solo readers: state and battery, from SumUp's cloud",
+		Kind:     devices.Terminal,
+		Interval: time.Minute,
+		Options:  vendor.Options("a key or token with the scope readers.read"),
 		Open: func(target devices.Target) (devices.Driver, error) {
 			merchant, reader, _ := strings.Cut(strings.TrimSuffix(target.Address, "/"), "/")
 			if !cloud.ValidID(merchant) || !cloud.ValidID(reader) {
@@ -30,7 +34,7 @@ func Protocol() devices.Protocol {
 			if err != nil {
 				return nil, err
 			}
-			return account.Single(statusPath(merchant, reader), judge), nil
+			return account.Single(statusPath(merchant, reader), parseReply), nil
 		},
 	}
 }
@@ -50,7 +54,7 @@ type status struct {
 	Firmware string   `json:"firmware_version"`
 }
 
-func judge(ctx context.Context, body []byte) (reading devices.Reading) {
+func parseReply(ctx context.Context, body []byte) (reading devices.Reading) {
 	var r reply
 	if err := json.Unmarshal(body, &r); err != nil {
 		return probe.BadReply()
@@ -70,6 +74,7 @@ func judge(ctx context.Context, body []byte) (reading devices.Reading) {
 	default:
 		reading = cloud.Unrecognised(r.Data.Status)
 	}
-	reading.Levels, reading.Info = levels, probe.Info(map[string]string{"firmware": r.Data.Firmware})
+	reading.Levels = levels
+	reading.Info = probe.Info(map[string]string{"firmware": r.Data.Firmware})
 	return reading
 }

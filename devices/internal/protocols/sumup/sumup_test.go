@@ -14,7 +14,7 @@ func TestCommonSuite(t *testing.T) {
 	api := drivertest.Start(t, Simulate)
 	api.SetReader("M1", "rdr_1", "WAITING_FOR_CARD", 82.5)
 	webtest.CloudSuite(t, Protocol, "M1/rdr_1", api.Addr())
-	webtest.Want(t, webtest.Open(t, Protocol(), "M1/rdr_2", api.Options()), "unknown status_unavailable")
+	drivertest.WantProbe(t, drivertest.Open(t, Protocol(), "M1/rdr_2", api.Options()), "unknown status_unavailable")
 }
 
 func TestReadersOnOneKeyPauseTogether(t *testing.T) {
@@ -23,7 +23,7 @@ func TestReadersOnOneKeyPauseTogether(t *testing.T) {
 	})
 	protocol := Protocol()
 	for _, reader := range []string{"M1/rdr_1", "M1/rdr_2"} {
-		webtest.Want(t, webtest.Open(t, protocol, reader, webtest.CloudOptions(peer.Addr)), "unknown cloud_unreachable")
+		drivertest.WantProbe(t, drivertest.Open(t, protocol, reader, webtest.CloudOptions(peer.Addr)), "unknown cloud_unreachable")
 	}
 	peer.WantLines(t, "GET /v0.1/merchants/M1/readers/rdr_1/status")
 }
@@ -52,5 +52,5 @@ func TestIDsCannotChangeThePath(t *testing.T) {
 
 func FuzzReply(f *testing.F) {
 	f.Add([]byte(`{"data":{"status":"ONLINE","state":"IDLE","battery_level":10.5}}`))
-	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, judge(t.Context(), body)) })
+	f.Fuzz(func(t *testing.T, body []byte) { drivertest.WellFormed(t, parseReply(t.Context(), body)) })
 }

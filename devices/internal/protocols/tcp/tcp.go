@@ -10,7 +10,7 @@ import (
 	"siterelay/devices/network"
 )
 
-// Protocol is the row for tcp://HOST:PORT.
+// Protocol is the tcp:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "tcp",

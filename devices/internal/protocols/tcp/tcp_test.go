@@ -13,23 +13,23 @@ import (
 
 func TestSuite(t *testing.T) {
 	drivertest.Suite{Open: func(t *testing.T, address string) devices.Driver {
-		return drivertest.Open(t, Protocol(), address)
+		return drivertest.Open(t, Protocol(), address, nil)
 	}}.RunReachableOnly(t)
 }
 
 func TestConnectsAndSendsNothing(t *testing.T) {
 	heard := make(chan []byte, 1)
 	address := drivertest.Serve(t, func(c net.Conn) { sent, _ := io.ReadAll(c); heard <- sent })
-	got := drivertest.Probe(t, drivertest.Open(t, Protocol(), address), time.Minute)
+	got := drivertest.Probe(t, drivertest.Open(t, Protocol(), address, nil), time.Minute)
 	if sent := <-heard; got.State != devices.Online || !got.ReachableOnly || len(sent) > 0 {
 		t.Errorf("read %+v, and sent %q", got, sent)
 	}
-	got = drivertest.Probe(t, drivertest.Open(t, Protocol(), drivertest.ClosedPort(t)), time.Minute)
+	got = drivertest.Probe(t, drivertest.Open(t, Protocol(), drivertest.ClosedPort(t), nil), time.Minute)
 	drivertest.Want(t, got, devices.Offline, "unreachable")
 }
 
 func TestTooManyOpenFilesIsNotOffline(t *testing.T) {
-	driver := drivertest.Open(t, Protocol(), drivertest.ClosedPort(t))
+	driver := drivertest.Open(t, Protocol(), drivertest.ClosedPort(t), nil)
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		t.Fatal(err)

@@ -9,7 +9,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-// Protocol is the row for tspl://HOST[:9100].
+// Protocol is the tspl:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "tspl",
@@ -32,13 +32,13 @@ func faults() map[string]byte {
 }
 
 func ask(conn *stream.Conn) devices.Reading {
-	probe.TraceBytes(conn.Context(), "unasked", conn.Unasked())
+	probe.TraceBytes(conn.Context(), "unasked", conn.ReadUnasked())
 	conn.Send(query)
 	anything := func([]byte) bool { return true }
-	reply := conn.Gather(nil, conn.Patience(1), anything)
+	reply := conn.ReadUntil(nil, conn.ReplyWait(1), anything)
 	// Every byte is a valid status, so a second byte is the only sign of another protocol.
 	if len(reply) == 1 {
-		reply = conn.Gather(reply, 100*time.Millisecond, anything)
+		reply = conn.ReadUntil(reply, 100*time.Millisecond, anything)
 	}
 	probe.TraceBytes(conn.Context(), "received", reply)
 	if len(reply) != 1 {

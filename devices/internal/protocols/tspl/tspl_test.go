@@ -6,7 +6,7 @@ import (
 	"siterelay/devices/internal/drivertest"
 )
 
-func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate).Run(t) }
+func TestSuite(t *testing.T) { drivertest.Simulated(t, Protocol(), Simulate, nil).Run(t) }
 
 func TestReplies(t *testing.T) {
 	var scripts []drivertest.Script

@@ -7,7 +7,7 @@ import (
 	"siterelay/devices/internal/probe"
 )
 
-// Device is a device that is plugged in. Its text is fit to show.
+// Device is a device that is plugged in. Its text is safe to show.
 type Device struct {
 	// Vendor and Product are four hexadecimal digits each, in lower case.
 	Vendor, Product string
@@ -20,21 +20,28 @@ type Device struct {
 // List gives the devices in sysfs, except hubs. With an error, it gives those that it could read.
 func List(sysfs string) ([]Device, error) {
 	const printerClass, hubClass = "07", "09"
-	all, err := ofVendor(sysfs, "")
+	all, err := readDevices(sysfs, "")
 	var list []Device
 	for _, d := range all {
 		folder := filepath.Join(sysfs, devicesFolder, d.port)
-		if hasClass(filepath.Join(folder, "bDeviceClass"), hubClass) || !idsPattern.MatchString(d.vendor+":"+d.product) || !portPattern.MatchString(d.port) {
+		isHub := hasClass(filepath.Join(folder, "bDeviceClass"), hubClass)
+		wellFormed := idsPattern.MatchString(d.vendor+":"+d.product) && portPattern.MatchString(d.port)
+		if isHub || !wellFormed {
 			continue
 		}
+		// A serial number that has to be cleaned would match nothing.
+		if probe.Text(d.serial) != d.serial {
+			d.serial = ""
+		}
 		list = append(list, Device{
-			Vendor: d.vendor, Product: d.product, Port: d.port, Serial: d.serial, Maker: probe.Text(d.maker), Model: probe.Text(d.model),
+			Vendor:  d.vendor,
+			Product: d.product,
+			Port:    d.port,
+			Serial:  d.serial,
+			Maker:   probe.Text(d.maker),
+			Model:   probe.Text(d.model),
 			Printer: hasClass(filepath.Join(folder+":*", "bInterfaceClass"), printerClass),
 		})
-		// A serial number that had to be cleaned would match nothing.
-		if probe.Text(d.serial) != d.serial {
-			list[len(list)-1].Serial = ""
-		}
 	}
 	return list, err
 }

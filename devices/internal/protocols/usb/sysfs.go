@@ -3,25 +3,27 @@ package usb
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"siterelay/relay/platform"
 )
 
 const devicesFolder = "bus/usb/devices"
 
+// attached is a device as sysfs describes it.
 type attached struct {
 	port, vendor, product, serial, maker, model string
 	// number is new at every replug, also one too quick for a poll to see.
 	number string
 }
 
+// plug names one plugging-in of a device.
 func (d attached) plug() string { return d.port + "/" + d.number }
 
-// ofVendor reads only what the kernel has cached, so no device is woken. The vendor "" means all.
-func ofVendor(sysfs, vendor string) ([]attached, error) {
+// readDevices reads only what the kernel has cached, so no device is woken. The vendor "" means all.
+func readDevices(sysfs, vendor string) ([]attached, error) {
 	folder := filepath.Join(sysfs, devicesFolder)
 	entries, err := os.ReadDir(folder)
 	var found []attached
@@ -29,7 +31,7 @@ func ofVendor(sysfs, vendor string) ([]attached, error) {
 		read := func(name string) string {
 			text, readErr := readAttribute(filepath.Join(folder, entry.Name(), name))
 			// A file may be optional, or vanish with its device. Any other failure must not pass for absence.
-			if !errors.Is(readErr, fs.ErrNotExist) && !errors.Is(readErr, syscall.ENODEV) && !errors.Is(readErr, syscall.ENOTDIR) {
+			if !platform.IsUnplugged(readErr) && !platform.IsNotFolder(readErr) {
 				err = errors.Join(err, readErr)
 			}
 			return strings.TrimSpace(string(text))
@@ -42,8 +44,13 @@ func ofVendor(sysfs, vendor string) ([]attached, error) {
 			continue
 		}
 		found = append(found, attached{
-			port: entry.Name(), vendor: id, product: strings.ToLower(read("idProduct")), number: read("devnum"),
-			serial: serialNumber(read("serial")), maker: read("manufacturer"), model: read("product"),
+			port:    entry.Name(),
+			vendor:  id,
+			product: strings.ToLower(read("idProduct")),
+			number:  read("devnum"),
+			serial:  serialNumber(read("serial")),
+			maker:   read("manufacturer"),
+			model:   read("product"),
 		})
 	}
 	return found, err

@@ -13,7 +13,7 @@ import (
 	"siterelay/devices/internal/probe"
 )
 
-// Protocol is the row for usb://VID:PID.
+// Protocol is the usb:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "usb",
@@ -66,7 +66,7 @@ func (w *watcher) Probe(ctx context.Context) devices.Reading {
 	if cancelled, ours := probe.OwnFailure(ctx, nil); ours {
 		return cancelled
 	}
-	all, err := ofVendor(w.sysfs, w.want.vendor)
+	all, err := readDevices(w.sysfs, w.want.vendor)
 	if err != nil {
 		devices.Tracef(ctx, "%v", err)
 		return devices.GatewayError("the list of USB devices in sysfs cannot be read")
@@ -77,23 +77,27 @@ func (w *watcher) Probe(ctx context.Context) devices.Reading {
 	found, present := w.choose(all)
 	if !present {
 		w.plug = ""
-		return probe.One(devices.Offline, "not_present", "Not plugged in.")
+		return probe.Fault(devices.Offline, devices.ReasonNotPresent, "Not plugged in.")
 	}
 	reading := devices.Reading{State: devices.Online}
-	if w.flapping(found.plug()) {
-		reading = probe.One(devices.Degraded, "flapping", "It keeps reconnecting; check the cable.")
+	w.recordPlug(found.plug())
+	if w.flapping() {
+		reading = probe.Fault(devices.Degraded, "flapping", "It keeps reconnecting; check the cable.")
 	}
 	reading.Info = probe.Info(map[string]string{"maker": found.maker, "model": found.model, "serial": found.serial, "port": found.port})
 	return reading
 }
 
-// choose stays with one of several identical devices, so that its twins' replugs are not counted.
+// choose stays with one of several identical devices, so that the others' replugs are not counted.
 func (w *watcher) choose(all []attached) (attached, bool) {
 	all = slices.DeleteFunc(all, func(d attached) bool { return !w.matches(d) })
 	if len(all) == 0 {
 		return attached{}, false
 	}
-	return all[max(slices.IndexFunc(all, func(d attached) bool { return d.plug() == w.plug }), 0)], true
+	if i := slices.IndexFunc(all, func(d attached) bool { return d.plug() == w.plug }); i >= 0 {
+		return all[i], true
+	}
+	return all[0], true
 }
 
 func (w *watcher) matches(d attached) bool {
@@ -104,10 +108,15 @@ func (w *watcher) matches(d attached) bool {
 	return d.product == w.want.product && (w.want.port == "" || d.port == w.want.port)
 }
 
-func (w *watcher) flapping(plug string) bool {
+// recordPlug keeps the times of the last flappingReplugs replugs.
+func (w *watcher) recordPlug(plug string) {
 	if w.seen && plug != w.plug {
 		w.replugs = append(w.replugs[max(len(w.replugs)-flappingReplugs+1, 0):], time.Now())
 	}
-	w.seen, w.plug = true, plug
+	w.seen = true
+	w.plug = plug
+}
+
+func (w *watcher) flapping() bool {
 	return len(w.replugs) == flappingReplugs && time.Since(w.replugs[0]) < flappingWindow
 }

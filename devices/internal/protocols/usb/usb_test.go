@@ -40,7 +40,7 @@ func TestIdenticalScannersAreToldApart(t *testing.T) {
 		{"05e0:1200", "CC", "1-4", "1-4"},
 		{"05e0:1200", "CC", "1-1", ""},
 	} {
-		got := drivertest.Open(t, Protocol(), c.ids, "sysfs", sysfs, "serial", c.serial, "port", c.port).Probe(t.Context())
+		got := drivertest.Open(t, Protocol(), c.ids, map[string]string{"sysfs": sysfs, "serial": c.serial, "port": c.port}).Probe(t.Context())
 		if got.Info["port"] != c.found || (got.State == devices.Offline) != (c.found == "") {
 			t.Errorf("%+v reads %+v", c, got)
 		}
@@ -49,7 +49,7 @@ func TestIdenticalScannersAreToldApart(t *testing.T) {
 
 func TestUnreadableSysfsIsNotAbsence(t *testing.T) {
 	sysfs := t.TempDir()
-	driver := drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs)
+	driver := drivertest.Open(t, Protocol(), "05e0:1200", map[string]string{"sysfs": sysfs})
 	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
 	must(t, os.MkdirAll(filepath.Join(sysfs, devicesFolder, "1-1/idVendor"), 0o755))
 	drivertest.Want(t, driver.Probe(t.Context()), devices.Unknown, "gateway_error")
@@ -61,7 +61,7 @@ func TestSuite(t *testing.T) {
 		sysfs := t.TempDir()
 		_, err := Simulate(sysfs, "1-1", "AA")
 		must(t, err)
-		return drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs), filepath.Join(sysfs, "devices/1-1")
+		return drivertest.Open(t, Protocol(), "05e0:1200", map[string]string{"sysfs": sysfs}), filepath.Join(sysfs, "devices/1-1")
 	}
 	for name, id := range map[string]string{"silence": "", "half a reply": "12", "another protocol": "SSH-2.0"} {
 		t.Run(name, func(t *testing.T) {
@@ -85,18 +85,21 @@ func TestSuite(t *testing.T) {
 	})
 }
 
+// advance moves the fake clock.
+func advance(d time.Duration) { time.Sleep(d) }
+
 func TestLooseCableIsFlapping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sysfs := t.TempDir()
 		scanner, err := Simulate(sysfs, "1-1", "AA")
 		must(t, err)
-		driver := drivertest.Open(t, Protocol(), "05e0:1200", "sysfs", sysfs)
+		driver := drivertest.Open(t, Protocol(), "05e0:1200", map[string]string{"sysfs": sysfs})
 		for range flappingReplugs {
 			drivertest.Want(t, driver.Probe(t.Context()), devices.Online)
 			must(t, scanner.SetPower(true))
 		}
 		drivertest.Want(t, driver.Probe(t.Context()), devices.Degraded, "flapping")
-		time.Sleep(flappingWindow)
+		advance(flappingWindow)
 		drivertest.Want(t, driver.Probe(t.Context()), devices.Online)
 		must(t, scanner.SetPower(false))
 		drivertest.Want(t, driver.Probe(t.Context()), devices.Offline, "not_present")

@@ -42,7 +42,7 @@ var (
 // parse reads every whole frame in reply.
 func parse(reply []byte) status {
 	var s status
-	hostStrings := 0
+	hostStrings := 0 // how many of the three strings of ~HS have come
 	for _, frame := range frames.FindAllSubmatch(reply, -1) {
 		text := strings.ReplaceAll(strings.TrimSpace(string(frame[1])), " ", "")
 		flags := strings.Split(text, ",")
@@ -53,7 +53,8 @@ func parse(reply []byte) status {
 		case hostFirst.MatchString(text):
 			hostStrings = 1
 			s.errors |= bit(flags[1], mediaOut) | bit(flags[2], paused) | bit(flags[9], hardware) | bit(flags[11], overheat)
-			s.bufferFull, s.tooCold = flags[5] == "1", flags[10] == "1"
+			s.bufferFull = flags[5] == "1"
+			s.tooCold = flags[10] == "1"
 		case hostStrings == 1 && hostSecond.MatchString(text):
 			hostStrings = 2
 			// A direct-thermal printer has no ribbon to run out of.

@@ -12,7 +12,7 @@ import (
 	"siterelay/devices/internal/stream"
 )
 
-// Protocol is the row for zpl://HOST[:9100].
+// Protocol is the zpl:// driver.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "zpl",
@@ -34,8 +34,8 @@ const (
 	hostQuery     = "~HS"
 	identityQuery = "~HI"
 
-	// brief is the wait for a reply that may well not come.
-	brief = 300 * time.Millisecond
+	// identityWait is short, since many printers do not answer ~HI.
+	identityWait = 300 * time.Millisecond
 )
 
 type printer struct {
@@ -53,32 +53,38 @@ func (p *printer) ask(conn *stream.Conn) devices.Reading {
 	// Either query may go unanswered, and a late answer still counts, since each is known by its shape.
 	reply := query(conn, nil, errorQuery, p.ignoresErrors, func(b []byte) bool { return parse(b).hasErrors })
 	status := parse(query(conn, reply, hostQuery, p.ignoresHost, func(b []byte) bool { return parse(b).hasHost }))
-	p.ignoresErrors, p.ignoresHost = status.hasHost && !status.hasErrors, status.hasErrors && !status.hasHost
+	p.ignoresErrors = status.hasHost && !status.hasErrors
+	p.ignoresHost = status.hasErrors && !status.hasHost
 	if !status.hasErrors && !status.hasHost {
 		return conn.NoReply()
 	}
 	// A long job fills the buffer for a moment. Only two probes in a row make it a fault.
 	full := status.bufferFull
-	status.bufferFull, p.wasFull = full && p.wasFull, full
+	status.bufferFull = full && p.wasFull
+	p.wasFull = full
 	reading := status.reading()
-	p.identified = p.identified && !conn.FirstContact
+	if conn.FirstContact {
+		p.identified = false
+	}
 	if !p.identified && reading.State == devices.Online {
 		conn.Send(identityQuery)
-		reply := conn.Gather(nil, brief, func(b []byte) bool { return identity(b) != nil })
+		reply := conn.ReadUntil(nil, identityWait, func(b []byte) bool { return identity(b) != nil })
 		trace(conn, reply)
-		p.identified, p.info = true, identity(reply)
+		p.identified = true
+		p.info = identity(reply)
 	}
 	reading.Info = p.info
 	return reading
 }
 
+// query sends a command, and appends what comes to the earlier reply. A command that is usually ignored gets a short wait.
 func query(conn *stream.Conn, earlier []byte, command string, ignored bool, enough func([]byte) bool) []byte {
-	wait := conn.Patience(3)
+	wait := conn.ReplyWait(3)
 	if ignored && !conn.Recheck {
-		wait = min(wait, conn.Glance())
+		wait = min(wait, conn.ShortWait())
 	}
 	conn.Send(command)
-	reply := conn.Gather(earlier, wait, enough)
+	reply := conn.ReadUntil(earlier, wait, enough)
 	trace(conn, reply[len(earlier):])
 	return reply
 }
@@ -87,8 +93,7 @@ func query(conn *stream.Conn, earlier []byte, command string, ignored bool, enou
 func trace(conn *stream.Conn, reply []byte) {
 	lines := strings.FieldsFunc(string(reply), func(r rune) bool { return r < ' ' })
 	for _, line := range lines[:min(len(lines), 16)] {
-		commas := strings.Count(line, ",")
-		if len(line) < 200 && !probe.MayHoldCard([]byte(line)) && (commas >= 3 && commas <= 11 || commas == 0 && len(strings.Fields(line)) > 1) {
+		if safeToTrace(line) {
 			devices.Tracef(conn.Context(), "received %q", line)
 		} else {
 			devices.Tracef(conn.Context(), "received %d bytes (hidden)", len(line))
@@ -96,19 +101,28 @@ func trace(conn *stream.Conn, reply []byte) {
 	}
 }
 
+func safeToTrace(line string) bool {
+	commas := strings.Count(line, ",")
+	isFlags := commas >= 3 && commas <= 11
+	isWords := commas == 0 && len(strings.Fields(line)) > 1
+	return (isFlags || isWords) && len(line) < 200 && !probe.MayHoldCard([]byte(line))
+}
+
 func askStatusPort(conn *stream.Conn) devices.Reading {
 	var object struct {
 		Status *string `json:"zpl.system_status"`
 	}
-	decodes := func(b []byte) bool {
+	decode := func(b []byte) (whole bool) {
 		return bytes.HasPrefix(bytes.TrimSpace(b), []byte("{")) && json.NewDecoder(bytes.NewReader(b)).Decode(&object) == nil
 	}
 	conn.Send(jsonQuery)
-	if !decodes(conn.Gather(nil, conn.Patience(1), decodes)) {
+	reply := conn.ReadUntil(nil, conn.ReplyWait(1), decode)
+	whole := decode(reply)
+	if !whole {
 		return conn.NoReply()
 	}
 	if object.Status == nil || *object.Status == "" || *object.Status == "?" {
-		return probe.One(devices.Unknown, devices.ReasonStatusUnavailable, "The printer has no status on this port; try port 9100.")
+		return probe.Fault(devices.Unknown, devices.ReasonStatusUnavailable, "The printer has no status on this port; try port 9100.")
 	}
 	devices.Tracef(conn.Context(), "received zpl.system_status %.80q", *object.Status)
 	status, ok := parseSystemStatus(*object.Status)

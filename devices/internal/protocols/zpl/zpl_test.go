@@ -14,7 +14,7 @@ import (
 )
 
 func TestSuite(t *testing.T) {
-	suite := drivertest.Simulated(t, Protocol(), Simulate)
+	suite := drivertest.Simulated(t, Protocol(), Simulate, nil)
 	suite.HalfSuffices = true
 	suite.Run(t)
 }
@@ -61,7 +61,7 @@ func serve(t *testing.T, query, reply string) string {
 }
 
 func TestFullBufferCountsWhenItLasts(t *testing.T) {
-	driver := drivertest.Open(t, Protocol(), serve(t, "~HS", hs("030,0,0,1225,090,1,0,0,000,0,0,0", calm2)))
+	driver := drivertest.Open(t, Protocol(), serve(t, "~HS", hs("030,0,0,1225,090,1,0,0,000,0,0,0", calm2)), nil)
 	drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Online)
 	drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Degraded, "buffer_full")
 }

@@ -19,7 +19,8 @@ type status struct {
 func parseCompletion(data []byte) (s status, ok bool) {
 	s.info = map[string]string{}
 	if n, ok := versionLength(data); ok {
-		s.info["firmware"], data = string(data[3:3+n]), data[3+n:]
+		s.info["firmware"] = string(data[3 : 3+n])
+		data = data[3+n:]
 	}
 	if len(data) == 0 {
 		return s, false
@@ -29,7 +30,11 @@ func parseCompletion(data []byte) (s status, ok bool) {
 		return s, true
 	}
 	container, _, ok := cutValue(data[2:])
-	return s, ok && data[1] == 0x06 && s.readTags(container, 0)
+	if !ok || data[1] != 0x06 {
+		return s, false
+	}
+	ok = s.readTags(container, 0)
+	return s, ok
 }
 
 // versionLength needs all three digits and a fitting length, since the status codes F0 and F6 look like digits.
@@ -46,6 +51,7 @@ func versionLength(data []byte) (n int, ok bool) {
 	return n, 3+n < len(data)
 }
 
+// readTags takes what it knows from BER-TLV data, and reports whether that is well formed.
 func (s *status) readTags(data []byte, depth int) bool {
 	const maxDepth = 8
 	for len(data) > 0 {
@@ -55,8 +61,14 @@ func (s *status) readTags(data []byte, depth int) bool {
 		}
 		tag := string(data[:size])
 		value, rest, ok := cutValue(data[size:])
-		if !ok || tag[0]&0x20 != 0 && (depth == maxDepth || !s.readTags(value, depth+1)) {
+		isContainer := tag[0]&0x20 != 0
+		if !ok || (isContainer && depth == maxDepth) {
 			return false
+		}
+		if isContainer {
+			if ok := s.readTags(value, depth+1); !ok {
+				return false
+			}
 		}
 		switch tag {
 		case "\x1f\x40":
@@ -73,7 +85,7 @@ func (s *status) readTags(data []byte, depth int) bool {
 	return true
 }
 
-// cutValue splits off a value that its length leads.
+// cutValue splits off a value that starts with its length.
 func cutValue(data []byte) (value, rest []byte, ok bool) {
 	var n int
 	switch {
@@ -92,6 +104,7 @@ func cutValue(data []byte) (value, rest []byte, ok bool) {
 	return data[:n], data[n:], true
 }
 
+// needsAttention gives the reason for each status code of a terminal that still works, but needs a person.
 func needsAttention() map[byte]string {
 	return map[byte]string{
 		0x51: "init_required", 0xc2: "diagnosis_required", 0xe4: "activation_required", 0xf6: "personalisation_required",
@@ -119,24 +132,26 @@ func (s status) reading() devices.Reading {
 	default:
 		reason, known := needsAttention()[s.code]
 		if !known {
-			reason, detail = "unknown_status", fmt.Sprintf("Status code %02X.", s.code)
+			reason = "unknown_status"
+			detail = fmt.Sprintf("Status code %02X.", s.code)
 		}
 		found.Add(devices.Degraded, reason)
 	}
 	found.AddIf(s.batteryLow, devices.Degraded, "battery_low")
 	reading := found.Reading()
-	reading.Detail, reading.Info = detail, probe.Info(s.info)
+	reading.Detail = detail
+	reading.Info = probe.Info(s.info)
 	return reading
 }
 
 // refusal reads the error id that data starts with.
-func refusal(data []byte) *verdict {
+func refusal(data []byte) *outcome {
 	detail := "The terminal aborted the enquiry."
 	if len(data) > 0 {
 		if data[0] == 0xa0 || data[0] == 0x9c {
-			return &verdict{Reading: devices.Reading{State: devices.Online}, busy: true}
+			return &outcome{Reading: devices.Reading{State: devices.Online}, busy: true}
 		}
 		detail = fmt.Sprintf("The terminal refused the enquiry with error %02X.", data[0])
 	}
-	return &verdict{Reading: probe.One(devices.Degraded, devices.ReasonStatusRefused, detail)}
+	return &outcome{Reading: probe.Fault(devices.Degraded, devices.ReasonStatusRefused, detail)}
 }

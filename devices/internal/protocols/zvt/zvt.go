@@ -1,5 +1,6 @@
 // Package zvt sends a payment terminal the ZVT status enquiry. The enquiry lets the terminal start scheduled
 // work, so the driver is opt-in, and it never answers anything that could belong to a payment.
+// dialogue.go is the exchange, status.go the meaning of its result, and halt.go the stop after a message meant for the till.
 package zvt
 
 import (
@@ -18,7 +19,7 @@ import (
 
 const optIn = "must be true; the enquiry can start the terminal's scheduled work and disturb its till, so consider ping:// first"
 
-// Protocol is the row for zvt://HOST[:20007]. A terminal that halts one of its drivers halts them all, later ones too.
+// Protocol is the zvt:// driver. A terminal that halts one of its drivers halts them all, later ones too.
 func Protocol() devices.Protocol {
 	return devices.Protocol{
 		Scheme:   "zvt",
@@ -38,14 +39,14 @@ const defaultPort = 20007
 
 // halts outlives the drivers, so that a reload does not poll a terminal again.
 type halts struct {
-	byAddress sync.Map // HOST:PORT to *stop
+	byAddress sync.Map // HOST:PORT to *halt
 }
 
 type terminal struct {
 	stream   *stream.Driver
 	password string
 	asked    bool // the last probe reached the terminal
-	stop     *stop
+	halt     *halt
 	warnings probe.Warnings
 }
 
@@ -60,25 +61,26 @@ func (h *halts) open(target devices.Target) (devices.Driver, error) {
 	packed, _ := hex.DecodeString(digits)
 	t := &terminal{password: string(packed)}
 	var err error
-	if t.stream, err = stream.Open(target, defaultPort, t.ask); err != nil {
+	t.stream, err = stream.Open(target, defaultPort, t.ask)
+	if err != nil {
 		return nil, err
 	}
 	address, _ := probe.HostPort(strings.ToLower(cmp.Or(target.ConfiguredAddress, target.Address)), defaultPort) // stream.Open has checked it
-	shared, _ := h.byAddress.LoadOrStore(address, newStop(target.DataDir, address))
-	t.stop = shared.(*stop)
+	shared, _ := h.byAddress.LoadOrStore(address, newHalt(target.DataDir, address))
+	t.halt = shared.(*halt)
 	return t, nil
 }
 
 func (t *terminal) Probe(ctx context.Context) devices.Reading {
 	t.asked = false
 	if t.Halted() {
-		return t.stop.reading()
+		return t.halt.reading()
 	}
 	return t.stream.Probe(ctx)
 }
 
 // Halted reports that the terminal must not be contacted again, at any address.
-func (t *terminal) Halted() bool { return t.stop.isSet() }
+func (t *terminal) Halted() bool { return t.halt.isSet() }
 
 // HeldPort implements devices.PortHolder.
 func (t *terminal) HeldPort() bool { return t.asked && !t.Halted() }

@@ -17,7 +17,7 @@ import (
 )
 
 func TestSuite(t *testing.T) {
-	drivertest.Simulated(t, Protocol(), Simulate, "status_enquiry", "true").Run(t)
+	drivertest.Simulated(t, Protocol(), Simulate, map[string]string{"status_enquiry": "true"}).Run(t)
 }
 
 func TestDialogues(t *testing.T) {
@@ -63,7 +63,7 @@ func TestDialogues(t *testing.T) {
 			Replies: map[string]string{sent: "\x80\x00\x00" + frame, "\x80\x00\x00": "\x04\x0f\x02\x27\x00"}, Timeout: time.Minute,
 		})
 	}
-	drivertest.Play(t, Protocol(), []string{"status_enquiry", "true", "password", "123456"}, scripts...)
+	drivertest.Play(t, Protocol(), map[string]string{"status_enquiry": "true", "password": "123456"}, scripts...)
 }
 
 func TestTransactionResultStopsPollingAcrossReloads(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTransactionResultStopsPollingAcrossReloads(t *testing.T) {
 	})
 	protocol := Protocol()
 	for _, password := range []string{"000000", "123456"} {
-		driver := drivertest.Open(t, protocol, address, "status_enquiry", "true", "password", password)
+		driver := drivertest.Open(t, protocol, address, map[string]string{"status_enquiry": "true", "password": password})
 		for range 3 {
 			drivertest.Want(t, drivertest.Probe(t, driver, time.Minute), devices.Unknown, "bad_reply")
 		}
@@ -83,7 +83,7 @@ func TestTransactionResultStopsPollingAcrossReloads(t *testing.T) {
 			t.Errorf("%d connections, or the alert is delayed", connections.Load())
 		}
 	}
-	other := drivertest.Open(t, protocol, drivertest.ClosedPort(t), "status_enquiry", "true")
+	other := drivertest.Open(t, protocol, drivertest.ClosedPort(t), map[string]string{"status_enquiry": "true"})
 	drivertest.Want(t, drivertest.Probe(t, other, time.Minute), devices.Offline, "unreachable")
 }
 
@@ -91,7 +91,7 @@ func TestASaleDoesNotClearAWarning(t *testing.T) {
 	var reply atomic.Value
 	driver := drivertest.Open(t, Protocol(), drivertest.Serve(t, func(c net.Conn) {
 		simulate.Answer(c, map[string]string{enquiry + "\x00\x00\x00": reply.Load().(string)})
-	}), "status_enquiry", "true")
+	}), map[string]string{"status_enquiry": "true"})
 	play := func(frames string, state devices.State, reasons ...string) {
 		t.Helper()
 		reply.Store(frames)
@@ -112,7 +112,7 @@ func TestASaleDoesNotClearAWarning(t *testing.T) {
 func TestOnlyAnUnreachedTerminalIsRetriedQuickly(t *testing.T) {
 	hangsUp := drivertest.Serve(t, func(c net.Conn) { _, _ = c.Read(make([]byte, 6)) })
 	for address, want := range map[string]time.Duration{hangsUp: time.Minute, drivertest.ClosedPort(t): 0} {
-		driver := drivertest.Open(t, Protocol(), address, "status_enquiry", "true")
+		driver := drivertest.Open(t, Protocol(), address, map[string]string{"status_enquiry": "true"})
 		drivertest.Probe(t, driver, time.Minute)
 		if got := driver.(devices.Paced).RetryAfter(); got != want {
 			t.Errorf("retry after %s, want %s", got, want)

@@ -38,8 +38,13 @@ func Simulate(certificate *tls.Certificate, handle Handler) (*simulate.Server, e
 		}
 		reply := handle(request, body)
 		response := http.Response{
-			StatusCode: reply.Status, ProtoMajor: 1, ProtoMinor: 1, Header: reply.Header, Close: true,
-			ContentLength: int64(len(reply.Body)), Body: io.NopCloser(bytes.NewReader(reply.Body)),
+			StatusCode:    reply.Status,
+			ProtoMajor:    1,
+			ProtoMinor:    1,
+			Header:        reply.Header,
+			Close:         true,
+			ContentLength: int64(len(reply.Body)),
+			Body:          io.NopCloser(bytes.NewReader(reply.Body)),
 		}
 		_ = response.Write(conn)
 	})

@@ -6,7 +6,8 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"syscall"
+
+	"siterelay/relay/platform"
 )
 
 const (
@@ -30,23 +31,18 @@ func OwnCause(err error) string {
 	if own, ok := errors.AsType[*OwnError](err); ok {
 		return own.Cause
 	}
-	for _, errno := range []syscall.Errno{
-		syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.ENOBUFS, syscall.EAGAIN, syscall.EADDRNOTAVAIL, syscall.EADDRINUSE,
-		syscall.EACCES, syscall.EPERM, syscall.EAFNOSUPPORT, syscall.ENETDOWN,
-	} {
-		if errors.Is(err, errno) {
-			return errno.Error()
-		}
+	if fault := platform.LocalNetworkFault(err); fault != nil {
+		return fault.Error()
 	}
 	return ""
 }
 
-// Blame is given the failure to reach address, and makes it an OwnError if the fault is on this machine.
+// Classify is given the failure to reach address, and makes it an OwnError if the fault is on this machine.
 // The error alone does not tell: a pulled cable looks like a time-out.
-func Blame(address netip.Addr, err error) error {
+func Classify(address netip.Addr, err error) error {
 	cause := OwnCause(err)
-	if cause == "" && !errors.Is(err, syscall.ECONNREFUSED) {
-		cause = obstacle(address)
+	if cause == "" && !platform.IsRefused(err) {
+		cause = localFault(address)
 	}
 	if cause == "" {
 		return err
@@ -54,8 +50,9 @@ func Blame(address netip.Addr, err error) error {
 	return &OwnError{Cause: cause, Err: err}
 }
 
-// obstacle asks the kernel for its way to address. Connecting a datagram socket sends nothing.
-func obstacle(address netip.Addr) string {
+// localFault says what on this machine keeps it from reaching address, if anything does. It asks the kernel for the route
+// by connecting a datagram socket, which sends nothing.
+func localFault(address netip.Addr) string {
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(address, 9)))
 	if err != nil {
 		return cmp.Or(OwnCause(err), routingFault(address, err))
@@ -77,28 +74,28 @@ func routingFault(address netip.Addr, err error) string {
 		return noRoute
 	case onDeadLink(func(own *net.IPNet) bool { return own.Contains(address.AsSlice()) }):
 		return linkDown
-	case errors.Is(err, syscall.ENETUNREACH) && !anyLink(true, sameFamily):
+	case platform.IsNoRoute(err) && !anyLink(true, sameFamily):
 		return noRoute
 	}
 	return ""
 }
 
-// onDeadLink reports whether we have a suitable address on a link that is off or has no carrier, and on no other.
-func onDeadLink(suits func(*net.IPNet) bool) bool {
-	return anyLink(false, suits) && !anyLink(true, suits)
+// onDeadLink reports whether we have a matching address on a link that is off or has no carrier, and on no other.
+func onDeadLink(matches func(*net.IPNet) bool) bool {
+	return anyLink(false, matches) && !anyLink(true, matches)
 }
 
-func anyLink(running bool, suits func(*net.IPNet) bool) bool {
+func anyLink(running bool, matches func(*net.IPNet) bool) bool {
 	links, _ := net.Interfaces()
 	return slices.ContainsFunc(links, func(link net.Interface) bool {
-		return (link.Flags&net.FlagRunning != 0) == running && hasAddress(link, suits)
+		return (link.Flags&net.FlagRunning != 0) == running && hasAddress(link, matches)
 	})
 }
 
-func hasAddress(link net.Interface, suits func(*net.IPNet) bool) bool {
+func hasAddress(link net.Interface, matches func(*net.IPNet) bool) bool {
 	addresses, _ := link.Addrs()
 	return slices.ContainsFunc(addresses, func(address net.Addr) bool {
 		own, ok := address.(*net.IPNet)
-		return ok && suits(own)
+		return ok && matches(own)
 	})
 }

@@ -44,7 +44,7 @@ func (s *Simulator) Options() map[string]string {
 }
 
 // Put adds or replaces a terminal.
-func Put(s *Simulator, id string, terminal any) {
+func (s *Simulator) Put(id string, terminal any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.terminals[id] = terminal
@@ -59,10 +59,11 @@ func (l List) Page(request *http.Request, terminals map[string]any) (page []any,
 		if id <= query.Get(l.Cursor) {
 			continue
 		}
-		if len(page) == max(1, min(limit, PageSize)) {
+		if len(page) == max(1, min(limit, pageSize)) {
 			return page, cursor
 		}
-		page, cursor = append(page, terminals[id]), id
+		page = append(page, terminals[id])
+		cursor = id
 	}
 	return page, ""
 }

@@ -18,7 +18,7 @@ func TestEveryRawDriverBacksOffFromASilentPort(t *testing.T) {
 	var list []devices.Polled
 	for _, url := range []string{"escpos://@", "zpl://@", "star://@", "tspl://@", "ssi://@", "honeywell://@", "zvt://@?status_enquiry=true&password=123456"} {
 		polled, _, err := NewTable().Polled(Device{ID: url, URL: strings.Replace(url, "@", silent, 1), Timeout: 2 * time.Second, Failures: 1})
-		list = append(list, check(polled, err))
+		list = append(list, must(polled, err))
 	}
 	details := make(chan [2]string, len(list))
 	poller := devices.NewPoller(devices.PollerOptions{Sink: func(id string, got devices.Reading) { details <- [2]string{id, got.Detail} }})
@@ -43,7 +43,7 @@ func TestANewTableKeepsAwayFromAStoppedTerminal(t *testing.T) {
 		table := NewTable()
 		table.DataDir = dataDir
 		driver, _, err := table.Open("zvt://"+terminal+"?status_enquiry=true", nil)
-		drivertest.Want(t, drivertest.Probe(t, check(driver, err), time.Minute), devices.Unknown, "bad_reply")
+		drivertest.Want(t, drivertest.Probe(t, must(driver, err), time.Minute), devices.Unknown, "bad_reply")
 	}
 	if connections.Load() != 1 {
 		t.Errorf("%d connections", connections.Load())
@@ -76,13 +76,13 @@ func probeSlowPaperSensor(t *testing.T, replies []int32) (got devices.Reading) {
 			case string(query) != "\x10\x04\x04":
 				_, _ = c.Write([]byte{0x12})
 			case reply != 0:
-				time.Sleep(450 * time.Millisecond)
+				time.Sleep(450 * time.Millisecond) // the sensor is really this slow
 				_, _ = c.Write([]byte{reply})
 			}
 		}
 	})
 	driver, _, err := Open("escpos://"+printer, nil)
-	check(driver, err)
+	must(driver, err)
 	for _, reply := range replies {
 		paper.Store(reply)
 		got = drivertest.Probe(t, driver, 10*time.Second)

@@ -6,7 +6,7 @@ import (
 	"siterelay/devices"
 )
 
-// maxCarried ends a warning that nothing confirms: some terminals say "please wait" until the next sale.
+// maxCarried is how many busy answers in a row keep a warning. Some terminals say "please wait" until the next sale.
 const maxCarried = 10
 
 // Warnings carries a device's warnings over the answers that say "busy" in their place. A sale does not
@@ -20,15 +20,25 @@ type Warnings struct {
 // Carry is given every answer. It adds the earlier warnings to one that is busy.
 func (w *Warnings) Carry(answer devices.Reading, busy bool) devices.Reading {
 	if !busy || w.carried == maxCarried {
-		if *w = (Warnings{}); answer.State == devices.Degraded {
-			w.reasons, w.detail = slices.Clone(answer.Reasons), answer.Detail
-		}
+		w.remember(answer)
 		return answer
 	}
-	if w.carried++; len(w.reasons) == 0 || answer.State != devices.Online && answer.State != devices.Degraded {
+	w.carried++
+	works := answer.State == devices.Online || answer.State == devices.Degraded
+	if len(w.reasons) == 0 || !works {
 		return answer
 	}
 	both := Findings{state: devices.Degraded, reasons: slices.Concat(w.reasons, answer.Reasons)}
-	answer.State, answer.Reasons, answer.Detail = devices.Degraded, both.Reading().Reasons, w.detail
+	answer.State = devices.Degraded
+	answer.Reasons = both.Reading().Reasons
+	answer.Detail = w.detail
 	return answer
+}
+
+func (w *Warnings) remember(answer devices.Reading) {
+	*w = Warnings{}
+	if answer.State == devices.Degraded {
+		w.reasons = slices.Clone(answer.Reasons)
+		w.detail = answer.Detail
+	}
 }

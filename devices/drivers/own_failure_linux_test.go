@@ -22,7 +22,7 @@ import (
 )
 
 // eachDriver probes host with every driver that has one, side by side.
-func eachDriver(t *testing.T, host string, limit time.Duration, judge func(url string, got devices.Reading)) {
+func eachDriver(t *testing.T, host string, limit time.Duration, verify func(url string, got devices.Reading)) {
 	var probes sync.WaitGroup
 	for _, protocol := range All() {
 		if !strings.Contains(protocol.Usage, "://HOST") {
@@ -33,8 +33,8 @@ func eachDriver(t *testing.T, host string, limit time.Duration, judge func(url s
 			"adyen": "?poi_id=V400m-1&key_identifier=k&passphrase=sesame&fingerprint=" + strings.Repeat("0", 64),
 		}[protocol.Scheme]
 		driver, _, err := Open(url, nil)
-		check(driver, err)
-		probes.Go(func() { judge(url, drivertest.Probe(t, driver, limit)) })
+		must(driver, err)
+		probes.Go(func() { verify(url, drivertest.Probe(t, driver, limit)) })
 	}
 	probes.Wait()
 }
@@ -50,7 +50,7 @@ func wantOfEachDriver(t *testing.T, host string, state devices.State, reason, de
 
 // serveDNS becomes this process's DNS server. The first label of a name says how it answers.
 func serveDNS(t *testing.T) {
-	server := check(net.ListenPacket("udp", "127.0.0.1:0"))
+	server := must(net.ListenPacket("udp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = server.Close() })
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		return net.Dial("udp", server.LocalAddr().String())
@@ -62,7 +62,7 @@ func serveDNS(t *testing.T) {
 		buffer := make([]byte, 1500)
 		for n, from, err := server.ReadFrom(buffer); err == nil; n, from, err = server.ReadFrom(buffer) {
 			var m dnsmessage.Message
-			check(0, m.Unpack(buffer[:n]))
+			must(0, m.Unpack(buffer[:n]))
 			question := m.Questions[0]
 			label, _, _ := strings.Cut(question.Name.String(), ".")
 			code, answers := codes[label]
@@ -72,7 +72,7 @@ func serveDNS(t *testing.T) {
 				m.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: [4]byte{10, 99, 0, 7}}}}
 			}
 			if answers {
-				_, _ = server.WriteTo(check(m.Pack()), from)
+				_, _ = server.WriteTo(must(m.Pack()), from)
 			}
 		}
 	}()
@@ -91,7 +91,7 @@ func TestAFailedLookUpIsNotTheDevicesFault(t *testing.T) {
 	wantOfEachDriver(t, "absent.test", devices.Unknown, "name_not_found", "")
 }
 
-func TestALackOfOurOwnIsNotTheDevicesFault(t *testing.T) {
+func TestThisMachinesFailureIsNotTheDevicesFault(t *testing.T) {
 	t.Parallel()
 	if !inOwnNetwork(t) {
 		return
@@ -109,18 +109,18 @@ func TestALackOfOurOwnIsNotTheDevicesFault(t *testing.T) {
 	}
 
 	var limit syscall.Rlimit
-	check(0, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
-	check(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}))
+	must(0, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	must(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}))
 	for _, host := range []string{"10.99.0.7", "known.test", "printer.local"} {
 		wantOfEachDriver(t, host, devices.Unknown, "gateway_error", "too many open files")
 	}
 	for _, url := range []string{"usb://05e0:1200?sysfs=" + os.TempDir(), "ssi:///dev/null"} {
 		drivertest.Want(t, probeURL(t, url, time.Minute), devices.Unknown, "gateway_error")
 	}
-	check(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit))
+	must(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit))
 
-	check(0, os.WriteFile("/proc/sys/net/ipv4/ip_local_port_range", []byte("50000 50000"), 0))
-	check(0, os.WriteFile("/proc/sys/net/ipv4/ip_local_reserved_ports", []byte("50000"), 0))
+	must(0, os.WriteFile("/proc/sys/net/ipv4/ip_local_port_range", []byte("50000 50000"), 0))
+	must(0, os.WriteFile("/proc/sys/net/ipv4/ip_local_reserved_ports", []byte("50000"), 0))
 	for _, url := range []string{"tspl://10.99.0.7", "ipp://10.99.0.7", "snmp://10.99.0.7", "tcp://known.test:9100"} {
 		drivertest.Want(t, probeURL(t, url, time.Minute), devices.Unknown, "gateway_error")
 	}
@@ -147,11 +147,11 @@ func (p *labelPrinter) announce(name, address string) (stop func()) {
 		var four *ipv4.PacketConn
 		var six *ipv6.PacketConn
 		if netip.MustParseAddr(address).Is4() {
-			four = ipv4.NewPacketConn(check(net.ListenPacket("udp4", mdns.DefaultAddressIPv4)))
+			four = ipv4.NewPacketConn(must(net.ListenPacket("udp4", mdns.DefaultAddressIPv4)))
 		} else {
-			six = ipv6.NewPacketConn(check(net.ListenPacket("udp6", mdns.DefaultAddressIPv6)))
+			six = ipv6.NewPacketConn(must(net.ListenPacket("udp6", mdns.DefaultAddressIPv6)))
 		}
-		responder = check(mdns.NewServer(four, six, mdns.WithLocalNames(name), mdns.WithLocalAddress(net.ParseIP(address))))
+		responder = must(mdns.NewServer(four, six, mdns.WithLocalNames(name), mdns.WithLocalAddress(net.ParseIP(address))))
 	})
 	return func() { _ = responder.Close() }
 }
@@ -197,7 +197,7 @@ func TestLinkLocalAddressWithItsZone(t *testing.T) {
 	var listener net.Listener
 	printer.do(func() {
 		ip("addr add fe80::7/64 dev eth0 nodad")
-		listener = check(net.Listen("tcp6", "[::]:80"))
+		listener = must(net.Listen("tcp6", "[::]:80"))
 	})
 	defer listener.Close()
 	var connections atomic.Int64
@@ -216,8 +216,8 @@ func TestLinkLocalAddressWithItsZone(t *testing.T) {
 	}
 	before := connections.Load()
 	polled, _, err := NewTable().Polled(Device{URL: "escl://[fe80::7%lan]", MAC: "02:00:00:00:00:0b"})
-	drivertest.Want(t, drivertest.Probe(t, check(polled, err).Driver, time.Minute), devices.Unknown, "wrong_device")
+	drivertest.Want(t, drivertest.Probe(t, must(polled, err).Driver, time.Minute), devices.Unknown, "wrong_device")
 	if connections.Load() != before {
-		t.Error("a stranger was asked")
+		t.Error("another device was asked")
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"siterelay/relay/event"
 )
 
-// What people do about several reasons alike. Any other reason is an action of its own.
+// An action is what somebody has to do about a reason. A new reason is worth a message only if it asks for a new action.
+// These stand for several reasons each, and are stored in checkpoints. Any other reason is an action of its own name.
 const (
 	reconnect     = "reconnect"
 	checkStatus   = "check_status"
@@ -41,41 +42,25 @@ func actionFor(reason string) string {
 	return reason
 }
 
-func isUrgent(reason string) bool { return event.Urgent([]string{reason}) }
+// isUrgentReason takes an action too, since each urgent reason is an action of its own name.
+func isUrgentReason(reason string) bool { return event.Urgent([]string{reason}) }
 
-// reasons gives those that ask something of people. Online or in maintenance, only the urgent ones do.
-func (c change) reasons() []string {
-	all := c.Reasons
-	if c.Maintenance != nil {
-		all = c.Maintenance.Reasons
-	}
-	if c.State != devices.Online && c.State != devices.Maintenance {
-		return all
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(reason string) bool { return !isUrgent(reason) })
+func withoutUrgent(reasons []string) []string {
+	return slices.DeleteFunc(slices.Clone(reasons), isUrgentReason)
 }
 
-func (c change) urgent() bool { return event.Urgent(c.reasons()) }
-
-func (c change) actions() (actions []string) {
-	for _, reason := range c.reasons() {
-		actions = append(actions, actionFor(reason))
-	}
-	return union(actions, nil)
-}
-
-// union is sorted, and shares nothing with a or b.
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
-
-// news gives the actions that nobody would take who knows only of the known ones.
-func news(known, actions []string) []string {
-	// Whoever sees to the paper opens the cover, and closes it.
-	atTheCover := len(known) == 0 || slices.ContainsFunc(known, func(action string) bool {
+// newActions gives the actions that somebody who knows only of the known ones would not take.
+func newActions(known, actions []string) []string {
+	// Whoever sees to the paper opens the cover, and closes it. With nothing known, an open cover is no news either.
+	coverIsImplied := len(known) == 0 || slices.ContainsFunc(known, func(action string) bool {
 		return action == loadPaper || action == clearJam || action == replaceSupply
 	})
 	return slices.DeleteFunc(slices.Clone(actions), func(action string) bool {
-		return slices.Contains(known, action) || action == closeCover && atTheCover
+		return slices.Contains(known, action) || (action == closeCover && coverIsImplied)
 	})
+}
+
+// union is sorted, and shares no memory with a or b.
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

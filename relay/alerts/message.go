@@ -8,24 +8,175 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/alerts/senders"
+	"siterelay/relay/duration"
 	"siterelay/relay/escape"
+	"siterelay/relay/event"
 )
 
 const (
-	// maxBody keeps a digest inside ntfy's 4,096 bytes, with room for its last line and a link.
-	maxBody        = 3000
-	maxNamesBehind = 5
+	// maxBodyBytes keeps a digest inside ntfy's 4,096 bytes, with room for its last line and a link.
+	maxBodyBytes       = 3000
+	maxDependentsNamed = 5
 )
 
-// message is what a person reads, on any channel.
-type message struct {
-	title, body, link string
-	urgent            bool
+// section is the announcements of one kind in a digest.
+type section struct {
+	kind devices.State
+	// word follows their count in the title.
+	word   string
+	urgent bool
 }
 
-func (c change) title() string {
+// sections puts the worst first, so that it survives a cut.
+func sections() []section {
+	return []section{
+		{kind: urgent, word: "urgent", urgent: true},
+		{kind: devices.Offline, word: "offline", urgent: true},
+		{kind: flapping, word: "unsteady", urgent: true},
+		{kind: devices.Unknown, word: "unknown"},
+		{kind: devices.Degraded, word: "degraded"},
+		{kind: devices.Maintenance, word: "in maintenance"},
+		{kind: removed, word: "removed"},
+		{kind: devices.Online, word: "resolved"},
+	}
+}
+
+// composeMessage gives each announcement a line. The title is the headline of a lone one, and otherwise counts them.
+func composeMessage(site, link string, announcements []announcement, now time.Time) senders.Message {
+	message := senders.Message{Link: link}
+	var lines, counts []string
+	for _, section := range sections() {
+		count := 0
+		for _, a := range announcements {
+			if a.kind == section.kind {
+				lines = append(lines, a.line(now))
+				count++
+			}
+		}
+		if count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, section.word))
+			message.Urgent = message.Urgent || section.urgent
+		}
+	}
+	message.Title = site + ": " + strings.Join(counts, ", ")
+	if len(announcements) == 1 {
+		message.Title = site + ": " + announcements[0].headline()
+	}
+	message.Body = strings.Join(cutToFit(lines), "\n")
+	return message
+}
+
+// cutToFit replaces the lines beyond maxBodyBytes with their count.
+func cutToFit(lines []string) []string {
+	size := 0
+	for i, line := range lines {
+		size += len(line) + len("\n")
+		if size > maxBodyBytes && i > 0 {
+			return append(lines[:i:i], fmt.Sprintf("And %d more.", len(lines)-i))
+		}
+	}
+	return lines
+}
+
+func (a announcement) line(now time.Time) string {
+	headline := a.headline()
+	if a.Group != "" {
+		headline = "[" + oneLine(a.Group, 60) + "] " + headline
+	}
+	sentences := []string{headline}
+	switch {
+	case a.pastAlarm != nil:
+		sentences = append(sentences, a.pastAlarm.agoSentence(now), "Now "+string(cmp.Or(a.State, removed))+a.reasonSuffix())
+	case a.kind == flapping:
+		sentences = append(sentences, "Now "+string(a.State)+a.reasonSuffix(), "More once it has settled")
+	case a.kind == devices.Online:
+		sentences = append(sentences, a.agoSentence(now))
+	case a.kind != removed:
+		sentences = append(sentences, a.detailSentences(now)...)
+	}
+	sentences = append(sentences, a.dependentsSentence())
+	sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+	return strings.Join(sentences, ". ") + "."
+}
+
+func (a announcement) headline() string {
+	name := a.displayName()
+	switch {
+	case a.pastAlarm != nil:
+		return name + " reported" + a.pastAlarm.reasonSuffix()
+	case a.isRemoval():
+		return name + " was removed, and is no longer watched"
+	case a.kind == urgent && (a.State == devices.Online || a.State == devices.Maintenance):
+		return name + " needs attention" + a.reasonSuffix()
+	case a.kind == flapping:
+		return name + " keeps failing and recovering"
+	case a.kind == devices.Online && a.missed != nil:
+		return name + " works again, after being " + string(a.missed.State) + a.missed.reasonSuffix()
+	case a.State == devices.Online:
+		return name + " is back online"
+	case a.kind == devices.Online:
+		return name + " works again, but needs attention" + a.reasonSuffix()
+	case a.State == devices.Degraded:
+		return name + " needs attention" + a.reasonSuffix()
+	case a.State == devices.Unknown:
+		return name + " cannot be checked" + a.reasonSuffix()
+	case a.State == devices.Maintenance:
+		return name + " is in maintenance"
+	}
+	return name + " is offline" + a.reasonSuffix()
+}
+
+// detailSentences says for how long, what the device or its maintainer says, and who has taken the incident.
+func (a announcement) detailSentences(now time.Time) []string {
+	var sentences []string
+	if age := a.age(now); age != "" {
+		sentences = append(sentences, "For "+age)
+	}
+	detail := a.Detail
+	if a.Maintenance != nil {
+		detail = a.Maintenance.By + ": " + cmp.Or(a.Maintenance.Reason, "no reason given")
+	}
+	sentences = append(sentences, strings.TrimRight(oneLine(detail, 120), "."))
+	if a.Incident != nil && len(a.Incident.Acks) > 0 {
+		sentences = append(sentences, oneLine(a.Incident.Acks[0].By, 60)+" is on it")
+	}
+	return sentences
+}
+
+func (a announcement) dependentsSentence() string {
+	count := len(a.dependents)
+	if count == 0 {
+		return ""
+	}
+	names := strings.Join(a.dependents[:min(count, maxDependentsNamed)], ", ")
+	if count > maxDependentsNamed {
+		names += fmt.Sprintf(" and %d more", count-maxDependentsNamed)
+	}
+	return "Down with it: " + oneLine(names, 200)
+}
+
+// agoSentence dates a change that a hub may have heard of late. It is "" for any other.
+func (c change) agoSentence(now time.Time) string {
+	if c.Site == "" || c.age(now) == "" {
+		return ""
+	}
+	return "That was " + c.age(now) + " ago"
+}
+
+// age is "" for a change that is new, or whose time cannot be right.
+func (c change) age(now time.Time) string {
+	age := now.Sub(time.UnixMilli(c.Since))
+	if c.Since <= 0 || age < 2*time.Minute || age >= 365*duration.Day {
+		return ""
+	}
+	return duration.Words(age)
+}
+
+// displayName is the device's name, or else its id. On a hub it names the site too.
+func (c change) displayName() string {
 	name := cmp.Or(c.Name, c.ID)
-	if site, _, onHub := strings.Cut(c.ID, ":"); onHub && c.Name != "" {
+	if site := event.SiteOfID(c.ID); site != "" && c.Name != "" {
 		name = site + ": " + name
 	} else if c.isSite() && c.Name == "" {
 		name = "Site " + name
@@ -33,13 +184,20 @@ func (c change) title() string {
 	return oneLine(name, 100)
 }
 
-// oneLine keeps a device's text from forging lines or headers of its own.
-func oneLine(text string, limit int) string {
-	words := strings.Fields(escape.Line(text))
-	if runes := []rune(strings.Join(words, " ")); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
+// reasonSuffix is "", or the reasons after a colon, as in ": cover open, out of paper".
+func (c change) reasonSuffix() string {
+	var words []string
+	for _, reason := range c.actionableReasons() {
+		if isUrgentReason(reason) { // First, so that it survives a cut.
+			words = slices.Insert(words, 0, reasonWords(reason))
+		} else {
+			words = append(words, reasonWords(reason))
+		}
 	}
-	return strings.Join(words, " ")
+	if len(words) == 0 {
+		return ""
+	}
+	return ": " + oneLine(strings.Join(words, ", "), 120)
 }
 
 func reasonWords(reason string) string {
@@ -54,148 +212,11 @@ func reasonWords(reason string) string {
 	return strings.ReplaceAll(reason, "_", " ")
 }
 
-func (c change) because() string {
-	var words []string
-	for _, reason := range c.reasons() {
-		if isUrgent(reason) { // First, so that it survives a cut.
-			words = slices.Insert(words, 0, reasonWords(reason))
-		} else {
-			words = append(words, reasonWords(reason))
-		}
+// oneLine keeps a device's text from forging lines or headers of its own.
+func oneLine(text string, maxRunes int) string {
+	text = strings.Join(strings.Fields(escape.Line(text)), " ")
+	if runes := []rune(text); len(runes) > maxRunes {
+		return string(runes[:maxRunes-1]) + "…"
 	}
-	if len(words) == 0 {
-		return ""
-	}
-	return ": " + oneLine(strings.Join(words, ", "), 120)
-}
-
-func (f finding) headline() string {
-	switch {
-	case f.alarm != nil:
-		return f.title() + " reported" + f.alarm.because()
-	case f.removed():
-		return f.title() + " was removed, and is no longer watched"
-	case f.say == urgent && (f.State == devices.Online || f.State == devices.Maintenance):
-		return f.title() + " needs attention" + f.because()
-	case f.say == flapping:
-		return f.title() + " keeps failing and recovering"
-	case f.say == devices.Online && f.missed != nil:
-		return fmt.Sprintf("%s works again, after being %s%s", f.title(), f.missed.State, f.missed.because())
-	case f.State == devices.Online:
-		return f.title() + " is back online"
-	case f.say == devices.Online:
-		return f.title() + " works again, but needs attention" + f.because()
-	case f.State == devices.Degraded:
-		return f.title() + " needs attention" + f.because()
-	case f.State == devices.Unknown:
-		return f.title() + " cannot be checked" + f.because()
-	case f.State == devices.Maintenance:
-		return f.title() + " is in maintenance"
-	}
-	return f.title() + " is offline" + f.because()
-}
-
-func (f finding) line(now time.Time) string {
-	sentences := []string{f.headline()}
-	if f.Group != "" {
-		sentences[0] = "[" + oneLine(f.Group, 60) + "] " + sentences[0]
-	}
-	switch {
-	case f.alarm != nil:
-		sentences = append(sentences, f.alarm.ago(now)...)
-		sentences = append(sentences, "Now "+string(cmp.Or(f.State, removed))+f.because())
-	case f.say == flapping:
-		sentences = append(sentences, "Now "+string(f.State)+f.because(), "More once it has settled")
-	case f.say == devices.Online:
-		sentences = append(sentences, f.ago(now)...)
-	case f.say != removed:
-		sentences = append(sentences, f.particulars(now)...)
-	}
-	if count := len(f.behind); count > 0 {
-		names := strings.Join(f.behind[:min(count, maxNamesBehind)], ", ")
-		if count > maxNamesBehind {
-			names += fmt.Sprintf(" and %d more", count-maxNamesBehind)
-		}
-		sentences = append(sentences, "Down with it: "+oneLine(names, 200))
-	}
-	return strings.Join(sentences, ". ") + "."
-}
-
-// age is "" for a change that is new, or whose time cannot be right.
-func (c change) age(now time.Time) string {
-	if lasted := now.Sub(time.UnixMilli(c.Since)); c.Since > 0 && lasted >= 2*time.Minute && lasted < 365*24*time.Hour {
-		return span(lasted)
-	}
-	return ""
-}
-
-// ago dates what a hub may have heard of late.
-func (c change) ago(now time.Time) []string {
-	if c.Site == "" || c.age(now) == "" {
-		return nil
-	}
-	return []string{"That was " + c.age(now) + " ago"}
-}
-
-func (f finding) particulars(now time.Time) []string {
-	var sentences []string
-	if age := f.age(now); age != "" {
-		sentences = append(sentences, "For "+age)
-	}
-	detail := f.Detail
-	if f.Maintenance != nil {
-		detail = f.Maintenance.By + ": " + cmp.Or(f.Maintenance.Reason, "no reason given")
-	}
-	if detail = strings.TrimRight(oneLine(detail, 120), "."); detail != "" {
-		sentences = append(sentences, detail)
-	}
-	if f.Incident != nil && len(f.Incident.Acks) > 0 {
-		sentences = append(sentences, oneLine(f.Incident.Acks[0].By, 60)+" is on it")
-	}
-	return sentences
-}
-
-func span(d time.Duration) string {
-	switch hours, minutes := int(d.Hours()), int(d.Minutes())%60; {
-	case hours == 0:
-		return fmt.Sprintf("%d min", minutes)
-	case hours >= 48:
-		return fmt.Sprintf("%d days", hours/24)
-	case minutes == 0:
-		return fmt.Sprintf("%d h", hours)
-	default:
-		return fmt.Sprintf("%d h %d min", hours, minutes)
-	}
-}
-
-// compose puts the worst first, so that it survives a cut.
-func compose(site, link string, findings []finding, now time.Time) message {
-	order := []devices.State{urgent, devices.Offline, flapping, devices.Unknown, devices.Degraded, devices.Maintenance, removed, devices.Online}
-	words := []string{"urgent", "offline", "unsteady", "unknown", "degraded", "in maintenance", "removed", "resolved"}
-	var lines, counts []string
-	for i, state := range order {
-		before := len(lines)
-		for _, f := range findings {
-			if f.say == state {
-				lines = append(lines, f.line(now))
-			}
-		}
-		if len(lines) > before {
-			counts = append(counts, fmt.Sprintf("%d %s", len(lines)-before, words[i]))
-		}
-	}
-	m := message{title: site + ": " + strings.Join(counts, ", "), link: link}
-	m.urgent = slices.ContainsFunc(findings, func(f finding) bool { return f.say == urgent || f.say == devices.Offline || f.say == flapping })
-	if len(findings) == 1 {
-		m.title = site + ": " + findings[0].headline()
-	}
-	size := 0
-	for i, line := range lines {
-		if size += len(line) + 1; size > maxBody && i > 0 {
-			lines = append(lines[:i], fmt.Sprintf("And %d more.", len(lines)-i))
-			break
-		}
-	}
-	m.body = strings.Join(lines, "\n")
-	return m
+	return text
 }

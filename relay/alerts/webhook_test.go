@@ -6,20 +6,20 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/commands"
+	"siterelay/relay/setup"
+	"siterelay/relay/tokens"
 )
 
-func hooked() Options { return Options{Webhooks: []Webhook{{URL: "http://localhost/hook"}}} }
-
 func TestS1OneAlertForEachChangeOfState(t *testing.T) {
-	site := relay.Site{Devices: []relay.Device{{ID: "a"}, {ID: "b"}}}
-	withGateway(t, relay.Options{Site: site}, hooked(), func(g *gateway) {
+	site := setup.Shop{Devices: []setup.Device{{ID: "a"}, {ID: "b"}}}
+	withGateway(t, relay.Options{Setup: site}, withWebhook(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Online, devices.Degraded, devices.Online)
 		for range 2 {
 			g.send(relay.Report{Device: "a", State: devices.Offline, ID: "once"})
@@ -27,17 +27,17 @@ func TestS1OneAlertForEachChangeOfState(t *testing.T) {
 		g.send(relay.Report{Device: "a", State: devices.Offline, Reasons: []string{"cover_open"}})
 		g.report("b", devices.Offline, devices.Unknown, devices.Online)
 		g.report("new-well", devices.Online)
-		g.report("new-ill", devices.Degraded)
-		g.configure(relay.Site{})
+		g.report("new-broken", devices.Degraded)
+		g.configure(setup.Shop{})
 		g.configure(site)
 		g.report("a", devices.Online)
 		g.expect("a online>degraded", "a degraded>online", "a online>offline",
-			"b unknown>offline", "b offline>unknown", "b unknown>online", "new-ill unknown>degraded", "device.removed")
+			"b unknown>offline", "b offline>unknown", "b unknown>online", "new-broken unknown>degraded", "device.removed")
 	})
 }
 
 func TestWebhookRetriesInOrderAcrossARestart(t *testing.T) {
-	withGateway(t, relay.Options{}, hooked(), func(g *gateway) {
+	withGateway(t, relay.Options{}, withWebhook(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Degraded)
 		g.expect("a online>degraded")
 		g.answer(http.StatusFound)
@@ -63,7 +63,7 @@ func TestWebhookRetriesInOrderAcrossARestart(t *testing.T) {
 
 func TestWebhookSignature(t *testing.T) {
 	for _, secret := range []string{"open sesame", "whsec_" + base64.StdEncoding.EncodeToString([]byte("open sesame"))} {
-		options := hooked()
+		options := withWebhook()
 		options.Webhooks[0].Secret = secret
 		withGateway(t, relay.Options{}, options, func(g *gateway) {
 			g.report("a", devices.Offline)
@@ -76,7 +76,7 @@ func TestWebhookSignature(t *testing.T) {
 }
 
 func TestTrimmedBacklogIsOneGapThenCurrentState(t *testing.T) {
-	withGateway(t, relay.Options{KeepEvents: 5}, hooked(), func(g *gateway) {
+	withGateway(t, relay.Options{KeepEvents: 5}, withWebhook(), func(g *gateway) {
 		g.report("steady", devices.Online)
 		g.answer(http.StatusServiceUnavailable)
 		g.report("a", devices.Offline)
@@ -94,11 +94,11 @@ func TestTrimmedBacklogIsOneGapThenCurrentState(t *testing.T) {
 }
 
 func TestARemovalInAGapIsTold(t *testing.T) {
-	withGateway(t, relay.Options{KeepEvents: 5, Site: relay.Site{Devices: []relay.Device{{ID: "a"}}}}, hooked(), func(g *gateway) {
+	withGateway(t, relay.Options{KeepEvents: 5, Setup: setup.Shop{Devices: []setup.Device{{ID: "a"}}}}, withWebhook(), func(g *gateway) {
 		g.report("a", devices.Offline)
 		g.expect("a unknown>offline")
 		g.alerter.Apply(Options{})
-		g.configure(relay.Site{})
+		g.configure(setup.Shop{})
 		for range 20 {
 			g.report("b", devices.Degraded, devices.Online)
 		}
@@ -107,17 +107,29 @@ func TestARemovalInAGapIsTold(t *testing.T) {
 	})
 }
 
+// oneNight is the hours of a shop that closes once, between these two times.
+type oneNight [2]time.Time
+
+func (n oneNight) ClosedSpans(_ string, from, to time.Time) [][2]time.Time {
+	if !n[0].Before(to) || !n[1].After(from) {
+		return nil
+	}
+	return [][2]time.Time{n}
+}
+
+func (oneNight) Groups() []string { return nil }
+
 func TestWebhookKeepsToOpeningHours(t *testing.T) {
-	var night atomic.Bool
-	site := relay.Site{Closed: func(string, time.Time) bool { return night.Load() }}
-	withGateway(t, relay.Options{Site: site}, hooked(), func(g *gateway) {
+	closes := startTime().Add(time.Minute)
+	site := setup.Shop{Hours: oneNight{closes, closes.Add(5 * time.Minute)}}
+	withGateway(t, relay.Options{Setup: site}, withWebhook(), func(g *gateway) {
 		g.report("a", devices.Online)
 		g.report("b", devices.Online)
-		night.Store(true)
+		advance(time.Minute)
 		g.report("a", devices.Offline, devices.Online)
 		g.report("b", devices.Offline)
 		g.expect()
-		night.Store(false)
+		advance(time.Minute)
 		g.expect("b online>offline")
 	})
 }
@@ -125,8 +137,45 @@ func TestWebhookKeepsToOpeningHours(t *testing.T) {
 func TestNewWebhookIsOwedNoHistory(t *testing.T) {
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.report("a", devices.Online, devices.Offline)
-		g.alerter.Apply(Options{Site: "shop", Webhooks: hooked().Webhooks})
+		g.alerter.Apply(Options{Site: "shop", Webhooks: withWebhook().Webhooks})
 		g.report("a", devices.Online)
 		g.expect("a offline>online")
+	})
+}
+
+func TestS17AWebhookGetsNoAllClearFromStoredState(t *testing.T) {
+	withGateway(t, withMonitoredDevice(), withWebhook(), func(g *gateway) {
+		g.report("a", devices.Online)
+		command := commands.Command{ID: "1", Name: "maintenance.start", Args: []byte(`{"device":"a","duration_ms":300000}`), Actor: "ana", Scope: tokens.Scope{Role: tokens.Operator}}
+		if _, err := g.relay.Command(g.Context(), command); err != nil {
+			g.Fatal(err)
+		}
+		g.expect("a online>maintenance")
+		g.restart()
+		g.expect("a online>maintenance")
+		g.restart()
+		g.report("a", devices.Online)
+		g.expect("a online>maintenance", "a maintenance>online")
+	})
+}
+
+func TestWebhookHearsOfAnotherActionOnce(t *testing.T) {
+	withGateway(t, relay.Options{}, withWebhook(), func(g *gateway) {
+		report := func(id string, state devices.State, reasons ...string) {
+			g.send(relay.Report{Device: id, State: state, Reasons: reasons})
+		}
+		for range 20 {
+			report("a", devices.Offline, "paper_out")
+			report("a", devices.Offline, "paper_out", "cover_open")
+			report("a", devices.Offline, "unreachable")
+			advance(time.Minute)
+		}
+		report("b", devices.Online, "tamper_suspected")
+		report("b", devices.Online, "tamper_suspected", "battery_low")
+		g.expect("a unknown>offline", "a offline>offline", "b unknown>online")
+		g.restart()
+		advance(time.Hour)
+		report("a", devices.Offline, "paper_out")
+		g.expect("a unknown>offline", "a offline>offline", "b unknown>online", "a offline>offline")
 	})
 }

@@ -5,53 +5,62 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"strings"
-	"syscall"
 	"time"
 
 	"siterelay/relay"
+	"siterelay/relay/event"
 	"siterelay/relay/internal/backhaul"
+	"siterelay/relay/platform"
+	"siterelay/relay/retry"
 )
 
 const (
 	// minBeatGap keeps many hubs' pings from making many beats.
 	minBeatGap = 20 * time.Millisecond
-	// changeGap is how often a busy gateway looks whether a hub should hear of its unconfirmed devices.
-	changeGap = 250 * time.Millisecond
+	// unconfirmedGap is how long after a change in the relay a new list of unconfirmed devices makes a beat.
+	unconfirmedGap = 250 * time.Millisecond
 	// lastBeatWait is how long a stopping gateway waits for its last beat to leave.
 	lastBeatWait = 250 * time.Millisecond
-	// maxListedBytes leaves room in a beat for the grants.
-	maxListedBytes = 80 << 10
+	// maxUnconfirmedBytes leaves room in a beat for the grants.
+	maxUnconfirmedBytes = 80 << 10
 )
 
-func (u *Uplink) beatOn(ctx context.Context, conn Link) {
+func (u *Uplink) sendBeats(ctx context.Context, link Link) {
 	for ctx.Err() == nil {
-		told := u.options.Relay.Unconfirmed()
-		u.beat(conn)
-		backhaul.Pause(ctx, minBeatGap)
-		u.awaitBeat(ctx, told)
+		unconfirmed := u.options.Relay.Unconfirmed()
+		u.sendBeat(link)
+		retry.Sleep(ctx, minBeatGap)
+		u.waitForNextBeat(ctx, unconfirmed)
 	}
 	last := u.newBeat()
 	last.Stopping = true
-	if conn.Publish(u.subjects.Beat(u.options.Site), backhaul.Encode(last)) == nil {
-		_ = conn.FlushTimeout(lastBeatWait) // without it, the hub waits for the silence
+	if err := link.Publish(u.subjects.Beat(u.options.Site), backhaul.Encode(last)); err == nil {
+		_ = link.FlushTimeout(lastBeatWait) // If it is lost, the hub notices the silence instead.
 	}
 }
 
-// awaitBeat returns when the next beat is due: after the interval, a ping, or a change in what is unconfirmed.
-func (u *Uplink) awaitBeat(ctx context.Context, told *relay.Unconfirmed) {
+func (u *Uplink) requestBeat() {
+	select {
+	case u.beatWanted <- struct{}{}:
+	default:
+	}
+}
+
+// waitForNextBeat returns after the interval, at a request, or once the unconfirmed devices are no longer those that were sent.
+func (u *Uplink) waitForNextBeat(ctx context.Context, sent *event.Unconfirmed) {
 	due := time.After(backhaul.BeatInterval)
-	var look <-chan time.Time
-	for changed := u.options.Relay.Changed(); ; {
-		if look == nil && u.options.Relay.Unconfirmed() != told {
-			return
-		}
+	// One of these two is nil. After each change comes a gap, so that a busy relay wakes this loop seldom.
+	changed := u.options.Relay.Changed()
+	var gapOver <-chan time.Time
+	for gapOver != nil || u.options.Relay.Unconfirmed() == sent {
 		select {
 		case <-changed:
-			changed, look = nil, time.After(changeGap)
-		case <-look:
-			changed, look = u.options.Relay.Changed(), nil
-		case <-u.pinged:
+			changed = nil
+			gapOver = time.After(unconfirmedGap)
+		case <-gapOver:
+			gapOver = nil
+			changed = u.options.Relay.Changed()
+		case <-u.beatWanted:
 			return
 		case <-due:
 			return
@@ -61,59 +70,67 @@ func (u *Uplink) awaitBeat(ctx context.Context, told *relay.Unconfirmed) {
 	}
 }
 
-func (u *Uplink) beat(conn Link) {
-	_ = conn.Publish(u.subjects.Beat(u.options.Site), backhaul.Encode(u.newBeat())) // a lost beat is silence, which the hub reports
+func (u *Uplink) sendBeat(link Link) {
+	_ = link.Publish(u.subjects.Beat(u.options.Site), backhaul.Encode(u.newBeat())) // A lost beat is silence, which the hub reports.
 }
 
-// newBeat reads the head last, so that a hub that has reached it knows all that the rest stands on.
 func (u *Uplink) newBeat() backhaul.Beat {
 	r := u.options.Relay
 	beat := backhaul.Beat{
-		Time: r.Now().UnixMilli(), Version: u.options.Version, MaxRole: u.options.MaxRole, Grants: u.visits.grants(),
-		Host: u.host, Refused: u.refused.Load(),
+		Time:    r.Now().UnixMilli(),
+		Version: u.options.Version,
+		MaxRole: u.options.MaxRole,
+		Grants:  u.grants.list(),
+		Host:    u.host,
+		Refused: u.storeRefused.Load(),
 	}
 	for _, notice := range r.Notices() {
 		switch {
 		case notice.Stale && beat.Trouble == "":
 			beat.Trouble = notice.Message
-		case !notice.Stale && notice.Code != noticeUplink && len(beat.Notices) < backhaul.MaxNotices:
-			beat.Notices = append(beat.Notices, backhaul.Notice{Code: notice.Code, Message: notice.Message})
+		case !notice.Stale && notice.Code != noticeCode && len(beat.Notices) < backhaul.MaxNotices:
+			beat.Notices = append(beat.Notices, event.SiteNotice{Code: notice.Code, Message: notice.Message})
 		}
 	}
 	beat.Unconfirmed, beat.AllUnconfirmed = listUnconfirmed(r)
-	beat.Run, _ = r.Run()
+	beat.Run, _ = r.CurrentSpan()
+	// The head is read last, so that a hub that has reached it has every event that the rest depends on.
 	beat.Head = r.Head()
 	return beat
 }
 
-func listUnconfirmed(r *relay.Relay) (bySince map[int64][]string, all int64) {
+// listUnconfirmed groups the unconfirmed devices by the time since when they are so.
+// If they would not fit a beat, it gives only the earliest such time.
+func listUnconfirmed(r *relay.Relay) (bySince map[int64][]string, earliest int64) {
 	bySince = map[int64][]string{}
-	var size int
+	size := 0
 	for _, id := range r.Unconfirmed().IDs {
 		since := r.UnconfirmedSince(id)
 		if since == 0 {
-			continue
+			continue // It has just been confirmed.
+		}
+		if earliest == 0 || since < earliest {
+			earliest = since
 		}
 		if bySince[since] == nil {
 			size += len(`"1767225600000":[],`)
 		}
-		if all == 0 || since < all {
-			all = since
-		}
-		bySince[since], size = append(bySince[since], id), size+len(id)+len(`"",`)
+		size += len(id) + len(`"",`)
+		bySince[since] = append(bySince[since], id)
 	}
-	if size > maxListedBytes {
-		return nil, all
+	if size > maxUnconfirmedBytes {
+		return nil, earliest
 	}
 	return bySince, 0
 }
 
-// hostOf gives a Beat's Host, or "" on a system that does not name its boot.
-func hostOf(dir string) string {
-	boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	var folder syscall.Stat_t
-	if bootErr != nil || syscall.Stat(dir, &folder) != nil {
+// hostID stands for one data folder in one boot of one machine. It is "" on a system that does not name its boot.
+func hostID(dir string) string {
+	boot := platform.BootID()
+	info, err := os.Stat(dir)
+	if boot == "" || err != nil {
 		return ""
 	}
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, strings.TrimSpace(string(boot)), " ", folder.Dev, folder.Ino)))
+	folder := platform.FileIDOf(info)
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%s %d %d", boot, folder.Device, folder.Inode)))
 }

@@ -5,46 +5,73 @@ import (
 	"crypto/rand"
 	"time"
 
-	"siterelay/relay"
+	"siterelay/relay/calendar"
 	"siterelay/relay/coverage"
+	"siterelay/relay/duration"
 	"siterelay/relay/internal/backhaul"
 )
 
-// maxReach is further than any record goes.
-const maxReach = int64(20 * 365 * 24 * time.Hour / time.Millisecond)
+const (
+	// maxReach is further from now than any coverage goes.
+	maxReach         = 20 * 365 * duration.Day
+	maxCoverageBytes = 2 * backhaul.PageBytes
+)
 
 // coverageVersion changes whenever a hub could not work out the site's coverage from the last one and the beats.
-type coverageVersion struct{ run, runFrom, hours int64 }
-
-func versionOf(r *relay.Relay) coverageVersion {
-	run, from := r.Run()
-	return coverageVersion{run, from, r.HoursVersion()}
+type coverageVersion struct {
+	// span numbers the present span of watched time, which began at spanFrom.
+	span     int64
+	spanFrom int64
+	hours    int64
+	zone     string
 }
 
-func (s *sender) sendCoverage(ctx context.Context) {
-	version := versionOf(s.options.Relay)
-	// The beat tells the hub of a clock that has just been stepped.
-	s.beat(s.conn)
-	if s.publish(ctx, rand.Text(), s.coverageEntry(version), nil) {
-		s.covered = version
-		signal(s.pinged)
+func (u *Uplink) coverageVersion() coverageVersion {
+	var version coverageVersion
+	version.span, version.spanFrom = u.options.Relay.CurrentSpan()
+	version.hours = u.options.Relay.HoursVersion()
+	if u.options.Zone != nil {
+		version.zone = u.options.Zone().String()
 	}
+	return version
 }
 
-// coverageEntry reaches as far into the past and the future as fits one message. A hub keeps what it had of the rest.
-func (u *Uplink) coverageEntry(version coverageVersion) backhaul.Entry {
-	r := u.options.Relay
-	watched, hours, now := r.Watched(), r.Hours(), r.Now().UnixMilli()
-	for reach := maxReach; ; reach /= 2 {
-		c := &backhaul.Coverage{From: max(now-reach, watched.From), Run: version.run, RunFrom: version.runFrom}
-		c.Watched, c.Hours = watched.Spans.Clip(c.From, now+reach), coverage.Hours{}
-		for group, closed := range hours {
-			if reach > 0 {
-				c.Hours[group] = closed.Clip(c.From, now+reach)
-			}
+func (s *sender) sendCoverageIfChanged(ctx context.Context) error {
+	for version := s.coverageVersion(); version != s.sentCoverage; version = s.coverageVersion() {
+		// The beat tells the hub of a clock that has just been stepped.
+		s.sendBeat(s.link)
+		entry := backhaul.Entry{Type: backhaul.EntryCoverage, Coverage: s.currentCoverage(version), Cursor: s.options.Relay.Head()}
+		if err := s.publish(ctx, rand.Text(), entry); err != nil {
+			return err
 		}
-		if len(backhaul.Encode(c)) <= 2*backhaul.PageBytes {
-			return backhaul.Entry{Type: backhaul.Covered, Cursor: r.Head(), Coverage: c}
+		s.sentCoverage = version
+		s.requestBeat()
+	}
+	return nil
+}
+
+// currentCoverage reaches as far into the past and the future as fits one entry. A hub keeps what it had of the rest.
+func (u *Uplink) currentCoverage(version coverageVersion) *backhaul.Coverage {
+	r := u.options.Relay
+	watched := r.WatchedTime()
+	hours := r.Hours()
+	now := r.Now().UnixMilli()
+	c := &backhaul.Coverage{Run: version.span, RunFrom: version.spanFrom}
+	if u.options.Zone != nil {
+		c.Zone = calendar.ZoneName(u.options.Zone())
+	}
+	for reach := int64(maxReach / time.Millisecond); ; reach /= 2 {
+		c.From = max(now-reach, watched.From)
+		c.Watched = watched.Spans.Clip(c.From, now+reach)
+		c.Hours = coverage.Hours{}
+		if reach == 0 {
+			return c // Not even the groups' names fit.
+		}
+		for group, closed := range hours {
+			c.Hours[group] = closed.Clip(c.From, now+reach)
+		}
+		if len(backhaul.Encode(c)) <= maxCoverageBytes {
+			return c
 		}
 	}
 }

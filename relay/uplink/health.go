@@ -9,81 +9,111 @@ import (
 )
 
 const (
+	noticeCode = "uplink"
 	// noticeAfter keeps a server's restart off the shop's screens.
 	noticeAfter = time.Minute
+	// duplicateNoticeFor is how long the notice of a duplicate gateway outlasts a hub's last report of it.
+	duplicateNoticeFor = 30 * time.Second
 	// An outage logs its first few causes and no more, to spare the SD card.
-	maxCauses  = 5
-	rivalLasts = 30 * time.Second
-
-	noticeUplink = "uplink"
+	maxLoggedCauses = 5
 )
 
-// health tells the log and the shop's dashboards how the uplink is doing.
+// health tells the log and the shop's dashboards how the uplink is doing. It is safe for concurrent use.
 type health struct {
 	relay *relay.Relay
 	log   *slog.Logger
 
 	mu sync.Mutex
-	// It is up while it has a connection, and the stream has taken all that it was offered.
-	linked, storing bool
-	downSince       time.Time
-	causes          map[string]bool
-	rivalUntil      time.Time
-	shown           string
+	// The uplink is up while it has a connection, and the stream took the last entry.
+	hasConnection bool
+	isStoring     bool
+	// loggedCauses is nil except in an outage, which began at downSince.
+	loggedCauses   map[string]bool
+	downSince      time.Time
+	duplicateUntil time.Time
+	// notice is what dashboards show, or "".
+	notice string
 }
 
 func (h *health) isUp() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.linked && h.storing
+	return h.hasConnection && h.isStoring
 }
 
-func (h *health) connected()        { h.change(nil, func() { h.linked = true }) }
-func (h *health) stored()           { h.change(nil, func() { h.linked, h.storing = true, true }) }
-func (h *health) failed(err error)  { h.change(err, func() { h.linked = false }) }
-func (h *health) refused(err error) { h.change(err, func() { h.storing = false }) }
-
-func (h *health) change(cause error, apply func()) {
+func (h *health) connected() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	was := h.linked && h.storing
-	if apply(); !was && h.linked && h.storing {
-		h.log.Info("the uplink is up")
-		h.causes = nil
+	if !h.hasConnection && h.isStoring {
+		h.endOutage()
 	}
-	if cause == nil {
-		return
+	h.hasConnection = true
+}
+
+func (h *health) stored() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.hasConnection || !h.isStoring {
+		h.endOutage()
 	}
-	if h.causes == nil {
-		h.causes, h.downSince = map[string]bool{}, time.Now()
+	h.hasConnection = true
+	h.isStoring = true
+}
+
+func (h *health) connectionFailed(cause error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.hasConnection = false
+	h.noteOutage(cause)
+}
+
+func (h *health) storeFailed(cause error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.isStoring = false
+	h.noteOutage(cause)
+}
+
+// endOutage needs mu.
+func (h *health) endOutage() {
+	h.log.Info("the uplink is up")
+	h.loggedCauses = nil
+}
+
+// noteOutage needs mu.
+func (h *health) noteOutage(cause error) {
+	if h.loggedCauses == nil {
+		h.loggedCauses = map[string]bool{}
+		h.downSince = time.Now()
 	}
-	if !h.causes[cause.Error()] && len(h.causes) < maxCauses {
-		h.causes[cause.Error()] = true
+	if !h.loggedCauses[cause.Error()] && len(h.loggedCauses) < maxLoggedCauses {
+		h.loggedCauses[cause.Error()] = true
 		h.log.Warn("the uplink is down; events wait in the log", "error", cause)
 	}
 }
 
-func (h *health) rivalled(site string) {
+// duplicateReported takes a hub's word that another gateway sends under this site's name.
+func (h *health) duplicateReported(site string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if time.Now().After(h.rivalUntil) {
+	if time.Now().After(h.duplicateUntil) {
 		h.log.Error("another gateway uses this site's name, so the hub shows neither", "site", site)
 	}
-	h.rivalUntil = time.Now().Add(rivalLasts)
+	h.duplicateUntil = time.Now().Add(duplicateNoticeFor)
 }
 
-func (h *health) show() {
+func (h *health) updateNotice() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var message string
+	var notice string
 	switch {
-	case time.Now().Before(h.rivalUntil):
-		message = "Another gateway uses this site's name, so the hub shows neither. Device states here are current."
-	case h.causes != nil && time.Since(h.downSince) >= noticeAfter:
-		message = "The gateway cannot reach the hub. Device states here are current."
+	case time.Now().Before(h.duplicateUntil):
+		notice = "Another gateway uses this site's name, so the hub shows neither. Device states here are current."
+	case h.loggedCauses != nil && time.Since(h.downSince) >= noticeAfter:
+		notice = "The gateway cannot reach the hub. Device states here are current."
 	}
-	if message != h.shown {
-		h.shown = message
-		h.relay.SetNotice(relay.Notice{Code: noticeUplink, Message: message})
+	if notice != h.notice {
+		h.notice = notice
+		h.relay.SetNotice(relay.Notice{Code: noticeCode, Message: notice})
 	}
 }

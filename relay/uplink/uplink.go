@@ -1,11 +1,16 @@
-// Package uplink sends a gateway's log to a NATS JetStream stream, and lets a hub's users in.
-// The log is the outbox, so an outage costs no memory and the gateway works on without NATS.
+// Package uplink connects a gateway to its hubs through NATS. The log is the outbox, so an outage costs no memory,
+// and the gateway works on without NATS. Package backhaul has the messages.
+//
+// Start reading at Serve, which runs three loops on each connection:
+//
+//   - send.go follows the log into a JetStream stream, with the site's coverage (coverage.go).
+//   - beat.go says every few seconds that the site is alive, and where its log ends.
+//   - orders.go takes what hubs ask for, such as letting one of their users in (guests.go, grants.go).
 package uplink
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -15,20 +20,27 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"siterelay/relay"
-	"siterelay/relay/event"
 	"siterelay/relay/internal/backhaul"
+	"siterelay/relay/internal/follow"
+	"siterelay/relay/natsconn"
+	"siterelay/relay/retry"
 	"siterelay/relay/tokens"
 )
 
-// Access is how to reach NATS.
-type Access = backhaul.Access
+// Access is natsconn.Access.
+type Access = natsconn.Access
+
+// maxWaitingOrders bounds the orders that are yet to be read. NATS drops any more, and hubs repeat what matters.
+const maxWaitingOrders = 64
 
 // Options sets up an Uplink. Relay, Site and Access.URL are required.
 type Options struct {
 	Relay   *relay.Relay
 	Site    string
 	Version string
-	Access  Access
+	Access  natsconn.Access
+	// Zone gives the site's present time zone, by which a hub counts its days. Nil tells the hub none.
+	Zone func() *time.Location
 	// MaxRole caps the role of a hub's user. Empty is viewer.
 	MaxRole tokens.Role
 	// Admit answers a hub user's offer. Nil admits nobody.
@@ -40,32 +52,23 @@ type Options struct {
 type Uplink struct {
 	options  Options
 	subjects backhaul.Subjects
-	host     string
-	health   health
-	visits   visits
+	// host is the Host of every beat and entry.
+	host   string
+	health health
+	grants grantTable
+	// follower's cursor is the last event that the stream has acknowledged.
+	follower *follow.Follower
+	// storeRefused is set while the server answers that it cannot store.
+	storeRefused atomic.Bool
+	// beatWanted holds one request for an early beat.
+	beatWanted chan struct{}
 
-	// refused is set while the server answers that it cannot store.
-	refused atomic.Bool
-	// acked is the last event that the stream has acknowledged.
-	acked atomic.Int64
-	// pinged and resync each hold one request: more of them while it waits ask for nothing new.
-	pinged, resync chan struct{}
+	// The rest belongs to the sender, and outlasts its connection.
 
-	// The rest is the sending goroutine's own. opening is the type of Entry that is owed before any more events.
-	opening string
-	// following is set once the stream holds this epoch's start or a snapshot.
-	following bool
-	saved     int64
-	// covered is what the last coverage that was sent stood for.
-	covered coverageVersion
-}
-
-const checkpointName = "uplink"
-
-// place is the stored cursor. It holds only for the site and stream that it was taken in.
-type place struct {
-	event.Cursor
-	Subject string `json:"subject"`
+	// startOwed is set from resuming a stored cursor until the stream has this epoch's start entry.
+	startOwed bool
+	// sentCoverage is the version of the last coverage that the stream has.
+	sentCoverage coverageVersion
 }
 
 // New reads the stored cursor. Nothing is sent until Run.
@@ -73,16 +76,13 @@ func New(options Options) *Uplink {
 	options.MaxRole = cmp.Or(options.MaxRole, tokens.Viewer)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	u := &Uplink{
-		options: options, subjects: options.Access.Subjects(), host: hostOf(options.Relay.Dir()),
-		health: health{relay: options.Relay, log: options.Log},
-		pinged: make(chan struct{}, 1), resync: make(chan struct{}, 1), opening: backhaul.Snapshot, saved: -1,
+		options:    options,
+		subjects:   backhaul.SubjectsOf(options.Access.StreamName()),
+		host:       hostID(options.Relay.Dir()),
+		health:     health{relay: options.Relay, log: options.Log},
+		beatWanted: make(chan struct{}, 1),
 	}
-	var stored place
-	if json.Unmarshal(options.Relay.Checkpoint(checkpointName), &stored) == nil &&
-		stored.Subject == u.subjects.Log(options.Site) && options.Relay.Resumable(stored.Cursor) == nil {
-		u.opening, u.saved = backhaul.Start, stored.Seq
-		u.acked.Store(stored.Seq)
-	}
+	u.follower, u.startOwed = newFollower(options.Relay, u.subjects.Log(options.Site))
 	return u
 }
 
@@ -90,38 +90,40 @@ func New(options Options) *Uplink {
 func (u *Uplink) Up() bool { return u.health.isUp() }
 
 // Backlog is how many events the stream has yet to acknowledge.
-func (u *Uplink) Backlog() int64 { return max(0, u.options.Relay.Head().Seq-u.acked.Load()) }
+func (u *Uplink) Backlog() int64 { return max(0, u.options.Relay.Head().Seq-u.follower.Seq()) }
 
 // Run keeps the uplink going until ctx ends.
 func (u *Uplink) Run(ctx context.Context) {
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	watcher.Go(func() { u.watch(ctx) })
-	u.options.Access.Keep(ctx, u.use, u.health.failed,
-		nats.Name("siterelay "+u.options.Site), nats.CustomInboxPrefix(u.subjects.Inbox(u.options.Site)),
-		nats.ConnectHandler(u.connected), nats.ReconnectHandler(u.connected))
+	var timers sync.WaitGroup
+	defer timers.Wait()
+	timers.Go(func() { u.runTimers(ctx) })
+	u.options.Access.KeepConnected(ctx, u.serveNATS, u.health.connectionFailed,
+		nats.Name("siterelay "+u.options.Site),
+		nats.CustomInboxPrefix(u.subjects.Inbox(u.options.Site)),
+		nats.ConnectHandler(u.onConnect),
+		nats.ReconnectHandler(u.onConnect))
 }
 
-func (u *Uplink) connected(*nats.Conn) {
-	u.health.connected()
-	signal(u.pinged)
-}
-
-// watch does what time alone brings about, with or without a connection.
-func (u *Uplink) watch(ctx context.Context) {
+// runTimers does what must happen in time even with no connection.
+func (u *Uplink) runTimers(ctx context.Context) {
 	for ctx.Err() == nil {
-		backhaul.Pause(ctx, time.Second)
-		u.visits.expire()
-		u.health.show()
+		retry.Sleep(ctx, time.Second)
+		u.grants.expire()
+		u.health.updateNotice()
 	}
 }
 
-func (u *Uplink) use(ctx context.Context, conn *nats.Conn) error {
+func (u *Uplink) onConnect(*nats.Conn) {
+	u.health.connected()
+	u.requestBeat()
+}
+
+func (u *Uplink) serveNATS(ctx context.Context, conn *nats.Conn) error {
 	stream, err := jetstream.New(conn)
 	if err != nil {
 		return err
 	}
-	orders := make(chan *nats.Msg, 64)
+	orders := make(chan *nats.Msg, maxWaitingOrders)
 	for _, subject := range []string{u.subjects.To(u.options.Site), u.subjects.All()} {
 		if _, err := conn.ChanSubscribe(subject, orders); err != nil {
 			return err
@@ -131,59 +133,11 @@ func (u *Uplink) use(ctx context.Context, conn *nats.Conn) error {
 	return nil
 }
 
-// Serve is Run on one connection.
-func (u *Uplink) Serve(ctx context.Context, conn Link, orders <-chan *nats.Msg) {
-	var workers sync.WaitGroup
-	workers.Go(func() { u.obey(ctx, conn, orders) })
-	workers.Go(func() { u.beatOn(ctx, conn) })
-	u.send(ctx, conn)
-	workers.Wait()
-	u.save()
-}
-
-// maxAnswering bounds the offers that are being answered at once.
-const maxAnswering = 16
-
-func (u *Uplink) obey(ctx context.Context, conn Link, orders <-chan *nats.Msg) {
-	var answering sync.WaitGroup
-	defer answering.Wait()
-	turns := make(chan struct{}, maxAnswering)
-	for {
-		var message *nats.Msg
-		select {
-		case message = <-orders:
-		case <-ctx.Done():
-			return
-		}
-		var order backhaul.Order
-		if !backhaul.Decode(message.Data, &order) {
-			continue
-		}
-		switch order.Type {
-		case backhaul.Ping:
-			signal(u.pinged)
-		case backhaul.Resync:
-			signal(u.resync)
-		case backhaul.Rival:
-			u.health.rivalled(u.options.Site)
-		case backhaul.Renew:
-			u.visits.renew(order.Grants)
-		case backhaul.Revoke:
-			u.visits.revoke(order.Grants)
-		case backhaul.Connect:
-			select {
-			case turns <- struct{}{}:
-				answering.Go(func() { u.reply(conn, message, u.admit(ctx, order.Guest)); <-turns })
-			default:
-				u.reply(conn, message, backhaul.Answer{Error: "too many are connecting at once"})
-			}
-		}
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+// Serve works on one connection until ctx ends. Run calls it, and so may a simulation.
+func (u *Uplink) Serve(ctx context.Context, link Link, orders <-chan *nats.Msg) {
+	var loops sync.WaitGroup
+	loops.Go(func() { u.sendLog(ctx, link) })
+	loops.Go(func() { u.sendBeats(ctx, link) })
+	loops.Go(func() { u.handleOrders(ctx, link, orders) })
+	loops.Wait()
 }

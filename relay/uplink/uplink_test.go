@@ -2,16 +2,25 @@ package uplink
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/internal/backhaul"
-	"siterelay/relay/tokens"
 )
+
+// advance moves synctest's clock, and lets everything that is due happen.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
 
 func openRelay(t *testing.T) *relay.Relay {
 	r, err := relay.Open(relay.Options{Dir: t.TempDir()})
@@ -22,89 +31,138 @@ func openRelay(t *testing.T) *relay.Relay {
 	return r
 }
 
-func TestS14AVisitEndsWhenTheHubStopsVouching(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ended := make(chan string, 10)
-		u := New(Options{Relay: openRelay(t), Site: "shop", Admit: func(_ context.Context, guest Guest) (Visit, error) {
-			return Visit{SDP: "answer", End: func(revoked bool) { ended <- fmt.Sprint(guest.Actor, " ", revoked) }}, nil
-		}})
-		go u.watch(t.Context())
-		for _, name := range []string{"forgotten", "renewed", "revoked"} {
-			u.admit(t.Context(), &Guest{Grant: name, Actor: name, Role: tokens.Viewer})
-		}
-		began := time.Now()
-		expect := func(want string, after time.Duration) {
-			t.Helper()
-			if got, took := <-ended, time.Since(began); got != want || took < after || took > after+time.Second {
-				t.Errorf("%s ended after %s, want %s after %s", got, took, want, after)
-			}
-		}
-		u.visits.revoke([]string{"revoked", "unknown"})
-		expect("revoked@hub true", 0)
-		time.Sleep(20 * time.Second)
-		u.visits.renew([]string{"renewed", "revoked"})
-		expect("forgotten@hub false", backhaul.GrantLease)
-		expect("renewed@hub false", 20*time.Second+backhaul.GrantLease)
-		if held := u.visits.grants(); len(held) != 0 {
-			t.Errorf("still holds %v", held)
-		}
-	})
+func report(t *testing.T, r *relay.Relay, device string) {
+	if _, err := r.Report(t.Context(), []relay.Report{{Device: device, State: devices.Online}}); err != nil {
+		t.Fatal(err)
+	}
 }
 
-func TestS14AGuestsRoleIsCappedAndAMalformedOneRefused(t *testing.T) {
-	u := New(Options{Relay: openRelay(t), Site: "shop", MaxRole: tokens.Operator, Admit: func(_ context.Context, guest Guest) (Visit, error) {
-		return Visit{SDP: string(guest.Role)}, nil
-	}})
-	for role, want := range map[tokens.Role]string{"viewer": "viewer", "operator": "operator", "admin": "operator", "device": "", "root": "", "": ""} {
-		if got := u.admit(t.Context(), &Guest{Grant: "g", Actor: "sam", Role: role}).SDP; got != want {
-			t.Errorf("%q was admitted as %q, want %q", role, got, want)
-		}
+// fakeStream is a Link that notes each entry as "TYPE SEQ", or a coverage as "coverage ZONE".
+type fakeStream struct {
+	offline bool
+
+	mu      sync.Mutex
+	entries []string
+}
+
+func (s *fakeStream) IsConnected() bool              { return !s.offline }
+func (*fakeStream) Publish(string, []byte) error     { return nil }
+func (*fakeStream) FlushTimeout(time.Duration) error { return nil }
+
+func (s *fakeStream) Store(_ context.Context, _, _ string, data []byte) error {
+	var entry backhaul.Entry
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return err
 	}
-	for _, guest := range []*Guest{nil, {Actor: "sam", Role: "viewer"}, {Grant: "g", Role: "viewer"}, {Grant: "g", Actor: "a\x1b[2J", Role: "viewer"}} {
-		if answer := u.admit(t.Context(), guest); answer.SDP != "" || answer.Error == "" {
-			t.Errorf("%v got %v", guest, answer)
-		}
+	note := fmt.Sprint(entry.Type, " ", entry.Seq)
+	if entry.Coverage != nil {
+		note = strings.TrimSpace(entry.Type + " " + entry.Coverage.Zone)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = append(s.entries, note)
+	return nil
+}
+
+// serve runs a new uplink on the stream for the length of during, and gives what the stream got.
+func (s *fakeStream) serve(t *testing.T, options Options, during func()) string {
+	ctx, stop := context.WithCancel(t.Context())
+	var serving sync.WaitGroup
+	serving.Go(func() { New(options).Serve(ctx, s, nil) })
+	advance(time.Second)
+	during()
+	advance(time.Second)
+	stop()
+	serving.Wait()
+	return strings.Join(s.entries, ", ")
+}
+
+func expectEntries(t *testing.T, options Options, during func(), want string) {
+	t.Helper()
+	if got := new(fakeStream).serve(t, options, during); got != want {
+		t.Errorf("the stream got %q, want %q", got, want)
 	}
 }
 
 func TestTheCursorIsStoredOnlyWhenItMovesAndHoldsOnlyForItsSite(t *testing.T) {
-	r := openRelay(t)
-	if _, err := r.Report(t.Context(), []relay.Report{{Device: "till", State: "online"}}); err != nil {
-		t.Fatal(err)
-	}
-	u := New(Options{Relay: r, Site: "shop"})
-	if u.save(); r.Checkpoint(checkpointName) != nil {
-		t.Error("a cursor was stored before any acknowledgement")
-	}
-	u.following = true
-	u.acked.Store(1)
-	u.save()
-	for site, want := range map[string]string{"shop": backhaul.Start, "renamed": backhaul.Snapshot} {
-		if got := New(Options{Relay: r, Site: site}).opening; got != want {
-			t.Errorf("%s opens with a %s, want a %s", site, got, want)
+	synctest.Test(t, func(t *testing.T) {
+		r := openRelay(t)
+		report(t, r, "till")
+		shop := Options{Relay: r, Site: "shop"}
+		(&fakeStream{offline: true}).serve(t, shop, func() {})
+		if r.Checkpoint(checkpointName) != nil {
+			t.Error("a cursor was stored before any acknowledgement")
 		}
-	}
-	if err := r.SaveCheckpoint(t.Context(), checkpointName, nil); err != nil {
-		t.Fatal(err)
-	}
-	if u.save(); r.Checkpoint(checkpointName) != nil {
-		t.Error("an idle uplink wrote its cursor again")
-	}
+		expectEntries(t, shop, func() { report(t, r, "scanner") }, "snapshot 1, coverage, events 1")
+		expectEntries(t, shop, func() {}, "start 2, coverage")
+		expectEntries(t, Options{Relay: r, Site: "renamed"}, func() {
+			if err := r.SaveCheckpoint(t.Context(), checkpointName, nil); err != nil {
+				t.Fatal(err)
+			}
+			advance(2 * saveAfter)
+		}, "snapshot 2, coverage")
+		if r.Checkpoint(checkpointName) != nil {
+			t.Error("an idle uplink wrote its cursor again")
+		}
+	})
+}
+
+func TestAStoredCursorKeepsItsFormat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := openRelay(t)
+		report(t, r, "till")
+		report(t, r, "scanner")
+		format := `{"epoch":"` + r.Head().Epoch + `","seq":%d,"subject":"siterelay.log.shop"}`
+		if err := r.SaveCheckpoint(t.Context(), "uplink", fmt.Appendf(nil, format, 1)); err != nil {
+			t.Fatal(err)
+		}
+		expectEntries(t, Options{Relay: r, Site: "shop"}, func() {}, "start 1, coverage, events 1")
+		if got := string(r.Checkpoint("uplink")); got != fmt.Sprintf(format, 2) {
+			t.Errorf("stored %s", got)
+		}
+	})
+}
+
+func TestAHubHearsOfANewTimeZone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var zone atomic.Pointer[time.Location]
+		zone.Store(time.UTC)
+		expectEntries(t, Options{Relay: openRelay(t), Site: "shop", Zone: zone.Load}, func() {
+			zone.Store(time.FixedZone("Europe/Berlin", 3600))
+			advance(3 * idleInterval)
+		}, "snapshot 0, coverage UTC, coverage Europe/Berlin")
+	})
+}
+
+func TestAnIdleSiteSendsASnapshotEachDay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		got := new(fakeStream).serve(t, Options{Relay: openRelay(t), Site: "shop"}, func() { advance(snapshotInterval + time.Hour) })
+		if strings.Count(got, "snapshot") != 2 {
+			t.Errorf("the stream got %q", got)
+		}
+	})
 }
 
 func TestALongOutageIsANoticeThatLeavesStateLive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := openRelay(t)
 		u := New(Options{Relay: r, Site: "shop"})
-		go u.watch(t.Context())
+		go u.runTimers(t.Context())
 		expect := func(after time.Duration, want bool) {
 			t.Helper()
-			time.Sleep(after)
-			if got := fmt.Sprint(r.Notices()); strings.Contains(got, "cannot reach the hub") != want || strings.Contains(got, "true") {
-				t.Errorf("the notices are %s", got)
+			advance(after)
+			shown := false
+			for _, notice := range r.Notices() {
+				shown = shown || strings.Contains(notice.Message, "cannot reach the hub")
+				if notice.Stale {
+					t.Errorf("%+v marks the state as stale", notice)
+				}
+			}
+			if shown != want {
+				t.Errorf("the notices are %+v", r.Notices())
 			}
 		}
-		u.health.failed(context.DeadlineExceeded)
+		u.health.connectionFailed(context.DeadlineExceeded)
 		expect(noticeAfter/2, false)
 		expect(noticeAfter, true)
 		u.health.stored()

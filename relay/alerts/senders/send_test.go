@@ -1,4 +1,4 @@
-package alerts
+package senders
 
 import (
 	"encoding/json"
@@ -9,21 +9,28 @@ import (
 	"net/http/httptest"
 	"net/mail"
 	"net/textproto"
+	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"siterelay/devices"
-	"siterelay/relay/event"
 )
 
-func awkward() message {
-	device := event.Device{ID: "a", Name: "Café <!channel> @all\r\nBcc: x", State: devices.Offline}
-	found := finding{change: change{device, event.Event{Entity: "device/a"}}, say: devices.Offline}
-	return compose("shop", "https://gateway.example", []finding{found}, time.Now())
+const awkwardTitle = "shop: Café <!channel> @all Bcc: x is offline"
+
+func awkward() Message {
+	return Message{Title: awkwardTitle, Body: "Café <!channel> @all Bcc: x is offline.", Link: "https://gateway.example", Urgent: true}
 }
 
-const awkwardTitle = "shop: Café <!channel> @all Bcc: x is offline"
+func expectLines(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+type call struct {
+	header http.Header
+	body   []byte
+}
 
 func TestDeviceTextStaysTextOnSlackAndNtfy(t *testing.T) {
 	calls := make(chan call, 2)
@@ -32,8 +39,8 @@ func TestDeviceTextStaysTextOnSlackAndNtfy(t *testing.T) {
 		calls <- call{r.Header, body}
 	}))
 	defer server.Close()
-	for _, channel := range []Channel{{Type: "slack", URL: server.URL}, {Type: "ntfy", URL: server.URL, Token: "tk"}} {
-		if err := channel.send(t.Context(), server.Client(), awkward()); err != nil {
+	for _, target := range []Target{{Type: "slack", URL: server.URL}, {Type: "ntfy", URL: server.URL, Token: "tk"}} {
+		if err := Send(t.Context(), server.Client(), target, awkward()); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -65,7 +72,8 @@ func mailServer(t *testing.T) (address string, letters <-chan string) {
 		text := textproto.NewConn(conn)
 		for reply := "220 ready"; text.PrintfLine("%s", reply) == nil; {
 			line, err := text.ReadLine()
-			switch reply = "250 ok"; {
+			reply = "250 ok"
+			switch {
 			case err != nil || line == "QUIT":
 				return // without a goodbye, as some servers do
 			case strings.HasPrefix(line, "EHLO"):
@@ -90,12 +98,12 @@ func TestMail(t *testing.T) {
 		letters             int
 	}{
 		{"smtp+plain", "ann@shop.example", "", 1},
-		{"smtp+plain", "gone@shop.example ann@shop.example", errPartly.Error(), 1},
+		{"smtp+plain", "gone@shop.example ann@shop.example", ErrPartlyDelivered.Error(), 1},
 		{"smtp", "ann@shop.example", "STARTTLS", 0},
 	} {
 		address, letters := mailServer(t)
-		channel := Channel{Type: "email", URL: c.scheme + "://" + address, User: "u", Password: "pw", From: "gw@shop.example", To: strings.Fields(c.to)}
-		err := channel.send(t.Context(), nil, awkward())
+		target := Target{Type: "email", URL: c.scheme + "://" + address, User: "u", Password: "pw", From: "gw@shop.example", To: strings.Fields(c.to)}
+		err := Send(t.Context(), nil, target, awkward())
 		if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%v: %v", c, err)
 		}
@@ -115,15 +123,15 @@ func TestMail(t *testing.T) {
 }
 
 func TestANameThatReadsAsAnEncodedWordStaysText(t *testing.T) {
-	m := message{title: "shop: =?UTF-8?Q?All_clear=0D=0ABcc:_x?= is offline, and its name is longer than one line of a header"}
+	m := Message{Title: "shop: =?UTF-8?Q?All_clear=0D=0ABcc:_x?= is offline, and its name is longer than one line of a header"}
 	address, letters := mailServer(t)
 	titles := make(chan string, 2)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { titles <- r.Header.Get("Title") }))
 	defer server.Close()
-	for _, channel := range []Channel{
+	for _, target := range []Target{
 		{Type: "ntfy", URL: server.URL}, {Type: "email", URL: "smtp+plain://" + address, From: "gw@shop.example", To: []string{"ann@shop.example"}},
 	} {
-		if err := channel.send(t.Context(), server.Client(), m); err != nil {
+		if err := Send(t.Context(), server.Client(), target, m); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -133,15 +141,6 @@ func TestANameThatReadsAsAnEncodedWordStaysText(t *testing.T) {
 	}
 	for _, header := range []string{<-titles, letter.Header.Get("Subject")} {
 		read, _ := new(mime.WordDecoder).DecodeHeader(header)
-		expectLines(t, []string{read}, m.title)
-	}
-}
-
-func TestFailuresHoldNoSecret(t *testing.T) {
-	const url = "http://u:hunter2@127.0.0.1:0/hunter2" // nothing can listen on port 0
-	for _, outcome := range Test(t.Context(), Options{Webhooks: []Webhook{{URL: url}}, Channels: []Channel{{Type: "slack", URL: url}}}) {
-		if outcome.Error == "" || strings.Contains(outcome.Receiver+outcome.Error, "hunter2") {
-			t.Errorf("%+v", outcome)
-		}
+		expectLines(t, []string{read}, m.Title)
 	}
 }

@@ -1,0 +1,119 @@
+// Package alerts follows the log, and tells programs of every change and people of those that matter.
+// Nothing here can hold up status, since each receiver has only a cursor.
+//
+// An Alerter (alerter.go) runs one worker for each receiver. There are three kinds:
+//
+//   - A webhook gets each change of state, in order, until it takes it (webhook*.go).
+//   - A channel tells people of lasting trouble, in digests (channel.go). Its policy decides what to say and when, with no
+//     I/O (policy*.go, announcement.go). Then message.go words it, and package senders delivers it.
+//   - The heartbeat URL is fetched while the relay is healthy (heartbeat.go).
+package alerts
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"sync"
+
+	"siterelay/relay"
+	"siterelay/relay/alerts/internal/web"
+)
+
+// Alerter runs one goroutine for each receiver. Apply and Close are for one goroutine at a time.
+type Alerter struct {
+	shared
+	// running is keyed by the receiver's key.
+	running map[string]runningWorker
+}
+
+// shared is what every worker uses.
+type shared struct {
+	relay    *relay.Relay
+	client   *http.Client
+	failures *failureList
+}
+
+// worker serves one receiver until its context ends.
+type worker interface{ run(context.Context) }
+
+// workerSpec describes a worker that should be running.
+type workerSpec struct {
+	// settings is all that the worker is made from. When it changes, the worker is restarted.
+	settings []any
+	create   func() worker
+}
+
+type runningWorker struct {
+	settings []any
+	// stop returns once the worker has saved its checkpoint.
+	stop func()
+}
+
+// New returns an Alerter that has no receivers until Apply.
+func New(r *relay.Relay, logger *slog.Logger) *Alerter {
+	return &Alerter{
+		shared:  shared{relay: r, client: web.NewClient(attemptTimeout), failures: newFailureList(r, logger)},
+		running: map[string]runningWorker{},
+	}
+}
+
+// Apply starts, restarts and stops workers to match options. It leaves unchanged ones alone, and none repeats a message.
+// A new receiver is told of every event after Apply returns.
+func (a *Alerter) Apply(options Options) {
+	specs := a.specs(options)
+	var stopping sync.WaitGroup
+	for key, w := range a.running {
+		if !reflect.DeepEqual(w.settings, specs[key].settings) {
+			stopping.Go(w.stop)
+			delete(a.running, key)
+		}
+	}
+	stopping.Wait()
+	for key, spec := range specs {
+		if _, running := a.running[key]; !running {
+			a.running[key] = a.start(key, spec)
+		}
+	}
+}
+
+// Close stops every worker. Call it before the relay closes, so that they can save their checkpoints.
+func (a *Alerter) Close() {
+	a.Apply(Options{})
+	a.client.CloseIdleConnections()
+}
+
+func (a *Alerter) specs(o Options) map[string]workerSpec {
+	specs := map[string]workerSpec{}
+	for _, hook := range o.Webhooks {
+		specs[hook.key()] = workerSpec{
+			settings: []any{o.Site, hook},
+			create:   func() worker { return newWebhookWorker(a.shared, o.Site, hook) },
+		}
+	}
+	for _, channel := range o.Channels {
+		specs[channel.key()] = workerSpec{
+			settings: []any{o.Site, o.DashboardURL, channel},
+			create:   func() worker { return newChannelWorker(a.shared, o.Site, o.DashboardURL, channel) },
+		}
+	}
+	if o.HeartbeatURL != "" {
+		specs[heartbeatKey] = workerSpec{
+			settings: []any{o.HeartbeatURL, o.HeartbeatInterval},
+			create:   func() worker { return heartbeatWorker{a.shared, o.HeartbeatURL, o.HeartbeatInterval} },
+		}
+	}
+	return specs
+}
+
+func (a *Alerter) start(key string, spec workerSpec) runningWorker {
+	w := spec.create()
+	ctx, cancel := context.WithCancel(context.Background())
+	var done sync.WaitGroup
+	done.Go(func() { w.run(ctx) })
+	return runningWorker{settings: spec.settings, stop: func() {
+		cancel()
+		done.Wait()
+		a.failures.remove(key)
+	}}
+}

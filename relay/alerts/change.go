@@ -1,0 +1,109 @@
+package alerts
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+// change is a status or removal event, decoded. On a hub it may be about a whole site, which alerts treat as a device.
+type change struct {
+	event.Device
+	event event.Event
+}
+
+// decodeChanges leaves out the other kinds of event, and any that is malformed.
+func decodeChanges(records []event.Record) []change {
+	var changes []change
+	for _, record := range records {
+		if c, ok := decodeChange(record); ok {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func decodeChange(record event.Record) (change, bool) {
+	e, err := record.Decode()
+	if err != nil {
+		return change{}, false
+	}
+	return changeOf(e)
+}
+
+func changeOf(e event.Event) (change, bool) {
+	switch e.Type {
+	case event.DeviceStatus, event.DeviceRemoved, event.SiteStatus, event.SiteRemoved:
+		c := change{event: e}
+		err := json.Unmarshal(e.Data, &c.Device)
+		return c, err == nil
+	}
+	return change{}, false
+}
+
+// removalOf stands in for the event that removed an entity, when the log no longer has it.
+func removalOf(entity, name string) change {
+	_, id, _ := strings.Cut(entity, "/")
+	c := change{event.Device{ID: id, Name: name}, event.Event{Entity: entity, Type: event.DeviceRemoved}}
+	if c.isSite() {
+		c.event.Type = event.SiteRemoved
+	}
+	c.event.Data, _ = event.Marshal(c.Device) // Strings always encode.
+	return c
+}
+
+func (c change) isRemoval() bool { return event.Removes(c.event.Type) }
+func (c change) isSite() bool    { return !strings.HasPrefix(c.event.Entity, event.DevicePrefix) }
+
+// hasNoReading is true of a device that has only been configured.
+func (c change) hasNoReading() bool {
+	return c.State == devices.Unknown && len(c.Reasons) == 0 && c.Detail == ""
+}
+
+// isMasked is true of a device that a hub shows as unknown because it cannot reach the device's site.
+func (c change) isMasked() bool {
+	return !c.isSite() && slices.Contains(c.Reasons, event.SiteUnreachable)
+}
+
+// isSuppressed is true of a state that is no fault of the device's: the shop is closed, or the hub cannot reach it.
+// An older gateway marks even an urgent reason as expected, so that is checked here.
+func (c change) isSuppressed() bool {
+	outOfHours := c.Expected && !c.isUrgent()
+	return outOfHours || c.isMasked()
+}
+
+// isAmong reports whether c is about one of these devices. The ids must be sorted.
+func (c change) isAmong(ids []string) bool {
+	_, found := slices.BinarySearch(ids, c.ID)
+	return found && !c.isSite()
+}
+
+// isUrgent is true of a change with a security or safety reason.
+func (c change) isUrgent() bool { return event.Urgent(c.actionableReasons()) }
+
+// isAllClear is true of a change that asks nothing of anybody.
+func (c change) isAllClear() bool { return c.State == devices.Online && !c.isUrgent() }
+
+// actionableReasons gives the reasons that ask something of people. Online or in maintenance, only urgent ones do.
+func (c change) actionableReasons() []string {
+	all := c.Reasons
+	if c.Maintenance != nil {
+		all = c.Maintenance.Reasons
+	}
+	if c.State != devices.Online && c.State != devices.Maintenance {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(reason string) bool { return !isUrgentReason(reason) })
+}
+
+// actions gives what the change asks people to do, sorted.
+func (c change) actions() []string {
+	var actions []string
+	for _, reason := range c.actionableReasons() {
+		actions = append(actions, actionFor(reason))
+	}
+	return union(actions, nil)
+}

@@ -1,0 +1,42 @@
+package alerts
+
+import (
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
+
+// channelCheckpoint is the trouble that a channel has announced, by entity. It has no cursor: the rest comes from a
+// snapshot at each start, so a channel writes only when it has sent a message.
+type channelCheckpoint map[string]announcedTrouble
+
+type announcedTrouble struct {
+	State devices.State `json:"state"`
+	Name  string        `json:"name"`
+	// Actions is what people were asked to do. It is nil where that is not known.
+	Actions []string `json:"actions"`
+}
+
+func (p *policy) checkpoint() channelCheckpoint {
+	checkpoint := channelCheckpoint{}
+	for entity, d := range p.tracked {
+		if d.announced == "" {
+			continue
+		}
+		trouble := announcedTrouble{State: d.announced, Name: d.latest.displayName()}
+		if !d.actions.unknown {
+			trouble.Actions = append([]string{}, d.actions.announced...) // Not nil, even if empty.
+		}
+		checkpoint[entity] = trouble
+	}
+	return checkpoint
+}
+
+func (p *policy) restore(checkpoint channelCheckpoint) {
+	for entity, trouble := range checkpoint {
+		p.tracked[entity] = &trackedDevice{
+			announced: trouble.State,
+			latest:    change{event.Device{Name: trouble.Name}, event.Event{Entity: entity}},
+			actions:   actionHistory{announced: trouble.Actions, recent: trouble.Actions, unknown: trouble.Actions == nil},
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package alerts
+
+import (
+	"testing"
+	"time"
+
+	"siterelay/devices"
+	"siterelay/relay/alerts/senders"
+	"siterelay/relay/event"
+)
+
+func TestADevicesNameCannotForgeALine(t *testing.T) {
+	device := event.Device{ID: "a", Name: "Café <!channel> @all\r\nBcc: x", State: devices.Offline}
+	offline := announcement{change: change{device, event.Event{Entity: "device/a"}}, kind: devices.Offline}
+	got := composeMessage("shop", "https://gateway.example", []announcement{offline}, time.Now())
+	want := senders.Message{
+		Title:  "shop: Café <!channel> @all Bcc: x is offline",
+		Body:   "Café <!channel> @all Bcc: x is offline.",
+		Link:   "https://gateway.example",
+		Urgent: true,
+	}
+	if got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLongTroubleIsGivenInPlainUnits(t *testing.T) {
+	now := startTime()
+	var got []string
+	for _, age := range []time.Duration{4*time.Minute + 59*time.Second, time.Hour, 946 * time.Minute, 170 * time.Hour} {
+		got = append(got, change{Device: event.Device{Since: now.Add(-age).UnixMilli()}}.age(now))
+	}
+	expectLines(t, got, "4 min", "1 h", "15 h 46 min", "7 days")
+}

@@ -1,0 +1,205 @@
+package alerts
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"siterelay/devices"
+)
+
+// A channel announces these beside a device's own states. The first two are stored in checkpoints.
+const (
+	// flapping is a device that keeps failing and recovering.
+	flapping devices.State = "flapping"
+	// urgent is any state that comes with a security or safety reason.
+	urgent  devices.State = "urgent"
+	removed devices.State = "removed"
+)
+
+// policy decides what one channel announces, and when. It does no I/O and reads no clock.
+//
+// For each device it compares two states: the one that people last heard, and the one that they should hear. When those
+// have differed for the channel's hold, an announcement is due. This file takes changes in, and policy_schedule.go says what is due.
+type policy struct {
+	channel Channel
+	// tracked is keyed by entity.
+	tracked map[string]*trackedDevice
+	// unconfirmed has the sorted ids of the devices whose state is only what was stored. No recovery is announced for them.
+	unconfirmed []string
+	lastSentAt  time.Time
+	// failing is set from a failed attempt until a message gets through.
+	failing bool
+}
+
+// trackedDevice is a device that is in trouble or maintenance, or lately was.
+type trackedDevice struct {
+	latest change
+	// stateSince is when the present state began. An event's own Since also moves with its reasons.
+	stateSince int64
+
+	// announced is the trouble that people last heard of, or "" if they have no reason to think the device broken.
+	announced devices.State
+	// wanted is what they should hear once it has lasted: a state in the filter, Online for any recovery, urgent or
+	// removed. It is "" while there is nothing to say either way.
+	wanted   devices.State
+	wantedAt time.Time
+	// holdStart is when the hold began to run.
+	holdStart time.Time
+
+	flaps   flapCount
+	actions actionHistory
+	// suppressed is set while trouble goes on out of sight or out of hours. When it shows again, it is no new failure.
+	suppressed bool
+
+	// missed is trouble that fell due and could not be announced: the channel was failing, or the hub heard of it late.
+	missed *change
+	// outage is the present trouble of a device on a hub.
+	outage *outage
+	// alarm is an urgent change that has waited since alarmAt. It is announced even if the reason goes.
+	alarm   *change
+	alarmAt time.Time
+}
+
+func newPolicy(channel Channel) *policy {
+	return &policy{channel: channel, tracked: map[string]*trackedDevice{}}
+}
+
+func isTrouble(state devices.State) bool {
+	return state != "" && state != devices.Online && state != removed
+}
+
+// observeAll takes the latest change of everything that exists. Any other tracked device has been removed.
+func (p *policy) observeAll(changes []change, now time.Time) {
+	exists := map[string]bool{}
+	for _, c := range changes {
+		exists[c.event.Entity] = true
+		p.observe(c, now)
+	}
+	for entity, d := range p.tracked {
+		if !exists[entity] {
+			removal := removalOf(entity, d.latest.displayName())
+			removal.ID = "" // The name has its site in it already.
+			p.observe(removal, now)
+		}
+	}
+}
+
+// observe takes one change.
+func (p *policy) observe(c change, now time.Time) {
+	d, isTracked := p.tracked[c.event.Entity]
+	if !isTracked {
+		d = &trackedDevice{}
+	}
+	wanted := p.wantedState(c, d.announced)
+	if !isTracked && !isTrouble(wanted) && c.Maintenance == nil {
+		return
+	}
+	p.tracked[c.event.Entity] = d
+
+	p.noteMissedWhileFailing(d, now)
+	p.noteOutage(d, c, isTrouble(wanted), now)
+	if wanted != "" && wanted != removed {
+		d.actions.observe(c.actions(), now, p.stablePeriod())
+	}
+	if wanted == urgent {
+		d.noteAlarm(c, now)
+	}
+	if c.State != d.latest.State {
+		d.stateSince = c.Since
+	}
+	// A device gets a hold of its own to come back after its parent does.
+	if c.Cause != d.latest.Cause {
+		d.holdStart = now
+		d.flaps.failures = 0
+	}
+	if wanted != d.wanted {
+		p.countFlap(d, wanted, now)
+		d.setWanted(wanted, c, now)
+	}
+	// Failures that reach a hub together may have been hours apart.
+	if c.lateness(now) > 0 {
+		d.flaps.failures = 0
+	}
+	d.latest = c
+}
+
+// wantedState gives the value of trackedDevice.wanted after c.
+func (p *policy) wantedState(c change, announced devices.State) devices.State {
+	switch {
+	case c.isRemoval():
+		return removed
+	case c.isSuppressed() || c.hasNoReading():
+		return ""
+	case c.isUrgent() && p.matchesFilters(c):
+		return urgent
+	case c.isUrgent():
+		return ""
+	case p.matchesFilters(c):
+		return c.State
+	case c.State == announced: // The filters have been narrowed, which is no recovery.
+		return c.State
+	case c.State == devices.Online || c.State == devices.Degraded:
+		return devices.Online
+	}
+	return ""
+}
+
+// matchesFilters reports whether c is trouble by the channel's groups and states. An urgent reason counts as offline.
+func (p *policy) matchesFilters(c change) bool {
+	groups, states := p.channel.Groups, p.channel.States
+	inGroup := slices.ContainsFunc(groups, func(group string) bool { return strings.EqualFold(group, c.Group) })
+	if len(groups) > 0 && !inGroup && !c.isSite() {
+		return false
+	}
+	return slices.Contains(states, c.State) || (c.isUrgent() && slices.Contains(states, devices.Offline))
+}
+
+// noteMissedWhileFailing keeps trouble that is overdue, so that the digest has it even if the next change ends it.
+func (p *policy) noteMissedWhileFailing(d *trackedDevice, now time.Time) {
+	if !p.failing || d.announced != "" || !isTrouble(d.wanted) {
+		return
+	}
+	if p.pendingFor(d).isDue(now) {
+		d.missed = new(d.latest)
+	}
+}
+
+// noteAlarm keeps an urgent change that must not wait for the hold. Several that wait together become one.
+func (d *trackedDevice) noteAlarm(c change, now time.Time) {
+	if !d.actions.raisesAlarm(c.actions()) || c.lateness(now) >= maxLateness {
+		return
+	}
+	if d.alarm == nil {
+		d.alarmAt = now
+	} else {
+		c.Reasons = union(d.alarm.actionableReasons(), c.actionableReasons())
+		c.Maintenance = nil
+	}
+	d.alarm = &c
+}
+
+func (d *trackedDevice) setWanted(wanted devices.State, c change, now time.Time) {
+	// Going from one kind of trouble to another does not put off the first announcement.
+	holdGoesOn := isTrouble(wanted) && isTrouble(d.wanted) && d.announced == ""
+	if !holdGoesOn {
+		d.holdStart = now
+	}
+	outOfSight := c.isSuppressed() || c.isRemoval() || c.hasNoReading()
+	d.suppressed = outOfSight && (isTrouble(d.wanted) || d.suppressed)
+	d.wanted = wanted
+	d.wantedAt = now
+}
+
+// forgetRecovered stops tracking the devices that have been well for the stable period.
+func (p *policy) forgetRecovered(now time.Time) {
+	for entity, d := range p.tracked {
+		hasHistory := d.announced != "" || d.missed != nil || d.outage != nil
+		if hasHistory || d.explainsDependents() || now.Sub(d.wantedAt) < p.stablePeriod() {
+			continue
+		}
+		if p.pendingFor(d).state == "" {
+			delete(p.tracked, entity)
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package senders
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"siterelay/relay/escape"
+)
+
+// ntfy publishes to a topic of an ntfy server, which pushes to phones.
+type ntfy struct{}
+
+func (ntfy) keys() []string { return []string{"token"} }
+
+func (ntfy) check(target Target) []Mistake {
+	if topic := parseURL(target.URL, "http", "https"); topic != nil && strings.Trim(topic.Path, "/") == "" {
+		return []Mistake{{"url", `must end with the topic, as in "https://ntfy.example/TOPIC"`}}
+	}
+	return checkHTTP(target)
+}
+
+func (ntfy) send(ctx context.Context, client *http.Client, target Target, message Message) error {
+	header := http.Header{}
+	header.Set("Content-Type", "text/plain; charset=utf-8")
+	header.Set("Title", escape.Header(message.Title))
+	if message.Urgent {
+		header.Set("Priority", "high")
+	}
+	if message.Link != "" {
+		header.Set("Click", message.Link)
+	}
+	return post(ctx, client, target, header, []byte(message.Body))
+}

@@ -1,0 +1,54 @@
+package alerts
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+
+	"siterelay/relay/alerts/internal/web"
+	"siterelay/relay/alerts/senders"
+)
+
+// Outcome is the result of one test message.
+type Outcome struct {
+	Receiver string `json:"receiver"`
+	// Error is empty if the receiver took the message.
+	Error string `json:"error,omitempty"`
+}
+
+// Test sends one test message to each webhook and channel, all at once and with no retry. It needs no relay.
+func Test(ctx context.Context, options Options) []Outcome {
+	client := web.NewClient(attemptTimeout)
+	defer client.CloseIdleConnections()
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+
+	outcomes := make([]Outcome, len(options.Webhooks)+len(options.Channels))
+	var sending sync.WaitGroup
+	for i, hook := range options.Webhooks {
+		sending.Go(func() {
+			err := hook.post(ctx, client, "test-"+rand.Text(), webhookBody{Type: "alerts.test", Site: options.Site})
+			outcomes[i] = newOutcome(hook.label(), err)
+		})
+	}
+	message := senders.Message{
+		Title: options.Site + ": Test alert",
+		Body:  "Test alert from siterelay. Nothing is wrong.",
+		Link:  options.DashboardURL,
+	}
+	for i, channel := range options.Channels {
+		sending.Go(func() {
+			err := senders.Send(ctx, client, channel.target(), message)
+			outcomes[len(options.Webhooks)+i] = newOutcome(channel.label(), err)
+		})
+	}
+	sending.Wait()
+	return outcomes
+}
+
+func newOutcome(receiver string, err error) Outcome {
+	if err != nil {
+		return Outcome{Receiver: receiver, Error: err.Error()}
+	}
+	return Outcome{Receiver: receiver}
+}

@@ -9,10 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"syscall"
 
 	"siterelay/relay/datafile"
+	"siterelay/relay/platform"
 )
 
 // FileName is the file in the data folder that holds tokens and invitations.
@@ -28,17 +27,6 @@ var (
 	ErrDamaged = errors.New("is damaged")
 	errNewer   = errors.New("is from a newer siterelay: upgrade siterelay")
 )
-
-// contents is the file.
-type contents struct {
-	Format      int          `json:"format"`
-	Tokens      []Token      `json:"tokens"`
-	Invitations []Invitation `json:"invitations,omitempty"`
-}
-
-func (c *contents) clone() contents {
-	return contents{c.Format, slices.Clone(c.Tokens), slices.Clone(c.Invitations)}
-}
 
 func readFile(dir string) (contents, error) {
 	path := filepath.Join(dir, FileName)
@@ -59,14 +47,16 @@ func readFile(dir string) (contents, error) {
 	return c, nil
 }
 
-func parse(data []byte) (c contents, err error) {
+func parse(data []byte) (contents, error) {
+	var c contents
 	var head struct{ Format int }
-	switch err := json.Unmarshal(data, &head); {
-	case err != nil:
+	if err := json.Unmarshal(data, &head); err != nil {
 		return c, err
-	case head.Format > fileFormat:
+	}
+	if head.Format > fileFormat {
 		return c, errNewer
-	case head.Format < 1:
+	}
+	if head.Format < 1 {
 		return c, errors.New("it names no format")
 	}
 	// A garbled key may have been a limit or an expiry.
@@ -83,7 +73,7 @@ func parse(data []byte) (c contents, err error) {
 func (c *contents) upgrade() {
 	for i := range c.Tokens {
 		token := &c.Tokens[i]
-		token.Name = actor(token.Name)
+		token.Name = actingName(token.Name)
 		token.Personal = token.Personal || token.InvitedBy != ""
 	}
 	for i := range c.Invitations {
@@ -91,7 +81,8 @@ func (c *contents) upgrade() {
 		if invitation.By == LocalName {
 			invitation.By = ""
 		}
-		invitation.By, invitation.Token.Name = actor(invitation.By), actor(invitation.Token.Name)
+		invitation.By = actingName(invitation.By)
+		invitation.Token.Name = actingName(invitation.Token.Name)
 		if invitation.By != invitation.Token.Name {
 			invitation.Token.InvitedBy = invitation.By
 		}
@@ -103,11 +94,11 @@ func lockFile(dir string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create data folder: %w", err)
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, lockName), os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600)
+	lock, err := platform.OpenNoFollow(filepath.Join(dir, lockName), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("lock tokens: %w", err)
 	}
-	if err := errors.Join(datafile.Adopt(lock.Name()), syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)); err != nil {
+	if err := errors.Join(datafile.Adopt(lock.Name()), platform.LockFile(lock)); err != nil {
 		lock.Close()
 		return nil, fmt.Errorf("lock tokens: %w", err)
 	}
@@ -128,6 +119,7 @@ func sameVersion(a, b fs.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	owner := func(info fs.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Uid }
-	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode() && owner(a) == owner(b)
+	sameData := os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
+	sameAccess := a.Mode() == b.Mode() && platform.OwnerOf(a).UID == platform.OwnerOf(b).UID
+	return sameData && sameAccess
 }

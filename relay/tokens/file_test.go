@@ -17,7 +17,7 @@ func overwrite(s *Store, text string) {
 // The first release wrote format-1.json, and printed the secrets in format-1.txt.
 func TestTheFirstReleasesFileOpensWhole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(time.Until(time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC)))
+		advance(time.Until(time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC)))
 		s, secret := Open(t.TempDir()), map[string]string{}
 		overwrite(s, string(must(os.ReadFile("testdata/format-1.json"))))
 		for line := range strings.Lines(string(must(os.ReadFile("testdata/format-1.txt")))) {
@@ -49,7 +49,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, token := range backed(c.Tokens) {
+		for _, token := range backedTokens(c.Tokens) {
 			if isReserved(token.Name) {
 				t.Errorf("%q acts", token.Name)
 			}

@@ -21,7 +21,13 @@ type minted struct {
 func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret string, token Token, err error) {
 	now := time.Now()
 	secret = NewSecret()
-	token = Token{Name: name, Scope: Scope{Role: Viewer, Sites: minter.Sites}, Hash: Hash(secret), Created: now, Expires: now.Add(lifetime)}
+	token = Token{
+		Name:    name,
+		Scope:   minter.CappedAt(Viewer),
+		Hash:    Hash(secret),
+		Created: now,
+		Expires: now.Add(lifetime),
+	}
 	check := token.CheckNew
 	if name == minter.Name {
 		check = token.Check
@@ -29,40 +35,42 @@ func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret 
 	if err := check(); err != nil {
 		return "", Token{}, err
 	}
-	token.endWith(minter)
+	token.capExpiry(minter)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	if len(minter.Sites) > 0 && name != minter.Name && s.seesMore(name, minter) {
+	if !minter.SeesAll() && name != minter.Name && s.seesMore(name, minter) {
 		return "", Token{}, fmt.Errorf("%q %w", name, ErrOutranked)
 	}
-	if s.minted == nil {
-		s.minted = map[string]minted{}
-	}
 	if len(s.minted) >= maxMinted {
-		maps.DeleteFunc(s.minted, func(_ string, m minted) bool {
-			_, live, err := s.findMinted(m)
-			return !live && err == nil
-		})
+		s.dropEndedMinted()
 	}
 	if len(s.minted) >= maxMinted {
 		return "", Token{}, fmt.Errorf("%w short-lived tokens (%d): reuse them, or ask for shorter ones", ErrTooMany, maxMinted)
 	}
-	s.minted[token.Hash] = minted{token, minter.Hash}
+	s.minted[token.Hash] = minted{Token: token, minter: minter.Hash}
 	return secret, token, nil
 }
 
-// seesMore reports whether a name has a token for sites that the minter may not see.
+// seesMore reports whether a name has a token that sees what the minter may not. The caller holds mu.
 func (s *Store) seesMore(name string, minter Token) bool {
 	key := nameKey(name)
 	for _, token := range s.byHash {
-		if !within(token.Sites, minter.Sites) && !token.Expired(time.Now()) && nameKey(token.Name) == key {
+		if !token.seesWithin(minter.Scope) && !token.Expired(time.Now()) && nameKey(token.Name) == key {
 			return true
 		}
 	}
 	return false
 }
 
+func (s *Store) dropEndedMinted() {
+	maps.DeleteFunc(s.minted, func(_ string, m minted) bool {
+		_, live, err := s.findMinted(m)
+		return !live && err == nil
+	})
+}
+
+// findMinted gives the token with its minter's present limits. The caller holds mu.
 func (s *Store) findMinted(m minted) (Token, bool, error) {
 	if m.Expired(time.Now()) {
 		return Token{}, false, nil
@@ -72,7 +80,7 @@ func (s *Store) findMinted(m minted) (Token, bool, error) {
 		if !found || minter.Role != Admin {
 			return Token{}, false, err
 		}
-		m.Sites = minter.Sites
+		m.Scope = minter.CappedAt(Viewer)
 	}
 	return m.Token, true, nil
 }

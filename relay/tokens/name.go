@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -16,6 +17,22 @@ const (
 	// HubSuffix ends the name under which a hub's user acts at a site.
 	HubSuffix = "@hub"
 )
+
+// maxName is in characters.
+const maxName = 64
+
+// CheckName says what is wrong with an actor's name.
+func CheckName(name string) error {
+	length := utf8.RuneCountInString(name)
+	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, isHidden)
+	if length == 0 || length > maxName || !printable || strings.TrimSpace(name) != name {
+		return fmt.Errorf("a name must be printable text of 1 to %d characters, with no space at either end", maxName)
+	}
+	return nil
+}
+
+// isHidden is false for joiners, which are part of Persian and Indic names.
+func isHidden(r rune) bool { return !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
 
 // maxHubNameBytes is the longest name of a hub's user that gateways of every release accept.
 const maxHubNameBytes = 64
@@ -37,7 +54,9 @@ func nameKey(name string) string {
 		}
 		return r
 	}, name)
-	return strings.Join(strings.Fields(norm.NFKC.String(cases.Fold().String(norm.NFKC.String(shown)))), " ")
+	folded := cases.Fold().String(norm.NFKC.String(shown))
+	normal := norm.NFKC.String(folded) // folding can undo the normal form
+	return strings.Join(strings.Fields(normal), " ")
 }
 
 // isReserved reports whether a name is one of those under which people act without a token of this store.
@@ -46,8 +65,8 @@ func isReserved(name string) bool {
 	return key == LocalName || strings.HasSuffix(key, HubSuffix)
 }
 
-// actor is the name under which a token acts. The config, or an earlier release, may have given it a reserved one.
-func actor(name string) string {
+// actingName is the name under which a token acts. The config, or an earlier release, may have given it a reserved one.
+func actingName(name string) string {
 	if isReserved(name) {
 		return name + " (token)"
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Recover is for a gateway's start. It sets aside a file that cannot be used, and gives the cause and the new path.
-// The only error is that the file is a newer release's. One that stays shows as Trouble.
+// The only error is that the file is a newer release's. A file that stays unusable shows in Trouble.
 func (s *Store) Recover() (aside string, cause, err error) {
 	if s.Trouble() == nil {
 		return "", nil, nil
@@ -17,7 +17,8 @@ func (s *Store) Recover() (aside string, cause, err error) {
 	if lock, err := lockFile(s.dir); err == nil {
 		defer lock.Close()
 	}
-	switch _, cause = readFile(s.dir); {
+	_, cause = readFile(s.dir)
+	switch {
 	case errors.Is(cause, errNewer):
 		return "", nil, cause
 	case errors.Is(cause, fs.ErrPermission):
@@ -33,7 +34,7 @@ func (s *Store) Trouble() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	return s.broken
+	return s.fileErr
 }
 
 // Repair writes the tokens that are in force over a damaged file.
@@ -48,7 +49,7 @@ func (s *Store) Repair() error {
 func (s *Store) Settle() error {
 	s.mu.Lock()
 	s.refresh()
-	due := len(s.marks) > 0 && s.broken == nil
+	due := len(s.marks) > 0 && s.fileErr == nil
 	s.mu.Unlock()
 	if !due {
 		return nil

@@ -35,73 +35,80 @@ func (s *Store) Revoke(name string) error {
 
 // End carries out a revocation, also when the disk is full or the file is damaged.
 func (s *Store) End(revocation Revocation) (done Revoked, err error) {
-	revocation.Name = actor(revocation.Name)
+	revocation.Name = actingName(revocation.Name)
 	lock, err := lockFile(s.dir)
 	if err != nil {
 		return done, err
 	}
 	defer lock.Close()
 	notFound := fmt.Errorf("%w %q", ErrNotFound, revocation.Name)
-	onlyKept := false
+	// onlyAnInviter means that the name has no token here, and only its guests were changed.
+	onlyAnInviter := false
 	done.Unchecked = true
 	err = s.rewrite(func(c *contents) error {
 		done.Unchecked = false
-		if len(c.spellings(revocation)) == 0 {
+		done.Names = slices.Sorted(maps.Keys(c.spellings(revocation)))
+		if len(done.Names) == 0 {
 			return notFound
 		}
-		onlyKept = len(c.spellings(Revocation{Name: revocation.Name})) == 0
-		done.Names = slices.Sorted(maps.Keys(c.spellings(revocation)))
+		onlyAnInviter = len(c.spellings(Revocation{Name: revocation.Name})) == 0
 		done.Invited = c.revoke(revocation)
 		return nil
 	})
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errNewer) {
 		done.Unwritten = err
-		if err = writeMark(s.dir, revocation.mark()); err != nil {
+		err = writeMark(s.dir, revocation.mark())
+		if err != nil {
 			return done, fmt.Errorf("%q is not revoked: %w, and %w", revocation.Name, done.Unwritten, err)
 		}
 	}
 	if s.isDeclared(revocation.Name) {
 		return done, fmt.Errorf("the token %q is declared in the config: take it out there and reload", revocation.Name)
 	}
-	if onlyKept {
+	if onlyAnInviter {
 		return done, fmt.Errorf("%w, but those whom it invited are kept", notFound)
 	}
 	return done, err
 }
 
-// revoke gives the tokens of others that it removed.
+// revoke removes a name's tokens and invitations, and gives the tokens of others that ended with them.
 func (c *contents) revoke(revocation Revocation) (invited []Token) {
-	meant := c.spellings(revocation)
-	if len(meant) == 0 {
+	revoked := c.spellings(revocation)
+	if len(revoked) == 0 {
 		return nil
 	}
-	// An inviter with no stored token is the config's, which is not for this file to judge.
-	roots := c.outsideInviters(meant)
-	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return meant[t.Name] })
-	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return meant[i.Token.Name] || meant[i.By] })
+	standIns := c.declaredInviters(revoked)
+	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return revoked[t.Name] })
+	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return revoked[i.Token.Name] || revoked[i.By] })
 	if revocation.KeepInvited {
-		c.adopt(meant)
+		c.detachGuests(revoked)
 	}
-	staying := backed(slices.Concat(c.Tokens, roots))
-	ends := func(t Token) bool { return staying[t.Hash].Name == "" }
-	gone := map[string]bool{}
+
+	backed := backedTokens(slices.Concat(c.Tokens, standIns))
+	lostInviter := func(t Token) bool {
+		_, stays := backed[t.Hash]
+		return !stays
+	}
+	ended := map[string]bool{}
 	for _, token := range c.Tokens {
-		if ends(token) {
-			gone[token.Name] = true
-			if !token.SignedOut {
-				invited = append(invited, token)
-			}
+		if !lostInviter(token) {
+			continue
+		}
+		ended[token.Name] = true
+		if !token.SignedOut {
+			invited = append(invited, token)
 		}
 	}
-	c.Tokens = slices.DeleteFunc(c.Tokens, ends)
-	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return gone[i.By] || meant[i.Token.InvitedBy] })
+	c.Tokens = slices.DeleteFunc(c.Tokens, lostInviter)
+	c.Invitations = slices.DeleteFunc(c.Invitations, func(i Invitation) bool { return ended[i.By] || revoked[i.Token.InvitedBy] })
 	return invited
 }
 
 // spellings gives the name alone if the file has it so, and otherwise every other way in which the file writes it.
 // The guests of an inviter whom only the config knows can be kept, but only the config ends that inviter.
 func (c *contents) spellings(revocation Revocation) map[string]bool {
-	name, key, all := revocation.Name, nameKey(revocation.Name), map[string]bool{}
+	key := nameKey(revocation.Name)
+	all := map[string]bool{}
 	for _, token := range c.everyone() {
 		if nameKey(token.Name) == key {
 			all[token.Name] = true
@@ -110,14 +117,15 @@ func (c *contents) spellings(revocation Revocation) map[string]bool {
 			all[token.InvitedBy] = true
 		}
 	}
-	if all[name] {
-		return map[string]bool{name: true}
+	if all[revocation.Name] {
+		return map[string]bool{revocation.Name: true}
 	}
 	return all
 }
 
-// outsideInviters stands an admin in for each inviter that has no stored token, except those named.
-func (c *contents) outsideInviters(except map[string]bool) (roots []Token) {
+// declaredInviters makes up an admin for each inviter that has no stored token, except those named.
+// Such an inviter is the config's, which a command may be unable to read, and its guests must not be taken for orphans.
+func (c *contents) declaredInviters(except map[string]bool) (standIns []Token) {
 	known := map[string]bool{"": true}
 	for _, token := range c.Tokens {
 		known[token.Name] = true
@@ -125,14 +133,14 @@ func (c *contents) outsideInviters(except map[string]bool) (roots []Token) {
 	for _, token := range c.Tokens {
 		if by := token.InvitedBy; !known[by] && !except[by] {
 			known[by] = true
-			roots = append(roots, Token{Name: by, Scope: Scope{Role: Admin}, Hash: by})
+			standIns = append(standIns, Token{Name: by, Scope: Scope{Role: Admin}, Hash: by})
 		}
 	}
-	return roots
+	return standIns
 }
 
-// adopt makes the guests of these inviters the command line's.
-func (c *contents) adopt(inviters map[string]bool) {
+// detachGuests makes the guests of these inviters depend on nobody, as if the command line had invited them.
+func (c *contents) detachGuests(inviters map[string]bool) {
 	for i, token := range c.Tokens {
 		if inviters[token.InvitedBy] {
 			c.Tokens[i].InvitedBy = ""

@@ -32,7 +32,7 @@ func (c *contents) signOut(hash string) {
 
 // supersedes reports whether t backs every guest that other does, for at least as long.
 func (t Token) supersedes(other Token) bool {
-	return t.Name == other.Name && t.InvitedBy == other.InvitedBy && t.covers(other) && !other.outlasts(t)
+	return t.Name == other.Name && t.InvitedBy == other.InvitedBy && other.Within(t.Scope) && !other.outlasts(t)
 }
 
 // dropUnneededSignedOut removes the signed-out records on which no token or open invitation depends.

@@ -11,9 +11,6 @@ import (
 	"time"
 )
 
-// maxTokens bounds the file, which is read whole whenever it changes.
-const maxTokens = 10_000
-
 // What a Store refuses. Any other error is about its file.
 var (
 	ErrTooMany  = errors.New("there are too many")
@@ -36,20 +33,21 @@ type Store struct {
 
 	mu       sync.Mutex
 	declared []Token
-	// loaded is the file's stat when it was last tried, and broken why that failed, if it did.
-	loaded os.FileInfo
-	broken error
+	// fileInfo is the file's stat when it was last read, and fileErr why that failed, if it did.
+	fileInfo os.FileInfo
+	fileErr  error
 	// lastGood is what the file last held that could be used. It is nil until then.
 	lastGood *contents
 	marks    []mark
-	// stored is lastGood after the marks, and byHash what works of that and of the config. A nil byHash is out of date.
+	// stored is lastGood with the marks applied.
 	stored contents
+	// byHash holds the stored and declared tokens that are backed. It is nil when it must be worked out again.
 	byHash map[string]Token
 	minted map[string]minted
 }
 
 // Open touches no file: the folder is made with the first token.
-func Open(dir string) *Store { return &Store{dir: dir} }
+func Open(dir string) *Store { return &Store{dir: dir, minted: map[string]minted{}} }
 
 // Declare replaces the tokens that come from the config.
 func (s *Store) Declare(tokens []Token) {
@@ -58,7 +56,7 @@ func (s *Store) Declare(tokens []Token) {
 	s.declared = slices.Clone(tokens)
 	for i := range s.declared {
 		s.declared[i].Declared = true
-		s.declared[i].Name = actor(s.declared[i].Name)
+		s.declared[i].Name = actingName(s.declared[i].Name)
 	}
 	s.byHash = nil
 }
@@ -66,39 +64,38 @@ func (s *Store) Declare(tokens []Token) {
 // refresh rereads the file if it changed. The caller holds mu.
 func (s *Store) refresh() {
 	info, _ := os.Stat(filepath.Join(s.dir, FileName)) // readFile names any error that matters
-	// A failure to read may pass with no change to the file.
-	if sameVersion(info, s.loaded) && s.byHash != nil && (s.broken == nil || errors.Is(s.broken, ErrDamaged)) {
+	// Damage lasts until the file changes, but a failure to read it may pass by itself.
+	mayHavePassed := s.fileErr != nil && !errors.Is(s.fileErr, ErrDamaged)
+	if sameVersion(info, s.fileInfo) && s.byHash != nil && !mayHavePassed {
 		return
 	}
-	s.loaded = info
+	s.fileInfo = info
 	// The marks come first, since a writer removes them only after the file has taken them in.
 	marks, marksErr := readMarks(s.dir)
 	c, err := readFile(s.dir)
-	s.broken = cmp.Or(marksErr, err)
+	s.fileErr = cmp.Or(marksErr, err)
 	if marksErr == nil && !slices.Equal(marks, s.marks) {
-		s.keepMarked()
-		s.marks, s.byHash = marks, nil
+		// The old marks are applied for good, so that no token comes back from lastGood because its mark has gone.
+		if s.lastGood != nil {
+			s.lastGood = new(s.stored.clone())
+		}
+		s.marks = marks
+		s.byHash = nil
 	}
-	if s.broken == nil {
-		s.lastGood, s.byHash = &c, nil
+	if s.fileErr == nil {
+		s.lastGood = &c
+		s.byHash = nil
 	}
 	if s.byHash == nil {
 		s.stored = cmp.Or(s.lastGood, &contents{}).with(s.marks)
-		s.byHash = backed(slices.Concat(s.stored.Tokens, s.declared))
+		s.byHash = backedTokens(slices.Concat(s.stored.Tokens, s.declared))
 	}
 }
 
-// keepMarked makes sure that no token comes back from lastGood because its mark has gone.
-func (s *Store) keepMarked() {
-	if s.lastGood != nil {
-		s.lastGood = new(s.stored.clone())
-	}
-}
-
-// unknown is the error of a store that has never been able to read its file.
-func (s *Store) unknown() error {
+// errIfNeverRead is nil once the store has been able to read its file. The caller holds mu.
+func (s *Store) errIfNeverRead() error {
 	if s.lastGood == nil {
-		return s.broken
+		return s.fileErr
 	}
 	return nil
 }
@@ -115,12 +112,13 @@ func (s *Store) Find(hash string) (token Token, found bool, err error) {
 	return s.findLasting(hash)
 }
 
+// findLasting looks among the stored and the declared tokens. The caller holds mu.
 func (s *Store) findLasting(hash string) (Token, bool, error) {
 	token, found := s.byHash[hash]
 	if !found {
-		return Token{}, false, s.unknown()
+		return Token{}, false, s.errIfNeverRead()
 	}
-	if token.tooSoonToJudge(time.Now()) {
+	if token.clockIsBehind(time.Now()) {
 		return Token{}, false, ErrClock
 	}
 	return token, !token.Expired(time.Now()), nil
@@ -132,7 +130,7 @@ func (s *Store) List() ([]Token, error) {
 	defer s.mu.Unlock()
 	s.refresh()
 	all := slices.Concat(s.stored.Tokens, s.declared)
-	return slices.DeleteFunc(all, func(t Token) bool { return t.SignedOut }), s.unknown()
+	return slices.DeleteFunc(all, func(t Token) bool { return t.SignedOut }), s.errIfNeverRead()
 }
 
 // Create stores a new token and gives its secret, which cannot be shown again. It replaces an expired one of that name.
@@ -141,19 +139,8 @@ func (s *Store) Create(token Token) (secret string, err error) {
 		return "", err
 	}
 	err = s.change(func(c *contents) error {
-		for _, holder := range c.holders(token.Name) {
-			if holder.SignedOut {
-				continue
-			}
-			if holder.InvitedBy != "" {
-				return fmt.Errorf("%w %q, invited by %q: revoke it first, or choose another name", ErrExists, holder.Name, holder.InvitedBy)
-			}
-			if holder.Hash != "" {
-				return fmt.Errorf("%w %q: revoke it first, or choose another name", ErrExists, holder.Name)
-			}
-		}
-		if s.isDeclared(token.Name) {
-			return fmt.Errorf("%w %q, in the config: choose another name", ErrExists, token.Name)
+		if err := s.checkNameIsFree(c, token.Name); err != nil {
+			return err
 		}
 		secret, err = c.add(&token)
 		return err
@@ -164,19 +151,24 @@ func (s *Store) Create(token Token) (secret string, err error) {
 	return secret, nil
 }
 
-// add gives a token its secret, and drops the expired ones of its name.
-func (c *contents) add(token *Token) (secret string, err error) {
-	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return t.Name == token.Name && t.Expired(time.Now()) })
-	if len(c.Tokens) >= maxTokens {
-		return "", fmt.Errorf("%w tokens (%d): revoke some", ErrTooMany, maxTokens)
+// checkNameIsFree lets a name through that only has an open invitation from the command line, or was signed out.
+func (s *Store) checkNameIsFree(c *contents, name string) error {
+	for _, holder := range c.holders(name) {
+		switch {
+		case holder.SignedOut:
+		case holder.InvitedBy != "":
+			return fmt.Errorf("%w %q, invited by %q: revoke it first, or choose another name", ErrExists, holder.Name, holder.InvitedBy)
+		case holder.Hash != "":
+			return fmt.Errorf("%w %q: revoke it first, or choose another name", ErrExists, holder.Name)
+		}
 	}
-	secret = NewSecret()
-	token.Hash, token.Created, token.Declared = Hash(secret), time.Now().Truncate(time.Second), false
-	c.Tokens = append(c.Tokens, *token)
-	return secret, nil
+	if s.isDeclared(name) {
+		return fmt.Errorf("%w %q, in the config: choose another name", ErrExists, name)
+	}
+	return nil
 }
 
-// change is the only way to write the file, apart from End.
+// change locks the file, and writes what edit makes of it. An error from edit leaves the file as it is.
 func (s *Store) change(edit func(*contents) error) error {
 	lock, err := lockFile(s.dir)
 	if err != nil {
@@ -186,7 +178,7 @@ func (s *Store) change(edit func(*contents) error) error {
 	return s.rewrite(edit)
 }
 
-// rewrite is for the holder of the file's lock. A damaged file is replaced only by a store that knows what it held.
+// rewrite is change for one who holds the file's lock already.
 func (s *Store) rewrite(edit func(*contents) error) error {
 	s.reread()
 	c, marks, err := s.editable()
@@ -204,7 +196,7 @@ func (s *Store) rewrite(edit func(*contents) error) error {
 	return removeMarks(s.dir, marks)
 }
 
-// reread does not leave it to a coarse file time to show a change.
+// reread reads the file even if it looks unchanged, since a file's time may be too coarse to show a change.
 func (s *Store) reread() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -212,30 +204,15 @@ func (s *Store) reread() {
 	s.refresh()
 }
 
+// editable gives a copy of the contents, and the marks that are applied to it.
+// A damaged file may be replaced only by a store that knows what it held.
 func (s *Store) editable() (contents, []mark, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if errors.Is(s.broken, ErrDamaged) {
-		return s.stored.clone(), s.marks, s.unknown()
+	if errors.Is(s.fileErr, ErrDamaged) {
+		return s.stored.clone(), s.marks, s.errIfNeverRead()
 	}
-	return s.stored.clone(), s.marks, s.broken
-}
-
-// everyone lists the tokens, and those that invitations would become.
-func (c *contents) everyone() []Token {
-	all := slices.Clone(c.Tokens)
-	for _, invitation := range c.Invitations {
-		if !invitation.lapsed() {
-			all = append(all, invitation.Token)
-		}
-	}
-	return all
-}
-
-// holders lists what has or is offered a name, however that is written, and has not expired.
-func (c *contents) holders(name string) []Token {
-	key := nameKey(name)
-	return slices.DeleteFunc(c.everyone(), func(t Token) bool { return t.Expired(time.Now()) || nameKey(t.Name) != key })
+	return s.stored.clone(), s.marks, s.fileErr
 }
 
 func (s *Store) isDeclared(name string) bool {

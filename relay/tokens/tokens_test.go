@@ -23,6 +23,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// advance moves the fake clock of a synctest bubble.
+func advance(d time.Duration) { time.Sleep(d) }
+
 func admits(s *Store, secret string) bool {
 	_, found, _ := s.Find(Hash(secret))
 	return found
@@ -157,11 +160,11 @@ func TestExpiry(t *testing.T) {
 		admin.Hash = Hash(secret)
 		brief, _, _ := s.Mint(admin, "page", time.Minute)
 		long, token, _ := s.Mint(admin, "page", 5*time.Hour)
-		time.Sleep(time.Minute)
+		advance(time.Minute)
 		if admits(s, brief) || !admits(s, long) || !admits(s, secret) || !token.Expires.Equal(admin.Expires) {
 			t.Error("wrong after a minute")
 		}
-		time.Sleep(59 * time.Minute)
+		advance(59 * time.Minute)
 		if _, _, err := s.Redeem(code); !errors.Is(err, ErrNoInvitation) || admits(s, long) || admits(s, secret) {
 			t.Errorf("something outlives its hour: %v", err)
 		}
@@ -196,7 +199,7 @@ func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
 func TestBoundsMakeRoomAsThingsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
-		mint := func() error { _, _, err := s.Mint(Token{}, "page", time.Hour); return err }
+		mint := func() error { _, _, err := s.Mint(Local(), "page", time.Hour); return err }
 		for range maxMinted {
 			must(0, mint())
 		}
@@ -208,7 +211,7 @@ func TestBoundsMakeRoomAsThingsExpire(t *testing.T) {
 			if _, err := invite(s, "desk"); !errors.Is(err, want) || !errors.Is(mint(), want) {
 				t.Errorf("got %v and %v, want %v", err, mint(), want)
 			}
-			time.Sleep(time.Hour)
+			advance(time.Hour)
 		}
 	})
 }

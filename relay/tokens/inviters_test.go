@@ -51,9 +51,9 @@ func TestS18AGuestEndsWhenTheirInviterExpires(t *testing.T) {
 		brief := created(s, Token{Name: "brief", Scope: Scope{Role: Admin}, Expires: time.Now().Add(time.Hour)})
 		must(join(s, must(join(s, brief, "deputy", Admin, false)), "desk", Operator, false))
 		must(join(s, brief, "BRIEF", Viewer, false))
-		time.Sleep(time.Hour - time.Second)
+		advance(time.Hour - time.Second)
 		expectWorking(t, s, "brief brief deputy desk")
-		time.Sleep(time.Second)
+		advance(time.Second)
 		created(s, Token{Name: "brief", Scope: Scope{Role: Admin}})
 		expectWorking(t, s, "brief")
 	})
@@ -145,7 +145,7 @@ func TestNoTokenActsUnderAReservedName(t *testing.T) {
 	for _, name := range []string{"local", "Local", "ana@hub", "ana＠HUB"} {
 		_, createErr := s.Create(Token{Name: name, Scope: Scope{Role: Viewer}})
 		_, inviteErr := invite(s, name)
-		_, _, mintErr := s.Mint(Token{Name: "boss"}, name, time.Minute)
+		_, _, mintErr := s.Mint(Token{Name: "boss", Scope: Scope{Role: Admin}}, name, time.Minute)
 		s.Declare([]Token{{Name: name, Scope: Scope{Role: Viewer}, Hash: "declared"}})
 		if declared, _, _ := s.Find("declared"); createErr == nil || inviteErr == nil || mintErr == nil || declared.Name != name+" (token)" {
 			t.Errorf("%q: %v, %v, %v, and from the config %q", name, createErr, inviteErr, mintErr, declared.Name)
@@ -159,18 +159,6 @@ func TestANameAtAHubIsValidReservedAndItsOwn(t *testing.T) {
 		a, b := AtHub(stem+"1"), AtHub(stem+"2")
 		if a == b || len(a) > maxHubNameBytes || !isReserved(a) || !utf8.ValidString(a) || (Token{Name: a, Scope: Scope{Role: Viewer}}).Check() != nil {
 			t.Fatalf("%q and %q", a, b)
-		}
-	})
-}
-
-func TestWithinNeverClaimsTooMuch(t *testing.T) {
-	globs := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "ab", "b", "a*", "?", "??", "*", "[ab]", `\a`}), 0, 2)
-	rapid.Check(t, func(t *rapid.T) {
-		inner, outer := globs.Draw(t, "inner"), globs.Draw(t, "outer")
-		for _, name := range []string{"a", "ab", "abc", "b", "c"} {
-			if within(inner, outer) && matches(inner, name) && !matches(outer, name) {
-				t.Fatalf("%q matches %q, and %q does not", inner, name, outer)
-			}
 		}
 	})
 }

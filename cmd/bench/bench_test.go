@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -48,7 +49,8 @@ func TestEveryRowRuns(t *testing.T) {
 			t.Errorf("%s has no figure with a target: %v", row.name, result)
 		}
 	}
-	b.dir, b.profiles = os.TempDir(), t.TempDir()
+	b.dir = os.TempDir()
+	b.profiles = t.TempDir()
 	if err := b.runRows(t.Context(), rows()[:1], &out, false); err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +74,9 @@ func TestAWrongDeliveryIsCaught(t *testing.T) {
 	} {
 		s := &stream{load: load{rate: 1, perRequest: 1}, ledger: newLedger(0, 2)}
 		s.began.Store(new(time.Now()))
-		_, _ = s.note(0, 1), s.note(1, 2)
+		if err := errors.Join(s.record(0, 1), s.record(1, 2)); err != nil {
+			t.Fatal(err)
+		}
 		to := &receiver{stream: s}
 		m, err := newFrameCache(1).read(client.Frame{Data: []byte(`{"type":"events","events":[` + events + `]}`)}, 0)
 		for i := 0; err == nil && i < len(m.events); i++ {

@@ -29,7 +29,7 @@ type dashboard struct {
 }
 
 func (g *gateway) dial(ctx context.Context, number int) (*dashboard, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	conn, err := g.viewers[number/clientsPerToken].DialWebRTC(ctx, "")
 	if err != nil {
@@ -66,7 +66,8 @@ func (d *dashboard) next(ctx context.Context, kind string) (*message, error) {
 }
 
 func (d *dashboard) ack(seq int64, now time.Time) error {
-	d.acked, d.ackedAt = seq, now
+	d.acked = seq
+	d.ackedAt = now
 	return d.conn.Send(fmt.Appendf(nil, `{"type":"ack","seq":%d}`, seq))
 }
 
@@ -82,7 +83,8 @@ func (d *dashboard) snapshot(ctx context.Context, head int64) error {
 			return err
 		}
 		for _, e := range page.events {
-			held[e.reading], d.cursor = true, e.seq
+			held[e.reading] = true
+			d.cursor = e.seq
 		}
 		if !page.Done {
 			_ = d.ack(0, time.Now()) // if the connection has ended, Receive says so
@@ -99,7 +101,7 @@ func (d *dashboard) snapshot(ctx context.Context, head int64) error {
 }
 
 func (g *gateway) subscribe(ctx context.Context, number int, to *receiver) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	d, err := g.dial(ctx, number)
 	if err == nil {
@@ -127,7 +129,8 @@ func (d *dashboard) follow(to *receiver) error {
 		if frame.After != d.cursor || frame.Seq != to.cursor {
 			return errors.New("a frame's after and seq do not match its events")
 		}
-		if d.cursor = frame.Seq; now.Sub(d.ackedAt) >= ackEvery || d.cursor-d.acked >= ackEvents {
+		d.cursor = frame.Seq
+		if now.Sub(d.ackedAt) >= ackEvery || d.cursor-d.acked >= ackEvents {
 			_ = d.ack(d.cursor, now) // if the connection has ended, Receive says so
 		}
 	}

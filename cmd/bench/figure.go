@@ -25,12 +25,14 @@ func timed(name string, took time.Duration) figure { return measured(name, took.
 func sized(name string, bytes int64) figure { return measured(name, float64(bytes)/1e6, "MB") }
 
 func (f figure) atMost(limit float64) figure {
-	f.Target, f.Met = "at most "+number(limit), new(f.Value <= limit)
+	f.Target = "at most " + number(limit)
+	f.Met = new(f.Value <= limit)
 	return f
 }
 
 func (f figure) atLeast(limit float64) figure {
-	f.Target, f.Met = "at least "+number(limit), new(f.Value >= limit)
+	f.Target = "at least " + number(limit)
+	f.Met = new(f.Value >= limit)
 	return f
 }
 
@@ -44,10 +46,14 @@ func number(value float64) string {
 func printRow(out io.Writer, r row, figures []figure) {
 	fmt.Fprintf(out, "%s: %s\n", r.name, r.work)
 	for _, f := range figures {
-		verdict := ""
-		if f.Met != nil {
-			verdict = map[bool]string{true: "met: ", false: "MISSED: "}[*f.Met] + f.Target
+		target := ""
+		switch {
+		case f.Met == nil:
+		case *f.Met:
+			target = "met: " + f.Target
+		default:
+			target = "MISSED: " + f.Target
 		}
-		fmt.Fprintf(out, "  %-48s %9s %-10s %s\n", f.Name, number(f.Value), f.Unit, verdict)
+		fmt.Fprintf(out, "  %-48s %9s %-10s %s\n", f.Name, number(f.Value), f.Unit, target)
 	}
 }

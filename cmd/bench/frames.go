@@ -55,7 +55,8 @@ func (c *frameCache) read(frame client.Frame, cursor int64) (*message, error) {
 	}
 	m := &message{}
 	if head, rest, found := bytes.Cut(text, []byte(`"events":[`)); found {
-		if m.events, rest, err = c.readEvents(rest, cursor); err != nil {
+		m.events, rest, err = c.readEvents(rest, cursor)
+		if err != nil {
 			return nil, err
 		}
 		text = slices.Concat(head, []byte(`"events":[`), rest)
@@ -74,11 +75,14 @@ func (c *frameCache) readEvents(text []byte, cursor int64) (events []*checkedEve
 	for !bytes.HasPrefix(text, []byte("]")) {
 		e := c.events[cursor+1]
 		if e == nil || !bytes.HasPrefix(text, e.text) {
-			if e, err = c.check(text); err != nil {
+			e, err = c.check(text)
+			if err != nil {
 				return nil, nil, err
 			}
 		}
-		events, cursor, text = append(events, e), e.seq, bytes.TrimPrefix(text[len(e.text):], []byte(","))
+		events = append(events, e)
+		cursor = e.seq
+		text = bytes.TrimPrefix(text[len(e.text):], []byte(","))
 	}
 	return events, text, nil
 }
@@ -97,9 +101,11 @@ func (c *frameCache) check(text []byte) (*checkedEvent, error) {
 	text = text[:decoder.InputOffset()]
 	n, err := readingNumber(e.Data)
 	got, want := e.Data, reading(n, c.deviceCount)
-	if known := c.events[e.Seq]; err != nil || e.Type != event.DeviceStatus || e.Entity != event.DevicePrefix+want.ID ||
-		got.ID != want.ID || got.Name != want.Name || got.State != want.State || !slices.Equal(got.Reasons, want.Reasons) ||
-		(known != nil && !bytes.Equal(known.text, text)) {
+	rightEnvelope := e.Type == event.DeviceStatus && e.Entity == event.DevicePrefix+want.ID
+	rightData := got.ID == want.ID && got.Name == want.Name && got.State == want.State && slices.Equal(got.Reasons, want.Reasons)
+	known := c.events[e.Seq]
+	sameAsBefore := known == nil || bytes.Equal(known.text, text)
+	if err != nil || !rightEnvelope || !rightData || !sameAsBefore {
 		return nil, fmt.Errorf("this event is not what was reported: %s", text)
 	}
 	c.events[e.Seq] = &checkedEvent{seq: e.Seq, reading: n, text: text}

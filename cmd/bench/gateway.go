@@ -33,7 +33,8 @@ type gateway struct {
 	bench       *bench
 	dir         string
 	deviceCount int
-	addresses   []string
+	httpAddress string
+	iceAddress  string
 	admin       *client.Gateway
 	viewers     []*client.Gateway
 	frames      *frameCache
@@ -49,35 +50,45 @@ func (b *bench) startGateway(ctx context.Context, deviceCount int) (server, erro
 
 func (b *bench) newGateway(ctx context.Context, deviceCount int, config string) (g *gateway, err error) {
 	g = &gateway{bench: b, deviceCount: deviceCount, frames: newFrameCache(deviceCount)}
-	if g.dir, err = os.MkdirTemp(b.dir, "gw"); err != nil {
+	g.dir, err = os.MkdirTemp(b.dir, "gw")
+	if err != nil {
 		return nil, err
 	}
-	for range 2 {
-		port, err := ports.Reserve()
-		if err != nil {
-			return nil, err
-		}
-		g.addresses = append(g.addresses, "127.0.0.1:"+port)
+	httpPort, httpErr := ports.Reserve()
+	icePort, iceErr := ports.Reserve()
+	if err := errors.Join(httpErr, iceErr); err != nil {
+		return nil, err
 	}
+	g.httpAddress = "127.0.0.1:" + httpPort
+	g.iceAddress = "127.0.0.1:" + icePort
 	if err := os.WriteFile(filepath.Join(g.dir, "siterelay.toml"), []byte("site = \"bench\"\n"+config), 0o600); err != nil {
 		return nil, err
 	}
-	for i, role := range []string{"admin", "viewer", "viewer", "viewer"} {
-		args := g.command("token", "create", role+strconv.Itoa(i), "--role", role)
-		create := exec.CommandContext(ctx, args[0], args[1:]...)
-		create.Env, create.Stderr = cleanEnvironment(), new(strings.Builder)
-		token, err := create.Output()
-		if err != nil {
-			return nil, fmt.Errorf("create a token: %w: %s", err, create.Stderr)
-		}
-		api, err := client.NewGateway(client.Endpoint{URL: g.addresses[0], Token: string(token)})
+	g.admin, err = g.newClient(ctx, "admin0", "admin")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"viewer1", "viewer2", "viewer3"} {
+		viewer, err := g.newClient(ctx, name, "viewer")
 		if err != nil {
 			return nil, err
 		}
-		g.viewers = append(g.viewers, api)
+		g.viewers = append(g.viewers, viewer)
 	}
-	g.admin, g.viewers = g.viewers[0], g.viewers[1:]
 	return g, g.serve(ctx)
+}
+
+// newClient creates a token, and gives a client that uses it.
+func (g *gateway) newClient(ctx context.Context, name, role string) (*client.Gateway, error) {
+	args := g.command("token", "create", name, "--role", role)
+	create := exec.CommandContext(ctx, args[0], args[1:]...)
+	create.Env = cleanEnvironment()
+	create.Stderr = new(strings.Builder)
+	token, err := create.Output()
+	if err != nil {
+		return nil, fmt.Errorf("create a token: %w: %s", err, create.Stderr)
+	}
+	return client.NewGateway(client.Endpoint{URL: g.httpAddress, Token: string(token)})
 }
 
 func (g *gateway) command(args ...string) []string {
@@ -87,7 +98,7 @@ func (g *gateway) command(args ...string) []string {
 
 func (g *gateway) serve(ctx context.Context) error {
 	ready := func() error { return g.admin.Do(ctx, http.MethodGet, "/healthz", nil, nil) }
-	p, err := g.bench.start(ctx, g.dir, ready, g.command("serve", "--listen", g.addresses[0], "--ice-listen", g.addresses[1])...)
+	p, err := g.bench.start(ctx, g.dir, ready, g.command("serve", "--listen", g.httpAddress, "--ice-listen", g.iceAddress)...)
 	if err == nil {
 		g.process = p
 	}
@@ -180,7 +191,7 @@ func (g *gateway) saveProfile(ctx context.Context, kind, route string) error {
 	}
 	defer body.Close()
 	profile, err := io.ReadAll(body)
-	if err = errors.Join(err, os.MkdirAll(g.bench.profiles, 0o755)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(g.bench.profiles, 0o755)); err != nil {
 		return fmt.Errorf("profile: %w", err)
 	}
 	return os.WriteFile(filepath.Join(g.bench.profiles, g.bench.row+"."+kind+".pprof"), profile, 0o644)

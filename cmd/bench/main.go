@@ -4,6 +4,8 @@
 //
 // The server runs on one core and the load on another. Latency counts from the scheduled send time,
 // and every delivery is checked against what the server acknowledged.
+//
+// Start with rows, below. Each is a function in one of the rows_*.go files, and drives a server (work.go): gateway.go or nats.go.
 package main
 
 import (
@@ -15,13 +17,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"syscall"
 	"time"
+
+	"siterelay/relay/platform"
 )
 
 const pinnedVariable = "BENCH_PINNED"
@@ -95,7 +98,7 @@ func run() error {
 		return pinSelf(*loadCPU)
 	}
 	debug.SetGCPercent(400) // the load's own pauses would count as the server's latency
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := platform.StopContext(context.Background())
 	defer stop()
 	return b.runRows(ctx, chosen, os.Stdout, *asJSON)
 }
@@ -128,7 +131,7 @@ func choose(names []string) (chosen []row, err error) {
 func pinSelf(cpu int) error {
 	self, err := os.Executable()
 	taskset, lookErr := exec.LookPath("taskset")
-	if err = errors.Join(err, lookErr); err != nil {
+	if err := errors.Join(err, lookErr); err != nil {
 		return err
 	}
 	args := append([]string{taskset, "-c", strconv.Itoa(cpu), self}, os.Args[1:]...)
@@ -137,7 +140,8 @@ func pinSelf(cpu int) error {
 
 // runRows goes on past a row that fails. A missed target is a result, not an error.
 func (b *bench) runRows(ctx context.Context, chosen []row, out io.Writer, asJSON bool) (err error) {
-	if b.dir, err = os.MkdirTemp(b.dir, "bench"); err != nil {
+	b.dir, err = os.MkdirTemp(b.dir, "bench")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)

@@ -37,7 +37,7 @@ type broker struct {
 func (b *bench) startNATS(ctx context.Context, deviceCount int) (server, error) {
 	dir, err := os.MkdirTemp(b.dir, "nats")
 	port, portErr := ports.Reserve()
-	if err = errors.Join(err, portErr); err != nil {
+	if err := errors.Join(err, portErr); err != nil {
 		return nil, err
 	}
 	address := "127.0.0.1:" + port
@@ -51,14 +51,19 @@ func (b *bench) startNATS(ctx context.Context, deviceCount int) (server, error) 
 		n.publisher, err = nats.Connect(n.url, nats.NoReconnect())
 		return err
 	}
-	if n.process, err = b.start(ctx, dir, ready, b.natsBinary, "-c", config); err != nil {
+	n.process, err = b.start(ctx, dir, ready, b.natsBinary, "-c", config)
+	if err != nil {
 		return nil, err
 	}
 	js, err := jetstream.New(n.publisher)
 	if err == nil {
 		_, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: "STATUS", Subjects: []string{subject}, Storage: jetstream.FileStorage,
-			MaxMsgs: 500_000, Duplicates: 10 * time.Minute, AllowAtomicPublish: true,
+			Name:               "STATUS",
+			Subjects:           []string{subject},
+			Storage:            jetstream.FileStorage,
+			MaxMsgs:            500_000,
+			Duplicates:         10 * time.Minute,
+			AllowAtomicPublish: true,
 		})
 	}
 	if err != nil {
@@ -88,8 +93,13 @@ func (n *broker) message(number int) *nats.Msg {
 	device.Since = time.Now().UnixMilli()
 	data, _ := event.Marshal(device)
 	text, _ := event.Marshal(event.Event{
-		ID: "9f3c01aa7b-" + strconv.Itoa(number), Seq: int64(number), At: device.Since, Type: event.DeviceStatus,
-		Entity: event.DevicePrefix + device.ID, Version: int64(number/n.deviceCount + 1), Data: data,
+		ID:      "9f3c01aa7b-" + strconv.Itoa(number),
+		Seq:     int64(number),
+		At:      device.Since,
+		Type:    event.DeviceStatus,
+		Entity:  event.DevicePrefix + device.ID,
+		Version: int64(number/n.deviceCount + 1),
+		Data:    data,
 	})
 	n.mu.Lock()
 	n.sent[number] = text
@@ -113,10 +123,10 @@ func (n *broker) publish(ctx context.Context, first, count int) (seqs []int64, e
 	if count > 1 {
 		last.Header.Set("Nats-Batch-Commit", "1")
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	reply, requestErr := n.publisher.RequestMsgWithContext(ctx, last)
-	if err = errors.Join(err, requestErr); err != nil {
+	if err := errors.Join(err, requestErr); err != nil {
 		return nil, err
 	}
 	var ack struct {
@@ -139,14 +149,14 @@ func (n *broker) publish(ctx context.Context, first, count int) (seqs []int64, e
 // subscribe gives each client a connection and an ordered push consumer, which needs no acks.
 func (n *broker) subscribe(_ context.Context, _ int, to *receiver) error {
 	behind := nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { to.fail(fmt.Errorf("%w: %w", errBehind, err)) })
-	conn, err := nats.Connect(n.url, nats.NoReconnect(), nats.Timeout(patience), behind)
+	conn, err := nats.Connect(n.url, nats.NoReconnect(), nats.Timeout(maxWait), behind)
 	if err != nil {
 		return err
 	}
 	n.mu.Lock()
 	n.conns = append(n.conns, conn)
 	n.mu.Unlock()
-	js, err := conn.JetStream(nats.MaxWait(patience))
+	js, err := conn.JetStream(nats.MaxWait(maxWait))
 	if err != nil {
 		return err
 	}
@@ -161,7 +171,7 @@ func (n *broker) subscribe(_ context.Context, _ int, to *receiver) error {
 func (n *broker) deliver(m *nats.Msg, to *receiver) error {
 	meta, err := m.Metadata()
 	number, numberErr := strconv.Atoi(strings.TrimPrefix(m.Header.Get(jetstream.MsgIDHeader), "r"))
-	if err = errors.Join(err, numberErr); err != nil {
+	if err := errors.Join(err, numberErr); err != nil {
 		return err
 	}
 	n.mu.RLock()

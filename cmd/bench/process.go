@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"siterelay/relay/retry"
 )
 
-// patience bounds every wait that is not itself a measurement.
-const patience = time.Minute
+// maxWait bounds every wait that is not itself a measurement.
+const maxWait = time.Minute
 
 // process is a server on the servers' core.
 type process struct {
@@ -35,25 +37,39 @@ func (b *bench) start(ctx context.Context, dir string, ready func() error, comma
 	}
 	defer log.Close()
 	p.cmd = exec.Command("taskset", append([]string{"-c", strconv.Itoa(b.serverCPU)}, command...)...)
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, cleanEnvironment()
+	p.cmd.Stdout, p.cmd.Stderr = log, log
+	p.cmd.Env = cleanEnvironment()
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
-	go func() { _ = p.cmd.Wait(); close(p.exited) }()
-	for deadline := time.Now().Add(patience); ; {
-		if err = ready(); err == nil {
-			return p, nil
+	go func() {
+		_ = p.cmd.Wait()
+		close(p.exited)
+	}()
+	if err := p.awaitReady(ctx, ready); err != nil {
+		p.stop()
+		output, _ := os.ReadFile(p.logFile)
+		return nil, fmt.Errorf("start %s: %w\n%s", command[0], err, output)
+	}
+	return p, nil
+}
+
+// awaitReady gives ready's last error if the process exits, ctx ends or maxWait passes first.
+func (p *process) awaitReady(ctx context.Context, ready func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	for {
+		err := ready()
+		if err == nil {
+			return nil
 		}
 		select {
 		case <-time.After(5 * time.Millisecond):
-			if ctx.Err() == nil && time.Now().Before(deadline) {
-				continue
-			}
+		case <-ctx.Done():
+			return err
 		case <-p.exited:
+			return err
 		}
-		p.stop()
-		said, _ := os.ReadFile(p.logFile)
-		return nil, fmt.Errorf("start %s: %w\n%s", command[0], err, said)
 	}
 }
 
@@ -98,11 +114,8 @@ func (p *process) counter(file, label string) (int64, error) {
 	return strconv.ParseInt(fields[i+1], 10, 64)
 }
 
+// sleep lets a measurement run for d. Its error is what ended ctx meanwhile, such as a lost client.
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	retry.Sleep(ctx, d)
+	return context.Cause(ctx)
 }

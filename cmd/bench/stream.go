@@ -25,12 +25,12 @@ type load struct {
 type stream struct {
 	load
 	*ledger
-	warm    int
-	began   atomic.Pointer[time.Time]
-	latency histogram
-	owed    atomic.Int64
-	done    chan struct{}
-	fail    context.CancelCauseFunc
+	warmUp      int // how many readings are not measured
+	began       atomic.Pointer[time.Time]
+	latency     histogram
+	undelivered atomic.Int64
+	done        chan struct{}
+	fail        context.CancelCauseFunc
 }
 
 // outcome is what a stream cost.
@@ -60,13 +60,14 @@ func (r *receiver) deliver(seq int64, n int, at time.Time) error {
 		return fmt.Errorf("a client at seq %d got seq %d", r.cursor, seq)
 	}
 	r.cursor = seq
-	if err := s.note(n, seq); err != nil {
+	if err := s.record(n, seq); err != nil {
 		return err
 	}
-	if n >= s.base+s.warm {
+	if n >= s.base+s.warmUp {
 		s.latency.add(at.Sub(s.due(*s.began.Load(), n)))
 	}
-	if s.owed.Add(-1) == 0 {
+	left := s.undelivered.Add(-1)
+	if left == 0 {
 		close(s.done)
 	}
 	return nil
@@ -90,9 +91,9 @@ func (b *bench) runLoad(ctx context.Context, start starter, deviceCount int, l l
 	}
 	defer srv.close()
 	requests := max(int(l.length.Seconds()*float64(l.rate))/l.perRequest, 1)
-	s := &stream{load: l, warm: requests / 10 * l.perRequest, done: make(chan struct{})}
-	s.ledger = newLedger(deviceCount, s.warm+requests*l.perRequest)
-	s.owed.Store(int64(len(s.readings)) * int64(l.clients))
+	s := &stream{load: l, warmUp: requests / 10 * l.perRequest, done: make(chan struct{})}
+	s.ledger = newLedger(deviceCount, s.warmUp+requests*l.perRequest)
+	s.undelivered.Store(int64(len(s.readings)) * int64(l.clients))
 	ctx, s.fail = context.WithCancelCause(ctx)
 	defer s.fail(nil)
 	if err := fill(ctx, srv, 0, deviceCount, 100, 100, nil); err != nil {
@@ -109,23 +110,26 @@ func (b *bench) runLoad(ctx context.Context, start starter, deviceCount int, l l
 }
 
 func (s *stream) send(ctx context.Context, srv server) (outcome, error) {
-	began, end := time.Now(), s.base+len(s.readings)
+	began := time.Now()
+	end := s.base + len(s.readings)
 	s.began.Store(&began)
 	overdue := time.AfterFunc(s.due(began, end).Sub(began)+s.grace, func() { s.fail(errBehind) })
 	defer overdue.Stop()
 	var requests errgroup.Group
 	requests.SetLimit(maxRequests)
 	var serverCPU, loadCPU time.Duration
-	var warmed time.Time
-	profiled := func() error { return nil }
+	var measuredFrom time.Time
+	waitForProfile := func() error { return nil }
 	for n := s.base; n < end && ctx.Err() == nil; n += s.perRequest {
 		time.Sleep(time.Until(s.due(began, n)))
-		if n == s.base+s.warm {
-			profiled = srv.profile(ctx, s.length)
-			serverCPU, loadCPU, warmed = srv.cpu(), cpuOf(os.Getpid()), time.Now()
+		if n == s.base+s.warmUp {
+			waitForProfile = srv.profile(ctx, s.length)
+			serverCPU = srv.cpu()
+			loadCPU = cpuOf(os.Getpid())
+			measuredFrom = time.Now()
 		}
 		requests.Go(func() error {
-			if err := publish(ctx, srv, n, s.perRequest, s.note); err != nil {
+			if err := publish(ctx, srv, n, s.perRequest, s.record); err != nil {
 				s.fail(err)
 			}
 			return nil
@@ -137,14 +141,18 @@ func (s *stream) send(ctx context.Context, srv server) (outcome, error) {
 	case <-ctx.Done():
 	}
 	overdue.Stop()
-	serverCPU, loadCPU, took := srv.cpu()-serverCPU, cpuOf(os.Getpid())-loadCPU, time.Since(warmed)
-	if err := profiled(); err != nil && ctx.Err() == nil {
+	serverCPU = srv.cpu() - serverCPU
+	loadCPU = cpuOf(os.Getpid()) - loadCPU
+	took := time.Since(measuredFrom)
+	if err := waitForProfile(); err != nil && ctx.Err() == nil {
 		return outcome{}, err
 	}
 	return outcome{
-		cpuPerDelivery: serverCPU / time.Duration((len(s.readings)-s.warm)*s.clients),
-		p50:            s.latency.quantile(0.5), p99: s.latency.quantile(0.99),
-		serverBusy: serverCPU.Seconds() / took.Seconds(), loadBusy: loadCPU.Seconds() / took.Seconds(),
+		cpuPerDelivery: serverCPU / time.Duration((len(s.readings)-s.warmUp)*s.clients),
+		p50:            s.latency.quantile(0.5),
+		p99:            s.latency.quantile(0.99),
+		serverBusy:     serverCPU.Seconds() / took.Seconds(),
+		loadBusy:       loadCPU.Seconds() / took.Seconds(),
 	}, context.Cause(ctx)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -39,11 +38,15 @@ const readingLabel = "Paper sensor reading "
 func reading(n, deviceCount int) event.Device {
 	id := n % deviceCount
 	device := event.Device{
-		ID: fmt.Sprintf("till-%d-printer", id), Name: fmt.Sprintf("Till %d receipts", id),
-		Kind: devices.Printer, State: devices.Online, Detail: readingLabel + strconv.Itoa(n),
+		ID:     fmt.Sprintf("till-%d-printer", id),
+		Name:   fmt.Sprintf("Till %d receipts", id),
+		Kind:   devices.Printer,
+		State:  devices.Online,
+		Detail: readingLabel + strconv.Itoa(n),
 	}
 	if n/deviceCount%2 == 1 {
-		device.State, device.Reasons = devices.Degraded, []string{"paper_low"}
+		device.State = devices.Degraded
+		device.Reasons = []string{"paper_low"}
 	}
 	return device
 }
@@ -75,7 +78,8 @@ func publish(ctx context.Context, s server, first, count int, acked func(n int, 
 
 // ledger pairs each seq after base with its reading. The publisher and every client must agree on all of them.
 type ledger struct {
-	base     int
+	base int
+	// readings holds each reading's number plus one, so that zero means not seen yet.
 	readings []atomic.Int64
 }
 
@@ -83,35 +87,15 @@ func newLedger(base, count int) *ledger {
 	return &ledger{base: base, readings: make([]atomic.Int64, count)}
 }
 
-func (l *ledger) note(n int, seq int64) error {
+func (l *ledger) record(n int, seq int64) error {
 	i := int(seq) - l.base - 1
 	if i < 0 || i >= len(l.readings) || n < l.base {
 		return fmt.Errorf("seq %d, reading %d, was never sent", seq, n)
 	}
-	if held := &l.readings[i]; !held.CompareAndSwap(0, int64(n)+1) && held.Load() != int64(n)+1 {
+	held := &l.readings[i]
+	held.CompareAndSwap(0, int64(n)+1)
+	if held.Load() != int64(n)+1 {
 		return fmt.Errorf("seq %d is both reading %d and reading %d", seq, held.Load()-1, n)
 	}
 	return nil
-}
-
-// histogram counts durations from 1 µs to several minutes, to within 1%.
-type histogram struct{ buckets [2000]atomic.Int64 }
-
-func (h *histogram) add(d time.Duration) {
-	bucket := 100 * math.Log(max(float64(d)/1e3, 1))
-	h.buckets[min(int(bucket), len(h.buckets)-1)].Add(1)
-}
-
-// quantile rounds up.
-func (h *histogram) quantile(q float64) time.Duration {
-	var total, below int64
-	for i := range h.buckets {
-		total += h.buckets[i].Load()
-	}
-	for i := range h.buckets {
-		if below += h.buckets[i].Load(); float64(below) >= q*float64(total) {
-			return time.Duration(1e3 * math.Exp(float64(i+1)/100))
-		}
-	}
-	return 0
 }

@@ -21,7 +21,7 @@ func SetAside(path string) (string, error) {
 
 // Aside gives the name of a file that was set aside from path and is still there, or "".
 func Aside(path string) string {
-	entries, _ := os.ReadDir(filepath.Dir(path)) // an unreadable folder shows as trouble elsewhere
+	entries, _ := os.ReadDir(filepath.Dir(path)) // an unreadable folder is reported elsewhere
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), filepath.Base(path)+asideMark) {
 			return entry.Name()
@@ -33,9 +33,11 @@ func Aside(path string) string {
 // UnusedName adds the time to prefix. It never reuses a name, even on a gateway whose clock starts at 1970 every time.
 func UnusedName(prefix string, now time.Time) string {
 	stem := prefix + now.UTC().Format("20060102-150405")
-	for n, name := 2, stem; ; n, name = n+1, fmt.Sprintf("%s.%d", stem, n) {
+	name := stem
+	for n := 2; ; n++ {
 		if _, err := os.Lstat(name); err != nil {
 			return name
 		}
+		name = fmt.Sprintf("%s.%d", stem, n)
 	}
 }

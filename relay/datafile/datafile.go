@@ -1,4 +1,5 @@
-// Package datafile writes the small files that live beside the database.
+// Package datafile writes the small files that live beside the database. Start with Write.
+// partial.go makes temporary files and clears away those that a kill left, and aside.go keeps damaged ones.
 package datafile
 
 import (
@@ -7,7 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"siterelay/relay/platform"
 )
 
 // Write replaces a file, readable by its folder's owner alone. After a power cut it is whole, old or new.
@@ -19,7 +21,8 @@ func Write(path string, data []byte) error {
 	defer file.Close()
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	if err = cmp.Or(err, Adopt(file.Name()), file.Sync()); err == nil {
+	err = cmp.Or(err, Adopt(file.Name()), file.Sync())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
@@ -46,8 +49,8 @@ func Adopt(path string) error {
 	if err != nil {
 		return err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Uid != 0 {
-		return os.Lchown(path, int(stat.Uid), int(stat.Gid))
+	if owner := platform.OwnerOf(info); owner.UID != 0 {
+		return os.Lchown(path, owner.UID, owner.GID)
 	}
 	return nil
 }

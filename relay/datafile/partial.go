@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
+
+	"siterelay/relay/platform"
 )
 
 // A temporary file is locked for as long as its maker lives. One that nobody has locked was left by a kill.
@@ -22,22 +23,22 @@ var (
 	errSwept    = errors.New("another siterelay keeps removing the temporary file")
 )
 
-// CreatePartial makes a private file beside path, which stays until it is renamed or removed, or else until it is
-// closed and swept. Files whose names are its own and a dot or dash and more are swept with it.
+// CreatePartial makes a private temporary file beside path. If it is closed without being renamed or removed, the next
+// Sweep removes it, along with any file whose name extends its name with "." or "-", such as SQLite's journal.
 func CreatePartial(path string) (*os.File, error) {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	Sweep(dir, name)
-	return claim(func() (*os.File, error) { return os.CreateTemp(dir, name+partialMark+"*") })
+	return createLocked(func() (*os.File, error) { return os.CreateTemp(dir, name+partialMark+"*") })
 }
 
-// claim makes a file again if a sweep took it before it was locked.
-func claim(create func() (*os.File, error)) (*os.File, error) {
+// createLocked makes a file and locks it. It starts over if a sweep removed the file in between.
+func createLocked(create func() (*os.File, error)) (*os.File, error) {
 	for range 10 {
 		file, err := create()
 		if err != nil {
 			return nil, err
 		}
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX) // on a disk with no locks, nothing is swept either
+		_ = platform.LockFile(file) // on a disk with no locks, nothing is swept either
 		if _, err := os.Lstat(file.Name()); err == nil {
 			return file, nil
 		}
@@ -52,7 +53,11 @@ func Sweep(dir string, names ...string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		match := partialName.FindStringSubmatch(entry.Name())
-		if match == nil || match[2] == "" && !slices.Contains(names, match[1]) {
+		if match == nil {
+			continue
+		}
+		target, markedOurs := match[1], match[2] != ""
+		if !markedOurs && !slices.Contains(names, target) {
 			continue
 		}
 		ifAbandoned(filepath.Join(dir, entry.Name()), func() {
@@ -66,13 +71,14 @@ func Sweep(dir string, names ...string) {
 	}
 }
 
+// ifAbandoned calls remove if nobody holds the lock on path, and holds it meanwhile.
 func ifAbandoned(path string, remove func()) {
-	file, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	file, err := platform.OpenNoFollow(path, os.O_RDWR, 0)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+	if err := platform.TryLockFile(file); err == nil {
 		remove()
 	}
 }
@@ -85,7 +91,7 @@ func Scratch(prefix string) (dir string, remove func(), err error) {
 			ifAbandoned(filepath.Join(old, scratchLock), func() { _ = os.RemoveAll(old) })
 		}
 	}
-	lock, err := claim(func() (*os.File, error) {
+	lock, err := createLocked(func() (*os.File, error) {
 		made, err := os.MkdirTemp("", prefix)
 		if err != nil {
 			return nil, err

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/unicode/bidi"
 )
 
-// acts reports whether r may move the cursor, start a line or reorder what follows. Joiners, which emoji and
+// isControl reports whether r may move the cursor, start a line or reorder what follows. Joiners, which emoji and
 // Persian need, do not.
-func acts(r rune) bool {
+func isControl(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
@@ -26,29 +26,30 @@ func isRightToLeft(r rune) bool {
 	return unicode.IsLetter(r) && (properties.Class() == bidi.R || properties.Class() == bidi.AL)
 }
 
-// Line puts a space for each character that would act.
+// Line puts a space for each control character.
 func Line(text string) string { return Replace(text, func(rune) rune { return ' ' }) }
 
-// Replace maps each character that would act, as strings.Map does. Direction marks stay in right-to-left text:
+// Replace maps each control character, as strings.Map does. Direction marks stay in right-to-left text:
 // there they are part of the spelling, and do no more than the letters beside them.
 func Replace(text string, with func(rune) rune) string {
 	marksStay := strings.ContainsAny(text, directionMarks) && strings.ContainsFunc(text, isRightToLeft)
 	return strings.Map(func(r rune) rune {
-		if !acts(r) || marksStay && strings.ContainsRune(directionMarks, r) {
+		isKeptMark := marksStay && strings.ContainsRune(directionMarks, r)
+		if !isControl(r) || isKeptMark {
 			return r
 		}
 		return with(r)
 	}, text)
 }
 
-// JSON escapes the characters that JSON allows in a string but a terminal obeys. Every value stays the same.
+// JSON escapes the characters that JSON allows in a string but a terminal acts on. Every value stays the same.
 func JSON(encoded []byte) []byte {
 	if !slices.ContainsFunc(encoded, func(b byte) bool { return b > '~' }) {
 		return encoded
 	}
 	var out bytes.Buffer
 	for _, r := range string(encoded) {
-		if r > '~' && acts(r) {
+		if r > '~' && isControl(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

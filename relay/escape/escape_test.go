@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestLineKeepsSpellingAndNothingThatActs(t *testing.T) {
+func TestLineKeepsSpellingAndNoControlCharacter(t *testing.T) {
 	for text, want := range map[string]string{
 		"a\u202eb\u009bc\x1bd\ne\u2028f\u2067g\u200fh": "a b c d e f g h",
 		"\x9b2J":              "\ufffd2J",
@@ -30,11 +30,34 @@ func TestJSONAndHeadersReadBackAsTheText(t *testing.T) {
 		encoded, _ := json.Marshal(text)
 		encoded = JSON(encoded)
 		var back string
-		if err := json.Unmarshal(encoded, &back); err != nil || back != text || strings.ContainsFunc(string(encoded), acts) {
+		if err := json.Unmarshal(encoded, &back); err != nil || back != text || strings.ContainsFunc(string(encoded), isControl) {
 			t.Fatalf("JSON %+q: %v", encoded, err)
 		}
 		if got, err := new(mime.WordDecoder).DecodeHeader(Header(text)); err != nil || got != Line(text) {
 			t.Fatalf("the header %q reads as %+q: %v", Header(text), got, err)
+		}
+	})
+}
+
+func TestCellStartsNoFormula(t *testing.T) {
+	for text, want := range map[string]string{
+		"Till 1":       "Till 1",
+		"=1+1":         "'=1+1",
+		"\t@SUM(A1)":   "' @SUM(A1)",
+		`a;"+1;b-c;＝2`: `a;'"+1;b-c;'＝2`,
+		"'-1":          "''-1",
+	} {
+		if got := Cell(text); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzCellReadsBack(f *testing.F) {
+	f.Add(`'=a; '-b;''"@c`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := UnescapeCell(Cell(text)); got != Line(text) {
+			t.Errorf("%q reads back as %q", text, got)
 		}
 	})
 }

@@ -1,27 +1,19 @@
 // Package certificate gives a listener its TLS certificate: the admin's own, or one that the gateway signs itself.
+// Start with Open.
 package certificate
 
 import (
 	"cmp"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"sync"
-	"time"
 
 	"siterelay/relay/datafile"
+	"siterelay/relay/pin"
 )
 
 // Options says where the certificate is.
@@ -41,15 +33,15 @@ type Source struct {
 
 	mu      sync.Mutex
 	current *tls.Certificate
-	// good is the text of the current certificate's file.
-	good []byte
-	// tried is what the files last held, and trouble why that cannot be used, if so.
-	tried   string
-	trouble error
+	// currentPEM is the text of the current certificate's file.
+	currentPEM []byte
+	// lastRead is what the files last held, and fileErr why that cannot be used, or nil.
+	lastRead string
+	fileErr  error
 }
 
-// Open loads the certificate. With no files named it signs one, if there is none or a damaged one, which it sets aside.
-// One that it cannot store serves from memory, and that is Trouble.
+// Open loads the certificate. With no files named it uses the self-signed one, and makes that anew if it is missing or
+// damaged. A damaged file is set aside. A new certificate that cannot be stored serves from memory: see FileError.
 func Open(options Options) (*Source, error) {
 	s := &Source{options: options, selfSigned: options.CertFile == ""}
 	if s.selfSigned {
@@ -57,8 +49,8 @@ func Open(options Options) (*Source, error) {
 		s.options.CertFile, s.options.KeyFile = path, path
 	}
 	s.refresh()
-	if s.trouble == nil || !s.selfSigned {
-		return s, s.trouble
+	if s.fileErr == nil || !s.selfSigned {
+		return s, s.fileErr
 	}
 	text, err := selfSign()
 	if err == nil {
@@ -67,34 +59,39 @@ func Open(options Options) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a TLS certificate: %w", err)
 	}
-	if _, err := datafile.SetAside(s.options.CertFile); err == nil || errors.Is(err, fs.ErrNotExist) {
-		s.trouble = s.store()
+	_, err = datafile.SetAside(s.options.CertFile)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		s.fileErr = s.store()
 	}
 	return s, nil
 }
 
+// refresh reads the files, and takes up a new certificate. The caller holds mu.
 func (s *Source) refresh() {
 	// The contents are compared, since a chown, or a copy that keeps the date, hardly shows in a stat.
 	cert, certErr := os.ReadFile(s.options.CertFile)
 	key, keyErr := os.ReadFile(s.options.KeyFile)
-	tried := string(cert) + string(key)
-	if tried == s.tried && s.current != nil && (tried != "" || s.trouble != nil) {
+	read := string(cert) + string(key)
+	checkedBefore := read == s.lastRead && (read != "" || s.fileErr != nil)
+	if checkedBefore && s.current != nil {
 		return
 	}
-	s.tried, s.trouble = tried, nil
+	s.lastRead = read
+	s.fileErr = nil
 	err := cmp.Or(certErr, keyErr)
 	if err == nil {
 		err = s.use(cert, key)
 	}
 	if err != nil {
-		s.trouble = fmt.Errorf("load the TLS certificate %s: %w", s.options.CertFile, err)
+		s.fileErr = fmt.Errorf("load the TLS certificate %s: %w", s.options.CertFile, err)
 	}
 }
 
 func (s *Source) use(cert, key []byte) error {
 	pair, err := tls.X509KeyPair(cert, key)
 	if err == nil {
-		s.current, s.good = &pair, cert
+		s.current = &pair
+		s.currentPEM = cert
 	}
 	return err
 }
@@ -103,7 +100,7 @@ func (s *Source) store() error {
 	if err := os.MkdirAll(s.options.Dir, 0o700); err != nil {
 		return err
 	}
-	return datafile.Write(s.options.CertFile, s.good)
+	return datafile.Write(s.options.CertFile, s.currentPEM)
 }
 
 // Current gives the certificate as its files now are. While they are half renewed or broken, it gives the last good one.
@@ -114,19 +111,23 @@ func (s *Source) Current() *tls.Certificate {
 	return s.current
 }
 
-// Trouble is why the files do not hold the Current certificate, if so.
-func (s *Source) Trouble() error {
+// FileError says why the files do not hold the Current certificate. It is nil if they do.
+func (s *Source) FileError() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
-	return s.trouble
+	return s.fileErr
 }
+
+// Trouble is FileError.
+func (s *Source) Trouble() error { return s.FileError() }
 
 // Repair writes a self-signed certificate back to a file that has lost it.
 func (s *Source) Repair() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.refresh(); s.trouble == nil || !s.selfSigned {
+	s.refresh()
+	if s.fileErr == nil || !s.selfSigned {
 		return nil
 	}
 	return s.store()
@@ -139,35 +140,5 @@ func (s *Source) Config() *tls.Config {
 
 // Fingerprint is the certificate's SHA-256, as browsers and openssl show it.
 func (s *Source) Fingerprint() string {
-	return strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(s.Current().Certificate[0])), " ", ":")
-}
-
-var dnsLabel = regexp.MustCompile(`^[A-Za-z0-9-]{1,63}$`)
-
-// selfSign gives dates that hold on a gateway whose clock is not set yet, and that never break a pin.
-func selfSign() ([]byte, error) {
-	template := &x509.Certificate{
-		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames: []string{"localhost"},
-	}
-	template.Subject.CommonName = "siterelay"
-	if host, _ := os.Hostname(); dnsLabel.MatchString(host) {
-		template.DNSNames = append(template.DNSNames, host, host+".local")
-	}
-	addresses, _ := net.InterfaceAddrs() // a pin needs no names, so none is no failure
-	for _, address := range addresses {
-		if network, ok := address.(*net.IPNet); ok {
-			template.IPAddresses = append(template.IPAddresses, network.IP)
-		}
-	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	signed, signErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
-	return append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), cmp.Or(signErr, keyErr)
+	return pin.Of(s.Current().Certificate[0]).String()
 }

@@ -62,7 +62,8 @@ func TestFilesThatLookUnchangedAreStillReadAgain(t *testing.T) {
 	renew()
 	source := open(t, Options{CertFile: file, KeyFile: file})
 	old := source.Fingerprint()
-	if renew(); source.Fingerprint() == old {
+	renew()
+	if source.Fingerprint() == old {
 		t.Fatal("a new certificate of the same size, date and mode was not taken up")
 	}
 }

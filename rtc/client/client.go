@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
 	"siterelay/relay/event"
+	"siterelay/relay/retry"
 	"siterelay/rtc/wire"
 )
 
@@ -81,7 +81,8 @@ type Client struct {
 	// stopped ends when Run returns, with its error as the cause.
 	stopped context.Context
 	stop    context.CancelCauseFunc
-	last    Update
+	// last has the status, notices and leases of the last Update. It belongs to Run's goroutine.
+	last Update
 
 	mu       sync.Mutex
 	core     Core
@@ -97,16 +98,19 @@ func New(gateway *Gateway, options Options) *Client {
 	return c
 }
 
+// dial connects by the transport that the options ask for, and says which it used.
 func dial(ctx context.Context, gateway *Gateway, options Options) (*Conn, Transport, error) {
-	if options.Transport != WebSocket || options.Site != "" {
-		patience := connectTimeout
-		if options.Site != "" {
-			patience *= 2 // both ends may wait for STUN and TURN, and there is nothing to fall back to
+	throughHub := options.Site != ""
+	if options.Transport != WebSocket || throughHub {
+		timeout := connectTimeout
+		if throughHub {
+			timeout *= 2 // both ends may wait for STUN and TURN, and there is nothing to fall back to
 		}
-		attempt, cancel := context.WithTimeout(ctx, patience)
+		attempt, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		conn, err := gateway.DialWebRTC(attempt, options.Site)
-		if !errors.Is(err, ErrNoPeerRoute) || options.Transport == WebRTC || options.Site != "" {
+		mayFallBack := options.Transport != WebRTC && !throughHub
+		if !mayFallBack || !errors.Is(err, ErrNoPeerRoute) {
 			return conn, WebRTC, err
 		}
 	}
@@ -120,39 +124,39 @@ func dial(ctx context.Context, gateway *Gateway, options Options) (*Conn, Transp
 // and an error when trying again cannot help: a refused or revoked token, or the wrong certificate.
 func (c *Client) Run(ctx context.Context) (err error) {
 	defer func() { c.stop(errors.Join(ErrClosed, err)) }()
-	backoff := minBackoff
+	backoff := retry.Backoff{First: minBackoff, Max: maxBackoff, Jitter: 0.5}
+	failures := 0
 	for number := 1; ; number++ {
 		conn, transport, err := c.dial(ctx)
 		if err == nil {
 			began := time.Now()
 			err = c.follow(ctx, number, conn, transport)
 			if time.Since(began) >= steadyAfter {
-				backoff = minBackoff
+				failures = 0
 			}
 		}
-		if ctx.Err() == nil && (conn != nil || !final(err)) {
+		if ctx.Err() == nil && (conn != nil || !isFinal(err)) {
 			c.publish(Step{}, transport, err) // before closing, which can take a while on a dead link
 		}
 		if conn != nil {
 			conn.Close()
 		}
-		if final(err) {
+		if isFinal(err) {
 			return err
 		}
-		wait := backoff/2 + rand.N(backoff/2)
+		failures++
+		wait := backoff.Wait(failures)
 		if refused, ok := errors.AsType[*HTTPError](err); ok {
 			wait += min(refused.RetryAfter, time.Minute)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, wait) {
 			return nil
 		}
-		backoff = min(2*backoff, maxBackoff)
 	}
 }
 
-func final(err error) bool {
+// isFinal reports whether connecting again cannot help.
+func isFinal(err error) bool {
 	if closing, ok := errors.AsType[*ClosingError](err); ok {
 		return !closing.Retry
 	}
@@ -190,7 +194,7 @@ func (c *Client) follow(ctx context.Context, number int, conn *Conn, transport T
 		if err != nil {
 			return err
 		}
-		step := c.take(number, conn, frame)
+		step := c.receive(number, conn, frame)
 		if step.Closing != nil {
 			return &ClosingError{*step.Closing}
 		}
@@ -203,8 +207,8 @@ func (c *Client) follow(ctx context.Context, number int, conn *Conn, transport T
 	}
 }
 
-// take gives the core a frame, or a tick if the frame is empty.
-func (c *Client) take(number int, conn *Conn, frame Frame) Step {
+// receive gives the core a frame, or a tick if the frame is empty.
+func (c *Client) receive(number int, conn *Conn, frame Frame) Step {
 	message, err := frame.JSON()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -219,11 +223,12 @@ func (c *Client) take(number int, conn *Conn, frame Frame) Step {
 		}
 	}
 	if step.Result != nil {
-		c.settle(*step.Result)
+		c.deliverResult(*step.Result)
 	}
 	return step
 }
 
+// publish calls OnUpdate, if there is anything new to tell.
 func (c *Client) publish(step Step, transport Transport, err error) {
 	if c.options.OnUpdate == nil {
 		return
@@ -231,15 +236,23 @@ func (c *Client) publish(step Step, transport Transport, err error) {
 	c.mu.Lock()
 	now := c.now()
 	update := Update{
-		Status: c.core.Status(now), Err: err, Transport: transport, Welcome: step.Welcome,
-		Notices: c.core.Notices(), Leases: c.core.Leases(now),
-		Applied: step.Applied, Snapshot: step.Snapshot, Replayed: step.Replayed,
-		Unconfirmed: step.Unconfirmed, Confirmed: step.Confirmed,
+		Status:      c.core.Status(now),
+		Err:         err,
+		Transport:   transport,
+		Welcome:     step.Welcome,
+		Notices:     c.core.Notices(),
+		Leases:      c.core.Leases(now),
+		Applied:     step.Applied,
+		Snapshot:    step.Snapshot,
+		Replayed:    step.Replayed,
+		Unconfirmed: step.Unconfirmed,
+		Confirmed:   step.Confirmed,
 	}
 	c.mu.Unlock()
-	news := err != nil || step.Welcome != nil || len(step.Applied) > 0 || step.Snapshot != "" || step.Replayed != nil ||
-		len(step.Unconfirmed) > 0 || len(step.Confirmed) > 0
-	if news || update.Status != c.last.Status || !slices.Equal(update.Notices, c.last.Notices) || !slices.Equal(update.Leases, c.last.Leases) {
+	unchanged := update.Status == c.last.Status &&
+		slices.Equal(update.Notices, c.last.Notices) &&
+		slices.Equal(update.Leases, c.last.Leases)
+	if err != nil || step.changedState() || !unchanged {
 		c.last = Update{Status: update.Status, Notices: update.Notices, Leases: update.Leases}
 		c.options.OnUpdate(update)
 	}

@@ -20,8 +20,8 @@ func (r recorder) send(message []byte) error       { r.status <- message; return
 func (r recorder) sendTyping(message []byte) error { r.typing <- message; return nil }
 func (r recorder) close()                          {}
 
-// stage runs a Client whose connections the test plays by hand.
-type stage struct {
+// scriptedClient runs a Client whose connections the test plays by hand.
+type scriptedClient struct {
 	*Client
 	recorder
 	conns   chan *Conn
@@ -29,10 +29,12 @@ type stage struct {
 	done    chan error
 }
 
-func newStage(t *testing.T, refuse func() error) *stage {
-	s := &stage{
+func newScriptedClient(t *testing.T, refuse func() error) *scriptedClient {
+	s := &scriptedClient{
 		recorder: recorder{make(chan []byte, 100), make(chan []byte, 100)},
-		conns:    make(chan *Conn, 100), updates: make(chan Update, 1000), done: make(chan error, 1),
+		conns:    make(chan *Conn, 100),
+		updates:  make(chan Update, 1000),
+		done:     make(chan error, 1),
 	}
 	s.Client = New(nil, Options{OnUpdate: func(u Update) { s.updates <- u }})
 	s.dial = func(context.Context) (*Conn, Transport, error) {
@@ -48,7 +50,7 @@ func newStage(t *testing.T, refuse func() error) *stage {
 	return s
 }
 
-func (s *stage) accept(messages ...string) *Conn {
+func (s *scriptedClient) accept(messages ...string) *Conn {
 	conn := <-s.conns
 	for _, message := range messages {
 		conn.deliver(Frame{Data: []byte(message)})
@@ -57,7 +59,7 @@ func (s *stage) accept(messages ...string) *Conn {
 	return conn
 }
 
-func (s *stage) await(wanted func(Update) bool) Update {
+func (s *scriptedClient) await(wanted func(Update) bool) Update {
 	for {
 		if update := <-s.updates; wanted(update) {
 			return update
@@ -65,7 +67,7 @@ func (s *stage) await(wanted func(Update) bool) Update {
 	}
 }
 
-func (s *stage) nextCommand() (command wire.Command) {
+func (s *scriptedClient) nextCommand() (command wire.Command) {
 	for command.Type != wire.TypeCommand {
 		_ = json.Unmarshal(<-s.status, &command)
 	}
@@ -74,7 +76,7 @@ func (s *stage) nextCommand() (command wire.Command) {
 
 func TestD8SilenceIsToldAndTheClientReconnects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, nil)
+		s := newScriptedClient(t, nil)
 		first, began := s.accept(welcomeText, snapshotText), time.Now()
 		stale := s.await(func(u Update) bool { return u.Status == Stale })
 		if took := time.Since(began); took < StaleAfter || took > StaleAfter+tickEvery || !errors.Is(stale.Err, errSilent) {
@@ -89,7 +91,7 @@ func TestD8SilenceIsToldAndTheClientReconnects(t *testing.T) {
 
 func TestBackoffGrowsWithJitterToItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, func() error { return &HTTPError{Status: http.StatusServiceUnavailable} })
+		s := newScriptedClient(t, func() error { return &HTTPError{Status: http.StatusServiceUnavailable} })
 		<-s.updates
 		var waits []time.Duration
 		for range 20 {
@@ -105,11 +107,11 @@ func TestBackoffGrowsWithJitterToItsLimit(t *testing.T) {
 
 func TestS14ARefusedOrRevokedTokenEndsTheRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		refused := newStage(t, func() error { return &HTTPError{Status: http.StatusUnauthorized} })
+		refused := newScriptedClient(t, func() error { return &HTTPError{Status: http.StatusUnauthorized} })
 		if _, ok := errors.AsType[*HTTPError](<-refused.done); !ok {
 			t.Error("a 401 did not end the run")
 		}
-		s := newStage(t, nil)
+		s := newScriptedClient(t, nil)
 		s.accept(welcomeText, `{"type":"closing","reason":"shutdown","retry":true}`)
 		s.accept(welcomeText, `{"type":"closing","reason":"revoked"}`)
 		if closing, ok := errors.AsType[*ClosingError](<-s.done); !ok || closing.Reason != wire.Revoked {
@@ -123,7 +125,7 @@ func TestS14ARefusedOrRevokedTokenEndsTheRun(t *testing.T) {
 
 func TestS16ACommandIsRepeatedUnderOneID(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, nil)
+		s := newScriptedClient(t, nil)
 		first := s.accept(welcomeText, snapshotText)
 		outcome := make(chan error)
 		go func() {
@@ -147,7 +149,7 @@ func TestS16ACommandIsRepeatedUnderOneID(t *testing.T) {
 
 func TestT1ExpiryIsAnUpdate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, nil)
+		s := newScriptedClient(t, nil)
 		began := time.Now()
 		s.accept(welcomeText, snapshotText, string(leaseFrame(0, 3*time.Second, "ana")))
 		s.await(func(u Update) bool { return len(u.Leases) == 1 })
@@ -160,7 +162,7 @@ func TestT1ExpiryIsAnUpdate(t *testing.T) {
 
 func TestT6NoTypingIsSentWhileItIsOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newStage(t, nil)
+		s := newScriptedClient(t, nil)
 		conn := s.accept(welcomeText, snapshotText)
 		s.Typing("site", true)
 		conn.deliver(Frame{Data: []byte(`{"type":"heartbeat","typing":false}`)})

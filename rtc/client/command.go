@@ -74,8 +74,8 @@ func (c *Client) forget(done *command) {
 	c.commands = slices.DeleteFunc(c.commands, func(waiting *command) bool { return waiting == done })
 }
 
-// settle hands a result to its command. The caller holds mu.
-func (c *Client) settle(result wire.Result) {
+// deliverResult hands a result to its command. The caller holds mu.
+func (c *Client) deliverResult(result wire.Result) {
 	if i := slices.IndexFunc(c.commands, func(waiting *command) bool { return waiting.id == result.ID }); i >= 0 {
 		c.commands[i].result <- result
 		c.commands = slices.Delete(c.commands, i, i+1)
@@ -86,7 +86,8 @@ func (c *Client) settle(result wire.Result) {
 // It is best effort: with no connection, or with typing turned off, nothing is sent.
 func (c *Client) Typing(room string, active bool) {
 	c.mu.Lock()
-	conn, message := c.conn, c.core.Typing(room, active)
+	conn := c.conn
+	message := c.core.Typing(room, active)
 	c.mu.Unlock()
 	if conn != nil && message != nil {
 		_ = conn.SendTyping(message)

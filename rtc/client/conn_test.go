@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func echoPeer(t *testing.T, w http.ResponseWriter, r *http.Request) {
 	var offer webrtc.SessionDescription
 	peer, err := peerAPI(true).NewPeerConnection(webrtc.Configuration{})
-	if err = errors.Join(err, json.NewDecoder(r.Body).Decode(&offer)); err != nil {
+	if err := errors.Join(err, json.NewDecoder(r.Body).Decode(&offer)); err != nil {
 		t.Error(err)
 		return
 	}

@@ -42,6 +42,12 @@ type Step struct {
 	Closing                *wire.Closing
 }
 
+// changedState reports whether the step has anything for a Client's user.
+func (s Step) changedState() bool {
+	events := len(s.Applied) > 0 || s.Snapshot != "" || s.Replayed != nil
+	return s.Welcome != nil || events || len(s.Unconfirmed) > 0 || len(s.Confirmed) > 0
+}
+
 // Replay describes a whole replay. From and To are the times of its first and last events.
 type Replay struct {
 	Count    int
@@ -60,24 +66,24 @@ type Core struct {
 	// reported is counts as of the last stats message.
 	reported    Counts
 	reportedAt  time.Duration
-	requests    int64
-	line        *line
+	requests    int64    // how many have been sent, which numbers them
+	session     *session // nil before the first welcome
 	unconfirmed unconfirmed
 }
 
-// line is what a client knows of the newest welcomed connection.
-type line struct {
-	conn    int
-	welcome wire.Welcome
-	ended   bool
-	heardAt time.Duration
-	clock   gatewayClock
+// session is what a client knows of the newest welcomed connection.
+type session struct {
+	conn          int
+	welcome       wire.Welcome
+	ended         bool
+	lastMessageAt time.Duration
+	clock         gatewayClock
 	// delayed means that the last heartbeat took StaleAfter to arrive, or that none has come since a silence that long.
 	delayed  bool
 	leases   leases
 	typingN  int64
-	pending  *request
-	snapshot *snapshot
+	pending  *request  // nil unless an answer is awaited
+	snapshot *snapshot // nil unless its pages are arriving
 	acks     acks
 }
 
@@ -93,20 +99,20 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 		handle(message, func(m wire.Welcome) { c.onWelcome(conn, m, now, &step) })
 		return step
 	}
-	if c.line == nil || c.line.conn != conn || c.line.ended {
+	if c.session == nil || c.session.conn != conn || c.session.ended {
 		return step
 	}
 	if head.Type == wire.TypeLeases {
 		// Typing is unordered, so it flows while status is stuck and proves nothing about it.
-		handle(message, c.line.leases.take)
+		handle(message, c.session.leases.receive)
 		return step
 	}
-	// What piled up while either side was frozen is old news, until a heartbeat shows otherwise.
-	c.line.delayed = c.line.delayed || c.Silent(now)
-	c.line.heardAt = now
-	wasWaiting := c.line.pending != nil
-	lost := namesUnconfirmed(head.Type) && c.unconfirmed.lacks(head.Unconfirmed)
-	if lost {
+	// Messages that piled up while either side was frozen are old, so the state is stale until a timely heartbeat comes.
+	c.session.delayed = c.session.delayed || c.Silent(now)
+	c.session.lastMessageAt = now
+	wasWaiting := c.session.pending != nil
+	lostChange := carriesUnconfirmedVersion(head.Type) && c.unconfirmed.lacks(head.Unconfirmed)
+	if lostChange {
 		c.unconfirmed.expect(head.Unconfirmed)
 	}
 	switch head.Type {
@@ -123,9 +129,13 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 	case wire.TypeResult:
 		handle(message, func(m wire.Result) { step.Result = &m })
 	case wire.TypeClosing:
-		handle(message, func(m wire.Closing) { step.Closing, c.line.ended = &m, true })
+		handle(message, func(m wire.Closing) {
+			step.Closing = &m
+			c.session.ended = true
+		})
 	}
-	if answered := wasWaiting && c.line.pending == nil; lost || answered && c.unconfirmed.behind() {
+	requestAnswered := wasWaiting && c.session.pending == nil
+	if lostChange || (requestAnswered && c.unconfirmed.behind()) {
 		c.askForUnconfirmed(now, &step)
 	}
 	if c.caughtUp() {
@@ -135,6 +145,7 @@ func (c *Core) Receive(conn int, message []byte, now time.Duration) Step {
 	return step
 }
 
+// handle decodes a message for its handler, and skips one that does not decode.
 func handle[M any](message []byte, handler func(M)) {
 	var m M
 	if json.Unmarshal(message, &m) == nil {
@@ -143,26 +154,32 @@ func handle[M any](message []byte, handler func(M)) {
 }
 
 func (c *Core) onWelcome(conn int, welcome wire.Welcome, now time.Duration, step *Step) {
-	if welcome.Epoch == "" || (c.line != nil && conn <= c.line.conn) {
+	if welcome.Epoch == "" || (c.session != nil && conn <= c.session.conn) {
 		return
 	}
-	c.line = &line{conn: conn, welcome: welcome, heardAt: now, clock: newGatewayClock(welcome.Clock, now), leases: newLeases()}
+	c.session = &session{
+		conn:          conn,
+		welcome:       welcome,
+		lastMessageAt: now,
+		clock:         newGatewayClock(welcome.Clock, now),
+		leases:        newLeases(),
+	}
 	c.unconfirmed.restart()
 	step.Welcome = &welcome
-	c.ask(wire.TypeReplay, now, step)
+	c.sendRequest(wire.TypeReplay, now, step)
 }
 
 func (c *Core) onHeartbeat(beat wire.Heartbeat, now time.Duration, step *Step) {
-	l := c.line
-	l.clock.sample(beat.Clock, now)
-	l.delayed = l.clock.at(now)-millis(beat.Clock) >= StaleAfter
-	l.welcome.Typing = beat.Typing
-	// The end of a stale notice holds for the state at the heartbeat's seq, and for none before it.
-	if beat.Seq <= c.cursor.Seq || !wire.AnyStale(l.welcome.Notices) {
-		l.welcome.Notices = beat.Notices
+	s := c.session
+	s.clock.sample(beat.Clock, now)
+	s.delayed = s.clock.at(now)-millis(beat.Clock) >= StaleAfter
+	s.welcome.Typing = beat.Typing
+	// A stale notice is cleared only once the events up to this heartbeat have been applied.
+	if beat.Seq <= c.cursor.Seq || !wire.AnyStale(s.welcome.Notices) {
+		s.welcome.Notices = beat.Notices
 	}
-	l.leases.sweep(l.clock.at(now))
-	if l.pending == nil && l.snapshot == nil && beat.Seq > c.cursor.Seq {
+	s.leases.sweep(s.clock.at(now))
+	if s.pending == nil && s.snapshot == nil && beat.Seq > c.cursor.Seq {
 		c.onGap(wire.TypeReplay, now, step)
 	}
 }
@@ -170,33 +187,33 @@ func (c *Core) onHeartbeat(beat wire.Heartbeat, now time.Duration, step *Step) {
 // Tick sends what has fallen due. Call it at least four times a second.
 func (c *Core) Tick(now time.Duration) Step {
 	var step Step
-	if c.line == nil || c.line.ended {
+	if c.session == nil || c.session.ended {
 		return step
 	}
 	c.acknowledge(now, &step)
-	c.askAgain(now, &step)
-	c.report(now, &step)
+	c.repeatOverdueRequest(now, &step)
+	c.sendStats(now, &step)
 	return step
 }
 
 // Closed says that a connection has ended.
 func (c *Core) Closed(conn int) {
-	if c.line != nil && c.line.conn == conn {
-		c.line.ended = true
+	if c.session != nil && c.session.conn == conn {
+		c.session.ended = true
 	}
 }
 
 // Silent reports whether the connection is to be given up: it has ended, or said nothing for StaleAfter.
 func (c *Core) Silent(now time.Duration) bool {
-	return c.line == nil || c.line.ended || now-c.line.heardAt >= StaleAfter
+	return c.session == nil || c.session.ended || now-c.session.lastMessageAt >= StaleAfter
 }
 
 // Status says how far the state can be trusted at this moment.
 func (c *Core) Status(now time.Duration) Status {
 	switch {
-	case c.line == nil:
+	case c.session == nil:
 		return Connecting
-	case c.Silent(now), c.line.delayed, wire.AnyStale(c.Notices()):
+	case c.Silent(now), c.session.delayed, wire.AnyStale(c.Notices()):
 		return Stale
 	case !c.caughtUp():
 		return CatchingUp
@@ -205,15 +222,16 @@ func (c *Core) Status(now time.Duration) Status {
 }
 
 func (c *Core) caughtUp() bool {
-	return c.line.pending == nil && c.line.snapshot == nil && !c.unconfirmed.behind() && c.cursor.Seq >= c.unconfirmed.floor
+	waiting := c.session.pending != nil || c.session.snapshot != nil
+	return !waiting && !c.unconfirmed.behind() && c.cursor.Seq >= c.unconfirmed.minSeq
 }
 
 // Notices lists the gateway's own trouble, as last heard.
 func (c *Core) Notices() []wire.Notice {
-	if c.line == nil {
+	if c.session == nil {
 		return nil
 	}
-	return c.line.welcome.Notices
+	return c.session.welcome.Notices
 }
 
 // Cursor is the position that State reflects. Its epoch is empty before the first snapshot.
@@ -232,19 +250,19 @@ func (c *Core) Counts() Counts { return c.counts }
 
 // Leases lists who is typing at this moment, by room and actor.
 func (c *Core) Leases(now time.Duration) []wire.Lease {
-	if c.line == nil {
+	if c.session == nil {
 		return nil
 	}
-	return c.line.leases.shown(c.line.clock.at(now))
+	return c.session.leases.shown(c.session.clock.at(now))
 }
 
 // Typing gives the message for the typing channel, or nil when there is no point in sending one.
 func (c *Core) Typing(room string, active bool) []byte {
-	if c.line == nil || c.line.ended || !c.line.welcome.Typing {
+	if c.session == nil || c.session.ended || !c.session.welcome.Typing {
 		return nil
 	}
-	c.line.typingN++
-	return encode(wire.Typing{Type: wire.TypeTyping, Room: room, Active: active, N: c.line.typingN})
+	c.session.typingN++
+	return encode(wire.Typing{Type: wire.TypeTyping, Room: room, Active: active, N: c.session.typingN})
 }
 
 func encode(message any) []byte {

@@ -56,7 +56,7 @@ func liveCore() *Core {
 
 func TestD8StateIsStaleWhenItCannotBeTrusted(t *testing.T) {
 	const s = time.Second
-	for name, spoil := range map[string]func(*Core) time.Duration{
+	for name, makeStale := range map[string]func(*Core) time.Duration{
 		"silence":              func(*Core) time.Duration { return StaleAfter },
 		"only typing comes":    func(c *Core) time.Duration { c.Receive(1, leaseFrame(5*s, 8*s, "ana"), 5*s); return StaleAfter },
 		"closed":               func(c *Core) time.Duration { c.Closed(1); return s },
@@ -78,7 +78,7 @@ func TestD8StateIsStaleWhenItCannotBeTrusted(t *testing.T) {
 		if got := core.Status(StaleAfter - 1); got != Live {
 			t.Fatalf("before anything, status is %s", got)
 		}
-		if got := core.Status(spoil(core)); got != Stale {
+		if got := core.Status(makeStale(core)); got != Stale {
 			t.Errorf("%s: status is %s", name, got)
 		}
 	}
@@ -97,11 +97,13 @@ func TestAcksKeepToTheProtocolsLimits(t *testing.T) {
 					owedSince = now
 				}
 				frame := wire.Events{Type: wire.TypeEvents, After: seq, Seq: seq + size, Events: slices.Repeat([]json.RawMessage{[]byte("{}")}, int(size))}
-				steps, seq = append(steps, core.Receive(1, encode(frame), now)), seq+size
+				steps = append(steps, core.Receive(1, encode(frame), now))
+				seq += size
 			}
 			for _, step := range steps {
 				for _, ack := range sent(step, wire.TypeAck) {
-					acked, owedSince = int64(ack["seq"].(float64)), now
+					acked = int64(ack["seq"].(float64))
+					owedSince = now
 				}
 			}
 			if seq-acked >= 1000 || acked > seq || (seq > acked && now-owedSince >= time.Second) {
@@ -150,11 +152,11 @@ func TestS7AnyOrderLossAndRepetitionGivesTheSameState(t *testing.T) {
 
 func TestS4AClientRemembersABoundedNumberOfIDs(t *testing.T) {
 	core := liveCore()
-	for seq := int64(1); seq <= remembered+10; seq++ {
+	for seq := int64(1); seq <= maxSeenIDs+10; seq++ {
 		core.Receive(1, liveFrame(statusEvent(seq, "a", seq)), 0)
 	}
 	core.Receive(1, liveFrame(statusEvent(10, "a", 10), statusEvent(11, "a", 11)), 0)
-	if got := len(core.state.seen.has); got != remembered || core.Counts() != (Counts{Duplicates: 1, Late: 1}) {
+	if got := len(core.state.seen.has); got != maxSeenIDs || core.Counts() != (Counts{Duplicates: 1, Late: 1}) {
 		t.Fatalf("%d ids held, counts %+v", got, core.Counts())
 	}
 }
@@ -192,12 +194,13 @@ func TestT1LeasesSurviveADayOfDrift(t *testing.T) {
 	core := liveCore()
 	var now, clock time.Duration
 	for now < 24*time.Hour {
-		now, clock = now+time.Minute, clock+time.Minute-6*time.Millisecond
+		now += time.Minute
+		clock += time.Minute - 6*time.Millisecond
 		core.Receive(1, heartbeat(0, clock), now)
 	}
 	core.Receive(1, leaseFrame(clock, clock+3*time.Second, "ana"), now)
 	if len(core.Leases(now+2*time.Second)) != 1 || len(core.Leases(now+3*time.Second)) != 0 || core.Status(now) != Live {
-		t.Fatalf("the estimate is off by %s", core.line.clock.at(now)-clock)
+		t.Fatalf("the estimate is off by %s", core.session.clock.at(now)-clock)
 	}
 }
 
@@ -210,16 +213,29 @@ func TestT2TheLeaseTableIsBoundedAndForgets(t *testing.T) {
 		t.Fatalf("%d leases held", got)
 	}
 	core.Receive(1, heartbeat(0, 2*overtakeWindow), 2*overtakeWindow)
-	if got := len(core.line.leases.table); got != 0 {
+	if got := len(core.session.leases.table); got != 0 {
 		t.Fatalf("%d ended leases kept", got)
 	}
 }
 
-func TestS7AHubsRemovedNoteLeavesNoGhost(t *testing.T) {
+func TestS7ANoteThatAHubRemovesLeavesTheState(t *testing.T) {
 	core := liveCore()
 	saved := event.Event{ID: "A-1", Seq: 1, Type: event.NoteSaved, Entity: "note/shop:site", Version: 1, Data: encode(event.Note{})}
 	removed := event.Event{ID: "A-2", Seq: 2, Type: "note.removed", Entity: saved.Entity, Version: 2, Data: saved.Data}
 	if step := core.Receive(1, liveFrame(saved, removed), 0); len(step.Applied) != 2 || len(core.State()) != 0 {
+		t.Fatalf("applied %d events, and holds %s", len(step.Applied), encode(core.State()))
+	}
+}
+
+func TestAHubsSiteEventsAreApplied(t *testing.T) {
+	core := liveCore()
+	up := event.Event{ID: "A-1", Seq: 1, Type: "site.status", Entity: "site/shop", Version: 1, Data: []byte(`{"id":"shop","state":"online"}`)}
+	core.Receive(1, liveFrame(up), 0)
+	if state := core.State(); len(state) != 1 || state[0].Type != SiteStatus {
+		t.Fatalf("holds %s", encode(state))
+	}
+	removed := event.Event{ID: "A-2", Seq: 2, Type: "site.removed", Entity: up.Entity, Version: 2, Data: up.Data}
+	if step := core.Receive(1, liveFrame(removed), 0); len(step.Applied) != 1 || len(core.State()) != 0 {
 		t.Fatalf("applied %d events, and holds %s", len(step.Applied), encode(core.State()))
 	}
 }

@@ -40,15 +40,16 @@ func (e Endpoint) resolve() (base *url.URL, token string, err error) {
 	if bare && e.Fingerprint == "" && isLoopback(link.Hostname()) {
 		link.Scheme = "http"
 	}
-	if fragment, _ := url.ParseQuery(link.EscapedFragment()); token == "" {
+	if token == "" {
+		fragment, _ := url.ParseQuery(link.EscapedFragment()) // what does not parse holds no token
 		token = fragment.Get("token")
 	}
 	// A path stays, for a gateway behind a reverse proxy.
-	return &url.URL{Scheme: link.Scheme, Host: link.Host, Path: folder(link.Path), RawPath: folder(link.RawPath)}, token, nil
+	return &url.URL{Scheme: link.Scheme, Host: link.Host, Path: basePath(link.Path), RawPath: basePath(link.RawPath)}, token, nil
 }
 
-// folder gives a link's path without the dashboard's page, and without the last slash.
-func folder(path string) string {
+// basePath gives a link's path without the dashboard's page, and without the last slash.
+func basePath(path string) string {
 	return strings.TrimRight(strings.TrimSuffix(path, "/wall"), "/")
 }
 

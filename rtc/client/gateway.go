@@ -11,11 +11,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"siterelay/devices/network"
 	"siterelay/relay/event"
+	"siterelay/relay/retry"
 	"siterelay/rtc/wire"
 )
 
@@ -79,15 +79,14 @@ func NewGateway(endpoint Endpoint) (*Gateway, error) {
 		if base.Scheme != "https" {
 			return nil, errors.New("fingerprint: needs an https URL")
 		}
-		sum, err := parseFingerprint(endpoint.Fingerprint)
+		transport.TLSClientConfig, err = pinned(endpoint.Fingerprint)
 		if err != nil {
 			return nil, err
 		}
-		transport.TLSClientConfig = pinned(sum)
 	}
 	// A gateway never redirects, and the token must go nowhere else.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Gateway{base: base, token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Gateway{base: base, token: token, http: &http.Client{Transport: transport, CheckRedirect: noRedirect}}, nil
 }
 
 // Close drops idle connections. The Gateway stays usable.
@@ -130,11 +129,11 @@ func (g *Gateway) Open(ctx context.Context, method, path string, body any) (io.R
 	request.Header = header
 	response, err := g.http.Do(request)
 	if err != nil {
-		return nil, unreachable(err)
+		return nil, describeFailure(err)
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
-		return nil, refusal(response)
+		return nil, readRefusal(response)
 	}
 	return response.Body, nil
 }
@@ -147,7 +146,7 @@ func (g *Gateway) header() http.Header {
 	return header
 }
 
-func unreachable(err error) error {
+func describeFailure(err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
@@ -157,16 +156,20 @@ func unreachable(err error) error {
 	return fmt.Errorf("reach the gateway: %w", err)
 }
 
-func refusal(response *http.Response) *HTTPError {
-	refused := &HTTPError{Status: response.StatusCode, Message: http.StatusText(response.StatusCode)}
-	var reply struct{ Error wire.Error }
-	if json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(&reply) == nil && reply.Error.Message != "" {
-		refused.Code, refused.Message = reply.Error.Code, reply.Error.Message
-	} else if response.StatusCode == http.StatusBadRequest && response.TLS == nil {
-		refused.Message += ": if the gateway speaks TLS, its URL starts with https://"
+func readRefusal(response *http.Response) *HTTPError {
+	refused := &HTTPError{
+		Status:     response.StatusCode,
+		Message:    http.StatusText(response.StatusCode),
+		RetryAfter: retry.AfterSeconds(response.Header),
 	}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
-		refused.RetryAfter = time.Duration(seconds) * time.Second
+	var reply struct{ Error wire.Error }
+	err := json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(&reply)
+	switch {
+	case err == nil && reply.Error.Message != "":
+		refused.Code = reply.Error.Code
+		refused.Message = reply.Error.Message
+	case response.StatusCode == http.StatusBadRequest && response.TLS == nil:
+		refused.Message += ": if the gateway speaks TLS, its URL starts with https://"
 	}
 	return refused
 }

@@ -76,7 +76,7 @@ func TestOnlyThePinnedCertificateIsTrusted(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	ask := func(fingerprint string) error {
+	sendRequest := func(fingerprint string) error {
 		return mustGateway(t, Endpoint{URL: server.URL, Fingerprint: fingerprint}).Do(t.Context(), "GET", "/", nil, nil)
 	}
 	sum := sha256.Sum256(server.Certificate().Raw)
@@ -86,14 +86,14 @@ func TestOnlyThePinnedCertificateIsTrusted(t *testing.T) {
 		colons, spaced, fmt.Sprintf("%x", sum), fmt.Sprintf("sha256:%x", sum), "sha-256 " + colons,
 		"sha256 Fingerprint=" + colons + "\r\n", "SHA-256 fingerprint: " + colons, `"` + colons + `"`,
 	} {
-		if err := ask(form); err != nil {
+		if err := sendRequest(form); err != nil {
 			t.Errorf("%q: %v", form, err)
 		}
 	}
-	if err := ask(strings.Repeat("ab", 32)); !errors.Is(err, ErrWrongCertificate) || !strings.Contains(err.Error(), colons) {
+	if err := sendRequest(strings.Repeat("ab", 32)); !errors.Is(err, ErrWrongCertificate) || !strings.Contains(err.Error(), colons) {
 		t.Errorf("another fingerprint gives %v", err)
 	}
-	if err := ask(""); err == nil || !strings.Contains(err.Error(), "give its fingerprint") {
+	if err := sendRequest(""); err == nil || !strings.Contains(err.Error(), "give its fingerprint") {
 		t.Errorf("no fingerprint gives %v", err)
 	}
 	plain := mustGateway(t, Endpoint{URL: strings.Replace(server.URL, "https", "http", 1)})

@@ -2,7 +2,6 @@ package client
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -21,6 +20,7 @@ const (
 
 // gatewayClock estimates the gateway's clock. Delay only makes a sample too low, so the highest is best.
 type gatewayClock struct {
+	// offset is the highest sample of this window, and earlier that of the window before.
 	offset, earlier time.Duration
 	windowStart     time.Duration
 }
@@ -33,7 +33,9 @@ func newGatewayClock(clock int64, now time.Duration) gatewayClock {
 func (g *gatewayClock) sample(clock int64, now time.Duration) {
 	offset := millis(clock) - now
 	if now-g.windowStart >= estimateWindow {
-		g.earlier, g.offset, g.windowStart = g.offset, offset, now
+		g.earlier = g.offset
+		g.offset = offset
+		g.windowStart = now
 	}
 	g.offset = max(g.offset, offset)
 }
@@ -42,41 +44,44 @@ func (g *gatewayClock) at(now time.Duration) time.Duration { return now + max(g.
 
 func millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
 
-type typist struct{ room, actor string }
+type leaseKey struct{ room, actor string }
 
+// lease has the clock of the frame that it came in, and its end. Both are on the gateway's clock.
 type lease struct{ frame, expires int64 }
 
 // leases keeps, for each room and actor, the lease from the newest frame.
 type leases struct {
-	table map[typist]lease
-	// forgotten is the newest frame of any lease that was swept. A frame up to it may have been overtaken.
-	forgotten int64
+	table map[leaseKey]lease
+	// sweptThrough is the newest frame of any lease that was swept. A frame up to it may have been overtaken.
+	sweptThrough int64
 }
 
-func newLeases() leases { return leases{table: map[typist]lease{}, forgotten: -1} }
+func newLeases() leases { return leases{table: map[leaseKey]lease{}, sweptThrough: -1} }
 
-func (l *leases) take(frame wire.Leases) {
-	if frame.Clock <= l.forgotten {
+func (l *leases) receive(frame wire.Leases) {
+	if frame.Clock <= l.sweptThrough {
 		return
 	}
 	for _, next := range frame.Leases {
-		who := typist{next.Room, next.Actor}
+		who := leaseKey{next.Room, next.Actor}
 		held, known := l.table[who]
-		if next.Room == "" || next.Actor == "" || (known && frame.Clock <= held.frame) || (!known && len(l.table) >= maxLeases) {
+		overtaken := known && frame.Clock <= held.frame
+		full := !known && len(l.table) >= maxLeases
+		if next.Room == "" || next.Actor == "" || overtaken || full {
 			continue
 		}
 		l.table[who] = lease{frame: frame.Clock, expires: next.Expires}
 	}
 }
 
+// sweep forgets the leases that ended more than overtakeWindow ago.
 func (l *leases) sweep(clock time.Duration) {
-	maps.DeleteFunc(l.table, func(_ typist, held lease) bool {
-		old := millis(max(held.frame, held.expires))+overtakeWindow < clock
-		if old {
-			l.forgotten = max(l.forgotten, held.frame)
+	for who, held := range l.table {
+		if millis(max(held.frame, held.expires))+overtakeWindow < clock {
+			l.sweptThrough = max(l.sweptThrough, held.frame)
+			delete(l.table, who)
 		}
-		return old
-	})
+	}
 }
 
 func (l *leases) shown(clock time.Duration) []wire.Lease {

@@ -10,38 +10,37 @@ import (
 	"siterelay/relay/event"
 )
 
-// remembered is how many applied ids a client keeps.
-const remembered = 5000
+// maxSeenIDs is how many applied ids a client keeps.
+const maxSeenIDs = 5000
 
 // These come only from a hub. A site's data has the shape of a device's.
 const (
-	SiteStatus  = "site.status"
-	SiteRemoved = "site.removed"
-	sitePrefix  = "site/"
+	SiteStatus  = event.SiteStatus
+	SiteRemoved = event.SiteRemoved
 )
 
-// verdict is what the reducer makes of one event.
-type verdict int
+// eventOrder says how an event relates to those already applied.
+type eventOrder int
 
 const (
-	applies verdict = iota
+	inOrder eventOrder = iota
 	duplicate
 	late
-	// jumps means that a version of the entity is missing.
-	jumps
+	// skipsVersion means that a version of the entity is missing.
+	skipsVersion
 )
 
-// state is the reducer: the latest event of each entity, and what makes applying idempotent.
+// state is the latest event of each entity, and the ids that make applying idempotent.
 type state struct {
 	held map[string]event.Event
-	seen recent
+	seen recentIDs
 }
 
 func newState() *state {
-	return &state{held: map[string]event.Event{}, seen: recent{has: map[string]bool{}}}
+	return &state{held: map[string]event.Event{}, seen: recentIDs{has: map[string]bool{}}}
 }
 
-func (s *state) judge(e event.Event, cursor int64) verdict {
+func (s *state) classify(e event.Event, cursor int64) eventOrder {
 	if s.seen.has[e.ID] {
 		return duplicate
 	}
@@ -50,9 +49,9 @@ func (s *state) judge(e event.Event, cursor int64) verdict {
 	case e.Seq <= cursor, e.Version <= held.Version:
 		return late
 	case isHeld && e.Version > held.Version+1:
-		return jumps
+		return skipsVersion
 	}
-	return applies
+	return inOrder
 }
 
 func (s *state) apply(e event.Event) {
@@ -78,18 +77,18 @@ func decodeEvent(raw json.RawMessage) (event.Event, bool) {
 	}
 	switch e.Type {
 	case event.DeviceStatus:
-		return e, hasState(e) && names(e, event.DevicePrefix)
+		return e, hasState(e) && hasEntityPrefix(e, event.DevicePrefix)
 	case SiteStatus:
-		return e, hasState(e) && names(e, sitePrefix)
+		return e, hasState(e) && hasEntityPrefix(e, event.SitePrefix)
 	case SiteRemoved:
-		return e, names(e, sitePrefix)
+		return e, hasEntityPrefix(e, event.SitePrefix)
 	case event.DeviceRemoved:
-		return e, names(e, event.DevicePrefix)
+		return e, hasEntityPrefix(e, event.DevicePrefix)
 	case event.NoteRemoved:
-		return e, names(e, event.NotePrefix)
+		return e, hasEntityPrefix(e, event.NotePrefix)
 	case event.NoteSaved:
 		var note *event.Note
-		return e, json.Unmarshal(e.Data, &note) == nil && note != nil && names(e, event.NotePrefix)
+		return e, json.Unmarshal(e.Data, &note) == nil && note != nil && hasEntityPrefix(e, event.NotePrefix)
 	}
 	return e, false
 }
@@ -99,26 +98,26 @@ func hasState(e event.Event) bool {
 	return json.Unmarshal(e.Data, &device) == nil && device.ID != "" && device.State != ""
 }
 
-func names(e event.Event, prefix string) bool {
+func hasEntityPrefix(e event.Event, prefix string) bool {
 	return len(e.Entity) > len(prefix) && strings.HasPrefix(e.Entity, prefix)
 }
 
-// recent is a set that forgets its oldest id once it is full.
-type recent struct {
+// recentIDs is a set that forgets its oldest id once it is full.
+type recentIDs struct {
 	has    map[string]bool
 	order  []string
 	oldest int
 }
 
-func (r *recent) add(id string) {
+func (r *recentIDs) add(id string) {
 	switch {
 	case r.has[id]:
-	case len(r.order) < remembered:
+	case len(r.order) < maxSeenIDs:
 		r.order = append(r.order, id)
 	default:
 		delete(r.has, r.order[r.oldest])
 		r.order[r.oldest] = id
-		r.oldest = (r.oldest + 1) % remembered
+		r.oldest = (r.oldest + 1) % maxSeenIDs
 	}
 	r.has[id] = true
 }

@@ -29,7 +29,8 @@ type snapshot struct {
 	progressAt time.Duration
 }
 
-func (c *Core) ask(kind string, now time.Duration, step *Step) {
+// sendRequest asks for a replay or a snapshot. With no state to replay onto, it asks for a snapshot.
+func (c *Core) sendRequest(kind string, now time.Duration, step *Step) {
 	if c.state == nil {
 		kind = wire.TypeSnapshot
 	}
@@ -37,61 +38,74 @@ func (c *Core) ask(kind string, now time.Duration, step *Step) {
 	message := wire.Request{Type: kind, Req: json.Number(strconv.FormatInt(c.requests, 10)), Compress: c.Compress}
 	message.Unconfirmed = c.unconfirmed.behind()
 	if kind == wire.TypeReplay {
-		message.Epoch, message.Seq = c.cursor.Epoch, new(c.cursor.Seq)
+		message.Epoch = c.cursor.Epoch
+		message.Seq = new(c.cursor.Seq)
 	}
-	c.line.pending, c.line.snapshot = &request{kind: kind, req: message.Req, progressAt: now}, nil
+	c.session.pending = &request{kind: kind, req: message.Req, progressAt: now}
+	c.session.snapshot = nil
 	step.Send = append(step.Send, encode(message))
 }
 
-// askAgain ends the wait for a page that is not coming, because it was unreadable or lost.
-func (c *Core) askAgain(now time.Duration, step *Step) {
-	switch l := c.line; {
-	case c.Silent(now):
-	case l.pending != nil && now-l.pending.progressAt >= answerTimeout:
-		c.ask(l.pending.kind, now, step)
-	case l.pending == nil && l.snapshot != nil && now-l.snapshot.progressAt >= answerTimeout:
-		c.ask(wire.TypeSnapshot, now, step)
+// repeatOverdueRequest ends the wait for a page that is not coming, because it was unreadable or lost.
+func (c *Core) repeatOverdueRequest(now time.Duration, step *Step) {
+	switch s := c.session; {
+	case c.Silent(now): // the connection is about to be given up
+	case s.pending != nil && now-s.pending.progressAt >= answerTimeout:
+		c.sendRequest(s.pending.kind, now, step)
+	case s.pending == nil && s.snapshot != nil && now-s.snapshot.progressAt >= answerTimeout:
+		c.sendRequest(wire.TypeSnapshot, now, step)
 	}
 }
 
-func (c *Core) onGap(remedy string, now time.Duration, step *Step) {
+func (c *Core) onGap(requestType string, now time.Duration, step *Step) {
 	c.counts.Gaps++
-	c.ask(remedy, now, step)
+	c.sendRequest(requestType, now, step)
 }
 
-// awaits reports whether a page with this req is to be read. One with none is the gateway's own idea.
-// Any page shows that the gateway is at work: on a slow link an earlier request's take a while to drain.
-func (l *line) awaits(req json.Number, now time.Duration) bool {
-	if l.pending == nil {
-		return true
+// noteProgress puts off repeating the pending request. Any page shows that the gateway is at work, also one that
+// answers an earlier request: on a slow link those take a while to drain.
+func (s *session) noteProgress(now time.Duration) {
+	if s.pending != nil {
+		s.pending.progressAt = now
 	}
-	l.pending.progressAt = now
-	return req == "" || req == l.pending.req
+}
+
+// accepts reports whether a page with this req is to be read. One with no req was sent unasked.
+func (s *session) accepts(req json.Number) bool {
+	return s.pending == nil || req == "" || req == s.pending.req
 }
 
 func (c *Core) onSnapshot(page wire.Snapshot, now time.Duration, step *Step) {
-	l := c.line
-	if page.Epoch == "" || page.Seq < 0 || !l.awaits(page.Req, now) {
+	s := c.session
+	if page.Epoch == "" || page.Seq < 0 {
 		return
 	}
-	l.acks.urgent = true
+	s.noteProgress(now)
+	if !s.accepts(page.Req) {
+		return
+	}
+	s.acks.urgent = true
 	at := event.Cursor{Epoch: page.Epoch, Seq: page.Seq}
 	older := at.Epoch == c.cursor.Epoch && at.Seq < c.cursor.Seq
-	if older && l.pending == nil {
+	if older && s.pending == nil {
 		return
 	}
 	if page.Page == 0 {
-		l.snapshot = &snapshot{cursor: at, state: newState()}
+		s.snapshot = &snapshot{cursor: at, state: newState()}
 	}
-	next := l.snapshot
+	next := s.snapshot
+	sameSnapshot := next != nil && next.cursor == at
 	switch {
-	case next == nil && l.pending == nil, next != nil && at == next.cursor && page.Page < next.nextPage:
-		return // a repeat; if it is the rest of a snapshot whose start was lost, the next frame shows a gap
-	case next == nil, at != next.cursor, page.Page != next.nextPage:
+	case next == nil && s.pending == nil:
+		return // a stray page; if the start of its snapshot was lost, the next frame shows a gap
+	case sameSnapshot && page.Page < next.nextPage:
+		return // a repeat
+	case !sameSnapshot || page.Page != next.nextPage:
 		c.onGap(wire.TypeSnapshot, now, step)
 		return
 	}
-	next.nextPage, next.progressAt = page.Page+1, now
+	next.nextPage = page.Page + 1
+	next.progressAt = now
 	for _, raw := range page.Events {
 		if e, ok := decodeEvent(raw); ok {
 			next.state.apply(e)
@@ -100,40 +114,48 @@ func (c *Core) onSnapshot(page wire.Snapshot, now time.Duration, step *Step) {
 	if !page.Done {
 		return
 	}
-	l.pending, l.snapshot = nil, nil
-	if !older {
-		c.state, c.cursor = next.state, at
-		step.Applied, step.Snapshot = c.state.events(), cmp.Or(page.Reason, wire.Requested)
+	s.pending = nil
+	s.snapshot = nil
+	if older {
+		return
 	}
+	c.state = next.state
+	c.cursor = at
+	step.Applied = c.state.events()
+	step.Snapshot = cmp.Or(page.Reason, wire.Requested)
 }
 
 func (c *Core) onReplay(page wire.ReplayResponse, now time.Duration, step *Step) {
-	l := c.line
-	if !l.awaits(page.Req, now) || c.state == nil || page.Seq < page.After {
+	s := c.session
+	s.noteProgress(now)
+	if !s.accepts(page.Req) || c.state == nil || page.Seq < page.After {
 		return
 	}
-	l.acks.urgent = true
+	s.acks.urgent = true
 	repeated := page.Seq <= c.cursor.Seq
-	if !c.advance(page.After, page.Seq, page.Events, now, step) || l.pending == nil {
+	complete := c.advance(page.After, page.Seq, page.Events, now, step)
+	if !complete || s.pending == nil {
 		return
 	}
-	whole := &l.pending.replay
+	whole := &s.pending.replay
 	if page.Count > 0 && !repeated {
 		if whole.Count == 0 {
 			whole.From = page.From
 		}
-		whole.Count, whole.To = whole.Count+page.Count, page.To
+		whole.Count += page.Count
+		whole.To = page.To
 	}
 	if page.Done {
-		step.Replayed, l.pending = whole, nil
+		step.Replayed = whole
+		s.pending = nil
 	}
 }
 
 func (c *Core) onEvents(frame wire.Events, size int, now time.Duration, step *Step) {
-	if c.line.pending != nil || frame.Seq < frame.After {
+	if c.session.pending != nil || frame.Seq < frame.After {
 		return
 	}
-	c.line.acks.owe(len(frame.Events), size)
+	c.session.acks.add(len(frame.Events), size)
 	c.advance(frame.After, frame.Seq, frame.Events, now, step)
 }
 
@@ -143,30 +165,30 @@ func (c *Core) advance(after, seq int64, events []json.RawMessage, now time.Dura
 		c.onGap(wire.TypeReplay, now, step)
 		return false
 	}
-	jumped := false
+	skipped := false
 	for _, raw := range events {
 		e, ok := decodeEvent(raw)
 		if !ok {
 			continue
 		}
-		switch verdict := c.state.judge(e, c.cursor.Seq); verdict {
+		switch order := c.state.classify(e, c.cursor.Seq); order {
 		case duplicate:
 			c.counts.Duplicates++
 		case late:
 			c.counts.Late++
 		default:
-			// An event is its entity's whole state, so even one that jumps is better than what is held.
-			jumped = jumped || verdict == jumps
+			// An event is its entity's whole state, so even one that skips a version is better than what is held.
+			skipped = skipped || order == skipsVersion
 			c.state.apply(e)
 			step.Applied = append(step.Applied, e)
 		}
 	}
-	c.cursor = event.Cursor{Epoch: c.line.welcome.Epoch, Seq: max(c.cursor.Seq, seq)}
-	if c.line.snapshot != nil && c.line.snapshot.cursor.Seq <= c.cursor.Seq {
-		c.line.snapshot = nil
+	c.cursor = event.Cursor{Epoch: c.session.welcome.Epoch, Seq: max(c.cursor.Seq, seq)}
+	if c.session.snapshot != nil && c.session.snapshot.cursor.Seq <= c.cursor.Seq {
+		c.session.snapshot = nil
 	}
-	if jumped {
+	if skipped {
 		c.onGap(wire.TypeSnapshot, now, step)
 	}
-	return !jumped
+	return !skipped
 }

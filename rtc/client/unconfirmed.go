@@ -11,18 +11,19 @@ import (
 // unconfirmed is the set of devices whose stored state nobody has confirmed. The zero value is empty.
 type unconfirmed struct {
 	ids map[string]bool
-	// held is the version of the set that is held, and named the highest that the connection has named.
-	held, named int64
+	// version is that of the set that is held, and announced the highest that the gateway has mentioned on this connection.
+	version, announced int64
 	// leaving has the ids that have left the gateway's set, each with the seq that must be applied first.
 	leaving map[string]int64
-	// floor is the seq of a whole set that came during a request. Older state may have devices that left the set unseen.
-	floor int64
-	// gathered is the change whose pages are arriving. Its Page is the next one.
-	gathered *wire.Unconfirmed
+	// minSeq is the seq of a whole set that came during a request. The client is not caught up before it, since older
+	// state may show devices that have left the set without the events that confirmed them.
+	minSeq int64
+	// incoming is the change whose pages are arriving. Its Page is the next one.
+	incoming *wire.Unconfirmed
 }
 
-// namesUnconfirmed is true of the messages that say which version of the set was sent before them.
-func namesUnconfirmed(messageType string) bool {
+// carriesUnconfirmedVersion is true of the messages that say which version of the set was sent before them.
+func carriesUnconfirmedVersion(messageType string) bool {
 	return slices.Contains([]string{wire.TypeSnapshot, wire.TypeReplayResponse, wire.TypeEvents, wire.TypeHeartbeat}, messageType)
 }
 
@@ -38,36 +39,40 @@ func (u *unconfirmed) restart() {
 }
 
 // behind reports whether the gateway's set may hold ids that this one lacks.
-func (u *unconfirmed) behind() bool { return u.named > u.held }
+func (u *unconfirmed) behind() bool { return u.announced > u.version }
 
-func (u *unconfirmed) lacks(version int64) bool { return version > u.held }
+func (u *unconfirmed) lacks(version int64) bool { return version > u.version }
 
-func (u *unconfirmed) expect(version int64) { u.named = max(u.named, version) }
+func (u *unconfirmed) expect(version int64) { u.announced = max(u.announced, version) }
 
-// take gives the ids that a page adds to the set, and whether it shows that another page was lost.
-func (u *unconfirmed) take(page wire.Unconfirmed) (added []string, lost bool) {
+// receive gives the ids that a page adds to the set, and whether it shows that another page was lost.
+func (u *unconfirmed) receive(page wire.Unconfirmed) (added []string, lost bool) {
 	if !u.lacks(page.Version) || page.After < 0 || page.Seq < 0 || page.Page < 0 {
 		return nil, false
 	}
-	change := u.gathered
+	change := u.incoming
 	if change == nil || change.After != page.After || change.Version != page.Version {
 		change = &wire.Unconfirmed{After: page.After, Version: page.Version}
 	}
 	if page.Page < change.Page {
 		return nil, false
 	}
-	if page.Page > change.Page || page.After != 0 && page.After != u.held {
-		u.gathered = nil
+	skipsPage := page.Page > change.Page
+	skipsChange := page.After != 0 && page.After != u.version
+	if skipsPage || skipsChange {
+		u.incoming = nil
 		u.expect(page.Version)
 		return nil, true
 	}
-	// Additions come first, and a change with none leaves the state fit to show while its pages arrive.
+	// Additions come first, so a page without any means that the state may be shown while the rest arrives.
 	if len(page.Add) > 0 {
 		u.expect(page.Version)
 	}
-	change.Page, change.Seq = page.Page+1, page.Seq
-	change.Add, change.Remove = append(change.Add, page.Add...), append(change.Remove, page.Remove...)
-	u.gathered = change
+	change.Page = page.Page + 1
+	change.Seq = page.Seq
+	change.Add = append(change.Add, page.Add...)
+	change.Remove = append(change.Remove, page.Remove...)
+	u.incoming = change
 	if !page.Done {
 		return nil, false
 	}
@@ -75,7 +80,8 @@ func (u *unconfirmed) take(page wire.Unconfirmed) (added []string, lost bool) {
 }
 
 func (u *unconfirmed) apply(change *wire.Unconfirmed) (added []string) {
-	u.held, u.gathered = change.Version, nil
+	u.version = change.Version
+	u.incoming = nil
 	removed := change.Remove
 	if change.After == 0 {
 		removed = slices.Collect(maps.Keys(u.ids))
@@ -94,7 +100,7 @@ func (u *unconfirmed) apply(change *wire.Unconfirmed) (added []string) {
 	return added
 }
 
-// confirmThrough lets go of the ids whose events have been applied, and gives them.
+// confirmThrough removes the ids whose events have been applied, and gives them.
 func (u *unconfirmed) confirmThrough(seq int64) (confirmed []string) {
 	for id, needed := range u.leaving {
 		if needed > seq {
@@ -111,13 +117,12 @@ func (u *unconfirmed) confirmThrough(seq int64) (confirmed []string) {
 }
 
 func (c *Core) onUnconfirmed(page wire.Unconfirmed, now time.Duration, step *Step) {
-	if pending := c.line.pending; pending != nil {
-		pending.progressAt = now // the answer waits behind these pages
-	}
-	held := c.unconfirmed.held
-	added, lost := c.unconfirmed.take(page)
-	if c.unconfirmed.held != held && page.After == 0 && c.line.pending != nil {
-		c.unconfirmed.floor = page.Seq
+	c.session.noteProgress(now) // the answer waits behind these pages
+	version := c.unconfirmed.version
+	added, lost := c.unconfirmed.receive(page)
+	gotWholeSet := c.unconfirmed.version != version && page.After == 0
+	if gotWholeSet && c.session.pending != nil {
+		c.unconfirmed.minSeq = page.Seq
 	}
 	step.Unconfirmed = added
 	if lost {
@@ -127,7 +132,7 @@ func (c *Core) onUnconfirmed(page wire.Unconfirmed, now time.Duration, step *Ste
 
 // askForUnconfirmed recovers from a lost change of the set. While a request is open, that is left until its answer ends.
 func (c *Core) askForUnconfirmed(now time.Duration, step *Step) {
-	if c.line.pending == nil {
+	if c.session.pending == nil {
 		c.onGap(wire.TypeReplay, now, step)
 	}
 }

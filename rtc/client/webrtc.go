@@ -48,32 +48,38 @@ func (g *Gateway) DialWebRTC(ctx context.Context, site string) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create peer: %w", err)
 	}
-	conn, link := newConn(), &peerLink{peer: peer}
+	link := &peerLink{peer: peer}
+	conn := newConn()
 	conn.link = link
 	opened, err := link.createChannels(conn)
 	if err == nil {
 		err = g.signal(ctx, base+"/connect", peer)
 	}
-	for range cap(opened) {
-		if err != nil {
-			break
-		}
-		select {
-		case <-opened:
-		case <-conn.ended.Done():
-			if len(conn.inbox) > 0 {
-				return conn, nil // it opened, and the gateway has already said why it closed
-			}
-			err = ErrNoPeerRoute
-		case <-ctx.Done():
-			err = fmt.Errorf("%w: %w", ErrNoPeerRoute, ctx.Err())
-		}
+	if err == nil {
+		err = awaitOpen(ctx, conn, opened)
 	}
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return conn, nil
+}
+
+// awaitOpen waits until each channel has said on opened that it is open.
+func awaitOpen(ctx context.Context, conn *Conn, opened <-chan struct{}) error {
+	for range cap(opened) {
+		select {
+		case <-opened:
+		case <-conn.ended.Done():
+			if len(conn.inbox) > 0 {
+				return nil // it opened, and the gateway has already said why it closed
+			}
+			return ErrNoPeerRoute
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", ErrNoPeerRoute, ctx.Err())
+		}
+	}
+	return nil
 }
 
 // peerAPI keeps to loopback for a gateway on this machine, so that nothing listens on the network.
@@ -122,6 +128,7 @@ func (l *peerLink) createChannels(conn *Conn) (opened chan struct{}, err error) 
 	return opened, nil
 }
 
+// signal posts the offer, and applies the gateway's answer.
 func (g *Gateway) signal(ctx context.Context, path string, peer *webrtc.PeerConnection) error {
 	offer, err := peer.CreateOffer(nil)
 	if err != nil {

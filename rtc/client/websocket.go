@@ -31,9 +31,9 @@ func (g *Gateway) DialWebSocket(ctx context.Context) (*Conn, error) {
 	})
 	if err != nil {
 		if response != nil && response.StatusCode != http.StatusSwitchingProtocols {
-			return nil, refusal(response)
+			return nil, readRefusal(response)
 		}
-		return nil, unreachable(err)
+		return nil, describeFailure(err)
 	}
 	socket.SetReadLimit(wire.MaxMessage)
 	conn := newConn()

@@ -1,5 +1,6 @@
-// Package gate bounds the file descriptors that a port's connections take, so that strangers can starve
-// neither the rest of the gateway nor those who have a token.
+// Package gate bounds the file descriptors that a port's connections take, so that clients without a token can starve
+// neither the rest of the gateway nor those who have one. A connection is untrusted until Trust is called for it.
+// Start with Listener.Accept.
 package gate
 
 import (
@@ -13,10 +14,10 @@ import (
 	"time"
 )
 
-// grace is how long a stranger is safe from a newcomer, who waits meanwhile.
-const grace = 50 * time.Millisecond
+// evictionGrace is how long a new connection has to show a token before it can be evicted. Accept waits meanwhile.
+const evictionGrace = 50 * time.Millisecond
 
-// Listener never turns a newcomer away. When there are too many strangers, it closes one to make room.
+// Listener never refuses a new connection. When too many are untrusted, it evicts one of those to make room.
 type Listener struct {
 	net.Listener
 	limits Limits
@@ -25,29 +26,23 @@ type Listener struct {
 	// open maps each connection to whether it is trusted. It is nil once all are closed.
 	open    map[*Conn]bool
 	trusted int
-	// strangers lists each address's, oldest first.
-	strangers map[netip.Addr][]*Conn
+	// untrusted lists the untrusted connections from each address, oldest first.
+	untrusted map[netip.Addr][]*Conn
 }
 
 // Listen puts a gate in front of a TCP listener.
 func Listen(listener net.Listener, limits Limits) *Listener {
-	return &Listener{Listener: listener, limits: limits, open: map[*Conn]bool{}, strangers: map[netip.Addr][]*Conn{}}
+	return &Listener{Listener: listener, limits: limits, open: map[*Conn]bool{}, untrusted: map[netip.Addr][]*Conn{}}
 }
 
-// Accept gives a *Conn, which is a stranger's until it is trusted.
+// Accept gives a *Conn, which starts as untrusted.
 func (l *Listener) Accept() (net.Conn, error) {
 	raw, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	for surplus := l.surplus(); surplus != nil; surplus = l.surplus() {
-		if wait := grace - time.Since(surplus.arrived); wait > 0 {
-			time.Sleep(wait)
-		} else {
-			surplus.Close()
-		}
-	}
-	conn := &Conn{Conn: raw, listener: l, from: origin(raw), arrived: time.Now()}
+	l.makeRoom()
+	conn := &Conn{Conn: raw, listener: l, from: remoteAddr(raw), arrived: time.Now()}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open == nil {
@@ -55,36 +50,54 @@ func (l *Listener) Accept() (net.Conn, error) {
 		return nil, net.ErrClosed
 	}
 	l.open[conn] = false
-	l.strangers[conn.from] = append(l.strangers[conn.from], conn)
+	l.untrusted[conn.from] = append(l.untrusted[conn.from], conn)
 	return conn, nil
 }
 
-func origin(conn net.Conn) netip.Addr {
+func remoteAddr(conn net.Conn) netip.Addr {
 	remote, _ := conn.RemoteAddr().(*net.TCPAddr) // nil gives the zero address
 	return remote.AddrPort().Addr()
 }
 
-// surplus picks the stranger to close, if there is no room. It is the oldest of the kind that crowds the port:
-// from the address that has the most, and silent or not as most of those are.
-func (l *Listener) surplus() *Conn {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.open)-l.trusted < l.limits.Strangers {
-		return nil
-	}
-	var crowd []*Conn
-	for _, conns := range l.strangers {
-		// Of two addresses with as many, the one that has waited longer goes first.
-		if len(conns) > len(crowd) || len(conns) == len(crowd) && conns[0].arrived.Before(crowd[0].arrived) {
-			crowd = conns
+// makeRoom returns once one more untrusted connection fits.
+func (l *Listener) makeRoom() {
+	for conn := l.nextToEvict(); conn != nil; conn = l.nextToEvict() {
+		if wait := evictionGrace - time.Since(conn.arrived); wait > 0 {
+			time.Sleep(wait)
+		} else {
+			conn.Close()
 		}
 	}
-	bySpoke := map[bool][]*Conn{}
-	for _, conn := range crowd {
-		spoke := conn.spoke.Load()
-		bySpoke[spoke] = append(bySpoke[spoke], conn)
+}
+
+// nextToEvict is nil while there is room. Otherwise it picks the connection that looks most like part of a flood:
+// the oldest from the address that has the most, among those that have sent something, or have not, as most there have.
+func (l *Listener) nextToEvict() *Conn {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.open)-l.trusted < l.limits.Untrusted {
+		return nil
 	}
-	return bySpoke[len(bySpoke[true]) > len(bySpoke[false])][0]
+	var busiest []*Conn
+	for _, conns := range l.untrusted {
+		// Of two addresses with as many, the one that has waited longer goes first.
+		olderTie := len(conns) == len(busiest) && conns[0].arrived.Before(busiest[0].arrived)
+		if len(conns) > len(busiest) || olderTie {
+			busiest = conns
+		}
+	}
+	var sending, silent []*Conn
+	for _, conn := range busiest {
+		if conn.hasSent.Load() {
+			sending = append(sending, conn)
+		} else {
+			silent = append(silent, conn)
+		}
+	}
+	if len(sending) > len(silent) {
+		return sending[0]
+	}
+	return silent[0]
 }
 
 // CloseAll closes the listener and its connections.
@@ -94,16 +107,16 @@ func (l *Listener) CloseAll() error {
 	for conn := range l.open {
 		conn.Conn.Close()
 	}
-	l.open, l.strangers = nil, nil
+	l.open, l.untrusted = nil, nil
 	return l.Close()
 }
 
-// dropStranger is for the holder of mu.
-func (l *Listener) dropStranger(conn *Conn) {
-	if left := slices.DeleteFunc(l.strangers[conn.from], func(c *Conn) bool { return c == conn }); len(left) > 0 {
-		l.strangers[conn.from] = left
+// removeUntrusted needs mu to be held.
+func (l *Listener) removeUntrusted(conn *Conn) {
+	if left := slices.DeleteFunc(l.untrusted[conn.from], func(c *Conn) bool { return c == conn }); len(left) > 0 {
+		l.untrusted[conn.from] = left
 	} else {
-		delete(l.strangers, conn.from)
+		delete(l.untrusted, conn.from)
 	}
 }
 
@@ -113,18 +126,18 @@ type Conn struct {
 	listener *Listener
 	from     netip.Addr
 	arrived  time.Time
-	spoke    atomic.Bool
+	hasSent  atomic.Bool // a byte has come from the client
 }
 
 func (c *Conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 {
-		c.spoke.Store(true)
+		c.hasSent.Store(true)
 	}
 	return n, err
 }
 
-// Trust keeps the connection from being closed for a newcomer. Beyond the limit it works on as a stranger's.
+// Trust keeps the connection from being evicted. Beyond the limit it stays open, but untrusted.
 func (c *Conn) Trust() {
 	l := c.listener
 	l.mu.Lock()
@@ -132,7 +145,7 @@ func (c *Conn) Trust() {
 	if trusted, open := l.open[c]; open && !trusted && l.trusted < l.limits.Trusted {
 		l.open[c] = true
 		l.trusted++
-		l.dropStranger(c)
+		l.removeUntrusted(c)
 	}
 }
 
@@ -146,7 +159,7 @@ func (c *Conn) Close() error {
 		l.trusted--
 	}
 	delete(l.open, c)
-	l.dropStranger(c)
+	l.removeUntrusted(c)
 	return err
 }
 

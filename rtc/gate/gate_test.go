@@ -26,8 +26,11 @@ func (a arrivals) Accept() (net.Conn, error) {
 	return arrival{ours, <-a}, nil
 }
 
-func enter(l *Listener, from string) *Conn {
-	time.Sleep(time.Millisecond)
+// advance moves the fake clock.
+func advance(d time.Duration) { time.Sleep(d) }
+
+func connect(l *Listener, from string) *Conn {
+	advance(time.Millisecond)
 	l.Listener.(arrivals) <- from
 	conn, _ := l.Accept()
 	return conn.(*Conn)
@@ -37,14 +40,14 @@ func isOpen(conn *Conn) bool { return conn.SetDeadline(time.Time{}) == nil }
 
 func TestAFloodClosesOnlyItsOwnConnections(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := Listen(make(arrivals, 1), Limits{Strangers: 4, Trusted: 1})
+		l := Listen(make(arrivals, 1), Limits{Untrusted: 4, Trusted: 1})
 		const flooder = "192.0.2.1"
-		slow, trusted, beyond := enter(l, "192.0.2.2"), enter(l, flooder), enter(l, flooder)
+		slow, trusted, beyond := connect(l, "192.0.2.2"), connect(l, flooder), connect(l, flooder)
 		trusted.Trust()
 		beyond.Trust()
 		var flood []*Conn
 		for range 300 {
-			flood = append(flood, enter(l, flooder))
+			flood = append(flood, connect(l, flooder))
 		}
 		if !isOpen(slow) || !isOpen(trusted) || isOpen(beyond) || isOpen(flood[296]) || !isOpen(flood[297]) {
 			t.Errorf("open: slow %v, trusted %v, beyond the limit %v", isOpen(slow), isOpen(trusted), isOpen(beyond))
@@ -58,21 +61,21 @@ func TestAFloodClosesOnlyItsOwnConnections(t *testing.T) {
 	})
 }
 
-func TestANewcomerFromTheFloodsAddressHasTimeToShowAToken(t *testing.T) {
+func TestAClientAtTheFloodsAddressHasTimeToShowAToken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for _, floodSpeaks := range []bool{false, true} {
-			l := Listen(make(arrivals, 1), Limits{Strangers: 4})
-			alike, unlike := enter(l, "192.0.2.1"), enter(l, "192.0.2.1")
-			alike.spoke.Store(floodSpeaks)
-			unlike.spoke.Store(!floodSpeaks)
+		for _, floodSends := range []bool{false, true} {
+			l := Listen(make(arrivals, 1), Limits{Untrusted: 4})
+			alike, unlike := connect(l, "192.0.2.1"), connect(l, "192.0.2.1")
+			alike.hasSent.Store(floodSends)
+			unlike.hasSent.Store(!floodSends)
 			for range 100 {
-				enter(l, "192.0.2.1").spoke.Store(floodSpeaks)
-				if had := time.Since(alike.arrived); !isOpen(alike) && had < grace {
+				connect(l, "192.0.2.1").hasSent.Store(floodSends)
+				if had := time.Since(alike.arrived); !isOpen(alike) && had < evictionGrace {
 					t.Fatalf("closed after %s", had)
 				}
 			}
 			if isOpen(alike) || !isOpen(unlike) {
-				t.Errorf("the flood speaks %v: one like it is open %v, and one unlike it %v", floodSpeaks, isOpen(alike), isOpen(unlike))
+				t.Errorf("the flood sends %v: one like it is open %v, and one unlike it %v", floodSends, isOpen(alike), isOpen(unlike))
 			}
 		}
 	})

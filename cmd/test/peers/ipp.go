@@ -91,7 +91,7 @@ func (p *IPPPrinter) changeReason(change, shown string) {
 		p.t.Fatalf("print: %v\n%s", err, output)
 	}
 	await(p.t, "reason "+shown, func() error {
-		// ipptool's verdict is about conformance, so only its listing counts.
+		// ipptool's exit status is about conformance, so only its listing counts.
 		output, _ := exec.Command(p.ipptool, "-tv", p.URL, "get-printer-attributes.test").Output()
 		for _, want := range []string{"printer-state (enum) = idle", "printer-state-reasons (keyword) = " + shown} {
 			if !strings.Contains(string(output), want) {
@@ -104,7 +104,7 @@ func (p *IPPPrinter) changeReason(change, shown string) {
 
 func (p *IPPPrinter) submitForm(path string) {
 	p.t.Helper()
-	client := http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	client := http.Client{Timeout: ampleTime, Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := client.Get("http://" + p.address + "/" + path)
 	if err != nil {
 		p.t.Fatal(err)

@@ -30,26 +30,26 @@ func expect(t *testing.T, url string, given options, limit time.Duration, want s
 	return reading
 }
 
-const patience = 30 * time.Second
+const ampleTime = 30 * time.Second
 
 func TestIPPAgreesWithCUPS(t *testing.T) {
 	t.Parallel()
 	printer := peers.StartIPPPrinter(t)
-	healthy := expect(t, printer.URL, nil, patience, "online")
+	healthy := expect(t, printer.URL, nil, ampleTime, "online")
 	if healthy.Info["model"] != peers.IPPModel || !maps.Equal(healthy.Levels, map[string]int{"black_toner": 75}) {
 		t.Errorf("got %+v", healthy)
 	}
-	expect(t, strings.Replace(printer.URL, "ipp:", "ipps:", 1), nil, patience, "online")
-	expect(t, printer.URL+"/nothing", nil, patience, "degraded status_refused")
+	expect(t, strings.Replace(printer.URL, "ipp:", "ipps:", 1), nil, ampleTime, "online")
+	expect(t, printer.URL+"/nothing", nil, ampleTime, "degraded status_refused")
 
 	printer.Jam()
-	expect(t, printer.URL, nil, patience, "offline paper_jam")
+	expect(t, printer.URL, nil, ampleTime, "offline paper_jam")
 	printer.ClearJam()
 	printer.SetPaper(0)
-	expect(t, printer.URL, nil, patience, "degraded paper_out")
+	expect(t, printer.URL, nil, ampleTime, "degraded paper_out")
 	printer.SetPaper(250)
 	printer.SetToner(5)
-	if low := expect(t, printer.URL, nil, patience, "degraded supply_low"); low.Levels["black_toner"] != 5 {
+	if low := expect(t, printer.URL, nil, ampleTime, "degraded supply_low"); low.Levels["black_toner"] != 5 {
 		t.Errorf("levels %v", low.Levels)
 	}
 }
@@ -70,14 +70,14 @@ func TestSNMPAgreesWithNetSNMP(t *testing.T) {
 		user("sha-aes", "", ""), user("md5-des", "md5", "des"), user("sha256-aes", "SHA-256", "AES-128"), user("sha512-aes256", "SHA512", "AES256"),
 	} {
 		printer.ClearJam()
-		healthy := expect(t, printer.URL, given, patience, "online")
+		healthy := expect(t, printer.URL, given, ampleTime, "online")
 		if healthy.Info["model"] != peers.SNMPModel || !maps.Equal(healthy.Levels, map[string]int{"black_toner": 75}) {
 			t.Errorf("%v: got %+v", given, healthy)
 		}
 		printer.Jam()
-		expect(t, printer.URL, given, patience, "offline paper_jam")
+		expect(t, printer.URL, given, ampleTime, "offline paper_jam")
 		printer.Set(3, 0x20, 0x04)
-		expect(t, printer.URL, given, patience, "degraded paper_out supply_low")
+		expect(t, printer.URL, given, ampleTime, "degraded paper_out supply_low")
 	}
 }
 
@@ -90,5 +90,5 @@ func TestSNMPWrongCredentialsAgainstNetSNMP(t *testing.T) {
 		given[key] = value
 		expect(t, printer.URL, given, 3*time.Second, "unknown credentials_rejected")
 	}
-	expect(t, printer.URL, options{"user": "sha-aes", "auth_password": peers.SNMPAuthPassword}, patience, "unknown credentials_rejected")
+	expect(t, printer.URL, options{"user": "sha-aes", "auth_password": peers.SNMPAuthPassword}, ampleTime, "unknown credentials_rejected")
 }

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// patience is generous because CI machines are busy.
-const patience = 30 * time.Second
+// ampleTime is generous because CI machines are busy.
+const ampleTime = 30 * time.Second
 
 // need finds a program. Without it the test skips, but in CI it fails.
 func need(t testing.TB, program, source string) string {
@@ -53,7 +53,7 @@ func start(t testing.TB, cmd *exec.Cmd) {
 // await repeats attempt until it succeeds.
 func await(t testing.TB, what string, attempt func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(ampleTime)
 	for err := attempt(); err != nil; err = attempt() {
 		if time.Now().After(deadline) {
 			t.Fatalf("wait for %s: %v", what, err)

@@ -25,9 +25,9 @@ func TestStripeAgreesWithStripeMock(t *testing.T) {
 	reader := "stripe://" + list.Data[0].ID
 
 	// The mock refuses any parameter that Stripe's schema does not have.
-	if got := expect(t, reader, options{"api_url": api, "api_key": "rk_test_123", "location": "tml_1"}, patience, "online"); got.Info["model"] != "bbpos_wisepos_e" {
+	if got := expect(t, reader, options{"api_url": api, "api_key": "rk_test_123", "location": "tml_1"}, ampleTime, "online"); got.Info["model"] != "bbpos_wisepos_e" {
 		t.Errorf("info %v", got.Info)
 	}
-	expect(t, "stripe://tmr_absent", options{"api_url": api, "api_key": "rk_test_123"}, patience, "unknown status_unavailable")
-	expect(t, reader, options{"api_url": api, "api_key": "wrong"}, patience, "unknown credentials_rejected")
+	expect(t, "stripe://tmr_absent", options{"api_url": api, "api_key": "rk_test_123"}, ampleTime, "unknown status_unavailable")
+	expect(t, reader, options{"api_url": api, "api_key": "wrong"}, ampleTime, "unknown credentials_rejected")
 }

@@ -28,20 +28,9 @@ const maxAddresses = 16
 // addresses lists where a client may reach the port, the likeliest first. It asks the kernel each time,
 // so a gateway whose address has changed needs no restart. reached is our address that the client signalled to.
 func (p *Port) addresses(reached netip.Addr) ([]netip.AddrPort, error) {
-	own := []netip.Addr{p.address.Addr()}
-	if own[0].IsUnspecified() {
-		var err error
-		if own, err = interfaceAddresses(); err != nil {
-			return nil, err
-		}
-		rank := func(ip netip.Addr) int {
-			return slices.Index([]bool{ip == reached, ip.Is4() && !ip.IsLoopback(), !ip.IsLoopback(), true}, true)
-		}
-		slices.SortStableFunc(own, func(a, b netip.Addr) int { return rank(a) - rank(b) })
-		// Loopback leads nowhere from another machine, and ::1 is no help where 127.0.0.1 is.
-		own = slices.DeleteFunc(own, func(ip netip.Addr) bool {
-			return ip.IsLoopback() && (ip.Is6() || reached.IsValid() && !reached.IsLoopback())
-		})
+	own, err := p.ownAddresses(reached)
+	if err != nil {
+		return nil, err
 	}
 	addresses := slices.Clone(p.advertised)
 	for _, ip := range own[:min(len(own), maxAddresses)] {
@@ -50,6 +39,31 @@ func (p *Port) addresses(reached netip.Addr) ([]netip.AddrPort, error) {
 		}
 	}
 	return addresses, nil
+}
+
+func (p *Port) ownAddresses(reached netip.Addr) ([]netip.Addr, error) {
+	if bound := p.address.Addr(); !bound.IsUnspecified() {
+		return []netip.Addr{bound}, nil
+	}
+	own, err := interfaceAddresses()
+	if err != nil {
+		return nil, err
+	}
+	rank := func(ip netip.Addr) int {
+		switch {
+		case ip == reached:
+			return 0
+		case ip.IsLoopback():
+			return 3
+		case ip.Is4():
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(own, func(a, b netip.Addr) int { return rank(a) - rank(b) })
+	// Loopback leads nowhere from another machine, and ::1 is no help where 127.0.0.1 is.
+	fromElsewhere := reached.IsValid() && !reached.IsLoopback()
+	return slices.DeleteFunc(own, func(ip netip.Addr) bool { return ip.IsLoopback() && (ip.Is6() || fromElsewhere) }), nil
 }
 
 func interfaceAddresses() (ips []netip.Addr, err error) {
@@ -82,11 +96,11 @@ func withoutCandidates(offer string) string {
 	return kept.String()
 }
 
-// withAddresses replaces the stand-in host candidates of an answer with real ones.
+// withAddresses replaces the placeholder host candidates of an answer with real ones.
 func withAddresses(answer string, addresses []netip.AddrPort) string {
 	var out strings.Builder
 	for line := range strings.Lines(answer) {
-		if fields := strings.Fields(line); strings.HasPrefix(line, candidatePrefix) && (fields[1] != "1" || fields[7] == "host") {
+		if isPlaceholderCandidate(line) {
 			continue
 		}
 		if strings.HasPrefix(line, endOfCandidates) {
@@ -100,4 +114,14 @@ func withAddresses(answer string, addresses []netip.AddrPort) string {
 		out.WriteString(line)
 	}
 	return out.String()
+}
+
+// isPlaceholderCandidate recognises pion's host candidates, and its copies of all candidates for RTCP, which is not used.
+func isPlaceholderCandidate(line string) bool {
+	if !strings.HasPrefix(line, candidatePrefix) {
+		return false
+	}
+	fields := strings.Fields(line)
+	component, kind := fields[1], fields[7]
+	return component != "1" || kind == "host"
 }

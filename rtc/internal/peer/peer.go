@@ -33,7 +33,7 @@ type Peer struct {
 	Status, Typing *Channel
 
 	connection *webrtc.PeerConnection
-	udp        *tenant
+	udp        *peerSocket
 	tcp        ice.TCPMux
 	ended      context.Context
 	end        context.CancelFunc
@@ -52,18 +52,18 @@ func (p *Port) Answer(ctx context.Context, offer Offer) (*Peer, string, error) {
 	if lite {
 		offer.SDP = withoutCandidates(offer.SDP)
 	}
-	standIns := []netip.Addr{p.standIn(false)}
+	placeholders := []netip.Addr{p.placeholder(false)}
 	if slices.ContainsFunc(addresses, func(a netip.AddrPort) bool { return a.Addr().Is6() }) {
-		standIns = slices.Compact(append(standIns, p.standIn(true)))
+		placeholders = slices.Compact(append(placeholders, p.placeholder(true)))
 	}
 	peer := &Peer{tcp: p.tcp}
 	peer.ended, peer.end = context.WithCancel(context.Background())
-	peer.udp = p.socket.admit(p.udp, standIns, peer.end)
+	peer.udp = p.socket.register(p.udp, placeholders, peer.end)
 	peer.connection, err = p.api(peer.udp, lite).NewPeerConnection(webrtc.Configuration{
 		Certificates: []webrtc.Certificate{p.certificate}, ICEServers: offer.Servers,
 	})
 	if err != nil {
-		peer.udp.leave()
+		peer.udp.unregister()
 		return nil, "", fmt.Errorf("create peer: %w", err)
 	}
 	answer, err := peer.negotiate(ctx, offer.SDP)
@@ -74,10 +74,10 @@ func (p *Port) Answer(ctx context.Context, offer Offer) (*Peer, string, error) {
 	return peer, withAddresses(answer, addresses), nil
 }
 
-func (p *Port) api(udp *tenant, lite bool) *webrtc.API {
+func (p *Port) api(udp *peerSocket, lite bool) *webrtc.API {
 	settings := webrtc.SettingEngine{LoggerFactory: p.logs}
 	settings.SetLite(lite)
-	settings.SetNet(newStandInNet(udp.standIns))
+	settings.SetNet(newPlaceholderNet(udp.placeholders))
 	settings.SetICEUDPMux(udp)
 	settings.SetICECredentials(udp.ufrag, udp.password)
 	settings.SetICETCPMux(p.tcp)
@@ -112,11 +112,13 @@ func (p *Peer) negotiate(ctx context.Context, offer string) (sdp string, err err
 			p.end()
 		}
 	})
-	if p.Status, err = newChannel(c, wire.StatusLabel, webrtc.DataChannelInit{ID: new(uint16(wire.StatusID))}); err != nil {
+	p.Status, err = newChannel(c, wire.StatusLabel, webrtc.DataChannelInit{ID: new(uint16(wire.StatusID))})
+	if err != nil {
 		return "", err
 	}
 	unreliable := webrtc.DataChannelInit{ID: new(uint16(wire.TypingID)), Ordered: new(false), MaxRetransmits: new(uint16(0))}
-	if p.Typing, err = newChannel(c, wire.TypingLabel, unreliable); err != nil {
+	p.Typing, err = newChannel(c, wire.TypingLabel, unreliable)
+	if err != nil {
 		return "", err
 	}
 	if err := c.SetRemoteDescription(webrtc.SessionDescription{Type: webrtc.SDPTypeOffer, SDP: offer}); err != nil {
@@ -150,10 +152,11 @@ func (p *Peer) Open(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		var err error
-		if channel.stream, err = channel.control.Detach(); err != nil {
+		stream, err := channel.control.Detach()
+		if err != nil {
 			return err
 		}
+		channel.stream = stream
 	}
 	p.dropUnusedTCP()
 	return nil
@@ -174,5 +177,5 @@ func (p *Peer) Ended() context.Context { return p.ended }
 func (p *Peer) Close() {
 	p.end()
 	_ = p.connection.GracefulClose() // its errors are those of a peer that has already gone
-	p.udp.leave()
+	p.udp.unregister()
 }

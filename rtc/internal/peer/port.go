@@ -1,4 +1,5 @@
 // Package peer turns an SDP offer into two open data channels, with every peer on one UDP and TCP port.
+// Start with Listen in port.go, then Port.Answer in peer.go.
 package peer
 
 import (
@@ -6,19 +7,17 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/netip"
-	"syscall"
 	"time"
 
 	"github.com/pion/ice/v4"
 	"github.com/pion/logging"
-	"github.com/pion/transport/v5"
-	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
+
+	"siterelay/relay/platform"
 )
 
 // Options sets up a Port.
@@ -39,7 +38,7 @@ type Port struct {
 	options     Options
 	address     netip.AddrPort
 	advertised  []netip.AddrPort
-	socket      *udpSocket
+	socket      *sharedSocket
 	udp         *ice.UDPMuxDefault
 	tcp         *ice.TCPMuxDefault
 	certificate webrtc.Certificate
@@ -61,27 +60,33 @@ func Listen(options Options) (*Port, error) {
 	_ = udp.SetWriteBuffer(4 << 20)
 	local := udp.LocalAddr().(*net.UDPAddr).AddrPort()
 	p := &Port{
-		options: options, address: netip.AddrPortFrom(local.Addr().Unmap(), local.Port()), certificate: *certificate,
-		logs: silence{logging.NewDefaultLeveledLoggerForScope("", logging.LogLevelDisabled, io.Discard)},
+		options:     options,
+		address:     netip.AddrPortFrom(local.Addr().Unmap(), local.Port()),
+		certificate: *certificate,
+		logs:        silentLogs{logging.NewDefaultLeveledLoggerForScope("", logging.LogLevelDisabled, io.Discard)},
 	}
-	p.socket = newUDPSocket(udp)
-	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: p.socket, Logger: p.logs.NewLogger("udp"), Net: newStandInNet(nil)})
+	p.socket = newSharedSocket(udp)
+	p.udp = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: p.socket, Logger: p.logs.NewLogger("udp"), Net: newPlaceholderNet(nil)})
 	p.tcp = ice.NewTCPMuxDefault(ice.TCPMuxParams{
-		Listener: newTCPListener(tcp, options.MaxTCP, p.standIn), Logger: p.logs.NewLogger("tcp"),
-		ReadBufferSize: 16, WriteBufferSize: 512 << 10,
-		FirstStunBindTimeout: 5 * time.Second, AliveDurationForConnFromStun: 2 * time.Second,
+		Listener:                     newTCPListener(tcp, options.MaxTCP, p.placeholder),
+		Logger:                       p.logs.NewLogger("tcp"),
+		ReadBufferSize:               16,
+		WriteBufferSize:              512 << 10,
+		FirstStunBindTimeout:         5 * time.Second,
+		AliveDurationForConnFromStun: 2 * time.Second,
 	})
-	if p.advertised, err = parseAdvertised(options.Advertise, p.address.Port()); err != nil {
+	p.advertised, err = parseAdvertised(options.Advertise, p.address.Port())
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-// silence gives all of pion one logger that says nothing. Its default makes dozens for every peer.
-type silence struct{ logger logging.LeveledLogger }
+// silentLogs gives all of pion one logger that says nothing. Its default makes dozens for every peer.
+type silentLogs struct{ logger logging.LeveledLogger }
 
-func (s silence) NewLogger(string) logging.LeveledLogger { return s.logger }
+func (s silentLogs) NewLogger(string) logging.LeveledLogger { return s.logger }
 
 // listenBoth tries again when the port was the kernel's choice for UDP and is taken for TCP.
 func listenBoth(address string) (*net.UDPConn, net.Listener, error) {
@@ -99,7 +104,7 @@ func listenBoth(address string) (*net.UDPConn, net.Listener, error) {
 			return udp, tcp, nil
 		}
 		udp.Close()
-		if wanted.Port != 0 || attempt == 20 || !errors.Is(err, syscall.EADDRINUSE) {
+		if wanted.Port != 0 || attempt == 20 || !platform.IsAddressInUse(err) {
 			return nil, nil, err
 		}
 	}
@@ -124,34 +129,4 @@ func (p *Port) Address() netip.AddrPort { return p.address }
 func (p *Port) Close() {
 	p.udp.Close()
 	p.tcp.Close()
-}
-
-// standIn is the local address that pion is told of, one for each IP version. Nothing is ever sent to it.
-// Given the real addresses, pion would keep a goroutine and a buffer for each in every peer, and miss a DHCP change.
-func (p *Port) standIn(ipv6 bool) netip.Addr {
-	switch bound := p.address.Addr(); {
-	case !bound.IsUnspecified():
-		return bound
-	case ipv6:
-		return netip.MustParseAddr("fd00::1")
-	}
-	return netip.MustParseAddr("127.0.0.1")
-}
-
-// standInNet is the real network with one made-up interface.
-type standInNet struct {
-	*stdnet.Net
-	device *transport.Interface
-}
-
-func newStandInNet(addresses []netip.Addr) standInNet {
-	device := transport.NewInterface(net.Interface{Index: 1, Name: "ice", Flags: net.FlagUp})
-	for _, address := range addresses {
-		device.AddAddress(&net.IPNet{IP: address.AsSlice(), Mask: net.CIDRMask(address.BitLen(), address.BitLen())})
-	}
-	return standInNet{Net: &stdnet.Net{}, device: device}
-}
-
-func (n standInNet) Interfaces() ([]*transport.Interface, error) {
-	return []*transport.Interface{n.device}, nil
 }

@@ -10,14 +10,14 @@ import (
 	"siterelay/rtc/gate"
 )
 
-// tcpListener bounds ICE-TCP connections, gives each the stand-in as its local address, and closes them with itself.
+// tcpListener bounds ICE-TCP connections, gives each the placeholder as its local address, and closes them with itself.
 type tcpListener struct {
 	*gate.Listener
-	standIn func(ipv6 bool) netip.Addr
+	placeholder func(ipv6 bool) netip.Addr
 }
 
-func newTCPListener(listener net.Listener, limit int, standIn func(bool) netip.Addr) tcpListener {
-	return tcpListener{gate.Listen(listener, gate.ICELimits(limit)), standIn}
+func newTCPListener(listener net.Listener, limit int, placeholder func(bool) netip.Addr) tcpListener {
+	return tcpListener{gate.Listen(listener, gate.ICELimits(limit)), placeholder}
 }
 
 // Accept outlasts a shortage of file descriptors, since pion stops accepting at the first error.
@@ -32,7 +32,9 @@ func (l tcpListener) Accept() (net.Conn, error) {
 			continue
 		}
 		local := conn.LocalAddr().(*net.TCPAddr)
-		return &tcpConn{Conn: conn.(*gate.Conn), local: &net.TCPAddr{IP: l.standIn(local.IP.To4() == nil).AsSlice(), Port: local.Port}}, nil
+		isIPv6 := local.IP.To4() == nil
+		shown := &net.TCPAddr{IP: l.placeholder(isIPv6).AsSlice(), Port: local.Port}
+		return &tcpConn{Conn: conn.(*gate.Conn), local: shown}, nil
 	}
 }
 

@@ -12,72 +12,84 @@ import (
 	"github.com/pion/stun/v4"
 )
 
-// udpSocket hands a remote address on to the next peer that comes from it, as when a NAT reuses a port.
-// pion routes by address alone, and would give the newcomer's checks to the vanished peer until that times out.
-type udpSocket struct {
+// sharedSocket is the UDP socket of all peers. It hands a remote address on to the next peer that comes from it, as when a
+// NAT reuses a port.
+// pion routes by address alone, and would give the new peer's checks to the vanished one until that times out.
+type sharedSocket struct {
 	*net.UDPConn
 
-	mu      sync.Mutex
-	tenants map[string]*tenant // by ufrag
-	holders map[netip.AddrPort]*tenant
+	mu     sync.Mutex
+	peers  map[string]*peerSocket // by ufrag
+	owners map[netip.AddrPort]*peerSocket
 }
 
-var _ ice.AddrPortReaderWriter = (*udpSocket)(nil)
+var _ ice.AddrPortReaderWriter = (*sharedSocket)(nil)
 
-func newUDPSocket(conn *net.UDPConn) *udpSocket {
-	return &udpSocket{UDPConn: conn, tenants: map[string]*tenant{}, holders: map[netip.AddrPort]*tenant{}}
+func newSharedSocket(conn *net.UDPConn) *sharedSocket {
+	return &sharedSocket{UDPConn: conn, peers: map[string]*peerSocket{}, owners: map[netip.AddrPort]*peerSocket{}}
 }
 
-// ReadFromAddrPort evicts before it returns, so that pion routes this very packet to the newcomer.
-func (s *udpSocket) ReadFromAddrPort(packet []byte) (int, netip.AddrPort, error) {
+// ReadFromAddrPort evicts before it returns, so that pion routes this very packet to the new peer.
+func (s *sharedSocket) ReadFromAddrPort(packet []byte) (int, netip.AddrPort, error) {
 	n, from, err := s.ReadFromUDPAddrPort(packet)
 	if err == nil && stun.IsMessage(packet[:n]) {
-		if displaced := s.claim(from, packet[:n]); displaced != nil {
+		if displaced := s.assignAddress(from, packet[:n]); displaced != nil {
 			displaced.evict()
 		}
 	}
 	return n, from, err
 }
 
-func (s *udpSocket) WriteToAddrPort(packet []byte, to netip.AddrPort) (int, error) {
+func (s *sharedSocket) WriteToAddrPort(packet []byte, to netip.AddrPort) (int, error) {
 	return s.WriteToUDPAddrPort(packet, to)
 }
 
-// claim gives the address to the peer that signed the check, and returns who held it before.
-func (s *udpSocket) claim(from netip.AddrPort, packet []byte) (displaced *tenant) {
+// assignAddress gives the address to the peer that signed the check, and returns the one that had it before, if any.
+func (s *sharedSocket) assignAddress(from netip.AddrPort, packet []byte) (displaced *peerSocket) {
 	check := &stun.Message{Raw: packet}
 	var username stun.Username
-	if check.Decode() != nil || check.Type != stun.BindingRequest || username.GetFrom(check) != nil {
+	if err := check.Decode(); err != nil || check.Type != stun.BindingRequest {
+		return nil
+	}
+	if err := username.GetFrom(check); err != nil {
 		return nil
 	}
 	ufrag, _, _ := strings.Cut(username.String(), ":")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	claimant, holder := s.tenants[ufrag], s.holders[from]
-	if claimant == nil || claimant == holder || stun.NewShortTermIntegrity(claimant.password).Check(check) != nil {
+	sender := s.peers[ufrag]
+	owner := s.owners[from]
+	if sender == nil || sender == owner || stun.NewShortTermIntegrity(sender.password).Check(check) != nil {
 		return nil
 	}
-	s.holders[from] = claimant
-	if holder != nil {
-		delete(s.tenants, holder.ufrag) // or a late check of its own would take the address back
+	s.owners[from] = sender
+	if owner != nil {
+		delete(s.peers, owner.ufrag) // or a late check of its own would take the address back
 	}
-	return holder
+	return owner
 }
 
-// admit gives a peer its credentials. end is called if another peer takes its address.
-func (s *udpSocket) admit(mux ice.UDPMux, standIns []netip.Addr, end func()) *tenant {
-	t := &tenant{UDPMux: mux, socket: s, standIns: standIns, ufrag: rand.Text(), password: rand.Text(), end: end}
+// register gives a peer its credentials. end is called if another peer takes its address.
+func (s *sharedSocket) register(mux ice.UDPMux, placeholders []netip.Addr, end func()) *peerSocket {
+	p := &peerSocket{
+		UDPMux:       mux,
+		socket:       s,
+		placeholders: placeholders,
+		ufrag:        rand.Text(),
+		password:     rand.Text(),
+		end:          end,
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tenants[t.ufrag] = t
-	return t
+	s.peers[p.ufrag] = p
+	return p
 }
 
-// tenant is the shared UDP socket as one peer sees it, under its stand-in addresses.
-type tenant struct {
+// peerSocket is the shared UDP socket as one peer sees it, under its placeholder addresses.
+type peerSocket struct {
 	ice.UDPMux
-	socket          *udpSocket
-	standIns        []netip.Addr
+	socket          *sharedSocket
+	placeholders    []netip.Addr
 	ufrag, password string
 	end             func()
 
@@ -85,38 +97,38 @@ type tenant struct {
 	conns []net.PacketConn
 }
 
-func (t *tenant) GetListenAddresses() (addresses []net.Addr) {
-	for _, ip := range t.standIns {
-		addresses = append(addresses, &net.UDPAddr{IP: ip.AsSlice(), Zone: ip.Zone(), Port: t.socket.LocalAddr().(*net.UDPAddr).Port})
+func (p *peerSocket) GetListenAddresses() (addresses []net.Addr) {
+	for _, ip := range p.placeholders {
+		addresses = append(addresses, &net.UDPAddr{IP: ip.AsSlice(), Zone: ip.Zone(), Port: p.socket.LocalAddr().(*net.UDPAddr).Port})
 	}
 	return addresses
 }
 
-func (t *tenant) GetConn(ufrag string, address net.Addr) (net.PacketConn, error) {
-	conn, err := t.UDPMux.GetConn(ufrag, address)
+func (p *peerSocket) GetConn(ufrag string, address net.Addr) (net.PacketConn, error) {
+	conn, err := p.UDPMux.GetConn(ufrag, address)
 	if err == nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.conns = append(t.conns, conn)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.conns = append(p.conns, conn)
 	}
 	return conn, err
 }
 
-// evict silences the peer first, since pion gives an address to whoever last wrote to it.
-func (t *tenant) evict() {
-	t.mu.Lock()
-	for _, conn := range t.conns {
+// evict closes the peer's connections first, since pion gives an address to whoever last wrote to it.
+func (p *peerSocket) evict() {
+	p.mu.Lock()
+	for _, conn := range p.conns {
 		conn.Close()
 	}
-	t.mu.Unlock()
-	t.RemoveConnByUfrag(t.ufrag)
-	t.end()
+	p.mu.Unlock()
+	p.RemoveConnByUfrag(p.ufrag)
+	p.end()
 }
 
-func (t *tenant) leave() {
-	s := t.socket
+func (p *peerSocket) unregister() {
+	s := p.socket
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.tenants, t.ufrag)
-	maps.DeleteFunc(s.holders, func(_ netip.AddrPort, holder *tenant) bool { return holder == t })
+	delete(s.peers, p.ufrag)
+	maps.DeleteFunc(s.owners, func(_ netip.AddrPort, owner *peerSocket) bool { return owner == p })
 }

@@ -13,7 +13,7 @@ import (
 	"siterelay/rtc/wire"
 )
 
-const patience = 45 * time.Second
+const ampleTime = 45 * time.Second
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -42,15 +42,15 @@ type router struct {
 	socket *net.UDPConn
 }
 
-// lease is a client's turn on the router's socket. Closing it sends no goodbye and keeps the port bound.
-type lease struct {
+// natMapping is one client's use of the router's socket. Closing it sends no goodbye and keeps the port bound.
+type natMapping struct {
 	net.PacketConn
 	over context.Context
 	end  context.CancelFunc
 	mux  *ice.UDPMuxDefault
 }
 
-func (l *lease) ReadFrom(packet []byte) (int, net.Addr, error) {
+func (l *natMapping) ReadFrom(packet []byte) (int, net.Addr, error) {
 	n, from, err := l.PacketConn.ReadFrom(packet)
 	if l.over.Err() != nil {
 		return 0, nil, net.ErrClosed
@@ -58,29 +58,29 @@ func (l *lease) ReadFrom(packet []byte) (int, net.Addr, error) {
 	return n, from, err
 }
 
-func (l *lease) Close() error {
+func (l *natMapping) Close() error {
 	l.end()
 	return nil
 }
 
-// visitor is both ends of one connection.
-type visitor struct {
+// testConn is both ends of one connection.
+type testConn struct {
 	*Peer
-	lease  *lease
-	status *webrtc.DataChannel
-	heard  chan string
+	natMapping *natMapping
+	status     *webrtc.DataChannel
+	received   chan string
 }
 
-func (r router) connect(port *Port, servers []webrtc.ICEServer) *visitor {
+func (r router) connect(port *Port, servers []webrtc.ICEServer) *testConn {
 	t := r.t
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), ampleTime)
 	defer cancel()
-	v := &visitor{lease: &lease{PacketConn: r.socket}, heard: make(chan string, 1)}
-	v.lease.over, v.lease.end = context.WithCancel(t.Context())
-	v.lease.mux = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: v.lease, Logger: port.logs.NewLogger("")})
+	v := &testConn{natMapping: &natMapping{PacketConn: r.socket}, received: make(chan string, 1)}
+	v.natMapping.over, v.natMapping.end = context.WithCancel(t.Context())
+	v.natMapping.mux = ice.NewUDPMuxDefault(ice.UDPMuxParams{UDPConn: v.natMapping, Logger: port.logs.NewLogger("")})
 	settings := webrtc.SettingEngine{LoggerFactory: port.logs}
-	settings.SetICEUDPMux(v.lease.mux)
+	settings.SetICEUDPMux(v.natMapping.mux)
 	settings.SetIncludeLoopbackCandidate(true)
 	settings.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4})
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
@@ -89,7 +89,7 @@ func (r router) connect(port *Port, servers []webrtc.ICEServer) *visitor {
 	t.Cleanup(func() { client.Close() })
 	v.status, err = client.CreateDataChannel(wire.StatusLabel, &webrtc.DataChannelInit{Negotiated: new(true), ID: new(uint16(wire.StatusID))})
 	must(t, err)
-	v.status.OnMessage(func(m webrtc.DataChannelMessage) { v.heard <- string(m.Data) })
+	v.status.OnMessage(func(m webrtc.DataChannelMessage) { v.received <- string(m.Data) })
 	offer, err := client.CreateOffer(nil)
 	must(t, err)
 	gathered := webrtc.GatheringCompletePromise(client)
@@ -101,7 +101,7 @@ func (r router) connect(port *Port, servers []webrtc.ICEServer) *visitor {
 	t.Cleanup(v.Close)
 	must(t, client.SetRemoteDescription(webrtc.SessionDescription{Type: webrtc.SDPTypeAnswer, SDP: answer}))
 	must(t, v.Open(ctx))
-	go v.Status.Read(func(reply []byte) { v.heard <- string(reply) })
+	go v.Status.Read(func(reply []byte) { v.received <- string(reply) })
 	return v
 }
 
@@ -115,24 +115,24 @@ func (r router) check(port *Port, attributes ...stun.Setter) {
 }
 
 // roundTrip has the client's reply reach the gateway, behind all that its address sent before.
-func (v *visitor) roundTrip(t *testing.T) {
+func (v *testConn) roundTrip(t *testing.T) {
 	t.Helper()
 	must(t, v.Status.Send([]byte("question"), false))
-	v.hear(t, "question")
+	v.expect(t, "question")
 	must(t, v.status.SendText("reply"))
-	v.hear(t, "reply")
+	v.expect(t, "reply")
 }
 
-func (v *visitor) hear(t *testing.T, want string) {
+func (v *testConn) expect(t *testing.T, want string) {
 	t.Helper()
 	select {
-	case got := <-v.heard:
+	case got := <-v.received:
 		if got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	case <-v.Ended().Done():
 		t.Fatal("the peer was ended")
-	case <-time.After(patience):
+	case <-time.After(ampleTime):
 		t.Fatalf("no %s", want)
 	}
 }
@@ -147,7 +147,7 @@ func TestANewPeerTakesOverTheAddressOfOneThatVanished(t *testing.T) {
 			}
 			port, nat := openPort(t), router{t, loopbackSocket(t)}
 			vanished := nat.connect(port, servers)
-			must(t, vanished.lease.mux.Close())
+			must(t, vanished.natMapping.mux.Close())
 			must(t, vanished.Status.Send([]byte("sent again and again, as nobody acknowledges it"), false))
 
 			next := nat.connect(port, servers)
@@ -161,8 +161,8 @@ func TestANewPeerTakesOverTheAddressOfOneThatVanished(t *testing.T) {
 			next.Close()
 			port.socket.mu.Lock()
 			defer port.socket.mu.Unlock()
-			if tenants, holders := len(port.socket.tenants), len(port.socket.holders); tenants+holders > 0 {
-				t.Errorf("%d peers and %d addresses are remembered", tenants, holders)
+			if peers, owners := len(port.socket.peers), len(port.socket.owners); peers+owners > 0 {
+				t.Errorf("%d peers and %d addresses are remembered", peers, owners)
 			}
 		})
 	}
@@ -170,13 +170,13 @@ func TestANewPeerTakesOverTheAddressOfOneThatVanished(t *testing.T) {
 
 func TestOnlyASignedCheckTakesAnAddress(t *testing.T) {
 	port, nat := openPort(t), router{t, loopbackSocket(t)}
-	holder, other := nat.connect(port, nil), router{t, loopbackSocket(t)}.connect(port, nil)
+	owner, other := nat.connect(port, nil), router{t, loopbackSocket(t)}.connect(port, nil)
 	named := stun.NewUsername(other.udp.ufrag + ":client")
 	nat.check(port)
 	nat.check(port, named)
 	nat.check(port, named, stun.NewShortTermIntegrity("a guess"))
 	nat.check(port, named, stun.RawAttribute{Type: stun.AttrMessageIntegrity})
 	nat.check(port, stun.NewUsername("nobody:client"), stun.NewShortTermIntegrity(""))
-	holder.roundTrip(t)
-	must(t, holder.Ended().Err())
+	owner.roundTrip(t)
+	must(t, owner.Ended().Err())
 }

@@ -11,8 +11,10 @@ const usualDevices = 2000
 
 // compare runs one load against siterelay, then against NATS if there is one.
 func (b *bench) compare(ctx context.Context, deviceCount int, l load) (ours outcome, theirs *outcome, err error) {
-	l.perRequest, l.grace = 1, patience
-	if ours, err = b.runLoad(ctx, b.startGateway, deviceCount, l); err != nil || b.natsBinary == "" {
+	l.perRequest = 1
+	l.grace = maxWait
+	ours, err = b.runLoad(ctx, b.startGateway, deviceCount, l)
+	if err != nil || b.natsBinary == "" {
 		return ours, nil, err
 	}
 	result, err := b.runLoad(ctx, b.startNATS, deviceCount, l)
@@ -71,16 +73,17 @@ func (b *bench) ingestRate(ctx context.Context, start starter, perRequest int) (
 	if err := fill(ctx, srv, 0, deviceCount, 100, 100, nil); err != nil {
 		return 0, err
 	}
-	profiled := srv.profile(ctx, b.duration)
-	began, head := time.Now(), deviceCount
+	waitForProfile := srv.profile(ctx, b.duration)
+	began := time.Now()
+	head := deviceCount
 	for round := 2 * inFlight; time.Since(began) < b.duration; round = min(2*round, 20*inFlight) {
 		// A ledger as long as the round fills only if every reading got a seq of its own, with no holes.
-		if err := fill(ctx, srv, head, head+round, perRequest, inFlight, newLedger(head, round).note); err != nil {
+		if err := fill(ctx, srv, head, head+round, perRequest, inFlight, newLedger(head, round).record); err != nil {
 			return 0, fmt.Errorf("%s: %w", srv.name(), err)
 		}
 		head += round
 	}
-	return float64(head-deviceCount) / time.Since(began).Seconds(), profiled()
+	return float64(head-deviceCount) / time.Since(began).Seconds(), waitForProfile()
 }
 
 func (b *bench) peak(ctx context.Context) ([]figure, error) {
@@ -93,10 +96,11 @@ func (b *bench) peak(ctx context.Context) ([]figure, error) {
 	return append(append(figures, measured("NATS, in atomic batches", rate, "deliveries/s")), best.figures("NATS")...), err
 }
 
-// findPeak starts at the target and doubles, then bisects. Reports go in a hundred requests a second.
+// findPeak starts at the target and doubles, then bisects. It varies the size of a request, and sends 100 a second.
 func (b *bench) findPeak(ctx context.Context, start starter) (deliveries float64, best outcome, err error) {
 	const maxPerRequest = 1000
-	clients, passed, failed := b.scaled(100), 0, 0
+	clients := b.scaled(100)
+	var passed, failed int // the highest size of request that passed, and the lowest that failed
 	perRequest := b.scaled(50)
 	for range b.scaled(7) {
 		l := load{rate: 100 * perRequest, perRequest: perRequest, clients: clients, length: b.duration / 2, grace: 2 * time.Second}
@@ -105,11 +109,13 @@ func (b *bench) findPeak(ctx context.Context, start starter) (deliveries float64
 		case err != nil && !errors.Is(err, errBehind):
 			return 0, best, err
 		case err == nil && result.p99 < 100*time.Millisecond:
-			passed, best = perRequest, result
+			passed = perRequest
+			best = result
 		default:
 			failed = perRequest
 		}
-		if perRequest = (passed + failed) / 2; failed == 0 {
+		perRequest = (passed + failed) / 2
+		if failed == 0 {
 			perRequest = min(2*passed, maxPerRequest)
 		}
 		if perRequest == passed {
@@ -132,11 +138,12 @@ func (b *bench) reconnect(ctx context.Context) ([]figure, error) {
 		return nil, err
 	}
 	g.dropClients()
-	profiled := g.profile(ctx, 2*time.Second)
-	began, cpu := time.Now(), g.cpu()
+	waitForProfile := g.profile(ctx, 2*time.Second)
+	began := time.Now()
+	cpu := g.cpu()
 	err = subscribeAll(ctx, g, clients, clients, deviceCount, nil, ignore)
 	figures := []figure{timed("all current after", time.Since(began)).atMost(2000), timed("siterelay CPU", g.cpu()-cpu)}
-	return figures, errors.Join(err, profiled())
+	return figures, errors.Join(err, waitForProfile())
 }
 
 func (b *bench) filledGateway(ctx context.Context, deviceCount int) (*gateway, error) {

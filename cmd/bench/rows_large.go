@@ -38,7 +38,8 @@ func (b *bench) large(ctx context.Context) ([]figure, error) {
 		}
 		figures = []figure{timed("ready after", time.Since(began)).atMost(1000)}
 		head = length
-		if costs[i], err = b.costs(ctx, g, &head); err != nil {
+		costs[i], err = b.costs(ctx, g, &head)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -59,14 +60,17 @@ func (b *bench) costs(ctx context.Context, g *gateway, head *int) (costs []figur
 	if err != nil {
 		return nil, err
 	}
-	profiled := g.profile(ctx, time.Second)
+	waitForProfile := g.profile(ctx, time.Second)
 	for _, request := range []struct {
 		name string
 		// count stays inside the gateway's rate limits, or they would be what is measured.
 		count int
 		make  func(i int) error
 	}{
-		{"a report", 200, func(int) error { *head++; return publish(ctx, g, *head-1, 1, nil) }},
+		{"a report", 200, func(int) error {
+			*head++
+			return publish(ctx, g, *head-1, 1, nil)
+		}},
 		{"one device's history", 200, func(i int) error { return g.history(ctx, reading(i*37, g.deviceCount).ID) }},
 		{"a replay page", 19, func(int) error { return d.replayPage(ctx, int64(*head-g.deviceCount*9/10)) }},
 	} {
@@ -77,6 +81,7 @@ func (b *bench) costs(ctx context.Context, g *gateway, head *int) (costs []figur
 				return nil, fmt.Errorf("%s: %w", request.name, err)
 			}
 			times[i] = time.Since(began)
+			// The pause paces the requests, as count does, for the rate limits.
 			err = errors.Join(d.finishReplay(ctx), sleep(ctx, 10*time.Millisecond))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", request.name, err)
@@ -85,7 +90,7 @@ func (b *bench) costs(ctx context.Context, g *gateway, head *int) (costs []figur
 		slices.Sort(times)
 		costs = append(costs, timed(request.name, times[len(times)/2]))
 	}
-	return costs, profiled()
+	return costs, waitForProfile()
 }
 
 // history asks for as many events as the short log holds of one device, so that both replies are alike.
@@ -117,7 +122,8 @@ func (d *dashboard) nextReplayPage(ctx context.Context) error {
 	if page.After != d.cursor || page.Seq-page.After != int64(len(page.events)) {
 		return fmt.Errorf("at seq %d, got %d events from %d to %d", d.cursor, len(page.events), page.After, page.Seq)
 	}
-	d.cursor, d.replaying = page.Seq, !page.Done
+	d.cursor = page.Seq
+	d.replaying = !page.Done
 	return d.ack(d.cursor, time.Now())
 }
 

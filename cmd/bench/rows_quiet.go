@@ -24,8 +24,8 @@ func (b *bench) hold(ctx context.Context, srv server, clients, head int, length 
 		return err
 	}
 	connected()
-	profiled := srv.profile(ctx, length)
-	return errors.Join(sleep(ctx, length), profiled())
+	waitForProfile := srv.profile(ctx, length)
+	return errors.Join(sleep(ctx, length), waitForProfile())
 }
 
 func busyShare(name string, cpu time.Duration, since time.Time) figure {
@@ -44,7 +44,8 @@ func (b *bench) rest(ctx context.Context) ([]figure, error) {
 	var began time.Time
 	err = b.hold(ctx, g, b.scaled(10), deviceCount, 6*b.duration, func() {
 		before, _ = g.written() // the second reading reports the error
-		cpu, began = g.cpu(), time.Now()
+		cpu = g.cpu()
+		began = time.Now()
 	})
 	after, writtenErr := g.written()
 	resident, residentErr := g.resident()
@@ -99,7 +100,10 @@ func (b *bench) idleCost(ctx context.Context, start starter) ([]figure, error) {
 	}
 	var cpu time.Duration
 	var began time.Time
-	err = b.hold(ctx, srv, b.scaled(500), deviceCount, 2*b.duration, func() { cpu, began = srv.cpu(), time.Now() })
+	err = b.hold(ctx, srv, b.scaled(500), deviceCount, 2*b.duration, func() {
+		cpu = srv.cpu()
+		began = time.Now()
+	})
 	resident, residentErr := srv.resident()
 	return []figure{sized(srv.name()+" resident", resident), busyShare(srv.name(), srv.cpu()-cpu, began)}, errors.Join(err, residentErr)
 }
@@ -134,18 +138,19 @@ func (b *bench) polling(ctx context.Context) ([]figure, error) {
 		return nil, err
 	}
 	defer g.close()
-	for deadline := time.Now().Add(patience); g.allOnline(ctx) != nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(maxWait); g.allOnline(ctx) != nil && time.Now().Before(deadline); {
 		if err := sleep(ctx, 100*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}
 	length := 12 * b.duration // two rounds of the slowest default interval
-	profiled := g.profile(ctx, length)
-	cpu, began := g.cpu(), time.Now()
+	waitForProfile := g.profile(ctx, length)
+	cpu := g.cpu()
+	began := time.Now()
 	err = sleep(ctx, length)
 	busy := busyShare("siterelay", g.cpu()-cpu, began).atMost(1)
 	resident, residentErr := g.resident()
-	return []figure{busy, sized("resident", resident)}, errors.Join(err, residentErr, profiled(), g.allOnline(ctx))
+	return []figure{busy, sized("resident", resident)}, errors.Join(err, residentErr, waitForProfile(), g.allOnline(ctx))
 }
 
 func (g *gateway) allOnline(ctx context.Context) error {

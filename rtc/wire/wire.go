@@ -60,6 +60,8 @@ const (
 	Shutdown      = "shutdown"
 	RateLimited   = "rate_limited"
 	InternalError = "internal_error"
+	// HubLost ends a connection that was made through a hub, once the hub has stopped renewing its access.
+	HubLost       = "hub_lost"
 	Revoked       = "revoked"
 	ProtocolError = "protocol_error"
 )

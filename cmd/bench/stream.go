@@ -121,7 +121,7 @@ func (s *stream) send(ctx context.Context, srv server) (outcome, error) {
 	var measuredFrom time.Time
 	waitForProfile := func() error { return nil }
 	for n := s.base; n < end && ctx.Err() == nil; n += s.perRequest {
-		time.Sleep(time.Until(s.due(began, n)))
+		time.Sleep(time.Until(s.due(began, n))) // sets the pace of the load
 		if n == s.base+s.warmUp {
 			waitForProfile = srv.profile(ctx, s.length)
 			serverCPU = srv.cpu()

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -33,7 +34,10 @@ func TestAddresses(t *testing.T) {
 			t.Errorf("%q: got %d hosts, %v, want %s", typed, len(hosts), err, want)
 		}
 	}
-	for _, typed := range []string{"", "10.0.0.0/19", "10.0.0.0/33", "10.0.0.1-9", "0.0.0.0/24", "224.0.0.0/24", "255.255.255.255", "fd00::/64", "fe80::/120", "::ffff:10.0.0.0/120"} {
+	for _, typed := range []string{
+		"", "10.0.0.0/19", "10.0.0.0/33", "10.0.0.1-9", "0.0.0.0/24", "224.0.0.0/24", "255.255.255.255",
+		"fd00::/64", "fe80::/120", "::ffff:10.0.0.0/120",
+	} {
 		if _, err := Addresses(typed); err == nil {
 			t.Errorf("%q was accepted", typed)
 		}
@@ -78,7 +82,8 @@ func TestUSB(t *testing.T) {
 	result, err := Scan(t.Context(), nil, Options{Sysfs: sysfs})
 	var got []string
 	for _, d := range result.Devices {
-		got = append(got, fmt.Sprintf("%s %s %q serial=%s port=%s", regexp.MustCompile(`[a-z]+-usb-\d-[\d.]+`).FindString(d.ID), d.URL, d.Name, d.Options["serial"], d.Options["port"]))
+		kindAndPort := regexp.MustCompile(`[a-z]+-usb-\d-[\d.]+`).FindString(d.ID) // the rest depends on this machine
+		got = append(got, fmt.Sprintf("%s %s %q serial=%s port=%s", kindAndPort, d.URL, d.Name, d.Options["serial"], d.Options["port"]))
 	}
 	want := []string{
 		`scanner-usb-1-1.1 usb://05e0:1200 "Bar Code" serial=A1 port=`,
@@ -153,8 +158,13 @@ func TestTwoTillsGiveTheirScannersDistinctIDs(t *testing.T) {
 		t.Error(ids)
 	}
 	later := till("a", "m", "")
-	later["sys/class/net/docker0/address"], later["sys/class/net/docker0/addr_assign_type"] = "virtual", "0"
-	later["sys/class/net/wlan0/address"], later["sys/class/net/wlan0/addr_assign_type"], later["sys/class/net/wlan0/device/x"] = "random", "3", ""
+	maps.Copy(later, map[string]string{
+		"sys/class/net/docker0/address":          "virtual",
+		"sys/class/net/docker0/addr_assign_type": "0",
+		"sys/class/net/wlan0/address":            "random",
+		"sys/class/net/wlan0/addr_assign_type":   "3",
+		"sys/class/net/wlan0/device/x":           "",
+	})
 	if again := newTill(t, "till-1", later); again != ids[0] {
 		t.Errorf("%s became %s", ids[0], again)
 	}

@@ -71,8 +71,14 @@ func plugIn(t *testing.T, name, mac, address string, status ...byte) *labelPrint
 	}()
 	var thread int
 	var listener net.Listener
-	p.do(func() { thread, listener = unix.Gettid(), must(net.Listen("tcp4", "0.0.0.0:9100")) })
-	t.Cleanup(func() { _ = listener.Close(); close(p.tasks) })
+	p.do(func() {
+		thread = unix.Gettid()
+		listener = must(net.Listen("tcp4", "0.0.0.0:9100"))
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		close(p.tasks)
+	})
 	ip(fmt.Sprintf("link add %s up master lan type veth peer name eth0 address %s netns %d", name, mac, thread))
 	p.moveTo(address)
 	go func() {
@@ -88,7 +94,10 @@ func plugIn(t *testing.T, name, mac, address string, status ...byte) *labelPrint
 
 func (p *labelPrinter) do(task func()) {
 	done := make(chan struct{})
-	p.tasks <- func() { task(); close(done) }
+	p.tasks <- func() {
+		task()
+		close(done)
+	}
 	<-done
 }
 
@@ -181,7 +190,8 @@ func TestPingSuite(t *testing.T) {
 			for n, from, err := peer.ReadFrom(buffer); err == nil; n, from, err = peer.ReadFrom(buffer) {
 				if message, _ := icmp.ParseMessage(1, buffer[:n]); message != nil && message.Type == ipv4.ICMPTypeEcho {
 					echo := message.Body.(*icmp.Echo)
-					message.Type, echo.Data = ipv4.ICMPTypeEchoReply, answer(echo.Data)
+					message.Type = ipv4.ICMPTypeEchoReply
+					echo.Data = answer(echo.Data)
 					for range copies {
 						_, _ = peer.WriteTo(must(message.Marshal(nil)), from)
 					}

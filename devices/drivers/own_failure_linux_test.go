@@ -66,7 +66,9 @@ func serveDNS(t *testing.T) {
 			question := m.Questions[0]
 			label, _, _ := strings.Cut(question.Name.String(), ".")
 			code, answers := codes[label]
-			m.Response, m.RecursionAvailable, m.RCode = true, true, code
+			m.Response = true
+			m.RecursionAvailable = true
+			m.RCode = code
 			if label == "known" && question.Type == dnsmessage.TypeA {
 				header := dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class}
 				m.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: [4]byte{10, 99, 0, 7}}}}

@@ -23,7 +23,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// onPty plays a device behind a new pty. finish returns what the device heard, and the line's speed.
+// onPty plays a device behind a new pty. finish returns what the device received, and the line's speed.
 func onPty(replies map[string]string) (path string, finish func() (string, uint32)) {
 	master := must(unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0))
 	must(0, unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0))
@@ -60,8 +60,11 @@ func TestSerialPorts(t *testing.T) {
 		sent    string
 		reasons []string
 	}{
-		"escpos":    {map[string]string{escpos[:3]: "\x1e", escpos[3:6]: "\x16", escpos[6:9]: "\x13\x12", escpos[9:]: "\x12"}, escpos, []string{"cover_open"}},
-		"zpl":       {map[string]string{"~HS": "\x02030,1,0,1,0,0,0,0,0,0,0,0\x03\r\n\x020,0,0,0,1,2,6,0,0,1,0\x03\r\n\x021,0\x03", "~HQES": "\x02ERRORS: 0 0 0\r\nWARNINGS: 0 0 0\x03"}, "~HQES~HS", []string{"paper_out"}},
+		"escpos": {map[string]string{escpos[:3]: "\x1e", escpos[3:6]: "\x16", escpos[6:9]: "\x13\x12", escpos[9:]: "\x12"}, escpos, []string{"cover_open"}},
+		"zpl": {map[string]string{
+			"~HS":   "\x02030,1,0,1,0,0,0,0,0,0,0,0\x03\r\n\x020,0,0,0,1,2,6,0,0,1,0\x03\r\n\x021,0\x03",
+			"~HQES": "\x02ERRORS: 0 0 0\r\nWARNINGS: 0 0 0\x03",
+		}, "~HQES~HS", []string{"paper_out"}},
 		"tspl":      {map[string]string{"\x1b!?": "\x10"}, "\x1b!?", []string{"paused"}},
 		"ssi":       {map[string]string{ssi: "\x04\xd0\x00\x80\xfe\xac"}, "\x00" + ssi, nil},
 		"honeywell": {map[string]string{"REVINF.": "REVINF\x06."}, "\x16M\rREVINF.", nil},

@@ -226,7 +226,7 @@ func (c *Core) caughtUp() bool {
 	return !waiting && !c.unconfirmed.behind() && c.cursor.Seq >= c.unconfirmed.minSeq
 }
 
-// Notices lists the gateway's own trouble, as last heard.
+// Notices lists the gateway's own problems, as it last reported them.
 func (c *Core) Notices() []wire.Notice {
 	if c.session == nil {
 		return nil

@@ -50,11 +50,11 @@ func start(t testing.TB, cmd *exec.Cmd) {
 	})
 }
 
-// await repeats attempt until it succeeds.
-func await(t testing.TB, what string, attempt func() error) {
+// await polls a condition until it holds.
+func await(t testing.TB, what string, condition func() error) {
 	t.Helper()
 	deadline := time.Now().Add(ampleTime)
-	for err := attempt(); err != nil; err = attempt() {
+	for err := condition(); err != nil; err = condition() {
 		if time.Now().After(deadline) {
 			t.Fatalf("wait for %s: %v", what, err)
 		}

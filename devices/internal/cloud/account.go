@@ -125,7 +125,8 @@ func (a *Account) get(ctx context.Context, path string, query url.Values) ([]byt
 		return nil, new(outage(pauseDetail))
 	}
 	endpoint := a.api
-	endpoint.Path, endpoint.RawQuery = path, query.Encode()
+	endpoint.Path = path
+	endpoint.RawQuery = query.Encode()
 	reply, failure := web.Fetch(ctx, web.Request{URL: endpoint, Header: a.header, Internet: true})
 	switch {
 	case failure != nil:

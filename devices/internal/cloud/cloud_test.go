@@ -56,7 +56,12 @@ func wantRequests(t *testing.T, peer *webtest.Peer, want int) {
 }
 
 func TestDevicesProbedAtOnceShareOneRequest(t *testing.T) {
-	for status, want := range map[int]string{200: "online", 401: "unknown credentials_rejected", 403: "unknown credentials_rejected", 502: "unknown cloud_unreachable"} {
+	for status, want := range map[int]string{
+		200: "online",
+		401: "unknown credentials_rejected",
+		403: "unknown credentials_rejected",
+		502: "unknown cloud_unreachable",
+	} {
 		peer := webtest.Always(t, status, "a b c d e")
 		drivers := openAll(t, peer, "a b c d e")
 		for pass := 1; pass <= 3; pass++ {

@@ -61,6 +61,7 @@ func (v *Vendor) OpenListed(list List, target devices.Target) (devices.Driver, e
 	return &listed{account: account, list: list, query: query, id: id}, nil
 }
 
+// listed is the driver of one terminal in a shared list.
 type listed struct {
 	paced
 	account *Account

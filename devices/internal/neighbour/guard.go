@@ -20,6 +20,9 @@ import (
 // table maps an address to its MAC.
 type table map[netip.Addr]string
 
+// halter is a driver that can stop contacting its device for good, as ZVT's does.
+type halter interface{ Halted() bool }
+
 // Guard is a driver that speaks only to the device with its MAC, wherever that is.
 type Guard struct {
 	// MAC is in lower case, with colons.
@@ -40,7 +43,7 @@ type Guard struct {
 // Probe implements devices.Driver.
 func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	// A driver that has stopped for safety answers by itself, and is not replaced by one for a new address.
-	if driver, ok := devices.As[interface{ Halted() bool }](g); ok && driver.Halted() {
+	if driver, ok := devices.As[halter](g); ok && driver.Halted() {
 		return g.Unwrap().Probe(ctx)
 	}
 	configured, err := probe.Resolve(ctx, g.Host)
@@ -66,6 +69,7 @@ func (g *Guard) Probe(ctx context.Context) devices.Reading {
 	}
 	g.lastAddress = address
 	g.lastAnswered = !slices.Contains(reading.Reasons, devices.ReasonUnreachable)
+	// The address may have changed hands during the probe.
 	after, err := readTable(configured.Zone())
 	switch {
 	case err != nil:

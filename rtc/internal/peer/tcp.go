@@ -28,7 +28,7 @@ func (l tcpListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if err != nil {
-			time.Sleep(100 * time.Millisecond)
+			time.Sleep(100 * time.Millisecond) // until some descriptor is closed
 			continue
 		}
 		local := conn.LocalAddr().(*net.TCPAddr)

@@ -41,7 +41,8 @@ func TestCertificateIsCheckedBeforeAnythingIsSent(t *testing.T) {
 	fleet := issue(t, root, "Fleet", time.Hour)
 	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
-	options["fingerprint"], options["ca"] = "", "\ufeff"+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
+	options["fingerprint"] = ""
+	options["ca"] = "\ufeff" + string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
 	for certificate, complaint := range map[*tls.Certificate]string{
 		issue(t, fleet, simulatedPOIID+domain, time.Hour):            "",
 		issue(t, fleet, "New-Model-000000001"+domain, time.Hour):     "",
@@ -92,7 +93,8 @@ func TestASlowClockIsTheGatewaysFault(t *testing.T) {
 	certificate := issue(t, root, simulatedPOIID+".live.terminal.adyen.com", time.Hour)
 	terminal := drivertest.Start(t, Simulate)
 	options := terminal.Options()
-	options["fingerprint"], options["ca"] = "", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
+	options["fingerprint"] = ""
+	options["ca"] = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Leaf.Raw}))
 	peer := webtest.Serve(t, certificate, terminal.answer)
 	synctest.Test(t, func(t *testing.T) { // its clock starts in the year 2000
 		drivertest.WantProbe(t, drivertest.Open(t, Protocol(), peer.Addr, options), "unknown gateway_error")

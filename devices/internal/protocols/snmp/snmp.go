@@ -44,6 +44,7 @@ func open(target devices.Target) (devices.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	// HostPort has checked both parts.
 	host, port, _ := net.SplitHostPort(address)
 	number, _ := strconv.ParseUint(port, 10, 16)
 	d := &driver{host: host, port: uint16(number)}

@@ -110,7 +110,8 @@ func TestVersionOneIsTriedAndRemembered(t *testing.T) {
 // The common suite is for connections. These are its faults, as datagrams.
 func TestMisbehavingAgents(t *testing.T) {
 	respond := func(request *gosnmp.SnmpPacket, status gosnmp.SNMPError) []byte {
-		request.PDUType, request.Error = gosnmp.GetResponse, status
+		request.PDUType = gosnmp.GetResponse
+		request.Error = status
 		reply, _ := request.MarshalMsg()
 		return reply
 	}

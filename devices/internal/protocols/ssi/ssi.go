@@ -27,8 +27,10 @@ func Protocol() devices.Protocol {
 const (
 	requestRevision = "\x04\xa3\x04\x00\xff\x55"
 
-	opRevision, opAck, opNak = 0xa4, 0xd0, 0xd1
-	headerSize               = 4 // length, opcode, source, status
+	opRevision = 0xa4
+	opAck      = 0xd0
+	opNak      = 0xd1
+	headerSize = 4 // length, opcode, source, status
 )
 
 func ask(conn *stream.Conn) devices.Reading {

@@ -18,10 +18,13 @@ func TestSuite(t *testing.T) {
 }
 
 func TestConnectsAndSendsNothing(t *testing.T) {
-	heard := make(chan []byte, 1)
-	address := drivertest.Serve(t, func(c net.Conn) { sent, _ := io.ReadAll(c); heard <- sent })
+	received := make(chan []byte, 1)
+	address := drivertest.Serve(t, func(c net.Conn) {
+		sent, _ := io.ReadAll(c)
+		received <- sent
+	})
 	got := drivertest.Probe(t, drivertest.Open(t, Protocol(), address, nil), time.Minute)
-	if sent := <-heard; got.State != devices.Online || !got.ReachableOnly || len(sent) > 0 {
+	if sent := <-received; got.State != devices.Online || !got.ReachableOnly || len(sent) > 0 {
 		t.Errorf("read %+v, and sent %q", got, sent)
 	}
 	got = drivertest.Probe(t, drivertest.Open(t, Protocol(), drivertest.ClosedPort(t), nil), time.Minute)

@@ -12,12 +12,15 @@ const (
 	enquiry         = "\x05\x01\x03" // the password follows, and no service byte
 	acknowledgement = "\x80\x00\x00"
 
-	positive, alsoPositive = 0x8000, 0x8400
-	negativeClass          = 0x84
-	progress               = 0x04ff
-	completion             = 0x060f
-	abort                  = 0x061e
-	printLine, printBlock  = 0x06d1, 0x06d3
+	// Commands are a class byte and an instruction byte.
+	positive      = 0x8000
+	alsoPositive  = 0x8400
+	negativeClass = 0x84
+	progress      = 0x04ff
+	completion    = 0x060f
+	abort         = 0x061e
+	printLine     = 0x06d1
+	printBlock    = 0x06d3
 
 	maxFrames = 500
 	// inFlightWait is the wait for bytes that are already on their way.

@@ -31,6 +31,9 @@ type Sources struct {
 	Edits map[string]string
 }
 
+// MainFile gives the main file's path, whether or not it exists.
+func (s Sources) MainFile() string { return cmp.Or(s.File, s.getenv("SITERELAY_CONFIG"), DefaultFile) }
+
 func (s Sources) getenv(name string) string {
 	if s.Env == nil {
 		return os.Getenv(name)

@@ -10,6 +10,36 @@ import (
 	"strings"
 )
 
+// Warnings names the input that is valid, but most likely does not do what was meant. None holds a secret.
+func (c *Config) AllWarnings() []string {
+	if warning := c.capacityWarning(); warning != "" {
+		return append(slices.Clone(c.Warnings), warning)
+	}
+	return c.Warnings
+}
+
+// Doubts is the old name of AllWarnings.
+func (c *Config) Doubts() []string { return c.AllWarnings() }
+
+// UnusedGroups lists the groups that the config names, and that none of its devices is in.
+// With no devices it lists none, since a hub's devices are in no config.
+func (c *Config) UnusedGroups() []string {
+	if len(c.Devices) == 0 {
+		return nil
+	}
+	var named []string
+	for _, group := range c.Groups {
+		named = append(named, group.Name)
+	}
+	for _, alert := range c.Alerts {
+		named = append(named, alert.Groups...)
+	}
+	slices.Sort(named)
+	return slices.DeleteFunc(slices.Compact(named), func(name string) bool {
+		return slices.ContainsFunc(c.Devices, func(d Device) bool { return strings.EqualFold(d.Group, name) })
+	})
+}
+
 // warn notes input that is valid, but most likely does not do what its author meant.
 func (l *loader) warn(at place, format string, args ...any) {
 	if len(l.doubts) < maxMistakesListed {

@@ -37,7 +37,7 @@ func TestInputThatDoesNothingIsNamed(t *testing.T) {
 }
 
 // The sizes are where a gateway was seen to store that many new devices, and to fail.
-func TestRoomNamesMaxSize(t *testing.T) {
+func TestTooLittleCapacityNamesMaxSize(t *testing.T) {
 	for _, c := range []struct {
 		devices      int
 		size         Size
@@ -47,8 +47,9 @@ func TestRoomNamesMaxSize(t *testing.T) {
 		for i := range c.devices {
 			cfg.Devices = append(cfg.Devices, Device{ID: fmt.Sprint("d", i)})
 		}
-		warning, err := cfg.Room()
-		if strings.Contains(fmt.Sprint(err), "max_size") != c.fails || strings.Contains(warning, "max_size") != c.warns {
+		err := cfg.CheckCapacity()
+warning := cfg.capacityWarning()
+		if strings.Contains(fmt.Sprint(err), "max_size") != c.fails || strings.Contains(warning, "leaves little room") != c.warns {
 			t.Errorf("%+v: %q, %v", c, warning, err)
 		}
 	}

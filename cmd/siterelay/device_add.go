@@ -12,9 +12,10 @@ import (
 
 	"siterelay/cmd/internal/inventory"
 	"siterelay/devices"
+	"siterelay/relay/escape"
 )
 
-func newDeviceAddCommand(app *app) *cobra.Command {
+func newDeviceAddCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "add ID URL|IP",
 		Short: "Add one device, or change it",
@@ -24,52 +25,71 @@ func newDeviceAddCommand(app *app) *cobra.Command {
 			"  siterelay device add pickup-scanner push: --kind scanner --silence 90s",
 		Args: cobra.ExactArgs(2),
 	}
+	// Each flag is a cell of a sheet's row, by its column.
 	cells := map[string]*string{}
-	for key, usage := range map[string]string{
-		"name": "what dashboards call it", "group": "its stall or area", "kind": "terminal, printer, scanner or other",
-		"model": "its maker and model", "mac": "its hardware address", "depends_on": "`ID` of the switch or till that it needs",
-		"interval": "`DURATION` between probes", "timeout": "`DURATION` that a probe may take",
-		"failures": "`NUMBER` of unanswered probes before offline", "silence": "`DURATION` without a report before offline",
+	for column, usage := range map[string]string{
+		"name":       "what dashboards call it",
+		"group":      "its stall or area",
+		"kind":       "terminal, printer, scanner or other",
+		"model":      "its maker and model",
+		"mac":        "its hardware address",
+		"depends_on": "`ID` of the switch or till that it needs",
+		"interval":   "`DURATION` between probes",
+		"timeout":    "`DURATION` that a probe may take",
+		"failures":   "`NUMBER` of unanswered probes before offline",
+		"silence":    "`DURATION` without a report before offline",
 	} {
-		cells[key] = command.Flags().String(strings.ReplaceAll(key, "_", "-"), "", usage)
+		cells[column] = command.Flags().String(strings.ReplaceAll(column, "_", "-"), "", usage)
 	}
-	options := command.Flags().StringArray("option", nil, "a driver's option as `KEY=VALUE`, KEY_file=PATH or KEY_env=NAME; repeatable")
+	options := addOptionFlag(command)
 	update := command.Flags().Bool("update", false, "change the device if the id is taken")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		row := inventory.Row{Typed: true, Cells: map[string]string{"id": args[0], "address": args[1], "options": optionsCell(*options)}}
-		for key, value := range cells {
-			row.Cells[key] = strings.TrimSpace(*value)
-		}
 		if !devices.ValidID(args[0]) {
 			return usagef("the id must be %s", devices.IDRule)
 		}
 		if kind := devices.Kind(strings.ToLower(*cells["kind"])); kind != "" && !slices.Contains(devices.Kinds(), kind) {
 			return usagef("--kind must be terminal, printer, scanner or other")
 		}
-		var o inventory.Outcome
-		err := app.changeDevices(cmd, func(inv *inventory.Inventory) error {
-			switch o = inv.Place([]inventory.Row{row})[0]; {
-			case o.Result == inventory.NotPlaced:
-				return errors.New(o.Note)
-			case o.Result == inventory.Updated && !*update:
-				return fmt.Errorf("there is already a device %s: to change its %s, add --update", o.ID, strings.Join(o.Changed, ", "))
-			}
-			return nil
-		})
-		if err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), plain(strings.TrimSuffix(fmt.Sprintf("%s %s: %s; %s", o.Result, o.ID, o.URL, remarks(o)), "; ")))
+		row := inventory.Row{Typed: true, Cells: map[string]string{"id": args[0], "address": args[1], "options": optionsCell(*options)}}
+		for column, value := range cells {
+			row.Cells[column] = strings.TrimSpace(*value)
 		}
-		return err
+		return c.addDevice(cmd, row, *update)
 	}
 	return command
 }
 
-// optionsCell makes a path absolute, since it is typed from here and read from the config's folder.
+func addOptionFlag(command *cobra.Command) *[]string {
+	return command.Flags().StringArray("option", nil, "a driver's option as `KEY=VALUE`, KEY_file=PATH or KEY_env=NAME; repeatable")
+}
+
+func (c *cli) addDevice(cmd *cobra.Command, row inventory.Row, mayUpdate bool) error {
+	var outcome inventory.Outcome
+	err := c.changeDevices(cmd, func(inv *inventory.Inventory) error {
+		outcome = inv.Place([]inventory.Row{row})[0]
+		switch {
+		case outcome.Result == inventory.NotPlaced:
+			return errors.New(outcome.Note)
+		case outcome.Result == inventory.Updated && !mayUpdate:
+			return fmt.Errorf("there is already a device %s: to change its %s, add --update", outcome.ID, strings.Join(outcome.Changed, ", "))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("%s %s: %s", outcome.Result, outcome.ID, outcome.URL)
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), escape.Line(joinNonEmpty("; ", summary, outcomeRemarks(outcome))))
+	return err
+}
+
+// optionsCell makes each KEY_file absolute, since the config would read a relative path from its own folder.
 func optionsCell(pairs []string) string {
 	options := url.Values{}
 	for _, pair := range pairs {
 		key, value, _ := strings.Cut(pair, "=")
-		if path, err := filepath.Abs(value); err == nil && value != "" && strings.HasSuffix(strings.ToLower(strings.TrimSpace(key)), "_file") {
+		namesFile := value != "" && strings.HasSuffix(strings.ToLower(strings.TrimSpace(key)), "_file")
+		if path, err := filepath.Abs(value); namesFile && err == nil {
 			value = path
 		}
 		options.Add(key, value)

@@ -12,9 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"siterelay/cmd/internal/inventory"
+	"siterelay/cmd/internal/output"
+	"siterelay/relay/escape"
 )
 
-func newDeviceImportCommand(app *app) *cobra.Command {
+func newDeviceImportCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Add and update devices from a spreadsheet's CSV",
@@ -27,43 +29,37 @@ func newDeviceImportCommand(app *app) *cobra.Command {
 	}
 	dryRun := command.Flags().Bool("dry-run", false, "show what would change, and change nothing")
 	encoding := command.Flags().String("encoding", "", "`NAME` of the file's encoding if it is not UTF-8, such as windows-1251")
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		sheet, err := readSheet(cmd, args[0], *encoding, !*asJSON && isTerminal(cmd.InOrStdin()))
+		mayAsk := !*asJSON && args[0] != "-" && isTerminal(cmd.InOrStdin())
+		sheet, err := readSheet(cmd, args[0], *encoding, mayAsk)
 		if err != nil {
 			return err
 		}
 		result := importResult{DryRun: *dryRun, IgnoredColumns: append([]string{}, sheet.Ignored...)}
-		if result.Rows, err = app.place(cmd, sheet.Rows, *dryRun); err != nil {
+		placeRows := func(inv *inventory.Inventory) error {
+			result.Rows = inv.Place(sheet.Rows)
+			return nil
+		}
+		if *dryRun {
+			err = c.previewDevices(cmd, placeRows)
+		} else {
+			err = c.changeDevices(cmd, placeRows)
+		}
+		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = printJSON(cmd.OutOrStdout(), result)
+			err = output.JSON(cmd.OutOrStdout(), result)
 		} else {
 			err = result.print(cmd.OutOrStdout())
 		}
-		if left := result.count(inventory.NotPlaced); left > 0 {
-			return fmt.Errorf("%d of %d rows could not be placed: mend them, and import the whole file again", left, len(result.Rows))
+		if notPlaced := result.count(inventory.NotPlaced); notPlaced > 0 {
+			return fmt.Errorf("%d of %d rows could not be placed: mend them, and import the whole file again", notPlaced, len(result.Rows))
 		}
 		return err
 	}
 	return command
-}
-
-func (a *app) place(cmd *cobra.Command, rows []inventory.Row, dryRun bool) (outcomes []inventory.Outcome, err error) {
-	if dryRun {
-		inv, err := a.openInventory()
-		if err != nil {
-			return nil, err
-		}
-		outcomes = inv.Place(rows)
-		return outcomes, a.checkEdits(cmd, inv.Files)
-	}
-	err = a.changeDevices(cmd, func(inv *inventory.Inventory) error {
-		outcomes = inv.Place(rows)
-		return nil
-	})
-	return outcomes, err
 }
 
 type importResult struct {
@@ -82,27 +78,13 @@ func (r importResult) count(result string) (n int) {
 }
 
 func (r importResult) print(w io.Writer) error {
-	var rows [][]string
-	var left strings.Builder
-	for _, o := range r.Rows {
-		if o.Result == inventory.NotPlaced {
-			fmt.Fprintf(&left, "  line %d%s: %s\n", o.Line, plain(strings.TrimRight(fmt.Sprintf(", %.60s", cmp.Or(o.Name, o.ID, o.Group)), ", ")), plain(o.Note))
-		} else {
-			rows = append(rows, []string{strconv.Itoa(o.Line), o.Result, o.ID, o.URL, remarks(o)})
-		}
-	}
-	if rows != nil {
-		if err := printTable(w, []string{"LINE", "RESULT", "DEVICE", "URL", "NOTE"}, rows); err != nil {
-			return err
-		}
-		fmt.Fprintln(w)
+	if err := r.printPlaced(w); err != nil {
+		return err
 	}
 	r.printChanges(w)
-	if left.Len() > 0 {
-		fmt.Fprintf(w, "Not placed:\n%s\n", &left)
-	}
+	r.printNotPlaced(w)
 	if len(r.IgnoredColumns) > 0 {
-		fmt.Fprintf(w, "Columns not used: %s.\n", plain(strings.Join(r.IgnoredColumns, ", ")))
+		fmt.Fprintf(w, "Columns not used: %s.\n", escape.Line(strings.Join(r.IgnoredColumns, ", ")))
 	}
 	_, err := fmt.Fprintf(w, "%d added, %d updated, %d unchanged, %d not placed.\n",
 		r.count(inventory.Added), r.count(inventory.Updated), r.count(inventory.Unchanged), r.count(inventory.NotPlaced))
@@ -110,6 +92,37 @@ func (r importResult) print(w io.Writer) error {
 		fmt.Fprintln(w, "This was a dry run: nothing is saved.")
 	}
 	return err
+}
+
+func (r importResult) printPlaced(w io.Writer) error {
+	var rows [][]string
+	for _, o := range r.Rows {
+		if o.Result != inventory.NotPlaced {
+			rows = append(rows, []string{strconv.Itoa(o.Line), o.Result, o.ID, o.URL, outcomeRemarks(o)})
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	if err := output.Table(w, []string{"LINE", "RESULT", "DEVICE", "URL", "NOTE"}, rows); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	return nil
+}
+
+func (r importResult) printNotPlaced(w io.Writer) {
+	var lines []string
+	for _, o := range r.Rows {
+		if o.Result == inventory.NotPlaced {
+			label := strings.TrimRight(fmt.Sprintf("%.60s", cmp.Or(o.Name, o.ID, o.Group)), ", ")
+			where := joinNonEmpty(", ", fmt.Sprint("line ", o.Line), label)
+			lines = append(lines, "  "+escape.Line(where)+": "+escape.Line(o.Note))
+		}
+	}
+	if lines != nil {
+		fmt.Fprintf(w, "Not placed:\n%s\n\n", strings.Join(lines, "\n"))
+	}
 }
 
 // printChanges lists every value that is set, under the file that it goes to.
@@ -121,17 +134,17 @@ func (r importResult) printChanges(w io.Writer) {
 			changes = append(changes, change.String())
 		}
 		if changes != nil {
-			lines[o.File] = append(lines[o.File], "  "+o.ID+": "+plain(strings.Join(changes, ", ")))
+			lines[o.File] = append(lines[o.File], "  "+o.ID+": "+escape.Line(strings.Join(changes, ", ")))
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(lines)) {
-		fmt.Fprintf(w, "In %s:\n%s\n\n", plain(file), strings.Join(lines[file], "\n"))
+		fmt.Fprintf(w, "In %s:\n%s\n\n", escape.Line(file), strings.Join(lines[file], "\n"))
 	}
 }
 
-func remarks(o inventory.Outcome) string {
+func outcomeRemarks(o inventory.Outcome) string {
 	if len(o.Changed) == 0 {
 		return o.Note
 	}
-	return strings.TrimSuffix("new "+strings.Join(o.Changed, ", ")+"; "+o.Note, "; ")
+	return joinNonEmpty("; ", "new "+strings.Join(o.Changed, ", "), o.Note)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -27,34 +28,41 @@ func readSheet(cmd *cobra.Command, path, encoding string, mayAsk bool) (inventor
 		defer file.Close()
 		input = file
 	}
-	text, err := inventory.ReadText(input, encoding)
-	if doubt, ok := errors.AsType[*inventory.NotUTF8](err); ok {
-		text, err = doubt.Text, confirmReading(cmd, doubt, mayAsk && path != "-")
-	}
-	var sheet inventory.Sheet
-	if err == nil {
-		sheet, err = inventory.ReadSheet(text)
-	}
-	if err == nil && len(sheet.Rows) == 0 {
-		err = errors.New("there are no rows under the header")
-	}
+	sheet, err := parseSheet(cmd, input, encoding, mayAsk)
 	if err != nil {
 		return sheet, fmt.Errorf("%s: %w", path, err)
 	}
 	return sheet, nil
 }
 
+func parseSheet(cmd *cobra.Command, input io.Reader, encoding string, mayAsk bool) (inventory.Sheet, error) {
+	text, err := inventory.ReadText(input, encoding)
+	if guess, ok := errors.AsType[*inventory.NotUTF8](err); ok {
+		text = guess.Text
+		err = confirmEncoding(cmd, guess, mayAsk)
+	}
+	if err != nil {
+		return inventory.Sheet{}, err
+	}
+	sheet, err := inventory.ReadSheet(text)
+	if err == nil && len(sheet.Rows) == 0 {
+		return sheet, errors.New("there are no rows under the header")
+	}
+	return sheet, err
+}
+
 const commonEncodings = "windows-1252 (Western), windows-1250 (Central European), windows-1251 (Cyrillic) or shift_jis"
 
-// confirmReading is nil only if somebody has seen the words, and says that they are right.
-func confirmReading(cmd *cobra.Command, doubt *inventory.NotUTF8, mayAsk bool) error {
+// confirmEncoding succeeds only if somebody has seen how the words were read, and says that they are right.
+func confirmEncoding(cmd *cobra.Command, guess *inventory.NotUTF8, mayAsk bool) error {
 	const advice = "save the sheet as \"CSV UTF-8\", or name its encoding with --encoding, such as\n" + commonEncodings
 	if !mayAsk {
-		return fmt.Errorf("%w\nNothing was changed: %s", doubt, advice)
+		return fmt.Errorf("%w\nNothing was changed: %s", guess, advice)
 	}
-	cmd.PrintErrf("The file's %v\nIs every word right? [y/N] ", doubt)
-	answer, _ := readLine(cmd.Context(), bufio.NewReader(cmd.InOrStdin())) // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	cmd.PrintErrf("The file's %v\nIs every word right? [y/N] ", guess)
+	answer, _ := readLine(cmd.Context(), bufio.NewReader(cmd.InOrStdin())) // No answer means no.
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("nothing was changed: " + advice)
 	}
 	return nil

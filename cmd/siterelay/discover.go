@@ -10,14 +10,15 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"siterelay/cmd/internal/output"
 	"siterelay/config"
 	"siterelay/devices/discover"
 	"siterelay/relay"
+	"siterelay/relay/escape"
 )
 
-func newDiscoverCommand() *cobra.Command {
+func newDiscoverCommand(*cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "discover CIDR",
 		Short: "Find printers and scanners, and print config for them",
@@ -32,7 +33,7 @@ func newDiscoverCommand() *cobra.Command {
 	command.Flags().DurationVar(&options.Timeout, "timeout", discover.DefaultTimeout, "how long one probe may take")
 	command.Flags().StringVar(&options.Sysfs, "sysfs", "/sys", "`DIR` where sysfs is mounted")
 	communityFile := command.Flags().String("community-file", "", "`FILE` with the SNMP community, if it is not \"public\"")
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		addresses, err := discover.Addresses(args[0])
 		switch {
@@ -43,8 +44,10 @@ func newDiscoverCommand() *cobra.Command {
 		case options.Timeout <= 0 || options.Timeout > time.Minute:
 			return usagef("--timeout must be more than 0 and at most 1m")
 		}
+		var snmpOptions map[string]string
 		if *communityFile != "" {
-			if options.Community, err = readCommunity(communityFile); err != nil {
+			snmpOptions, options.Community, err = readCommunity(*communityFile)
+			if err != nil {
 				return usageError{err}
 			}
 		}
@@ -53,8 +56,8 @@ func newDiscoverCommand() *cobra.Command {
 		endProgress()
 		for i, device := range result.Devices {
 			result.Devices[i].Name = relay.MaskCards(device.Name)
-			if *communityFile != "" && strings.HasPrefix(device.URL, "snmp:") {
-				result.Devices[i].Options = map[string]string{"community_file": *communityFile}
+			if snmpOptions != nil && strings.HasPrefix(device.URL, "snmp:") {
+				result.Devices[i].Options = snmpOptions
 			}
 		}
 		return cmp.Or(printDiscovered(cmd, result, *asJSON), scanErr)
@@ -62,36 +65,46 @@ func newDiscoverCommand() *cobra.Command {
 	return command
 }
 
-// readCommunity makes the path absolute, since the config that names it is read from elsewhere.
-func readCommunity(path *string) (community string, err error) {
-	if *path, err = filepath.Abs(*path); err != nil {
-		return "", err
+// readCommunity also gives the options by which a config names the file. They hold an absolute path,
+// since the config is read from another folder.
+func readCommunity(path string) (options map[string]string, community string, err error) {
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return nil, "", err
 	}
-	resolved, err := config.ResolveOptions(map[string]string{"community_file": *path})
-	return resolved["community"], err
+	options = map[string]string{"community_file": path}
+	resolved, err := config.ResolveOptions(options)
+	return options, resolved["community"], err
 }
 
 // showProgress draws a bar if stderr is a terminal, until end is called.
 func showProgress(options *discover.Options, addresses int) (end func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
-	bar := progressbar.NewOptions(addresses, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Addresses"),
-		progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+	bar := progressbar.NewOptions(addresses,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription("Addresses"),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetWidth(30),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionClearOnFinish(),
+	)
 	options.Progress = func() { _ = bar.Add(1) }
 	return func() { _ = bar.Finish() }
 }
 
 func printDiscovered(cmd *cobra.Command, result discover.Result, asJSON bool) error {
 	for _, warning := range result.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain(warning))
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", escape.Line(warning))
 	}
 	if asJSON {
-		return printJSON(cmd.OutOrStdout(), result)
+		return output.JSON(cmd.OutOrStdout(), result)
 	}
 	text, err := result.Config()
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(text)
+	if err != nil {
+		return err
 	}
+	_, err = cmd.OutOrStdout().Write(text)
 	return err
 }

@@ -9,12 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/app"
 	"siterelay/cmd/internal/doctor"
+	"siterelay/cmd/internal/local"
+	"siterelay/cmd/internal/output"
 	"siterelay/config"
+	"siterelay/relay/escape"
 	"siterelay/relay/tokens"
 )
 
-func newDoctorCommand(app *app) *cobra.Command {
+func newDoctorCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check this gateway and its devices, and say how to mend what is wrong",
@@ -23,25 +27,27 @@ func newDoctorCommand(app *app) *cobra.Command {
 			"The exit code is 1 if there is a failure. Warnings leave it 0.",
 		Args: cobra.NoArgs,
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		patient := app.patient()
-		if patient.Gateway != nil {
-			defer patient.Gateway.Close()
+	asJSON := addJSONFlag(command)
+	command.RunE = func(cmd *cobra.Command, _ []string) error {
+		options := c.doctorOptions()
+		if options.Gateway != nil {
+			defer options.Gateway.Close()
 		}
-		findings := doctor.Examine(cmd.Context(), patient)
+		findings := doctor.Examine(cmd.Context(), options)
 		if err := cmd.Context().Err(); err != nil {
 			return fmt.Errorf("interrupted: %w", err)
 		}
 		counts := map[doctor.Level]int{}
-		for _, f := range findings {
-			counts[f.Level]++
+		for _, finding := range findings {
+			counts[finding.Level]++
 		}
+		out := cmd.OutOrStdout()
+		var err error
 		if *asJSON {
-			err = printJSON(cmd.OutOrStdout(), map[string]any{"ok": counts[doctor.Failure] == 0, "findings": findings})
+			err = output.JSON(out, map[string]any{"ok": counts[doctor.Failure] == 0, "findings": findings})
 		} else {
-			printFindings(cmd.OutOrStdout(), findings)
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "\nPassed: %d. Warnings: %d. Failures: %d.\n", counts[doctor.OK], counts[doctor.Warning], counts[doctor.Failure])
+			printFindings(out, findings)
+			_, err = fmt.Fprintf(out, "\nPassed: %d. Warnings: %d. Failures: %d.\n", counts[doctor.OK], counts[doctor.Warning], counts[doctor.Failure])
 		}
 		if counts[doctor.Failure] > 0 {
 			return errors.New("some checks failed")
@@ -51,35 +57,34 @@ func newDoctorCommand(app *app) *cobra.Command {
 	return command
 }
 
-func (a *app) patient() doctor.Patient {
-	p := doctor.Patient{Version: version()}
-	// The config's error covers a data folder that cannot be told.
-	dir, _ := a.findDataDir()
-	p.DataDir = cmp.Or(dir, config.Default().DataDir)
-	p.Tokens = tokens.Open(p.DataDir)
-	if p.Config, p.ConfigError = a.load(nil); p.Config != nil {
-		p.Tokens.Declare(declaredTokens(p.Config))
+// doctorOptions gathers what can be found of the gateway. What cannot be found is for the doctor to report.
+func (c *cli) doctorOptions() doctor.Patient {
+	dir, _ := c.findDataDir() // If this fails, so does loading the config.
+	dir = cmp.Or(dir, config.Default().DataDir)
+	options := doctor.Patient{Version: version(), DataDir: dir, Tokens: tokens.Open(dir)}
+	options.Config, options.ConfigError = c.loadConfig()
+	if options.Config != nil {
+		options.Tokens.Declare(app.DeclaredTokens(options.Config))
 	}
-	if p.Gateway, p.GatewayError = (&app{dataDir: p.DataDir}).local(); errors.Is(p.GatewayError, errNotRunning) {
-		p.GatewayError = nil
+	socket := local.Client{DataDir: func() (string, error) { return dir, nil }}
+	gateway, err := socket.Dial()
+	options.Gateway = gateway
+	if !errors.Is(err, local.ErrNotRunning) {
+		options.GatewayError = err
 	}
-	return p
+	return options
 }
 
 func printFindings(w io.Writer, findings []doctor.Finding) {
 	const indent = "         "
-	for _, f := range findings {
-		lines := strings.Split(f.Check+": "+f.Message, "\n")
-		for i := range lines {
-			lines[i] = plain(lines[i])
-		}
-		label := string(f.Level)
-		if f.Level == doctor.Failure {
+	for _, finding := range findings {
+		label := string(finding.Level)
+		if finding.Level == doctor.Failure {
 			label = strings.ToUpper(label)
 		}
-		fmt.Fprintf(w, "%-*s%s\n", len(indent), label, strings.Join(lines, "\n"+indent))
-		if f.Fix != "" {
-			fmt.Fprintf(w, "%s> %s\n", indent, plain(f.Fix))
+		fmt.Fprintf(w, "%-*s%s\n", len(indent), label, output.Lines(finding.Check+": "+finding.Message, "\n"+indent))
+		if finding.Fix != "" {
+			fmt.Fprintf(w, "%s> %s\n", indent, escape.Line(finding.Fix))
 		}
 	}
 }

@@ -8,48 +8,40 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"siterelay/config"
+	"siterelay/cmd/internal/output"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
+	"siterelay/relay/duration"
 )
 
-func newDriversCommand() *cobra.Command {
+func newDriversCommand(*cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:               "drivers [NAME]",
 		Short:             "List each driver with its options",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeDrivers(""),
 	}
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		list := append(drivers.All(), devices.Protocol{
-			Scheme: "push", Usage: "push:", Kind: devices.Other,
+			Scheme:  "push",
+			Usage:   "push:",
+			Kind:    devices.Other,
 			Summary: "Anything that sends its own reports to POST /v1/reports; never probed",
 		})
-		for _, name := range args {
-			i := slices.IndexFunc(list, func(p devices.Protocol) bool { return strings.EqualFold(p.Scheme, name) })
+		if len(args) == 1 {
+			i := slices.IndexFunc(list, func(p devices.Protocol) bool { return strings.EqualFold(p.Scheme, args[0]) })
 			if i < 0 {
-				return usagef("no driver is called %q", name)
+				return usagef("no driver is called %q", args[0])
 			}
 			list = list[i : i+1]
 		}
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), describeDrivers(list))
+			return output.JSON(cmd.OutOrStdout(), describeDrivers(list))
 		}
 		return printDrivers(cmd.OutOrStdout(), list)
 	}
 	return command
-}
-
-// openPolled opens a configured device's driver.
-func openPolled(table *drivers.Table, d config.Device) (devices.Polled, error) {
-	polled, _, err := table.Polled(drivers.Device{
-		ID: d.ID, URL: d.URL, Options: d.Options, MAC: d.MAC, Interval: d.Interval, Timeout: d.Timeout, Failures: d.Failures,
-	})
-	if err != nil {
-		return polled, fmt.Errorf("device %s: %w", d.ID, err)
-	}
-	return polled, nil
 }
 
 type driverDescription struct {
@@ -64,7 +56,14 @@ type driverDescription struct {
 func describeDrivers(list []devices.Protocol) []driverDescription {
 	described := make([]driverDescription, len(list))
 	for i, p := range list {
-		described[i] = driverDescription{p.Scheme, p.Usage, p.Summary, p.Kind, p.Interval.Milliseconds(), append([]devices.Option{}, p.Options...)}
+		described[i] = driverDescription{
+			Scheme:     p.Scheme,
+			Usage:      p.Usage,
+			Summary:    p.Summary,
+			Kind:       p.Kind,
+			IntervalMS: p.Interval.Milliseconds(),
+			Options:    append([]devices.Option{}, p.Options...),
+		}
 	}
 	return described
 }
@@ -74,7 +73,7 @@ func printDrivers(w io.Writer, list []devices.Protocol) error {
 	for _, p := range list {
 		text.WriteString(p.Usage)
 		if p.Interval > 0 {
-			fmt.Fprintf(&text, "  (%s, every %s)", p.Kind, strings.Replace(p.Interval.String(), "m0s", "m", 1))
+			fmt.Fprintf(&text, "  (%s, every %s)", p.Kind, duration.Exact(p.Interval))
 		}
 		fmt.Fprintf(&text, "\n    %s\n", p.Summary)
 		for _, option := range p.Options {

@@ -7,24 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/app"
+	"siterelay/cmd/internal/initconfig"
+	"siterelay/cmd/internal/local"
+	"siterelay/cmd/internal/output"
 	"siterelay/config"
 	"siterelay/config/edit"
-	"siterelay/packaging"
+	"siterelay/relay/escape"
 	"siterelay/relay/tokens"
 )
 
-const lanListen = ":7480"
-
-func newInitCommand(app *app) *cobra.Command {
+func newInitCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Set this gateway up, and print the first sign-in link",
@@ -34,227 +33,189 @@ func newInitCommand(app *app) *cobra.Command {
 		Example: "  sudo siterelay init\n  sudo siterelay init --site harbour-street --admin installer --yes",
 		Args:    cobra.NoArgs,
 	}
+	wizard := &initWizard{cli: c, cmd: command}
 	flags := command.Flags()
-	flags.String("site", "", "the site's `NAME` (default: the host name)")
-	flags.String("listen", "", "`ADDRESS` for HTTP (default "+lanListen+", the whole network)")
-	flags.String("ice-listen", "", "`ADDRESS` for WebRTC, UDP and TCP (default "+config.Default().ICEListen+")")
-	flags.String("public-url", "", "the `URL` at which people reach the gateway (default: its address)")
-	flags.String("admin", "", "`NAME` of the admin whom the link signs in (default admin)")
+	flags.StringVar(&wizard.site, "site", "", "the site's `NAME` (default: the host name)")
+	flags.StringVar(&wizard.listen, "listen", "", "`ADDRESS` for HTTP (default "+initconfig.LANListen+", the whole network)")
+	flags.StringVar(&wizard.iceListen, "ice-listen", "", "`ADDRESS` for WebRTC, UDP and TCP (default "+config.Default().ICEListen+")")
+	flags.StringVar(&wizard.publicURL, "public-url", "", "the `URL` at which people reach the gateway (default: its address)")
+	flags.StringVar(&wizard.admin, "admin", "", "`NAME` of the admin whom the link signs in (default admin)")
 	yes := flags.BoolP("yes", "y", false, "ask nothing")
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		s := setup{app: app, cmd: cmd, main: app.mainConfigFile()}
 		if !*yes && !*asJSON && isTerminal(cmd.InOrStdin()) {
-			s.answers = bufio.NewReader(cmd.InOrStdin())
+			wizard.answers = bufio.NewReader(cmd.InOrStdin())
 		}
-		return s.run(*asJSON)
+		return wizard.run(*asJSON)
 	}
 	return command
 }
 
-type setup struct {
-	app  *app
-	cmd  *cobra.Command
-	main string
+// initWizard is one run of init.
+type initWizard struct {
+	cli *cli
+	cmd *cobra.Command
 	// answers is nil when nobody is there to ask.
 	answers *bufio.Reader
-	files   []*edit.File
+	// These start as the flags' values. The questions fill in site, listen and admin.
+	site, listen, admin, iceListen, publicURL string
+	// These say what the gateway must do before the link works.
+	needsStart, needsRestart bool
 }
 
-func (s *setup) run(asJSON bool) error {
-	unlock, err := edit.Lock(s.main)
+func (w *initWizard) run(asJSON bool) error {
+	mainFile := w.cli.sources().MainFile()
+	cfg, err := app.ChangeConfig(w.cmd.Context(), app.Change{
+		Sources: w.cli.sources(),
+		Layer:   mainFile,
+		Edit:    w.editConfig,
+		Reload:  w.reload,
+	})
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	admin, err := s.writeConfig()
+	address, err := app.PrepareAddress(cfg)
 	if err != nil {
 		return err
 	}
-	cfg, err := s.app.load(nil)
+	link, err := w.cli.invite(address, tokens.Invitation{Token: adminToken(w.admin), Expires: time.Now().Add(tokens.DefaultInvitation)})
 	if err != nil {
 		return err
 	}
-	at, err := plannedEntrance(cfg)
-	if err != nil {
-		return err
-	}
-	link, err := s.app.invite(s.cmd, at, tokens.Invitation{Token: admin, Expires: time.Now().Add(tokens.DefaultInvitation)})
-	if err != nil {
-		return err
-	}
-	out := s.cmd.OutOrStdout()
+
+	out := w.cmd.OutOrStdout()
 	if asJSON {
-		return printJSON(out, struct {
+		return output.JSON(out, struct {
 			signInLink
 			Site   string `json:"site"`
 			Config string `json:"config"`
-		}{link, cfg.Site, s.main})
+		}{link, cfg.Site, mainFile})
 	}
-	fmt.Fprintf(out, "The site %s is set up in %s.\n\n", cfg.Site, plain(s.main))
+	fmt.Fprintf(out, "The site %s is set up in %s.\n\n", cfg.Site, escape.Line(mainFile))
 	if err := link.print(out); err != nil {
 		return err
 	}
-	s.printNextSteps(out)
+	w.printNextSteps(out, mainFile)
 	return nil
 }
 
-func (s *setup) writeConfig() (admin tokens.Token, err error) {
-	site, err := s.readFiles()
+func adminToken(name string) tokens.Token {
+	return tokens.Token{Name: name, Scope: tokens.Scope{Role: tokens.Admin}}
+}
+
+// editConfig puts the flags and the answers into the config's files, in memory.
+func (w *initWizard) editConfig() ([]*edit.File, error) {
+	draft, err := initconfig.Open(w.cli.sources())
 	if err != nil {
-		return admin, err
+		return nil, err
 	}
-	settings := map[string]string{"ice_listen": s.flag("ice-listen"), "public_url": s.flag("public-url")}
-	for key, value := range settings {
-		if err := settingCheck(key)(value); err != nil {
-			return admin, usageError{err}
-		}
+	iceListen := strings.TrimSpace(w.iceListen)
+	publicURL := strings.TrimSpace(w.publicURL)
+	if err := cmp.Or(initconfig.CheckValue("ice_listen", iceListen), initconfig.CheckValue("public_url", publicURL)); err != nil {
+		return nil, usageError{err}
 	}
-	if s.app.dataDir != "" {
-		if settings["data_dir"], err = filepath.Abs(s.app.dataDir); err != nil {
-			return admin, err
-		}
+	if err := w.askQuestions(draft); err != nil {
+		return nil, err
 	}
-	listen := lanListen
-	if home := s.homeOf("listen"); home.Values["listen"] != nil {
-		listen = fmt.Sprint(home.Values["listen"])
-	}
-	if settings["site"], err = s.ask("site", "Name of this site", site, settingCheck("site")); err != nil {
-		return admin, err
-	}
-	if settings["listen"], err = s.ask("listen", "Address to listen on; "+lanListen+" serves the whole network", listen, settingCheck("listen")); err != nil {
-		return admin, err
-	}
-	admin.Role = tokens.Admin
-	if admin.Name, err = s.ask("admin", "Your name, as colleagues will see it", "admin", func(name string) error {
-		return tokens.Token{Name: name, Scope: tokens.Scope{Role: tokens.Admin}}.CheckNew()
-	}); err != nil {
-		return admin, err
-	}
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		if settings[key] != "" {
-			s.homeOf(key).Set(key, settings[key])
-		}
-	}
-	return admin, s.app.saveConfig(s.files)
-}
-
-// readFiles gives the site's present name. A config with a mistake is left for its author to mend.
-func (s *setup) readFiles() (site string, err error) {
-	cfg := config.Default()
-	if _, err := os.Stat(s.main); !errors.Is(err, os.ErrNotExist) {
-		if cfg, err = s.app.load(nil); err != nil {
-			return "", err
-		}
-	} else {
-		others, _ := filepath.Glob(filepath.Join(filepath.Dir(s.main), "conf.d", "[^.]*.toml")) // saving checks them all
-		cfg.Files = append([]string{s.main}, others...)
-	}
-	for _, path := range cfg.Files {
-		file, err := edit.Read(path)
+	if w.cli.dataDir != "" {
+		dataDir, err := filepath.Abs(w.cli.dataDir)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		s.files = append(s.files, file)
-		if name, ok := file.Values["site"].(string); ok {
-			cfg.Site = name
-		}
+		draft.Set("data_dir", dataDir)
 	}
-	s.files[0].Begin(packaging.SampleConfig)
-	return cfg.Site, nil
+	draft.Set("ice_listen", iceListen)
+	draft.Set("listen", w.listen)
+	draft.Set("public_url", publicURL)
+	draft.Set("site", w.site)
+	return draft.Files, nil
 }
 
-// homeOf is the file whose value of a key counts.
-func (s *setup) homeOf(key string) *edit.File {
-	for _, file := range slices.Backward(s.files) {
-		if file.Values[key] != nil {
-			return file
-		}
-	}
-	return s.files[0]
+type question struct {
+	text string
+	// answer holds the flag's value, and takes the final one.
+	answer   *string
+	fallback string
+	check    func(string) error
 }
 
-func (s *setup) flag(name string) string { return strings.TrimSpace(s.cmd.Flag(name).Value.String()) }
-
-// settingCheck holds one value against the config's rules.
-func settingCheck(key string) func(string) error {
-	return func(value string) error {
-		nothing := func(string) (string, bool) { return "", false }
-		_, err := config.Load(config.Sources{File: os.DevNull, Flags: map[string]string{key: value}, Env: nothing})
+func (w *initWizard) askQuestions(draft *initconfig.Draft) error {
+	questions := []question{{
+		text:     "Name of this site",
+		answer:   &w.site,
+		fallback: draft.Site,
+		check:    func(site string) error { return initconfig.CheckValue("site", site) },
+	}, {
+		text:     "Address to listen on; " + initconfig.LANListen + " serves the whole network",
+		answer:   &w.listen,
+		fallback: draft.Listen,
+		check:    func(listen string) error { return initconfig.CheckValue("listen", listen) },
+	}, {
+		text:     "Your name, as colleagues will see it",
+		answer:   &w.admin,
+		fallback: "admin",
+		check:    func(name string) error { return adminToken(name).CheckNew() },
+	}}
+	for _, q := range questions {
+		answer, err := w.ask(q)
 		if err != nil {
-			return errors.New(strings.TrimPrefix(err.Error(), "command line: "))
+			return err
 		}
-		return nil
+		*q.answer = answer
 	}
+	return nil
 }
 
-// ask gives a flag's value, or else the answer to a question, or else the fallback.
-func (s *setup) ask(flag, question, fallback string, check func(string) error) (string, error) {
-	if given := s.flag(flag); given != "" || s.answers == nil {
-		if err := check(cmp.Or(given, fallback)); err != nil {
+// ask gives the flag's value, or else the first valid answer, or else the fallback.
+func (w *initWizard) ask(q question) (string, error) {
+	fromFlag := strings.TrimSpace(*q.answer)
+	if fromFlag != "" || w.answers == nil {
+		answer := cmp.Or(fromFlag, q.fallback)
+		if err := q.check(answer); err != nil {
 			return "", usageError{err}
 		}
-		return cmp.Or(given, fallback), nil
+		return answer, nil
 	}
 	for {
-		s.cmd.PrintErrf("%s [%s]: ", question, plain(fallback))
-		line, err := readLine(s.cmd.Context(), s.answers)
+		w.cmd.PrintErrf("%s [%s]: ", q.text, escape.Line(q.fallback))
+		line, err := readLine(w.cmd.Context(), w.answers)
 		if err != nil {
-			s.cmd.PrintErrln()
+			w.cmd.PrintErrln()
 			return "", errors.New("stopped, and nothing was changed")
 		}
-		answer := cmp.Or(strings.TrimSpace(line), fallback)
-		if err = check(answer); err == nil {
+		answer := cmp.Or(strings.TrimSpace(line), q.fallback)
+		err = q.check(answer)
+		if err == nil {
 			return answer, nil
 		}
-		s.cmd.PrintErrln(" ", plain(err.Error()))
+		w.cmd.PrintErrln(" ", escape.Line(err.Error()))
 	}
 }
 
-// readLine gives up at Ctrl-C. The read that it leaves behind ends with the process.
-func readLine(ctx context.Context, input *bufio.Reader) (string, error) {
-	lines := make(chan string, 1)
-	go func() {
-		defer close(lines)
-		if line, err := input.ReadString('\n'); err == nil {
-			lines <- line
-		}
-	}()
-	select {
-	case line, ok := <-lines:
-		if !ok {
-			return "", io.EOF
-		}
-		return line, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+// reload never fails: if the gateway does not take the new config, the next steps say to restart it.
+func (w *initWizard) reload(ctx context.Context) error {
+	var result app.Reloaded
+	err := w.cli.gateway().Post(ctx, "/v1/reload", nil, &result)
+	w.needsStart = errors.Is(err, local.ErrNotRunning)
+	w.needsRestart = !w.needsStart && (err != nil || len(result.NeedRestart) > 0)
+	return nil
 }
 
-func (s *setup) printNextSteps(w io.Writer) {
-	program, start := "sudo siterelay", "sudo systemctl enable --now siterelay"
-	if s.main != config.DefaultFile {
-		program = "siterelay --config " + plain(s.main)
+func (w *initWizard) printNextSteps(out io.Writer, mainFile string) {
+	program := "sudo siterelay"
+	if mainFile != config.DefaultFile {
+		program = "siterelay --config " + escape.Line(mainFile)
 	}
-	isService := s.main == config.DefaultFile && hasUnit()
-	if !isService {
-		start = program + " serve"
+	isService := mainFile == config.DefaultFile && initconfig.ServiceInstalled()
+	switch {
+	case w.needsStart && isService:
+		fmt.Fprint(out, "Start the gateway before you open the link:\n  sudo systemctl enable --now siterelay\n")
+	case w.needsStart:
+		fmt.Fprintf(out, "Start the gateway before you open the link:\n  %s serve\n", program)
+	case w.needsRestart && isService:
+		fmt.Fprint(out, "Restart the gateway before you open the link:\n  sudo systemctl restart siterelay\n")
+	case w.needsRestart:
+		fmt.Fprint(out, "Restart the gateway before you open the link.\n")
 	}
-	var now reloaded
-	switch err := s.app.post(s.cmd.Context(), "/v1/reload", nil, &now); {
-	case errors.Is(err, errNotRunning):
-		fmt.Fprintf(w, "Start the gateway before you open the link:\n  %s\n", start)
-	case (err != nil || len(now.NeedRestart) > 0) && isService:
-		fmt.Fprint(w, "Restart the gateway before you open the link:\n  sudo systemctl restart siterelay\n")
-	case err != nil || len(now.NeedRestart) > 0:
-		fmt.Fprint(w, "Restart the gateway before you open the link.\n")
-	}
-	fmt.Fprintf(w, "Add devices, and check everything:\n  %[1]s device import devices.csv\n  %[1]s doctor\n", program)
-}
-
-func hasUnit() bool {
-	return slices.ContainsFunc([]string{"/usr/lib", "/usr/local/lib", "/etc"}, func(prefix string) bool {
-		_, err := os.Stat(prefix + "/systemd/system/siterelay.service")
-		return err == nil
-	})
+	fmt.Fprintf(out, "Add devices, and check everything:\n  %[1]s device import devices.csv\n  %[1]s doctor\n", program)
 }

@@ -2,31 +2,38 @@ package main
 
 import (
 	"bufio"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 )
 
+// initWithAnswers runs init as if on a terminal, and gives its output and the config, which is nil if there is none.
+func initWithAnswers(t *testing.T, answers string) (stdout string, config []byte, err error) {
+	dir := t.TempDir()
+	c := &cli{configFile: filepath.Join(dir, "siterelay.toml"), dataDir: dir}
+	var out strings.Builder
+	command := &cobra.Command{}
+	command.SetContext(t.Context())
+	command.SetOut(&out)
+	command.SetErr(t.Output())
+	wizard := initWizard{cli: c, cmd: command, answers: bufio.NewReader(strings.NewReader(answers))}
+	err = wizard.run(false)
+	config, _ = os.ReadFile(c.configFile)
+	return out.String(), config, err
+}
+
 func TestInitAsksUntilAnAnswerIsRight(t *testing.T) {
-	for answers, want := range map[string]string{
-		"Harbour Street\nharbour\n\nFront desk\n": "\nsite = \"harbour\"\n",
-		"harbour\n": "", // the input ends early
-	} {
-		dir := t.TempDir()
-		a := &app{configFile: filepath.Join(dir, "siterelay.toml"), dataDir: dir}
-		command := newInitCommand(a)
-		command.SetContext(t.Context())
-		command.SetErr(io.Discard)
-		s := setup{app: a, cmd: command, main: a.configFile, answers: bufio.NewReader(strings.NewReader(answers))}
-		admin, err := s.writeConfig()
-		text, _ := os.ReadFile(a.configFile)
-		if want == "" && (err == nil || text != nil) {
-			t.Errorf("with too few answers: %v, and a config of %d bytes", err, len(text))
-		}
-		if want != "" && (err != nil || admin.Name != "Front desk" || !strings.Contains(string(text), want)) {
-			t.Errorf("%v, admin %q, config %s", err, admin.Name, text)
-		}
+	stdout, config, err := initWithAnswers(t, "Harbour Street\nharbour\n\nFront desk\n")
+	if err != nil || !strings.Contains(stdout, "as Front desk (admin)") || !strings.Contains(string(config), "\nsite = \"harbour\"\n") {
+		t.Errorf("%v, output %s, config %s", err, stdout, config)
+	}
+}
+
+func TestInitWritesNothingIfTheAnswersEndEarly(t *testing.T) {
+	if _, config, err := initWithAnswers(t, "harbour\n"); err == nil || config != nil {
+		t.Errorf("%v, and a config of %d bytes", err, len(config))
 	}
 }

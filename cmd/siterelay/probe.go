@@ -11,13 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/output"
 	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/devices/drivers"
 	"siterelay/relay"
 )
 
-func newProbeCommand() *cobra.Command {
+func newProbeCommand(*cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "probe URL",
 		Short: "Ask one device for its status, once",
@@ -29,10 +30,10 @@ func newProbeCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeDrivers("://"),
 	}
-	options := command.Flags().StringArray("option", nil, "a driver's option as `KEY=VALUE`, KEY_file=PATH or KEY_env=NAME; repeatable")
+	options := addOptionFlag(command)
 	timeout := command.Flags().Duration("timeout", devices.DefaultTimeout, "how long the device may take")
 	trace := command.Flags().Bool("trace", false, "show the exchange on stderr, with secrets hidden")
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		if *timeout <= 0 {
 			return usagef("--timeout must be more than 0")
@@ -43,7 +44,8 @@ func newProbeCommand() *cobra.Command {
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
-		if start := time.Now(); *trace {
+		if *trace {
+			start := time.Now()
 			ctx = devices.WithTrace(ctx, func(line string) {
 				fmt.Fprintf(cmd.ErrOrStderr(), "%6.3fs  %s\n", time.Since(start).Seconds(), relay.MaskCards(line))
 			})
@@ -53,7 +55,7 @@ func newProbeCommand() *cobra.Command {
 			return fmt.Errorf("interrupted: %w", err)
 		}
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), withoutNulls(reading))
+			return output.JSON(cmd.OutOrStdout(), withoutNulls(reading))
 		}
 		return printReading(cmd.OutOrStdout(), reading)
 	}
@@ -77,6 +79,7 @@ func openDriver(url string, pairs []string) (devices.Driver, error) {
 	return driver, err
 }
 
+// withoutNulls makes empty lists and maps print as [] and {}, which scripts can loop over.
 func withoutNulls(reading devices.Reading) devices.Reading {
 	reading.Reasons = append([]string{}, reading.Reasons...)
 	reading.Info = maps.Collect(maps.All(reading.Info))
@@ -98,5 +101,5 @@ func printReading(w io.Writer, reading devices.Reading) error {
 	for _, key := range slices.Sorted(maps.Keys(reading.Levels)) {
 		rows = append(rows, []string{key, fmt.Sprintf("%d%%", reading.Levels[key])})
 	}
-	return printTable(w, []string{"state", string(reading.State)}, rows)
+	return output.Table(w, []string{"state", string(reading.State)}, rows)
 }

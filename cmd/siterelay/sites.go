@@ -9,21 +9,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/output"
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/escape"
 	"siterelay/relay/hub"
 )
 
-func newSitesCommand(app *app) *cobra.Command {
+func newSitesCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{Use: "sites", Short: "Show the running hub's sites, with their devices by state", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		var reply json.RawMessage
-		if err := app.get(cmd.Context(), "/v1/sites", &reply); err != nil {
+		if err := c.gateway().Get(cmd.Context(), "/v1/sites", &reply); err != nil {
 			return err
 		}
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), reply)
+			return output.JSON(cmd.OutOrStdout(), reply)
 		}
 		var list struct {
 			Sites   []hub.Site
@@ -33,20 +35,24 @@ func newSitesCommand(app *app) *cobra.Command {
 			return err
 		}
 		for _, notice := range list.Notices {
-			fmt.Fprintln(cmd.ErrOrStderr(), plain(notice.Message))
+			fmt.Fprintln(cmd.ErrOrStderr(), escape.Line(notice.Message))
 		}
 		return printSites(cmd, list.Sites)
 	}
-	command.AddCommand(&cobra.Command{
+	command.AddCommand(newSitesForgetCommand(c))
+	return command
+}
+
+func newSitesForgetCommand(c *cli) *cobra.Command {
+	return &cobra.Command{
 		Use:   "forget SITE",
 		Short: "Remove a site that has closed from the running hub",
 		Long:  "Remove a silent site and its devices from this hub, and its messages from the stream. If its gateway returns, so does the site.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return app.post(cmd.Context(), "/v1/sites/"+url.PathEscape(args[0])+"/forget", nil, &struct{}{})
+			return c.gateway().Post(cmd.Context(), "/v1/sites/"+url.PathEscape(args[0])+"/forget", nil, &struct{}{})
 		},
-	})
-	return command
+	}
 }
 
 func printSites(cmd *cobra.Command, sites []hub.Site) error {
@@ -56,19 +62,19 @@ func printSites(cmd *cobra.Command, sites []hub.Site) error {
 	}
 	var rows [][]string
 	for _, site := range sites {
-		row := []string{site.ID, string(site.State), roughly(time.Now().UnixMilli() - site.Since), siteRemarks(site.Status), site.Version}
+		row := []string{site.ID, string(site.State), shortDuration(time.Now().UnixMilli() - site.Since), siteRemarks(site), site.Version}
 		for _, state := range devices.States() {
 			row = append(row, fmt.Sprint(site.Devices[state]))
 		}
 		rows = append(rows, row)
 		for _, notice := range site.Notices {
-			fmt.Fprintln(cmd.ErrOrStderr(), site.ID+": "+plain(notice.Message))
+			fmt.Fprintln(cmd.ErrOrStderr(), site.ID+": "+escape.Line(notice.Message))
 		}
 	}
-	return printTable(cmd.OutOrStdout(), header, rows)
+	return output.Table(cmd.OutOrStdout(), header, rows)
 }
 
-func siteRemarks(site hub.Status) string {
+func siteRemarks(site hub.Site) string {
 	remarks := strings.Join(site.Reasons, ", ")
 	if site.Expected {
 		remarks += " (expected)"

@@ -7,126 +7,45 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/output"
 	"siterelay/devices"
+	"siterelay/relay/escape"
 	"siterelay/relay/event"
-	"siterelay/rtc/client"
-	"siterelay/rtc/wire"
 )
 
-// unconfirmed stands in place of the state of a device that the gateway cannot vouch for.
-const unconfirmed devices.State = "unconfirmed"
-
-// siteStatus is GET /v1/snapshot, with each device's and site's data drawn out for those who want no events.
-type siteStatus struct {
-	Site string `json:"site"`
-	event.Cursor
-	Time        int64             `json:"time"`
-	Notices     []wire.Notice     `json:"notices,omitempty"`
-	Unconfirmed []string          `json:"unconfirmed"`
-	Sites       []json.RawMessage `json:"sites,omitempty"`
-	Devices     []json.RawMessage `json:"devices"`
-	Events      []event.Event     `json:"events"`
-}
-
-// shownDevice is a device, or on a hub a site.
-type shownDevice struct {
-	event.Device
-	Notices     []wire.Notice `json:"notices"`
-	Unconfirmed bool          `json:"unconfirmed"`
-	LastKnown   *lastKnown    `json:"last_known"`
-}
-
-// lastKnown is the stored state of a device that is shown as unknown.
-type lastKnown struct {
-	State   devices.State `json:"state"`
-	Reasons []string      `json:"reasons,omitempty"`
-}
-
-func (d shownDevice) shownState() devices.State {
-	if d.Unconfirmed {
-		return unconfirmed
-	}
-	return d.State
-}
-
-// shownReasons gives a device's reasons. Maintenance covers them, unless they are urgent.
-func shownReasons(d event.Device) []string {
-	if d.Maintenance != nil && event.Urgent(d.Maintenance.Reasons) {
-		return d.Maintenance.Reasons
-	}
-	return d.Reasons
-}
-
-func newStatusCommand(app *app) *cobra.Command {
+func newStatusCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{Use: "status", Short: "Show every device's state, problems first", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		var status siteStatus
-		if err := app.get(cmd.Context(), "/v1/snapshot", &status); err != nil {
+		if err := c.gateway().Get(cmd.Context(), "/v1/snapshot", &status); err != nil {
 			return err
 		}
-		status.drawOut()
+		status.extractStates()
 		for _, notice := range status.Notices {
-			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain(notice.Message))
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", escape.Line(notice.Message))
 		}
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), status)
+			return output.JSON(cmd.OutOrStdout(), status)
 		}
 		return status.print(cmd.OutOrStdout())
 	}
 	return command
 }
 
-// drawOut fills Sites and Devices from the events. While the gateway cannot keep state current, no device is confirmed.
-func (s *siteStatus) drawOut() {
-	stale := wire.AnyStale(s.Notices)
-	listed := slices.Sorted(slices.Values(s.Unconfirmed))
-	s.Devices, s.Unconfirmed = []json.RawMessage{}, []string{}
-	for _, e := range s.Events {
-		id := strings.TrimPrefix(e.Entity, event.DevicePrefix)
-		_, isListed := slices.BinarySearch(listed, id)
-		switch {
-		case e.Type == client.SiteStatus && stale:
-			s.Sites = append(s.Sites, maskUnconfirmed(e.Data))
-		case e.Type == client.SiteStatus:
-			s.Sites = append(s.Sites, e.Data)
-		case e.Type != event.DeviceStatus:
-		case stale || isListed:
-			s.Devices, s.Unconfirmed = append(s.Devices, maskUnconfirmed(e.Data)), append(s.Unconfirmed, id)
-		default:
-			s.Devices = append(s.Devices, e.Data)
-		}
-	}
-	slices.Sort(s.Unconfirmed)
-}
-
-// maskUnconfirmed makes a device unknown, as a hub does for a silent site, so that no script takes it for fine.
-func maskUnconfirmed(data json.RawMessage) json.RawMessage {
-	var fields map[string]any
-	var stored shownDevice
-	if json.Unmarshal(data, &fields) != nil || json.Unmarshal(data, &stored) != nil || fields == nil {
-		return data
-	}
-	fields["last_known"] = cmp.Or(stored.LastKnown, &lastKnown{stored.State, stored.Reasons})
-	fields["state"], fields["unconfirmed"] = devices.Unknown, true
-	delete(fields, "reasons")
-	masked, _ := event.Marshal(fields) // they were decoded from JSON
-	return masked
-}
-
 func decodeShown(data []json.RawMessage) (list []shownDevice) {
 	for _, text := range data {
 		var d shownDevice
-		if json.Unmarshal(text, &d) != nil {
+		if err := json.Unmarshal(text, &d); err != nil {
 			continue
 		}
-		// The table has its own way to mark these.
+		// The table shows such a device as "unconfirmed", with its last known state among the remarks.
 		if d.Unconfirmed && d.LastKnown != nil {
-			d.State, d.Reasons = d.LastKnown.State, d.LastKnown.Reasons
+			d.State = d.LastKnown.State
+			d.Reasons = d.LastKnown.Reasons
 		}
 		list = append(list, d)
 	}
@@ -146,7 +65,7 @@ func (s *siteStatus) print(out io.Writer) error {
 	if len(s.Unconfirmed) > 0 {
 		lines = append(lines, "An unconfirmed device has not been heard from since the gateway started, or was last unable to watch it.")
 	}
-	lines = append(lines, siteTroubles(decodeShown(s.Sites), s.Time)...)
+	lines = append(lines, siteWarnings(decodeShown(s.Sites), s.Time)...)
 	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
 }
@@ -155,28 +74,36 @@ func statesByUrgency() []devices.State {
 	return []devices.State{devices.Offline, devices.Degraded, unconfirmed, devices.Unknown, devices.Maintenance, devices.Online}
 }
 
-func printDevices(out io.Writer, list []shownDevice, now int64) error {
-	urgency := statesByUrgency()
-	calm := func(d shownDevice) int {
+// compareUrgency orders by an urgent reason, then by the state shown, then by the last known state, then by id.
+func compareUrgency(a, b shownDevice) int {
+	reasonRank := func(d shownDevice) int {
 		if event.Urgent(shownReasons(d.Device)) {
 			return 0
 		}
 		return 1
 	}
-	slices.SortFunc(list, func(a, b shownDevice) int {
-		return cmp.Or(calm(a)-calm(b), slices.Index(urgency, a.shownState())-slices.Index(urgency, b.shownState()),
-			slices.Index(urgency, a.State)-slices.Index(urgency, b.State), cmp.Compare(a.ID, b.ID))
-	})
+	stateRank := func(state devices.State) int { return slices.Index(statesByUrgency(), state) }
+	return cmp.Or(
+		cmp.Compare(reasonRank(a), reasonRank(b)),
+		cmp.Compare(stateRank(a.shownState()), stateRank(b.shownState())),
+		cmp.Compare(stateRank(a.State), stateRank(b.State)),
+		cmp.Compare(a.ID, b.ID),
+	)
+}
+
+func printDevices(out io.Writer, list []shownDevice, now int64) error {
+	slices.SortFunc(list, compareUrgency)
 	var rows [][]string
 	for _, d := range list {
-		age, remarks := roughly(now-d.Since), deviceRemarks(d.Device)
+		age := shortDuration(now - d.Since)
+		remarks := deviceRemarks(d.Device)
 		if d.Unconfirmed {
-			// Nobody knows that the stored state has lasted until now.
-			age, remarks = "-", strings.TrimSuffix("was "+string(d.State)+": "+remarks, ": ")
+			age = "-" // Nobody knows that the stored state has lasted until now.
+			remarks = joinNonEmpty(": ", "was "+string(d.State), remarks)
 		}
 		rows = append(rows, []string{d.ID, string(d.shownState()), age, string(d.Kind), d.Group, d.Name, remarks})
 	}
-	return printTable(out, []string{"DEVICE", "STATE", "FOR", "KIND", "GROUP", "NAME", "REASONS"}, rows)
+	return output.Table(out, []string{"DEVICE", "STATE", "FOR", "KIND", "GROUP", "NAME", "REASONS"}, rows)
 }
 
 func countStates(list []shownDevice) string {
@@ -193,54 +120,17 @@ func countStates(list []shownDevice) string {
 	return strings.Join(totals, ", ")
 }
 
-// siteTroubles gives a line for each of a hub's sites that is not online, and for each notice of a site.
-func siteTroubles(sites []shownDevice, now int64) (lines []string) {
+// siteWarnings gives a line for each of a hub's sites that is not online, and for each notice of a site.
+func siteWarnings(sites []shownDevice, now int64) (lines []string) {
 	slices.SortFunc(sites, func(a, b shownDevice) int { return cmp.Compare(a.ID, b.ID) })
 	for _, site := range sites {
 		if site.State != devices.Online {
-			line := fmt.Sprintf("site %s: %s for %s, %s", site.ID, site.State, roughly(now-site.Since), deviceRemarks(site.Device))
-			lines = append(lines, plain(strings.TrimSuffix(line, ", ")))
+			state := fmt.Sprintf("site %s: %s for %s", site.ID, site.State, shortDuration(now-site.Since))
+			lines = append(lines, escape.Line(joinNonEmpty(", ", state, deviceRemarks(site.Device))))
 		}
 		for _, notice := range site.Notices {
-			lines = append(lines, plain(fmt.Sprintf("site %s warns: %s", site.ID, notice.Message)))
+			lines = append(lines, escape.Line(fmt.Sprintf("site %s warns: %s", site.ID, notice.Message)))
 		}
 	}
 	return lines
-}
-
-// deviceRemarks gives a device's reasons, and whatever else qualifies its state.
-func deviceRemarks(d event.Device) string {
-	remarks := slices.Clone(shownReasons(d))
-	if m := d.Maintenance; m != nil {
-		remarks = append(remarks, strings.TrimSuffix("by "+m.By+": "+m.Reason, ": "))
-	}
-	if d.Cause != "" {
-		remarks = append(remarks, "because of "+d.Cause)
-	}
-	if d.Expected {
-		remarks = append(remarks, "outside opening hours")
-	}
-	if d.ReachableOnly && d.State == devices.Online {
-		remarks = append(remarks, "reachable only")
-	}
-	if d.Incident != nil {
-		for _, ack := range d.Incident.Acks {
-			remarks = append(remarks, ack.By+" is on it")
-		}
-	}
-	return strings.Join(remarks, ", ")
-}
-
-// roughly gives milliseconds in the one unit that matters.
-func roughly(ms int64) string {
-	switch d := time.Duration(max(ms, 0)) * time.Millisecond; {
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%ds", d/time.Second)
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", d/(24*time.Hour))
-	}
 }

@@ -5,18 +5,17 @@ import (
 	"testing"
 
 	"siterelay/relay/event"
-	"siterelay/rtc/client"
 	"siterelay/rtc/wire"
 )
 
 func closedSite() event.Event {
-	return event.Event{Type: client.SiteStatus, Entity: "site/shop", Data: []byte(`{"id":"shop","state":"offline","since":1000,` +
+	return event.Event{Type: event.SiteStatus, Entity: "site/shop", Data: []byte(`{"id":"shop","state":"offline","since":1000,` +
 		`"reasons":["site_unreachable"],"expected":true,"notices":[{"code":"clock_unset","message":"The clock is \u001bnot set."}]}`)}
 }
 
 func statusOutput(t *testing.T, status siteStatus) string {
 	var out strings.Builder
-	status.drawOut()
+	status.extractStates()
 	if err := status.print(&out); err != nil {
 		t.Fatal(err)
 	}

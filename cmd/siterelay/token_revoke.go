@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/relay/escape"
 	"siterelay/relay/tokens"
 )
 
-func newTokenRevokeCommand(app *app) *cobra.Command {
+func newTokenRevokeCommand(c *cli) *cobra.Command {
 	var revocation tokens.Revocation
 	command := &cobra.Command{
 		Use:   "revoke NAME",
@@ -20,17 +21,18 @@ func newTokenRevokeCommand(app *app) *cobra.Command {
 			"Those whom an admin invited end with that admin, unless you keep them. \"token list\" shows who they are.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			store, err := app.openTokens(cmd)
+			store, err := c.openTokens()
 			if err != nil {
 				return err
 			}
 			revocation.Name = args[0]
 			done, err := store.End(revocation)
-			app.showGateway(cmd.Context())
-			if err == nil {
-				printRevoked(cmd, plain(revocation.Name), done)
+			c.pingGateway(cmd.Context())
+			if err != nil {
+				return err
 			}
-			return err
+			printRevoked(cmd, escape.Line(revocation.Name), done)
+			return nil
 		},
 	}
 	command.Flags().BoolVar(&revocation.KeepInvited, "keep-invited", false, "keep those who accepted this admin's invitations")
@@ -41,7 +43,7 @@ func printRevoked(cmd *cobra.Command, name string, done tokens.Revoked) {
 	var invited []string
 	for _, token := range done.Invited {
 		if !token.Expired(time.Now()) {
-			invited = append(invited, plain(token.Name))
+			invited = append(invited, escape.Line(token.Name))
 		}
 	}
 	slices.Sort(invited)
@@ -50,8 +52,8 @@ func printRevoked(cmd *cobra.Command, name string, done tokens.Revoked) {
 	}
 	switch {
 	case done.Unchecked:
-		cmd.PrintErrf("Any token named %s has ended for good, but check the spelling, since the list cannot be read: %s\n", name, plain(done.Unwritten.Error()))
+		cmd.PrintErrf("Any token named %s has ended for good, but check the spelling, since the list cannot be read: %s\n", name, escape.Line(done.Unwritten.Error()))
 	case done.Unwritten != nil:
-		cmd.PrintErrf("%s has ended for good. That is marked in the data folder until the list can be written: %s\n", name, plain(done.Unwritten.Error()))
+		cmd.PrintErrf("%s has ended for good. That is marked in the data folder until the list can be written: %s\n", name, escape.Line(done.Unwritten.Error()))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/output"
 	"siterelay/rtc/wire"
 )
 
@@ -23,13 +24,13 @@ func version() string {
 	return "development"
 }
 
-func newVersionCommand(*app) *cobra.Command {
+func newVersionCommand(*cli) *cobra.Command {
 	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
 		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), map[string]any{
+			return output.JSON(cmd.OutOrStdout(), map[string]any{
 				"version": version(), "protocol": wire.Protocol, "go": runtime.Version(), "platform": platform,
 			})
 		}

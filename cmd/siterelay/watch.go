@@ -12,7 +12,7 @@ import (
 	"siterelay/rtc/client"
 )
 
-func newWatchCommand(app *app) *cobra.Command {
+func newWatchCommand(c *cli) *cobra.Command {
 	var endpoint client.Endpoint
 	var site string
 	command := &cobra.Command{
@@ -33,33 +33,41 @@ func newWatchCommand(app *app) *cobra.Command {
 		if site != "" && !devices.ValidID(site) {
 			return usagef("--site takes %s", devices.IDRule)
 		}
-		gateway, err := app.watchedGateway(endpoint)
+		gateway, err := c.watchedGateway(endpoint)
 		if err != nil {
 			return err
 		}
 		defer gateway.Close()
-		ctx, stop := context.WithCancel(cmd.Context())
-		defer stop()
 		printer := newWatchPrinter(cmd.OutOrStdout(), cmd.ErrOrStderr(), *asJSON)
 		printer.throughHub = site != ""
-		options := client.Options{Site: site, Compress: true, OnUpdate: func(update client.Update) {
-			if err = cmp.Or(err, printer.print(update)); err != nil {
-				stop()
-			}
-		}}
-		runErr := client.New(gateway, options).Run(ctx)
-		return cmp.Or(err, runErr)
+		return watch(cmd.Context(), gateway, site, printer)
 	}
 	return command
 }
 
-func (a *app) watchedGateway(endpoint client.Endpoint) (*client.Gateway, error) {
+// watch prints updates until ctx ends, the gateway refuses for good, or the output fails.
+func watch(ctx context.Context, gateway *client.Gateway, site string, printer *watchPrinter) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var printErr error
+	onUpdate := func(update client.Update) {
+		if err := printer.print(update); err != nil {
+			printErr = err
+			stop()
+		}
+	}
+	runErr := client.New(gateway, client.Options{Site: site, Compress: true, OnUpdate: onUpdate}).Run(ctx)
+	return cmp.Or(printErr, runErr)
+}
+
+// watchedGateway gives the gateway that the flags or the environment name, or else this machine's.
+func (c *cli) watchedGateway(endpoint client.Endpoint) (*client.Gateway, error) {
 	endpoint.URL = cmp.Or(endpoint.URL, os.Getenv("SITERELAY_URL"))
 	if endpoint.URL == "" {
 		if endpoint.Token != "" || endpoint.Fingerprint != "" {
 			return nil, usagef("--token and --fingerprint need --url")
 		}
-		return a.local()
+		return c.gateway().Dial()
 	}
 	endpoint.Token = cmp.Or(endpoint.Token, os.Getenv("SITERELAY_TOKEN"))
 	endpoint.Fingerprint = cmp.Or(endpoint.Fingerprint, os.Getenv("SITERELAY_FINGERPRINT"))

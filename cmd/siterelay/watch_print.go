@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"siterelay/cmd/internal/output"
+	"siterelay/relay/escape"
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
 	"siterelay/rtc/wire"
@@ -20,25 +22,33 @@ import (
 // watchPrinter turns a client's updates into lines.
 type watchPrinter struct {
 	out *bufio.Writer
-	// remarks takes what is not an event. In text it is out, so that no copy of the output hides a STALE.
+	// remarks takes what is not an event. Without --json it is out itself, so that a copy of the output shows a STALE too.
 	remarks io.Writer
 	asJSON  bool
-	// shown has each device and site whose line stands, by entity.
+	// throughHub means that one of a hub's sites is watched.
+	throughHub bool
+
+	// site and isHub are from the last welcome.
+	site  string
+	isHub bool
+	// shown has each device and site as it was last printed, by entity.
 	shown map[string]shownDevice
-	// unconfirmed has the entities that the gateway cannot vouch for, and warned is whether a remark has said so.
+	// unconfirmed has the entities that the gateway has not heard from since it began to watch.
 	unconfirmed map[string]bool
-	warned      bool
-	site        string
-	trust       string
-	notices     []string
-	// ofHub is whether a hub is watched, and throughHub whether one of its sites is.
-	ofHub, throughHub bool
+
+	// These are what the remarks have said, so that each is said once.
+	saidConnection  string
+	saidNotices     []string
+	saidUnconfirmed bool
 }
 
 func newWatchPrinter(stdout, stderr io.Writer, asJSON bool) *watchPrinter {
 	p := &watchPrinter{
-		out: bufio.NewWriter(stdout), remarks: stderr, asJSON: asJSON,
-		shown: map[string]shownDevice{}, unconfirmed: map[string]bool{},
+		out:         bufio.NewWriter(stdout),
+		remarks:     stderr,
+		asJSON:      asJSON,
+		shown:       map[string]shownDevice{},
+		unconfirmed: map[string]bool{},
 	}
 	if !asJSON {
 		p.remarks = p.out
@@ -48,7 +58,8 @@ func newWatchPrinter(stdout, stderr io.Writer, asJSON bool) *watchPrinter {
 
 func (p *watchPrinter) print(update client.Update) error {
 	if update.Welcome != nil {
-		p.site, p.ofHub = update.Welcome.Site, update.Welcome.Hub
+		p.site = update.Welcome.Site
+		p.isHub = update.Welcome.Hub
 	}
 	for _, id := range update.Unconfirmed {
 		p.unconfirmed[event.DevicePrefix+id] = true
@@ -63,18 +74,12 @@ func (p *watchPrinter) print(update client.Update) error {
 	}
 	if replay := update.Replayed; replay != nil && replay.Count > 0 {
 		// A hub's events keep their sites' times, so the first need not be the earliest.
-		p.remark("replayed %d missed, from %s to %s", replay.Count, watchTime(min(replay.From, replay.To)), watchTime(max(replay.From, replay.To)))
+		p.remark("replayed %d missed, from %s to %s", replay.Count, localTime(min(replay.From, replay.To)), localTime(max(replay.From, replay.To)))
 	}
-	var notices []string
-	for _, notice := range update.Notices {
-		if notices = append(notices, notice.Message); !slices.Contains(p.notices, notice.Message) {
-			p.remark("%s %s", p.nameHub("the gateway warns:"), notice.Message)
-		}
-	}
-	p.notices = notices
-	if trust := p.nameHub(p.describeTrust(update)); trust != p.trust {
-		p.trust = trust
-		p.remark("%s", trust)
+	p.remarkOnNotices(update.Notices)
+	if connection := p.nameHub(p.describeConnection(update)); connection != p.saidConnection {
+		p.saidConnection = connection
+		p.remark("%s", connection)
 	}
 	if update.Status == client.Live {
 		p.remarkOnUnconfirmed()
@@ -82,29 +87,40 @@ func (p *watchPrinter) print(update client.Update) error {
 	return p.out.Flush()
 }
 
+func (p *watchPrinter) remarkOnNotices(notices []wire.Notice) {
+	var messages []string
+	for _, notice := range notices {
+		messages = append(messages, notice.Message)
+		if !slices.Contains(p.saidNotices, notice.Message) {
+			p.remark("%s %s", p.nameHub("the gateway warns:"), notice.Message)
+		}
+	}
+	p.saidNotices = messages
+}
+
 func (p *watchPrinter) remarkOnUnconfirmed() {
 	count := len(p.unconfirmed)
-	if count > 0 && !p.warned {
+	if count > 0 && !p.saidUnconfirmed {
 		p.remark("%d unconfirmed: not heard from since the gateway started, or was last unable to watch", count)
 	}
-	if count == 0 && p.warned {
+	if count == 0 && p.saidUnconfirmed {
 		p.remark("every device is confirmed")
 	}
-	p.warned = count > 0
+	p.saidUnconfirmed = count > 0
 }
 
 // printJSONLines names newly unconfirmed devices before the events, and confirmed ones after, so that no state looks current too soon.
 func (p *watchPrinter) printJSONLines(update client.Update) {
-	write := func(text []byte) { fmt.Fprintf(plainJSON{p.out}, "%s\n", text) }
+	write := func(text []byte) { fmt.Fprintf(output.JSONWriter{Writer: p.out}, "%s\n", text) }
 	printIDs := func(key string, ids []string) {
 		if len(ids) > 0 {
-			text, _ := event.Marshal(ids) // strings always encode
+			text, _ := event.Marshal(ids) // Strings always encode.
 			write(fmt.Appendf(nil, `{"type":%q,%q:%s}`, wire.TypeUnconfirmed, key, text))
 		}
 	}
 	printIDs("add", update.Unconfirmed)
 	for _, e := range update.Applied {
-		text, _ := event.Marshal(e) // it was decoded from JSON
+		text, _ := event.Marshal(e) // It was decoded from JSON.
 		if p.unconfirmed[e.Entity] {
 			text = append(bytes.TrimSuffix(text, []byte("}")), `,"unconfirmed":true}`...)
 		}
@@ -120,7 +136,7 @@ func (p *watchPrinter) printLines(update client.Update) {
 	for _, e := range update.Applied {
 		p.printEvent(e)
 	}
-	// A device that joins or leaves the set has no event, so its line is printed again.
+	// A device that becomes unconfirmed or confirmed has no event, so its line is printed again.
 	for _, id := range slices.Concat(update.Unconfirmed, update.Confirmed) {
 		entity := event.DevicePrefix + id
 		if device, shown := p.shown[entity]; shown && device.Unconfirmed != p.unconfirmed[entity] {
@@ -129,7 +145,7 @@ func (p *watchPrinter) printLines(update client.Update) {
 	}
 }
 
-func (p *watchPrinter) describeTrust(update client.Update) string {
+func (p *watchPrinter) describeConnection(update client.Update) string {
 	switch {
 	case update.Status == client.Live && update.Transport == client.WebSocket:
 		return fmt.Sprintf("live: %s, over a WebSocket since WebRTC did not connect", cmp.Or(p.site, "the gateway"))
@@ -150,7 +166,7 @@ func (p *watchPrinter) describeTrust(update client.Update) string {
 // nameHub corrects the client, which calls whatever it connects to a gateway.
 func (p *watchPrinter) nameHub(text string) string {
 	switch {
-	case p.ofHub:
+	case p.isHub:
 		return strings.ReplaceAll(text, "the gateway", "the hub")
 	case p.throughHub:
 		return strings.ReplaceAll(text, "reach the gateway", "reach the hub")
@@ -159,7 +175,7 @@ func (p *watchPrinter) nameHub(text string) string {
 }
 
 func (p *watchPrinter) remark(format string, args ...any) {
-	fmt.Fprintf(p.remarks, "%s  -- %s\n", time.Now().Format(time.DateTime), plain(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(p.remarks, "%s  -- %s\n", time.Now().Format(time.DateTime), escape.Line(fmt.Sprintf(format, args...)))
 }
 
 // startSnapshot names the devices that went while this client was away, since no event will.
@@ -181,19 +197,19 @@ func (p *watchPrinter) printEvent(e event.Event) {
 	switch e.Type {
 	case event.NoteSaved:
 		var note event.Note
-		_ = json.Unmarshal(e.Data, &note) // the client has checked it
+		_ = json.Unmarshal(e.Data, &note) // The client has checked it.
 		p.printLine(e.At, "note", subjectOf(e.Entity, ""), note.By+": "+note.Text)
 	case event.NoteRemoved:
 		p.printLine(e.At, "note removed", subjectOf(e.Entity, ""), "")
-	case event.DeviceRemoved, client.SiteRemoved:
+	case event.DeviceRemoved, event.SiteRemoved:
 		delete(p.shown, e.Entity)
 		p.printLine(e.At, "removed", subjectOf(e.Entity, ""), "")
 	default:
 		var device shownDevice
-		_ = json.Unmarshal(e.Data, &device) // the client has checked it
+		_ = json.Unmarshal(e.Data, &device) // The client has checked it.
 		when := ""
 		if e.UnwatchedSince != 0 {
-			when = "changed at some time since " + watchTime(e.UnwatchedSince)
+			when = "changed at some time since " + localTime(e.UnwatchedSince)
 		}
 		p.printDevice(e.At, e.Entity, device, when)
 	}
@@ -206,7 +222,8 @@ func (p *watchPrinter) printDevice(at int64, entity string, device shownDevice, 
 	if device.Unconfirmed {
 		words = append(words, "was "+string(device.State))
 	}
-	words = append(words, strings.ReplaceAll(strings.Join(shownReasons(device.Device), ", "), "_", " "), device.Detail)
+	reasons := strings.Join(shownReasons(device.Device), ", ")
+	words = append(words, strings.ReplaceAll(reasons, "_", " "), device.Detail)
 	if device.Maintenance != nil {
 		words = append(words, device.Maintenance.By, device.Maintenance.Reason)
 	}
@@ -218,19 +235,19 @@ func (p *watchPrinter) printDevice(at int64, entity string, device shownDevice, 
 			words = append(words, notice.Message)
 		}
 	}
-	words = slices.DeleteFunc(append(words, when), func(s string) bool { return s == "" })
-	p.printLine(at, string(device.shownState()), subjectOf(entity, device.Name), strings.Join(words, ": "))
+	words = append(words, when)
+	p.printLine(at, string(device.shownState()), subjectOf(entity, device.Name), joinNonEmpty(": ", words...))
 }
 
 func (p *watchPrinter) printLine(at int64, word, subject, rest string) {
-	fmt.Fprintln(p.out, strings.TrimSpace(plain(fmt.Sprintf("%s  %-11s  %s  %s", watchTime(at), word, subject, rest))))
+	fmt.Fprintln(p.out, strings.TrimSpace(escape.Line(fmt.Sprintf("%s  %-11s  %s  %s", localTime(at), word, subject, rest))))
 }
 
 // subjectOf names a device, a note's room or a site.
 func subjectOf(entity, name string) string {
-	kind, id, _ := strings.Cut(entity, "/")
+	_, id, _ := strings.Cut(entity, "/")
 	subject := id
-	if kind == "site" {
+	if strings.HasPrefix(entity, event.SitePrefix) {
 		subject = "site " + id
 	}
 	if name != "" && name != id {
@@ -238,5 +255,3 @@ func subjectOf(entity, name string) string {
 	}
 	return subject
 }
-
-func watchTime(ms int64) string { return time.UnixMilli(ms).Format(time.DateTime) }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"siterelay/relay/escape"
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
 	"siterelay/rtc/wire"
@@ -69,7 +70,7 @@ func FuzzD6WatchShowsTextAsText(f *testing.F) {
 		}
 		for _, asJSON := range []bool{false, true} {
 			stdout, stderr := watchOutput(t, asJSON, update)
-			if lines := strings.Split(stdout+stderr, "\n"); len(lines) != 4 || plain(strings.Join(lines, "")) != strings.Join(lines, "") {
+			if lines := strings.Split(stdout+stderr, "\n"); len(lines) != 4 || escape.Line(strings.Join(lines, "")) != strings.Join(lines, "") {
 				t.Fatalf("printed %q", lines)
 			}
 			var e struct{ Data event.Device }
@@ -97,7 +98,7 @@ online       b
 -- live: the gateway, over WebRTC
 -- 1 unconfirmed: not heard from since the gateway started, or was last unable to watch
 unconfirmed  b  was online
-offline      b  changed at some time since ` + watchTime(found.UnwatchedSince) + `
+offline      b  changed at some time since ` + localTime(found.UnwatchedSince) + `
 degraded     a  paper low
 -- every device is confirmed
 `

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"siterelay/config"
+	"siterelay/config/edit"
+)
+
+// Change is a change to one layer of the config. It needs no running App, since the command that makes it may be
+// another process, of a user who may write the layer while the service may not.
+type Change struct {
+	// Sources is the whole config, with which the changed layer must be valid.
+	Sources config.Sources
+	// Layer is the main file of the layer that changes. The layer is that file, and conf.d beside it.
+	Layer string
+	// Edit reads the layer's files and changes them in memory. No other change runs meanwhile.
+	Edit func() ([]*edit.File, error)
+	// Check, if set, may refuse a config that is otherwise valid.
+	Check func(*config.Config) error
+	// Reload has the running gateway, if there is one, take the stored config.
+	Reload func(context.Context) error
+}
+
+// ChangeConfig validates a change, stores it, then applies it, and returns the new config.
+//
+// A change that is refused writes nothing. The store is atomic, and the gateway takes only what is stored, as it does
+// at a start. So a kill at any moment leaves the old config or the new one, whole.
+func ChangeConfig(ctx context.Context, change Change) (*config.Config, error) {
+	unlock, err := edit.Lock(change.Layer)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	files, cfg, err := change.validate()
+	if err != nil {
+		return nil, err
+	}
+	if err := edit.Save(change.Layer, files); err != nil {
+		return nil, err
+	}
+	// It reloads even if no file changed: the same change may have been stored before, and killed at this point.
+	if err := change.Reload(ctx); err != nil {
+		return nil, fmt.Errorf("the config is saved, but the running gateway has not taken it: %w", err)
+	}
+	return cfg, nil
+}
+
+// PreviewConfig returns the config that a change would give, or the reason to refuse it. It writes nothing.
+func PreviewConfig(change Change) (*config.Config, error) {
+	_, cfg, err := change.validate()
+	return cfg, err
+}
+
+// validate makes the edit in memory, and gives the edited files and the config that they make.
+func (c Change) validate() ([]*edit.File, *config.Config, error) {
+	files, err := c.Edit()
+	if err != nil {
+		return nil, nil, err
+	}
+	cfg, err := c.loadEdited(files)
+	if err != nil {
+		return nil, nil, fmt.Errorf("nothing was changed, because the config would be wrong:\n%w", err)
+	}
+	return files, cfg, nil
+}
+
+// loadEdited takes the steps at which a reload could refuse the config.
+func (c Change) loadEdited(files []*edit.File) (*config.Config, error) {
+	sources := c.Sources
+	sources.Edits = edit.Edits(files)
+	cfg, err := config.Load(sources)
+	if err != nil {
+		return nil, err
+	}
+	if c.Check != nil {
+		if err := c.Check(cfg); err != nil {
+			return nil, err
+		}
+	}
+	_, err = openDrivers(newDriverTable(cfg), cfg)
+	return cfg, err
+}

@@ -1,0 +1,187 @@
+package app
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"siterelay/config"
+	"siterelay/devices"
+	"siterelay/devices/drivers"
+	"siterelay/relay"
+	"siterelay/relay/alerts"
+	"siterelay/relay/natsconn"
+	"siterelay/relay/setup"
+	"siterelay/relay/tokens"
+	"siterelay/rtc"
+)
+
+// No part imports config. This file turns a config into each part's own options.
+
+// commitWait is how long the relay's writer may wait for more requests, so that they share one sync.
+const commitWait = 5 * time.Millisecond
+
+func (a *App) relayOptions(cfg *config.Config) relay.Options {
+	return relay.Options{
+		Dir:          cfg.DataDir,
+		Setup:        shopOf(cfg),
+		KeepEvents:   int64(cfg.Status.KeepEvents),
+		KeepFor:      cfg.Status.KeepFor,
+		DedupeWindow: cfg.Status.DedupeWindow,
+		MaxDevices:   cfg.Status.MaxDevices,
+		MaxSize:      int64(cfg.Status.MaxSize),
+		Gather:       commitWait,
+		CheckNow:     a.poller.CheckNow,
+		CheckAll:     a.poller.CheckAll,
+		Log:          a.log,
+	}
+}
+
+func shopOf(cfg *config.Config) setup.Shop {
+	shop := setup.Shop{Hours: cfg.Hours}
+	for _, d := range cfg.Devices {
+		shop.Devices = append(shop.Devices, setup.Device{
+			ID:        d.ID,
+			Name:      d.Name,
+			Kind:      d.Kind,
+			Group:     d.Group,
+			Polled:    !d.Pushed(),
+			Silence:   d.Silence,
+			DependsOn: d.DependsOn,
+			Address:   d.URL,
+		})
+	}
+	return shop
+}
+
+func newDriverTable(cfg *config.Config) *drivers.Table {
+	table := drivers.NewTable()
+	table.DataDir = cfg.DataDir
+	return table
+}
+
+// openDrivers opens a driver for each device that is probed. It contacts none of them, and writes nothing.
+func openDrivers(table *drivers.Table, cfg *config.Config) ([]devices.Polled, error) {
+	var list []devices.Polled
+	for _, d := range cfg.Devices {
+		if d.Pushed() {
+			continue
+		}
+		polled, err := openDriver(table, d)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, polled)
+	}
+	return list, nil
+}
+
+func openDriver(table *drivers.Table, d config.Device) (devices.Polled, error) {
+	polled, _, err := table.Polled(drivers.Device{
+		ID:       d.ID,
+		URL:      d.URL,
+		Options:  d.Options,
+		MAC:      d.MAC,
+		Interval: d.Interval,
+		Timeout:  d.Timeout,
+		Failures: d.Failures,
+	})
+	if err != nil {
+		return polled, fmt.Errorf("device %s: %w", d.ID, err)
+	}
+	return polled, nil
+}
+
+// DeclaredTokens gives the config's [[token]] tables.
+func DeclaredTokens(cfg *config.Config) []tokens.Token {
+	var list []tokens.Token
+	for _, t := range cfg.Tokens {
+		scope := tokens.Scope{Role: tokens.Role(t.Role), Sites: t.Sites}
+		if t.Devices != "" {
+			scope.Devices = []string{t.Devices}
+		}
+		list = append(list, tokens.Token{Name: t.Name, Scope: scope, Hash: t.Hash, Expires: t.Expires})
+	}
+	return list
+}
+
+// AlertOptions gives the config's alert channels, webhooks and heartbeat.
+func AlertOptions(cfg *config.Config) alerts.Options {
+	options := alerts.Options{
+		Site:              cfg.Site,
+		DashboardURL:      cfg.PublicURL,
+		HeartbeatURL:      string(cfg.HeartbeatURL),
+		HeartbeatInterval: cfg.HeartbeatInterval,
+	}
+	for _, hook := range cfg.Webhooks {
+		options.Webhooks = append(options.Webhooks, alerts.Webhook{Name: hook.Name, URL: string(hook.URL), Secret: string(hook.Secret)})
+	}
+	for _, alert := range cfg.Alerts {
+		options.Channels = append(options.Channels, alerts.Channel{
+			Name:   alert.Name,
+			States: alert.States,
+			Groups: alert.Groups,
+			Hold:   alert.Hold,
+			Type:   alert.Type, URL: string(alert.URL), Token: string(alert.Token), User: alert.User, Password: string(alert.Password), From: alert.From, To: alert.To,
+		})
+	}
+	return options
+}
+
+func (a *App) serverOptions(cfg *config.Config) rtc.Options {
+	return rtc.Options{
+		Relay:          a.relay,
+		Hub:            a.hub,
+		Uplink:         a.uplink,
+		Tokens:         a.tokens,
+		Site:           cfg.Site,
+		Version:        a.options.Version,
+		Log:            a.log,
+		URL:            func() string { return baseURL(cfg, a.listeners.address) },
+		Polled:         a.isPolled,
+		ICEListen:      cfg.ICEListen,
+		Advertise:      cfg.WebRTC.Advertise,
+		STUNServers:    cfg.WebRTC.STUNServers,
+		RTOMax:         cfg.WebRTC.RTOMax,
+		MinCwnd:        cfg.WebRTC.MinCwnd,
+		FollowUps:      cfg.WebRTC.FollowUps,
+		MaxLag:         int64(cfg.Status.MaxLag),
+		StallTimeout:   cfg.Status.StallTimeout,
+		AllowedOrigins: allowedOrigins(cfg),
+		Limits: rtc.Limits{
+			Peers:             cfg.Limits.Peers,
+			PeersPerToken:     cfg.Limits.PeersPerToken,
+			Handshakes:        cfg.Limits.Handshakes,
+			MessagesPerSecond: cfg.Limits.MessagesPerSecond,
+			ReportsPerSecond:  cfg.Limits.ReportsPerSecond,
+		},
+	}
+}
+
+// isPolled reports whether the config in force has this gateway probe a device.
+func (a *App) isPolled(id string) bool {
+	return slices.ContainsFunc(a.config.Load().Devices, func(d config.Device) bool { return d.ID == id && !d.Pushed() })
+}
+
+// allowedOrigins adds public_url's: behind a proxy, the dashboard's own origin is not the Host that the gateway sees.
+func allowedOrigins(cfg *config.Config) []string {
+	public, err := url.Parse(cfg.PublicURL)
+	if err != nil || public.Host == "" {
+		return cfg.AllowedOrigins
+	}
+	return append(slices.Clone(cfg.AllowedOrigins), public.Scheme+"://"+public.Host)
+}
+
+func natsAccess(url string, access config.NATSAccess) natsconn.Access {
+	return natsconn.Access{
+		URL:             url,
+		Stream:          access.Stream,
+		CredentialsFile: access.CredentialsFile,
+		User:            access.User,
+		Password:        string(access.Password),
+		CAFile:          access.CAFile,
+		CertFile:        access.CertFile,
+		KeyFile:         access.KeyFile,
+	}
+}

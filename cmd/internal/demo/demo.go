@@ -1,0 +1,129 @@
+// Package demo runs the real gateway and drivers against a simulated shop on loopback. Start with Run.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"siterelay/cmd/internal/app"
+	"siterelay/config"
+	"siterelay/devices/shop"
+	"siterelay/relay/datafile"
+	"siterelay/relay/tokens"
+)
+
+// Started describes a demo that is ready to be opened.
+type Started struct {
+	Devices int
+	DataDir string
+	// AdminLink signs in as "front-desk", and OperatorLink as "back-office".
+	AdminLink, OperatorLink string
+}
+
+// Run serves the demo until ctx ends. Its data is in a temporary folder, unless a flag names one.
+func Run(ctx context.Context, sources config.Sources, version string, onReady func(Started)) error {
+	scratch, removeScratch, err := datafile.Scratch("siterelay-demo-")
+	if err != nil {
+		return err
+	}
+	defer removeScratch()
+	dataDir := cmp.Or(sources.Flags["data_dir"], scratch)
+	emptyConfig, err := markDataDir(dataDir)
+	if err != nil {
+		return err
+	}
+	sources.File = cmp.Or(sources.File, emptyConfig)
+	sources.Flags["data_dir"] = dataDir
+	sources.Flags["site"] = "demo-market"
+
+	simulated, err := shop.Open(scratch, rand.Uint64())
+	if err != nil {
+		return err
+	}
+	defer simulated.Close()
+	started := Started{Devices: len(simulated.Devices()), DataDir: dataDir}
+	gateway, err := app.New(app.Options{
+		Role:       app.Gateway{},
+		LoadConfig: func() (*config.Config, error) { return loadConfig(sources, simulated) },
+		Version:    version,
+		OnReady:    func() { onReady(started) },
+	})
+	if err != nil {
+		return err
+	}
+	defer gateway.Close()
+	started.AdminLink, err = newLink(gateway, "front-desk", tokens.Admin)
+	if err != nil {
+		return err
+	}
+	started.OperatorLink, err = newLink(gateway, "back-office", tokens.Operator)
+	if err != nil {
+		return err
+	}
+
+	var simulation sync.WaitGroup
+	defer simulation.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	simulation.Go(func() { simulated.Run(ctx) })
+	return gateway.Run(ctx)
+}
+
+// markDataDir marks a folder as a demo's with an empty config file, which also keeps this machine's own config out.
+// It refuses a real gateway's folder, whose devices the demo would remove.
+func markDataDir(dir string) (emptyConfig string, err error) {
+	emptyConfig = filepath.Join(dir, "demo.toml")
+	if _, err := os.Stat(emptyConfig); err == nil {
+		return emptyConfig, nil
+	}
+	if _, err := os.Stat(filepath.Join(dir, "siterelay.db")); err == nil {
+		return "", fmt.Errorf("%s holds a real gateway's data: leave out --data-dir, or name an empty folder", dir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return emptyConfig, os.WriteFile(emptyConfig, nil, 0o600)
+}
+
+// loadConfig gives a config whose only devices are the simulated ones, and which tells nobody of their faults.
+func loadConfig(sources config.Sources, simulated *shop.Shop) (*config.Config, error) {
+	cfg, err := config.Load(sources)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Webhooks = nil
+	cfg.Alerts = nil
+	cfg.HeartbeatURL = ""
+	cfg.Uplink.URL = ""
+	cfg.Devices = nil
+	for _, d := range simulated.Devices() {
+		cfg.Devices = append(cfg.Devices, config.Device{
+			ID:       d.ID,
+			URL:      d.URL,
+			Name:     d.Name,
+			Kind:     d.Kind,
+			Group:    d.Group,
+			Options:  d.Options,
+			Interval: d.Interval,
+			Timeout:  d.Timeout,
+			Failures: d.Failures,
+		})
+	}
+	return cfg, nil
+}
+
+// newLink replaces the token that an earlier demo in the same folder gave this name.
+func newLink(gateway *app.App, name string, role tokens.Role) (string, error) {
+	store := gateway.Tokens()
+	if err := store.Revoke(name); err != nil && !errors.Is(err, tokens.ErrNotFound) {
+		return "", err
+	}
+	secret, err := store.Create(tokens.Token{Name: name, Scope: tokens.Scope{Role: role}})
+	return gateway.Info().URL + "/#token=" + secret, err
+}

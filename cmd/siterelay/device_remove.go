@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"siterelay/cmd/internal/inventory"
+)
+
+func newDeviceRemoveCommand(c *cli) *cobra.Command {
+	return &cobra.Command{
+		Use:   "remove ID...",
+		Short: "Stop watching devices; their history stays",
+		Long:  "Take devices out of the config. One that registered itself by reporting is removed from the running gateway.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  func(cmd *cobra.Command, ids []string) error { return c.removeDevices(cmd, ids) },
+	}
+}
+
+func (c *cli) removeDevices(cmd *cobra.Command, ids []string) error {
+	ctx := cmd.Context()
+	inv, err := c.openInventory()
+	if err != nil {
+		return err
+	}
+	var inConfig, onlyInGateway []string
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		switch {
+		case inv.Has(id):
+			inConfig = append(inConfig, id)
+		case c.gateway().HasDevice(ctx, id):
+			onlyInGateway = append(onlyInGateway, id)
+		default:
+			return fmt.Errorf("nothing was removed: there is no device %q in the config or in a running gateway", id)
+		}
+	}
+
+	// The gateway reloads either way. A device that only it has may have left the config already,
+	// by a command that was killed before its own reload.
+	if len(inConfig) > 0 {
+		err = c.changeDevices(cmd, func(inv *inventory.Inventory) error { return inv.Remove(inConfig) })
+	} else {
+		err = c.gateway().Post(ctx, "/v1/reload", nil, nil)
+	}
+	if err != nil {
+		return err
+	}
+	removed := inConfig
+	var selfRegistered []string
+	for _, id := range onlyInGateway {
+		if c.gateway().HasDevice(ctx, id) {
+			selfRegistered = append(selfRegistered, id)
+		} else {
+			removed = append(removed, id)
+		}
+	}
+	for _, id := range removed {
+		fmt.Fprintln(cmd.OutOrStdout(), id, "is removed.")
+	}
+	return c.commandEachDevice(cmd, selfRegistered, "device.remove", map[string]any{}, "is removed, until it reports again")
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,102 +15,52 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"siterelay/relay"
+	"siterelay/relay/setup"
 	"siterelay/relay/uplink"
 )
 
-// chain is one schedule: a site, a hub, and what stands for NATS between them.
+// chain is one run of the simulation: a site, a hub, and what stands for NATS between them.
 type chain struct {
 	t     *testing.T
 	seed  uint64
 	rng   *rand.Rand
 	root  string
 	began time.Time
-	paths int
+	names int
 	trace []string
 
 	nats fakeNATS
-
-	config           relay.Site
-	skew             time.Duration
-	siteDir          string
-	site             *relay.Relay
-	stopUplink       func()
-	starts           int
-	polledSinceStart bool
-
-	hubKeeps int64
-	hubRelay *relay.Relay
-	hub      *Hub
-	follower *follower
-	// next is the stream's next message for the follower, and heardEpoch that of the last beat that it was given.
-	next         uint64
-	heardEpoch   string
+	site simulatedSite
+	hub  simulatedHub
+	// lostMessages is set once the stream has dropped something that the hub had not read.
 	lostMessages bool
 }
 
-// fakeNATS is the site's uplink.Link, and the stream.
-type fakeNATS struct {
-	mu                   sync.Mutex
-	lineDown, serverDown bool
-	stream               []streamMessage
-	orders               chan *nats.Msg
+type simulatedSite struct {
+	shop setup.Shop
+	// skew is how far its clock is ahead.
+	skew time.Duration
+	dir  string
+	// relay is nil while it is stopped.
+	relay            *relay.Relay
+	stopUplink       func()
+	starts           int
+	polledSinceStart bool
 }
 
-type streamMessage struct {
-	jetstream.Msg
-	subject string
-	data    []byte
-	seq     jetstream.SequencePair
+// simulatedHub is a Hub that the simulation drives in place of Run.
+type simulatedHub struct {
+	// Hub is nil while it is stopped, and follower also while NATS is down.
+	*Hub
+	follower   *follower
+	keepEvents int64
+	// nextMessage is the stream's next one for the follower.
+	nextMessage uint64
+	// heardEpoch is that of the last beat that the follower was given.
+	heardEpoch string
 }
 
-func (m streamMessage) Subject() string { return m.subject }
-func (m streamMessage) Data() []byte    { return m.data }
-func (m streamMessage) Metadata() (*jetstream.MsgMetadata, error) {
-	return &jetstream.MsgMetadata{Sequence: m.seq}, nil
-}
-
-func (n *fakeNATS) set(line, server bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.lineDown, n.serverDown = !line, !server
-}
-
-func (n *fakeNATS) IsConnected() bool {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return !n.lineDown && !n.serverDown
-}
-
-func (n *fakeNATS) whileConnected(do func()) error {
-	if !n.IsConnected() {
-		return nats.ErrDisconnected
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	do()
-	return nil
-}
-
-func (n *fakeNATS) FlushTimeout(time.Duration) error { return nil }
-
-func (n *fakeNATS) Store(_ context.Context, subject, _ string, data []byte) error {
-	return n.whileConnected(func() { n.stream = append(n.stream, streamMessage{subject: subject, data: data}) })
-}
-
-// siteLink hands a beat to the hub at once, so that the hub measures the site's clock exactly.
-type siteLink struct {
-	*fakeNATS
-	chain *chain
-}
-
-func (l siteLink) Publish(subject string, data []byte) error {
-	return l.whileConnected(func() {
-		if l.chain.hub != nil {
-			l.chain.hub.receiveBeat(&nats.Msg{Subject: subject, Data: data})
-		}
-	})
-}
-
+// logf adds to the trace, which is shown when a single schedule fails.
 func (c *chain) logf(format string, args ...any) {
 	c.trace = append(c.trace, fmt.Sprintf("%9s ", time.Since(c.began))+fmt.Sprintf(format, args...))
 }
@@ -131,177 +80,119 @@ func (c *chain) must(err error) {
 	}
 }
 
-func (c *chain) newPath() string {
-	c.paths++
-	return filepath.Join(c.root, fmt.Sprint(c.paths))
+func (c *chain) uniqueName() string {
+	c.names++
+	return fmt.Sprint(c.names)
 }
 
+func (c *chain) newDir() string { return filepath.Join(c.root, c.uniqueName()) }
+
 func (c *chain) startSite() {
-	site, err := relay.Open(relay.Options{
-		Dir: c.siteDir, Site: c.config, Now: func() time.Time { return time.Now().Add(c.skew) },
+	r, err := relay.Open(relay.Options{
+		Dir:   c.site.dir,
+		Setup: c.site.shop,
+		Now:   func() time.Time { return time.Now().Add(c.site.skew) },
 		// A probe that holds up the writer stands for a frozen gateway.
-		CheckNow: func(string) bool { time.Sleep(12 * time.Second); return true },
+		CheckNow: func(string) bool {
+			<-time.After(freezeLength)
+			return true
+		},
 	})
 	c.must(err)
-	c.site, c.polledSinceStart = site, false
-	c.starts++
+	c.site.relay = r
+	c.site.polledSinceStart = false
+	c.site.starts++
+
 	orders := make(chan *nats.Msg, 64)
 	c.nats.orders = orders
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { uplink.New(uplink.Options{Relay: site, Site: "shop"}).Serve(ctx, siteLink{&c.nats, c}, orders) })
-	c.stopUplink = func() { cancel(); running.Wait() }
+	running.Go(func() { uplink.New(uplink.Options{Relay: r, Site: "shop"}).Serve(ctx, &c.nats, orders) })
+	c.site.stopUplink = func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (c *chain) stopSite() {
-	if c.site != nil {
-		c.stopUplink()
-		c.site.Close()
-		c.site = nil
+	if c.site.relay != nil {
+		c.site.stopUplink()
+		c.site.relay.Close()
+		c.site.relay = nil
 	}
-}
-
-func (c *chain) restartSite() {
-	c.logf("restart the site")
-	c.stopSite()
-	c.pass(c.someTime())
-	c.startSite()
-}
-
-// powerCut starts from a copy of the files, which to the hub is another host, with no last beat.
-func (c *chain) powerCut() {
-	c.logf("power cut")
-	synctest.Wait()
-	dir, line, server := c.newPath(), !c.nats.lineDown, !c.nats.serverDown
-	c.must(os.CopyFS(dir, os.DirFS(c.siteDir)))
-	c.nats.set(false, server)
-	c.stopSite()
-	c.nats.set(line, server)
-	c.pass(c.someTime())
-	c.siteDir = dir
-	c.startSite()
-	// The hard case is a hub that restarts while it holds the newcomer's events back.
-	if pick(c, false, false, true) {
-		c.change()
-		c.pass(time.Second)
-		c.restartHub()
-	}
-}
-
-func (c *chain) freeze() {
-	c.logf("freeze")
-	site := c.site
-	go func() {
-		_, _ = site.Command(context.Background(), relay.Command{Role: "admin", ID: time.Now().String(), Name: "device.check", Args: []byte(`{"device":"polled"}`)})
-	}()
-	c.pass(14 * time.Second)
-}
-
-func (c *chain) toggleLine() {
-	c.nats.set(c.nats.lineDown, !c.nats.serverDown)
-	c.logf("the line is down: %t", c.nats.lineDown)
-}
-
-func (c *chain) toggleNATS() {
-	c.nats.set(!c.nats.lineDown, c.nats.serverDown)
-	c.logf("NATS is down: %t", c.nats.serverDown)
 }
 
 func (c *chain) startHub() {
-	var err error
-	c.hubRelay, err = relay.Open(relay.Options{Dir: filepath.Join(c.root, "hub"), Mirror: true, KeepEvents: c.hubKeeps})
+	mirror, err := relay.OpenMirror(relay.Options{Dir: filepath.Join(c.root, "hub"), KeepEvents: c.hub.keepEvents})
 	c.must(err)
-	h := New(Options{Relay: c.hubRelay})
-	h.mirror = loadMirror(h.options)
-	h.publish = func(_ string, data []byte) error {
-		return c.nats.whileConnected(func() {
-			select {
-			case c.nats.orders <- &nats.Msg{Data: data}:
-			default:
-			}
-		})
-	}
-	c.setHub(h)
+	h := New(Options{Mirror: mirror})
+	h.publish = c.nats.publishOrder
+	h.ensureTracker()
+	c.hub = simulatedHub{Hub: h, keepEvents: c.hub.keepEvents}
+	c.nats.setHub(h)
 	c.runHub()
 }
 
-func (c *chain) setHub(h *Hub) {
-	c.nats.mu.Lock()
-	defer c.nats.mu.Unlock()
-	c.hub, c.follower, c.heardEpoch = h, nil, ""
-}
-
-func (c *chain) restartHub() {
-	c.logf("restart the hub")
-	c.withoutHub(func() { c.pass(c.someTime()) })
-}
-
-// loseMessages ages some changes out of the stream while the hub is away.
-func (c *chain) loseMessages() {
-	c.logf("lose messages")
-	c.lostMessages = true
-	c.withoutHub(func() {
-		for range 3 {
-			pick(c, c.change, c.change, c.command)()
-			c.pass(c.someTime())
-		}
-		c.nats.mu.Lock()
-		defer c.nats.mu.Unlock()
-		for i := range c.nats.stream {
-			c.nats.stream[i].data = nil
-		}
-	})
-}
-
-func (c *chain) withoutHub(meanwhile func()) {
-	c.setHub(nil)
-	c.hubRelay.Close()
-	meanwhile()
-	c.startHub()
-}
-
-func (c *chain) stop() {
-	c.stopSite()
-	c.hubRelay.Close()
+func (c *chain) stopHub() {
+	if c.hub.Hub != nil {
+		c.nats.setHub(nil)
+		c.hub.relay.Close()
+		c.hub.Hub = nil
+	}
 }
 
 // pass lets time go by, in which the hub takes what arrives and checks on the stream, as it does when it runs.
 func (c *chain) pass(length time.Duration) {
-	for end := time.Now().Add(length); ; time.Sleep(min(500*time.Millisecond, time.Until(end))) {
-		synctest.Wait()
-		if c.hub != nil {
+	end := time.Now().Add(length)
+	synctest.Wait()
+	for {
+		if c.hub.Hub != nil {
 			c.runHub()
 			c.checkUnconfirmed()
 		}
 		if !time.Now().Before(end) {
 			return
 		}
+		advance(min(maxCheckInterval, time.Until(end)))
 	}
 }
 
+// runHub does what Run would have done since the last call.
 func (c *chain) runHub() {
-	h := c.hub
+	h := &c.hub
 	h.following.Store(!c.nats.serverDown)
 	if c.nats.serverDown {
-		c.follower = nil
-		h.show(noNATS)
+		h.follower = nil
+		h.notices.setStale(staleNoNATS)
 		return
 	}
-	if c.follower == nil {
-		c.follower, c.next = h.newFollower(nil), h.mirror.position.next()
+	if h.follower == nil {
+		h.follower = h.newFollower(nil)
+		h.nextMessage = h.tracker.Position().FirstNeeded()
 	}
-	for len(h.beats) > 0 {
-		c.must(c.follower.round(new(<-h.beats), nil))
-		c.heardEpoch = h.mirror.sites["shop"].beatEpoch
+	c.deliverBeats()
+	c.deliverMessages()
+	c.must(h.follower.handleCheck(streamCheck{total: h.follower.lag.read}))
+}
+
+func (c *chain) deliverBeats() {
+	h := &c.hub
+	batch := h.tracker.NewBatch()
+	for range len(h.beats) {
+		beat := <-h.beats
+		h.heardEpoch = beat.Head.Epoch
+		h.follower.addBeat(batch, beat)
 	}
-	c.nats.mu.Lock()
-	stream := c.nats.stream
-	c.nats.mu.Unlock()
-	for ; c.next <= uint64(len(stream)); c.next++ {
-		if message := stream[c.next-1]; message.data != nil {
-			message.seq = jetstream.SequencePair{Stream: c.next, Consumer: c.follower.taken + 1}
-			c.must(c.follower.round(nil, message))
+	c.must(h.follower.commit(batch))
+}
+
+func (c *chain) deliverMessages() {
+	h := &c.hub
+	for _, message := range c.nats.messages()[h.nextMessage-1:] {
+		if message.data != nil {
+			message.seq = jetstream.SequencePair{Stream: h.nextMessage, Consumer: h.follower.lag.read + 1}
+			c.must(h.follower.handleMessage(message))
 		}
+		h.nextMessage++
 	}
-	c.must(c.follower.checked(check{total: c.follower.taken}))
 }

@@ -6,135 +6,129 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"siterelay/relay/hub/internal/tracker"
 	"siterelay/relay/internal/backhaul"
 )
 
 const (
-	// askTimeout is how long NATS has to answer before the hub calls its own state stale.
-	askTimeout = 3 * time.Second
-	// maxPerSite keeps one site from filling the server's disk. A hub that misses messages gets a snapshot.
-	maxPerSite = 100_000
-	idKey      = "siterelay_id"
-	sizedKey   = "siterelay_sized"
-
-	maxStreamBytes, minStreamBytes = 2 << 30, 2 * backhaul.MaxMessage
+	// natsTimeout is how long NATS has to answer before the hub calls its own state stale.
+	natsTimeout = 3 * time.Second
+	// consumerLife is how long NATS keeps the consumer of a hub that has gone.
+	consumerLife = 30 * time.Second
+	// maxMessagesPerSite keeps one site from filling the server's disk. A hub that misses messages gets a snapshot.
+	maxMessagesPerSite = 100_000
+	// dedupeWindow is how long the stream knows a message that is sent again.
+	dedupeWindow = 2 * time.Minute
 )
 
-// openStream creates the stream if there is none. One that exists is the admin's, and is left as it is,
-// except that one from the first release is given a size, once.
-func (h *Hub) openStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
-	o := h.options
-	stream, err := js.Stream(ctx, o.Access.StreamName())
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		o.Log.Info("creating the stream", "stream", o.Access.StreamName(), "replicas", o.Replicas)
-		return fitStream(ctx, js, js.CreateStream, minStreamBytes, jetstream.StreamConfig{
-			Name: o.Access.StreamName(), Subjects: []string{h.subjects.Log("*")}, Storage: jetstream.FileStorage,
-			Replicas: o.Replicas, MaxAge: o.MaxAge, MaxMsgsPerSubject: maxPerSite, MaxMsgSize: backhaul.MaxMessage,
-			Duplicates: min(2*time.Minute, o.MaxAge), Metadata: map[string]string{idKey: rand.Text()},
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	info := stream.CachedInfo()
-	if info.Config.MaxBytes > 0 || info.Config.Metadata[idKey] == "" || info.Config.Metadata[sizedKey] != "" {
-		return stream, nil
-	}
-	sized, err := fitStream(ctx, js, js.UpdateStream, max(minStreamBytes, int64(info.State.Bytes)), info.Config)
-	if err != nil {
-		o.Log.Warn("the stream has no size, and cannot be given one that holds what it has", "error", err)
-		return stream, nil
-	}
-	return sized, nil
-}
+// Keys in the metadata of a stream that a hub has created.
+const (
+	// idKey tells the stream from an earlier one of the same name.
+	idKey = "siterelay_id"
+	// sizedKey is set once a hub has given it a size.
+	sizedKey = "siterelay_sized"
+)
 
-var errNoRoom = errors.New("the NATS server has too little storage for the stream")
-
-// fitStream applies a config with a size, so that the stream drops its oldest messages instead of refusing new ones.
-// It halves the size until the server has room for twice as much, which holds under any kind of limit.
-func fitStream(
-	ctx context.Context, js jetstream.JetStream, apply func(context.Context, jetstream.StreamConfig) (jetstream.Stream, error),
-	least int64, config jetstream.StreamConfig,
-) (jetstream.Stream, error) {
-	config.Metadata[sizedKey] = "true"
-	for size := int64(maxStreamBytes); size >= least; size /= 2 {
-		config.MaxBytes = 2 * size
-		_, err := apply(ctx, config)
-		if isTooLarge(err) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		config.MaxBytes = size
-		return js.UpdateStream(ctx, config)
-	}
-	return nil, errNoRoom
-}
-
-// isTooLarge knows the server's codes for no room on its disk, in the account, under a limit for one stream, and in a cluster.
-func isTooLarge(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (slices.Contains([]jetstream.ErrorCode{10047, 10002, 10122}, refusal.ErrorCode) ||
-		refusal.ErrorCode == 10005 && strings.Contains(refusal.Description, "insufficient storage"))
-}
-
-// attach makes a consumer of the hub's own that starts after its position. The position is in the hub's database,
-// in the same commit as its effects, so NATS is told nothing and remembers nothing.
-func (h *Hub) attach(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, jetstream.Consumer, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+// openConsumer makes a consumer that starts at the hub's position. The position is in the hub's database, in the same
+// commit as its effects, so NATS is sent no acknowledgements and remembers nothing.
+func (h *Hub) openConsumer(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, jetstream.Consumer, error) {
+	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
 	stream, err := h.openStream(ctx, js)
 	if err != nil {
 		return nil, nil, fmt.Errorf("open the stream: %w", err)
 	}
-	info, m := stream.CachedInfo(), h.mirror
-	if id := cmp.Or(info.Config.Metadata[idKey], info.Created.String()); id != m.position.Stream || info.State.LastSeq < m.position.Seq {
-		// Replaying a stream that is new to the hub would raise old alerts. It gives the sites' names, and they the rest.
-		if info, err = stream.Info(ctx, jetstream.WithSubjectFilter(h.subjects.Log("*"))); err != nil {
+	if !holdsPosition(stream.CachedInfo(), h.tracker.Position()) {
+		if err := h.skipToEnd(ctx, stream); err != nil {
 			return nil, nil, fmt.Errorf("list the stream's sites: %w", err)
 		}
-		for subject := range info.State.Subjects {
-			if name, valid := backhaul.SiteOf(subject); valid && m.sites[name] == nil && m.site(name) != nil {
-				m.sites[name].lost = true
-			}
-		}
-		m.position = position{Stream: id, Seq: info.State.LastSeq}
 	}
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: m.position.next(), AckPolicy: jetstream.AckNonePolicy,
-		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
-	})
+	config := temporaryConsumer(consumerLife)
+	config.DeliverPolicy = jetstream.DeliverByStartSequencePolicy
+	config.OptStartSeq = h.tracker.Position().FirstNeeded()
+	consumer, err := stream.CreateConsumer(ctx, config)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the stream: %w", err)
 	}
 	return stream, consumer, nil
 }
 
-// check is NATS's word that the consumer is there, and how many messages it has had for the hub in all.
-type check struct {
-	total uint64
-	err   error
+// temporaryConsumer takes no acknowledgements, and is removed once it has been unused for a while.
+func temporaryConsumer(unusedFor time.Duration) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		AckPolicy:         jetstream.AckNonePolicy,
+		MemoryStorage:     true,
+		Replicas:          1,
+		InactiveThreshold: unusedFor,
+	}
 }
 
-func checkOn(ctx context.Context, consumer jetstream.Consumer, interval time.Duration, checks chan<- check) {
-	for ; ctx.Err() == nil; backhaul.Pause(ctx, interval) {
-		asking, cancel := context.WithTimeout(ctx, askTimeout)
-		info, err := consumer.Info(asking)
-		cancel()
-		result := check{err: err}
-		if err == nil {
-			result.total = info.Delivered.Consumer + info.NumPending
-		}
-		select {
-		case checks <- result:
-		case <-ctx.Done():
+// streamID goes by the time of creation for a stream that an admin has made.
+func streamID(info *jetstream.StreamInfo) string {
+	return cmp.Or(info.Config.Metadata[idKey], info.Created.String())
+}
+
+// holdsPosition is false for a stream that is new to the hub, or was restored to an earlier state.
+func holdsPosition(info *jetstream.StreamInfo, position tracker.Position) bool {
+	return streamID(info) == position.Stream && info.State.LastSeq >= position.Seq
+}
+
+// skipToEnd takes only the sites' names from a stream. The sites themselves will give the rest.
+func (h *Hub) skipToEnd(ctx context.Context, stream jetstream.Stream) error {
+	id := streamID(stream.CachedInfo())
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(h.subjects.Log("*")))
+	if err != nil {
+		return err
+	}
+	var sites []string
+	for subject := range info.State.Subjects {
+		if site, valid := backhaul.SiteOf(subject); valid {
+			sites = append(sites, site)
 		}
 	}
+	h.tracker.SkipTo(tracker.Position{Stream: id, Seq: info.State.LastSeq}, sites)
+	return nil
+}
+
+// openStream creates the stream if there is none. One that exists is the admin's, and is left as it is,
+// except that one from the first release is given a size, once.
+func (h *Hub) openStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
+	stream, err := js.Stream(ctx, h.options.Access.StreamName())
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return h.createStream(ctx, js)
+	}
+	if err != nil {
+		return nil, err
+	}
+	info := stream.CachedInfo()
+	if !isUnsized(info.Config) {
+		return stream, nil
+	}
+	needed := max(minStreamBytes, int64(info.State.Bytes))
+	sized, err := applyWithSize(ctx, js, js.UpdateStream, info.Config, needed)
+	if err != nil {
+		h.options.Log.Warn("the stream has no size, and cannot be given one that holds what it has", "error", err)
+		return stream, nil
+	}
+	return sized, nil
+}
+
+func (h *Hub) createStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
+	config := jetstream.StreamConfig{
+		Name:              h.options.Access.StreamName(),
+		Subjects:          []string{h.subjects.Log("*")},
+		Storage:           jetstream.FileStorage,
+		Replicas:          h.options.Replicas,
+		MaxAge:            h.options.MaxAge,
+		MaxMsgsPerSubject: maxMessagesPerSite,
+		MaxMsgSize:        backhaul.MaxMessage,
+		Duplicates:        min(dedupeWindow, h.options.MaxAge),
+		Metadata:          map[string]string{idKey: rand.Text()},
+	}
+	h.options.Log.Info("creating the stream", "stream", config.Name, "replicas", config.Replicas)
+	return applyWithSize(ctx, js, js.CreateStream, config, minStreamBytes)
 }

@@ -89,7 +89,7 @@ func (Hub) open(a *App, options relay.Options) (roleParts, error) {
 	}
 	cfg := a.startConfig
 	sites := hub.New(hub.Options{
-		Relay:       mirror.Relay,
+		Mirror:      mirror,
 		Tokens:      a.tokens,
 		Access:      natsAccess(cfg.Hub.NATS, cfg.Hub.NATSAccess),
 		Log:         a.log,

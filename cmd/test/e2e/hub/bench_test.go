@@ -18,6 +18,7 @@ import (
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/event"
+	"siterelay/relay/natsconn"
 	"siterelay/relay/uplink"
 	"siterelay/rtc/client"
 )
@@ -60,7 +61,7 @@ func benchmarkHub(b *testing.B, count int) {
 		}
 		_, err = shop.Report(ctx, reports)
 		must(b, err)
-		link := uplink.New(uplink.Options{Relay: shop, Site: fmt.Sprint("shop-", i), Access: uplink.Access{URL: server.url}})
+		link := uplink.New(uplink.Options{Relay: shop, Site: fmt.Sprint("shop-", i), Access: natsconn.Access{URL: server.url}})
 		running.Go(func() { link.Run(ctx) })
 		shops = append(shops, shop)
 	}

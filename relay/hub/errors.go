@@ -1,0 +1,15 @@
+package hub
+
+import "errors"
+
+// Why a site cannot be opened or forgotten.
+var (
+	ErrNoSite      = errors.New("there is no such site")
+	ErrSpeaking    = errors.New("the site is not silent, so it would come back: stop its gateway first")
+	ErrDuplicate   = errors.New("two gateways use this site's name")
+	ErrUnreachable = errors.New("the site cannot be reached")
+	ErrTurnedAway  = errors.New("the site turned the connection away")
+	ErrBadOffer    = errors.New("the site refused the offer")
+)
+
+var errNoNATS = errors.New("the hub cannot reach its NATS server")

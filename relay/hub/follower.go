@@ -1,0 +1,216 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"siterelay/relay/hub/internal/tracker"
+	"siterelay/relay/internal/backhaul"
+)
+
+const (
+	// pullBytes bounds what NATS has sent and the hub has not yet read.
+	pullBytes = 2 << 20
+	// One commit takes about this many messages at most, or this many bytes of them.
+	maxBatchMessages = 128
+	maxBatchBytes    = pullBytes / 2
+)
+
+var errMessagesLost = errors.New("messages from the stream were lost on the way")
+
+// follower reads the stream on one consumer, and is the only user of the tracker while it lasts.
+// Any error ends it. The next one starts again from the tracker's position.
+type follower struct {
+	hub      *Hub
+	tracker  *tracker.Tracker
+	stream   jetstream.Stream
+	messages chan jetstream.Msg
+	// startedAt is the position at which the consumer began. It may deliver messages again that the hub has applied.
+	startedAt tracker.Position
+
+	lag lag
+	// caughtUp is set while the hub keeps up with the stream.
+	caughtUp bool
+
+	// backfilling is set while a worker reads a site's old messages, whose result comes on backfills.
+	backfilling bool
+	backfills   chan backfillResult
+	workers     sync.WaitGroup
+}
+
+// follow runs one follower, until something goes wrong.
+func (h *Hub) follow(ctx context.Context, js jetstream.JetStream) error {
+	h.ensureTracker()
+	stream, consumer, err := h.openConsumer(ctx, js)
+	if err != nil {
+		return err
+	}
+	return h.newFollower(stream).run(ctx, consumer)
+}
+
+func (h *Hub) newFollower(stream jetstream.Stream) *follower {
+	h.natsSeenAt.Store(h.wallTime())
+	h.tracker.DropHeld()
+	return &follower{
+		hub:       h,
+		tracker:   h.tracker,
+		stream:    stream,
+		messages:  make(chan jetstream.Msg, maxBatchMessages),
+		startedAt: h.tracker.Position(),
+		lag:       lag{readAt: time.Now()},
+		backfills: make(chan backfillResult),
+	}
+}
+
+func (f *follower) run(ctx context.Context, consumer jetstream.Consumer) error {
+	defer f.workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	enqueue := func(message jetstream.Msg) { send(ctx, f.messages, message) }
+	consuming, err := consumer.Consume(enqueue, jetstream.PullMaxBytes(pullBytes))
+	if err != nil {
+		return err
+	}
+	defer consuming.Stop()
+	checks := make(chan streamCheck)
+	f.workers.Go(func() { f.hub.keepChecking(ctx, consumer, checks) })
+	f.hub.following.Store(true)
+	defer f.hub.following.Store(false)
+
+	for err == nil {
+		select {
+		case message := <-f.messages:
+			err = f.handleMessage(message)
+		case beat := <-f.hub.beats:
+			err = f.handleBeat(beat)
+		case check := <-checks:
+			err = f.handleCheck(check)
+			if err == nil {
+				f.startBackfill(ctx)
+			}
+		case result := <-f.backfills:
+			err = f.finishBackfill(result)
+		case request := <-f.hub.forgetRequests:
+			err = f.handleForget(ctx, request)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+// send hands a value to the follower, or gives up when that ends.
+func send[T any](ctx context.Context, to chan<- T, value T) {
+	select {
+	case to <- value:
+	case <-ctx.Done():
+	}
+}
+
+// handleBeat commits a beat with all others that are waiting.
+func (f *follower) handleBeat(beat tracker.Beat) error {
+	batch := f.tracker.NewBatch()
+	f.addBeat(batch, beat)
+	f.addWaitingBeats(batch)
+	return f.commit(batch)
+}
+
+// handleMessage commits a message with the beats and messages that are waiting.
+func (f *follower) handleMessage(message jetstream.Msg) error {
+	batch := f.tracker.NewBatch()
+	f.addWaitingBeats(batch)
+	// What was read before an error has moved the position, so it is committed all the same.
+	readErr := f.addMessages(batch, message)
+	return errors.Join(readErr, f.commit(batch))
+}
+
+func (f *follower) addWaitingBeats(batch *tracker.Batch) {
+	for range len(f.hub.beats) {
+		f.addBeat(batch, <-f.hub.beats)
+	}
+}
+
+func (f *follower) addBeat(batch *tracker.Batch, beat tracker.Beat) {
+	otherGateway, err := batch.AddBeat(beat)
+	if err != nil {
+		f.hub.notices.logDropped(beat.Site, err)
+	}
+	// If the gateway before it is still there, that answers too, and the duplicate is found at once.
+	if otherGateway {
+		f.hub.sendOrder(beat.Site, backhaul.Order{Type: backhaul.OrderPing})
+	}
+}
+
+// addMessages adds a message, and as many of those waiting behind it as a commit takes.
+func (f *follower) addMessages(batch *tracker.Batch, message jetstream.Msg) error {
+	size := 0
+	for waiting := len(f.messages); ; waiting-- {
+		if err := f.addMessage(batch, message); err != nil {
+			return err
+		}
+		size += len(message.Data())
+		if waiting == 0 || size >= maxBatchBytes {
+			return nil
+		}
+		message = <-f.messages
+	}
+}
+
+// addMessage fails only if messages were lost. A bad one is dropped, since one site's fault must not stop the others.
+func (f *follower) addMessage(batch *tracker.Batch, message jetstream.Msg) error {
+	meta, err := message.Metadata()
+	if err != nil || meta.Sequence.Consumer != f.lag.read+1 {
+		return errMessagesLost
+	}
+	seq := meta.Sequence.Stream
+	f.lag.noteRead(time.Now())
+	f.tracker.MarkRead(seq)
+
+	site, validName := backhaul.SiteOf(message.Subject())
+	if !f.startedAt.Needs(site, seq) {
+		return nil
+	}
+	entry, err := tracker.ParseEntry(site, seq, message.Data())
+	if !validName {
+		err = tracker.ErrMalformed
+	}
+	if err == nil {
+		err = batch.AddEntry(entry)
+	}
+	if err != nil {
+		f.hub.counts.invalid.Add(1)
+		f.hub.notices.logDropped(site, err)
+	}
+	return nil
+}
+
+// commit stores a batch, and then acts on what it has made of its sites.
+func (f *follower) commit(batch *tracker.Batch) error {
+	h := f.hub
+	outcomes, err := batch.Commit()
+	if err != nil {
+		return err
+	}
+	h.counts.applied.Add(outcomes.Applied)
+	h.counts.duplicate.Add(outcomes.Duplicate)
+	h.counts.skipped.Add(outcomes.Skipped)
+	for site := range batch.Sites() {
+		h.freshness.set(site.Name(), site.Freshness())
+	}
+	// A hub that is catching up asks for nothing: the snapshot that it wants may be further on in the stream.
+	if !f.caughtUp {
+		return nil
+	}
+	for site := range batch.Sites() {
+		h.sendDueOrder(site)
+	}
+	if !h.Up() && !f.tracker.AnyUnverified() {
+		h.notices.clearStale()
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package tracker
+
+import (
+	"time"
+
+	"siterelay/relay/event"
+	"siterelay/relay/internal/backhaul"
+)
+
+// Beat is a site's beat as the hub received it.
+type Beat struct {
+	backhaul.Beat
+	Site string
+	// ArrivedAt is on the hub's wall clock.
+	ArrivedAt int64
+	// Late is set if it may have waited on the way, so that its arrival says nothing of when it was sent.
+	Late bool
+
+	// heardAt is its arrival on the listening clock.
+	heardAt time.Duration
+}
+
+// gatewayReport is what the last accepted beat said of the gateway itself.
+type gatewayReport struct {
+	version string
+	maxRole string
+	notices []event.SiteNotice
+	// staleReason is why the gateway's own state is not current, or empty.
+	staleReason string
+	// refused is set while NATS will not store its events.
+	refused  bool
+	stopping bool
+}
+
+// receiveBeat takes any beat as a sign of life. It believes the rest only of the gateway that has the site's name.
+func (s *Site) receiveBeat(beat Beat) {
+	epoch := beat.Head.Epoch
+	beat.heardAt = s.now()
+	s.clock.noteArrival(beat.ArrivedAt, epoch == s.identity.beatEpoch)
+	beat.Late = beat.Late || s.clock.mayHaveWaited(beat)
+
+	s.markAlive()
+	s.noteSender(epoch)
+	switch {
+	case s.isDuplicate():
+		// Neither gateway is believed.
+	case s.mustHold(epoch, beat.Host):
+		s.holdBeat(beat)
+	default:
+		s.acceptBeat(beat)
+	}
+}
+
+// acceptBeat believes a beat, and makes its head the one for the cursor to reach.
+func (s *Site) acceptBeat(beat Beat) {
+	s.gateway = gatewayReport{
+		version:     beat.Version,
+		maxRole:     string(beat.MaxRole),
+		notices:     beat.Notices,
+		staleReason: beat.Trouble,
+		refused:     beat.Refused,
+		stopping:    beat.Stopping,
+	}
+	s.measureClock(beat)
+	s.unconfirmed.add(s.unconfirmedIn(beat))
+
+	switch {
+	case beat.Stopping:
+		s.unconfirmed.markAll(beat.ArrivedAt)
+		s.identity.leaseUntil = 0
+	case beat.Head.Epoch != s.progress.Epoch:
+		s.unconfirmed.markAll(beat.ArrivedAt)
+	default:
+		s.identity.leaseUntil = beat.heardAt + s.nameLease()
+	}
+
+	// An older pending beat is kept, or a site that is always a little ahead would never be verified.
+	if s.verification.pending == nil || s.progress.covers(beat) {
+		s.verification.pending = &beat
+	}
+}

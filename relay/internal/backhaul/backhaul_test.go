@@ -1,0 +1,33 @@
+package backhaul
+
+import (
+	"strings"
+	"testing"
+
+	"siterelay/relay/tokens"
+)
+
+func TestS18AGuestIsSentAsTheFirstReleaseReadsIt(t *testing.T) {
+	atHub := tokens.Scope{Role: tokens.Admin, Devices: []string{"till-*"}, Sites: []string{"north-*"}}
+	if _, allowed := GuestScope(atHub, "south"); allowed {
+		t.Error("the guest may be sent to a site outside their scope")
+	}
+	scope, allowed := GuestScope(atHub, "north-1")
+	guest := Guest{Grant: "g", Actor: "sam@hub", Scope: scope, Address: "10.0.0.1", SDP: "v=0"}
+	got := string(Encode(Order{Type: OrderConnect, Guest: &guest}))
+	want := `{"type":"connect","guest":{"grant":"g","actor":"sam@hub","role":"admin","address":"10.0.0.1","sdp":"v=0"}}`
+	if !allowed || got != want {
+		t.Errorf("allowed is %t, and the order %s, want %s", allowed, got, want)
+	}
+}
+
+func TestAMessageOverTheLimitIsRefused(t *testing.T) {
+	const order = `{"type":"ping"}`
+	longest := order + strings.Repeat(" ", MaxMessage-len(order))
+	if got, err := Parse[Order]([]byte(longest)); err != nil || got.Type != OrderPing {
+		t.Errorf("the longest message gave %+v, %v", got, err)
+	}
+	if _, err := Parse[Order]([]byte(longest + " ")); err == nil {
+		t.Error("a longer one was taken")
+	}
+}

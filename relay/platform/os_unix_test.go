@@ -34,6 +34,9 @@ func TestAFolderLockIsAFlockOnTheFolder(t *testing.T) {
 	if err := otherLocks(); !errors.Is(err, syscall.EWOULDBLOCK) {
 		t.Errorf("beside our lock, a flock gives %v", err)
 	}
+	if _, err := TryLockFolder(dir); !errors.Is(err, ErrLocked) {
+		t.Errorf("a second lock of ours gives %v", err)
+	}
 	must(t, lock.Close())
 	must(t, otherLocks())
 	if _, err := TryLockFolder(dir); !errors.Is(err, ErrLocked) {

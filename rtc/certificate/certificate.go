@@ -119,9 +119,6 @@ func (s *Source) FileError() error {
 	return s.fileErr
 }
 
-// Trouble is FileError.
-func (s *Source) Trouble() error { return s.FileError() }
-
 // Repair writes a self-signed certificate back to a file that has lost it.
 func (s *Source) Repair() error {
 	s.mu.Lock()

@@ -1,7 +1,9 @@
 // A site opened from a hub, with both connections under the test's control.
 
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { CLOCK_TOLERANCE_MS } from '../web/session/hub-copy.js';
 import { RemoteSite } from '../web/session/remote.js';
 
 const IDS = ['a', 'b', 'c'];
@@ -53,7 +55,10 @@ function openSite(t, skew = 0) {
   t.mock.timers.enable({ apis: ['setTimeout', 'Date'], now: 1e12 });
   const hub = new Connection(0);
   const dialled = [];
-  const site = new RemoteSite(hub, 'south', 'token', () => dialled[dialled.push(new Connection(skew)) - 1]);
+  const site = new RemoteSite(hub, 'south', 'token', () => {
+    dialled.push(new Connection(skew));
+    return dialled.at(-1);
+  });
   const setSite = (state, more) => hub.put('site/south', { id: 'south', site: 'south', state, since: Date.now(), ...more });
   setSite('online');
   hub.set('live');
@@ -66,7 +71,7 @@ for (let seed = 1; seed <= 40; seed++) {
     const pick = (n) => (state = (state * 48271) % 2147483647) % n;
     const skew = [0, 4000, -4000, 3 * 3600000, -3 * 3600000][pick(5)];
     // A hub leaves the times of a clock that is nearly right as they are.
-    const uncorrected = Math.abs(skew) < 5000 ? skew : 0;
+    const uncorrected = Math.abs(skew) < CLOCK_TOLERANCE_MS ? skew : 0;
     const { hub, site, dialled: [direct] } = openSite(t, skew);
     // The site's log, and how much of it each connection has had. A device's reason is its place in the log.
     const log = [];
@@ -77,7 +82,9 @@ for (let seed = 1; seed <= 40; seed++) {
         client.put(`device/${prefix}${id}`, { id: prefix + id, state: 'offline', reasons: [String(had[name])] }, client === hub ? at + uncorrected : at);
       }
     };
-    let [alive, knownDead, newest] = [true, false, -1];
+    let alive = true;
+    let knownDead = false;
+    let newest = -1;
     const steps = [
       () => alive && log.push({ id: IDS[pick(3)], at: Date.now() }),
       () => alive && log.push({ id: IDS[pick(3)], at: Date.now() }),
@@ -95,7 +102,10 @@ for (let seed = 1; seed <= 40; seed++) {
         alive = false;
         direct.set('stale', 'The connection closed.');
       },
-      () => { [alive, knownDead] = [true, false]; },
+      () => {
+        alive = true;
+        knownDead = false;
+      },
     ];
     for (let step = 0; step < 150; step++) {
       t.mock.timers.tick(1 + pick(4000));
@@ -168,4 +178,11 @@ test('a refused connection is tried again while the hub lists the site, and not 
   site.close();
   t.mock.timers.tick(60000);
   assert.equal(dialled.length, 3);
+});
+
+test('the page’s clock tolerance is the hub’s', () => {
+  const folder = new URL('../../../../relay/hub/', import.meta.url);
+  const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.go'));
+  const source = names.map((name) => readFileSync(new URL(name, folder), 'utf8')).join('\n');
+  assert.equal(CLOCK_TOLERANCE_MS, Number(/\b[cC]lockTolerance\w* += (\d+)/.exec(source)?.[1]));
 });

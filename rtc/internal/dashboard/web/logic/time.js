@@ -1,40 +1,45 @@
 // Times as people say them, in this browser's time zone.
 
-export const MINUTE = 60000;
+const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const TIME = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
-const SECONDS = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const HOUR_AND_MINUTE = new Intl.DateTimeFormat(undefined, { hour: 'numeric', minute: '2-digit' });
+const WITH_SECONDS = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
 const DATE = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short' });
 
 // Formatting a time beyond what a Date holds throws, and would stop the paint.
 const formattable = (/** @type {number} */ at) => Math.abs(at) < 8.64e15;
 
-/** @param {number} ms */
+/** In two units, rounded down: "2 days 23 h". A second unit of zero is left out. @param {number} ms */
 export function duration(ms) {
-  if (ms < MINUTE) return `${Math.max(1, Math.floor(ms / 1000))} s`;
-  if (ms < HOUR) return `${Math.floor(ms / MINUTE)} min`;
-  const minutes = Math.floor((ms % HOUR) / MINUTE);
-  if (ms < 10 * HOUR && minutes > 0) return `${Math.floor(ms / HOUR)} h ${minutes} min`;
-  return ms < 2 * DAY ? `${Math.floor(ms / HOUR)} h` : `${Math.floor(ms / DAY)} days`;
+  if (ms < MINUTE) return `${Math.max(1, Math.floor(ms / SECOND))} s`;
+  if (ms < HOUR) return inTwoUnits(ms, [MINUTE, 'min'], [SECOND, 's']);
+  if (ms < 2 * DAY) return inTwoUnits(ms, [HOUR, 'h'], [MINUTE, 'min']);
+  return inTwoUnits(ms, [DAY, 'days'], [HOUR, 'h']);
 }
 
-/** How long something has lasted. @param {number | undefined} since @param {number} now */
+/** @param {number} ms @param {[number, string]} large @param {[number, string]} small */
+function inTwoUnits(ms, [largeMs, largeName], [smallMs, smallName]) {
+  const whole = `${Math.floor(ms / largeMs)} ${largeName}`;
+  const rest = Math.floor((ms % largeMs) / smallMs);
+  return rest > 0 ? `${whole} ${rest} ${smallName}` : whole;
+}
+
+/** How long something has lasted. It has no seconds, which would be out of date at once. @param {number | undefined} since @param {number} now */
 export function age(since, now) {
   if (!since) return '';
-  return now - since < MINUTE ? 'just now' : `for ${duration(now - since)}`;
+  const minutes = Math.floor((now - since) / MINUTE);
+  return minutes < 1 ? 'just now' : `for ${duration(minutes * MINUTE)}`;
 }
 
 /** The time, with the date unless it is today. @param {number} at @param {number} now */
 export function moment(at, now) {
   if (!formattable(at)) return '';
   const today = new Date(at).toDateString() === new Date(now).toDateString();
-  return today ? TIME.format(at) : `${DATE.format(at)}, ${TIME.format(at)}`;
+  return today ? HOUR_AND_MINUTE.format(at) : `${DATE.format(at)}, ${HOUR_AND_MINUTE.format(at)}`;
 }
 
-/** @param {number} at */
-export const exactly = (at) => (formattable(at) ? SECONDS.format(at) : '');
-
-/** Rounded down, so that 100% means no outage at all. @param {number | null} share */
-export const percent = (share) => (share == null ? '–' : `${Math.floor(share * 1000 + 1e-9) / 10}%`);
+/** The time to the second. @param {number} at */
+export const exactly = (at) => (formattable(at) ? WITH_SECONDS.format(at) : '');

@@ -1,6 +1,10 @@
-// One site, seen from a hub. It is the site's own state while a peer-to-peer connection is live, and otherwise the
-// newer of what that connection left and the hub's read-only copy. The page is given one client, with the site's
-// own ids, and need not know which. No DOM.
+// One site, opened from a hub. The page is given one client with the site's own ids, behind which there are three sources:
+//
+//   the site itself           while the direct connection is live;
+//   what the site last said   after that connection is lost, until the hub's copy is at least as new;
+//   the hub's copy            otherwise. It is read-only.
+//
+// `#chooseSource` picks one, so that what is shown never goes back. No DOM.
 
 import { connect } from '../client/siterelay.js';
 import { devicesOf, needsAttention } from '../logic/devices.js';
@@ -10,17 +14,14 @@ import { isOperator } from '../logic/roles.js';
 import { capital, sentence } from '../logic/text.js';
 import { moment } from '../logic/time.js';
 import { conditionOf } from '../logic/words.js';
-import { SiteCopy } from './copy.js';
+import { httpArchive } from './archive.js';
+import { DirectConnection, MARGIN_MS } from './direct.js';
+import { HubCopy } from './hub-copy.js';
 
-/** @import { Change, Client, Occasions, RelayEvent, Status, Welcome } from '../client/siterelay.d.ts' */
+/** @import { Client, Device, Occasions, RelayEvent, Status, Welcome } from '../client/siterelay.d.ts' */
 /** @import { Archive } from './archive.js' */
 
-const REOPEN_MS = 3000;
-// Covers an event's way to the hub, and the error in two clocks' readings.
-const MARGIN_MS = 2000;
-// How an attempt to connect ended: the hub could not reach the gateway, or the gateway answered and the browser could not.
-const GATEWAY_SILENT = 'site_unreachable';
-const GATEWAY_ANSWERED = 'no_path';
+const HUB_AWAY = { code: 'hub', message: 'The hub cannot be reached. Without it, this direct connection ends soon.' };
 
 /** @implements {Client} */
 export class RemoteSite {
@@ -30,108 +31,96 @@ export class RemoteSite {
   #hub;
   #name;
   #copy;
-  #dial;
-  #direct;
-  /** Whose state is shown: the hub's, or that of a direct connection, which may have ended. */ #source;
+  #connection;
+  /** Whose state is shown: the hub's client, or a direct one, which may have ended. */ #source;
+  /** Set while the hub says that the site is not online, and no direct connection says otherwise. */ #allUnconfirmed = false;
   #listeners = new EventTarget();
-  /**
-   * When the direct connection last showed that the gateway may be gone, by the hub's clock; 0 once it has been heard since.
-   * A hub calls a site online for `site_silence` after its last word, so until then its copy proves nothing.
-   */
-  #lostAt = 0;
-  /** Whether every device is marked as not confirmed, because the hub says that the site is not online. */ #allUnconfirmed = false;
-  #announced = '';
-  #closed = false;
-  /** @type {ReturnType<typeof setTimeout> | undefined} */ #reopenTimer;
+  #lastSummary = '';
 
   /** @param {Client} hub before its first snapshot @param {string} name @param {string} token @param {typeof connect} [dial] */
   constructor(hub, name, token, dial = connect) {
     const path = `/v1/sites/${encodeURIComponent(name)}`;
-    const iceServers = async () => (await (await okReply(hub.fetch(`${path}/ice`), hub)).json()).ice_servers ?? [];
+    const iceServers = async () => {
+      const reply = await okReply(hub.fetch(`${path}/ice`), hub);
+      return (await reply.json()).ice_servers ?? [];
+    };
     this.#name = name;
     this.#hub = hub;
     this.#source = hub;
-    this.#copy = new SiteCopy(hub, name);
-    this.#dial = () => dial({ token, connectPath: `${path}/connect`, iceServers });
-    this.#direct = this.#openDirect();
-
-    hub.on('change', ({ changes, source }) => {
-      const own = this.#copy.take(changes);
-      if (this.#source === hub) this.#tell({ changes: own, source });
-      if (own.length > 0 || changes.some(({ entity }) => entity === `site/${name}`)) this.#update();
+    this.#copy = new HubCopy(hub, name);
+    this.#connection = new DirectConnection(() => dial({ token, connectPath: `${path}/connect`, iceServers }), () => hub.now(), {
+      opened: (direct) => this.#listenToDirect(direct),
+      changed: () => this.#update(),
     });
+    hub.on('change', (detail) => this.#hubChanged(detail));
     hub.on('status', () => this.#update());
-    this.#forward(hub);
+    this.#passOnEvents(hub);
   }
 
   /** @returns {Status} */
   get status() {
-    if (this.#source !== this.#hub) return this.#source.transport ? this.#source.status : 'stale';
-    const { status, cursor } = this.#hub;
-    if (cursor.epoch === '' || (status !== 'live' && status !== 'catching-up')) return status;
-    return this.#siteOnline && !this.#lostAt ? status : 'stale';
+    if (!this.#showsCopy) return this.#source.transport ? this.#source.status : 'stale';
+    const hasCopy = this.#hub.cursor.epoch !== '';
+    return hasCopy && this.#hubReachable && !this.#siteInTouch ? 'stale' : this.#hub.status;
   }
 
   get transport() { return this.#source.transport; }
-  get problem() { return this.#source === this.#hub ? ofHub(this.#hub.problem) : this.#source.problem; }
+  get problem() { return this.#showsCopy ? ofHub(this.#hub.problem) : this.#source.problem; }
   get problemCode() { return this.#source.problemCode; }
   get cursor() { return this.#source.cursor; }
   get counts() { return this.#source.counts; }
-  get canGet() { return this.#connected && this.#direct.canGet; }
+  get canGet() { return this.#isDirect && this.#direct.canGet; }
 
   /** The hub does not say when it last heard from a site that it has lost. */
-  get currentAt() { return this.#source !== this.#hub || (this.#siteOnline && !this.#lostAt) ? this.#source.currentAt : 0; }
+  get currentAt() { return this.#showsCopy && !this.#siteInTouch ? 0 : this.#source.currentAt; }
 
   /** @returns {Welcome | null} */
   get welcome() {
     const { welcome } = this.#hub;
     if (!welcome) return null;
-    const role = (this.#connected && this.#direct.welcome?.role) || 'viewer';
-    return { ...welcome, site: this.#name, hub: false, role, actor: this.#direct.welcome?.actor ?? `${welcome.actor}@hub` };
+    const role = (this.#isDirect && this.#direct.welcome?.role) || 'viewer';
+    const actor = this.#direct.welcome?.actor ?? `${welcome.actor}@hub`;
+    return { ...welcome, site: this.#name, hub: false, role, actor };
   }
 
   get notices() {
-    if (!this.#connected) return [...this.#hub.notices, ...this.#copy.site?.notices ?? []];
-    if (this.#hub.status !== 'stale' || this.#hub.transport) return this.#direct.notices;
-    return [...this.#direct.notices, { code: 'hub', message: 'The hub cannot be reached. Without it, this direct connection ends soon.' }];
+    if (!this.#isDirect) return [...this.#hub.notices, ...this.#copy.site?.notices ?? []];
+    const hubAway = this.#hub.status === 'stale' && !this.#hub.transport;
+    return hubAway ? [...this.#direct.notices, HUB_AWAY] : this.#direct.notices;
   }
 
   /** The hub has no such site, or none for this token. */
-  get missing() { return this.#source === this.#hub && this.#hub.cursor.epoch !== '' && !this.#copy.site; }
+  get missing() { return this.#showsCopy && this.#hub.cursor.epoch !== '' && !this.#copy.site; }
 
   /** The site is switched off outside its opening hours. */
-  get resting() { return !this.#connected && this.#hub.status === 'live' && this.#copy.site?.expected === true; }
+  get resting() { return !this.#isDirect && this.#hub.status === 'live' && this.#copy.site?.expected === true; }
 
   /** The hub has the site as a problem, and no direct connection says otherwise. */
-  get lost() { return !this.#connected && this.#copy.site !== undefined && needsAttention(this.#copy.site); }
+  get lost() { return !this.#isDirect && this.#copy.site !== undefined && needsAttention(this.#copy.site); }
 
   /** Why the state is not current. */
   get cause() {
-    if (this.#connected) return causeOf(this.#direct);
-    if (this.#hub.status !== 'live' && this.#hub.status !== 'catching-up') return causeOf(this.#hub, 'hub');
-    const { site } = this.#copy;
-    if (!site || site.state === 'online') return 'The site does not answer.';
-    const since = site.since ? ` since ${moment(site.since, this.#hub.now())}` : '';
-    if (site.expected) return `The site has been offline${since}, as expected outside its opening hours.`;
-    if (!site.reasons?.length) return 'The hub has no current state of this site yet.';
-    return `${capital(conditionOf(site))}${site.state === 'offline' ? since : ''}. ${sentence(site.detail ?? '')}`.trim();
+    if (this.#isDirect) return causeOf(this.#direct);
+    if (!this.#hubReachable) return causeOf(this.#hub, 'hub');
+    return whySiteIsAway(this.#copy.site, this.#hub.now());
   }
 
-  /** Which of the two the operator is looking at, and why there may be no buttons. */
+  /** Which source the operator is looking at, and why there may be no buttons. */
   get path() {
     if (this.missing) return '';
-    if (this.#connected) {
+    if (this.#isDirect) {
       const capped = isOperator(this.#hub) && !isOperator(this.#direct);
       return `Direct connection to the site.${capped ? ' No buttons: its max_role lets the hub’s users only look.' : ''}`;
     }
-    if (this.#source !== this.#hub) return 'This is what the site last said. Connecting again…';
-    const hubAway = !this.#hub.transport;
-    return `This is the hub’s read-only copy. ${(!hubAway && sentence(this.#direct.problem)) || 'Connecting to the site…'}`;
+    if (!this.#showsCopy) return 'This is what the site last said. Connecting again…';
+    // Without the hub every attempt fails, and the banner says why.
+    const problem = this.#hub.transport ? sentence(this.#direct.problem) : '';
+    return `This is the hub’s read-only copy. ${problem || 'Connecting to the site…'}`;
   }
 
   /** Where the site's past is read. A gateway that cannot be asked over the connection leaves only the hub. @returns {Archive} */
   get archive() {
-    if (!this.canGet) return { client: this.#hub, site: this.#name, fetch: (path) => this.#hub.fetch(path) };
+    if (!this.canGet) return httpArchive(this.#hub, this.#name);
     const direct = this.#direct;
     return { client: direct, site: '', fetch: (path) => direct.get(path) };
   }
@@ -142,13 +131,13 @@ export class RemoteSite {
 
   /** @type {Client['on']} */
   on(name, listener) {
-    const life = new AbortController();
-    this.#listeners.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail), life);
-    return () => life.abort();
+    const call = (/** @type {Event} */ event) => listener(/** @type {CustomEvent} */ (event).detail);
+    this.#listeners.addEventListener(name, call);
+    return () => this.#listeners.removeEventListener(name, call);
   }
 
   /** @type {Client['command']} */
-  command(name, args) { return this.#direct.command(name, args); }
+  command(name, args, options) { return this.#direct.command(name, args, options); }
 
   /** @type {Client['typing']} */
   typing(room, active) { this.#direct.typing(room, active); }
@@ -162,100 +151,87 @@ export class RemoteSite {
   /** A site's HTTP routes are out of reach. @type {Client['fetch']} */
   fetch(path, init) { return this.#hub.fetch(path, init); }
 
-  close() {
-    this.#closed = true;
-    clearTimeout(this.#reopenTimer);
-    this.#direct.close();
+  close() { this.#connection.close(); }
+
+  get #direct() { return this.#connection.client; }
+  get #showsCopy() { return this.#source === this.#hub; }
+  get #isDirect() { return this.#source === this.#direct && this.#direct.transport !== null; }
+  get #hubReachable() { return this.#hub.status === 'live' || this.#hub.status === 'catching-up'; }
+
+  /** Whether the hub's copy follows the site, as far as anything shows. */
+  get #siteInTouch() { return this.#copy.siteOnline && !this.#connection.siteMayBeGone; }
+
+  /** @param {Occasions['change']} detail */
+  #hubChanged({ changes, source }) {
+    const own = this.#copy.apply(changes);
+    if (this.#showsCopy) this.#publish({ changes: own, source });
+    if (own.length > 0 || changes.some(({ entity }) => entity === `site/${this.#name}`)) this.#update();
   }
 
-  get #connected() { return this.#source === this.#direct && this.#direct.transport !== null; }
-  get #siteOnline() { return this.#copy.site?.state === 'online'; }
-
-  #openDirect() {
-    const direct = this.#dial();
-    let [wasLive, lastCode] = [false, ''];
-    direct.on('change', (detail) => direct === this.#source && this.#tell(detail));
-    direct.on('status', (status) => {
-      const code = direct.problemCode === lastCode ? '' : direct.problemCode;
-      if (status === 'live') this.#lostAt = 0;
-      else if (wasLive || code === GATEWAY_SILENT) this.#lostAt = this.#hub.now();
-      if (code === GATEWAY_ANSWERED) this.#trustAnswer(direct);
-      [wasLive, lastCode] = [status === 'live', direct.problemCode];
-      this.#update();
+  /** @param {Client} direct */
+  #listenToDirect(direct) {
+    direct.on('change', (detail) => {
+      if (direct === this.#source) this.#publish(detail);
     });
-    this.#forward(direct);
-    return direct;
-  }
-
-  /** The answer is seconds old by the time that the attempt fails, so the next attempt gets a moment to contradict it. @param {Client} direct */
-  #trustAnswer(direct) {
-    setTimeout(() => {
-      if (direct.problemCode !== GATEWAY_ANSWERED) return;
-      this.#lostAt = 0;
-      this.#update();
-    }, MARGIN_MS);
+    this.#passOnEvents(direct);
   }
 
   /** @param {Client} client */
-  #forward(client) {
-    for (const occasion of /** @type {const} */ (['typing', 'recovered', 'skipped'])) {
-      client.on(occasion, (detail) => client === this.#source && this.#emit(occasion, detail));
+  #passOnEvents(client) {
+    for (const name of /** @type {const} */ (['typing', 'recovered', 'skipped'])) {
+      client.on(name, (detail) => {
+        if (client === this.#source) this.#emit(name, detail);
+      });
     }
   }
 
   #update() {
-    if (this.#siteOnline && this.#lastHeard() > this.#lostAt + MARGIN_MS) this.#lostAt = 0;
-    this.#follow(this.#newestSource());
-    const summary = JSON.stringify([this.status, this.transport, this.problem, this.notices, this.cause, this.path]);
-    if (summary !== this.#announced) {
-      this.#announced = summary;
+    if (this.#copy.siteOnline) this.#connection.noteContact(this.#copy.lastContactAt);
+    this.#show(this.#chooseSource());
+    const summary = JSON.stringify([this.status, this.transport, this.problem, this.notices, this.cause, this.path, this.welcome?.role]);
+    if (summary !== this.#lastSummary) {
+      this.#lastSummary = summary;
       this.#emit('status', this.status);
     }
-    this.#tendDirect();
+    this.#connection.keepOpen(!this.missing);
   }
 
-  /** A site turns online only when the hub has caught up with it. */
-  #lastHeard() { return Math.max(this.#copy.heardAt, this.#copy.site?.since ?? 0); }
-
-  #newestSource() {
-    const [hub, held] = [this.#hub, this.#source];
+  #chooseSource() {
     if (this.#direct.status === 'live') return this.#direct;
-    if (held === hub || held.status === 'catching-up') return held;
+    if (this.#showsCopy || this.#source.status === 'catching-up') return this.#source;
+    return this.#copyMayReplace(this.#source) ? this.#hub : this.#source;
+  }
+
+  /** @param {Client} lost a direct connection that is no longer live */
+  #copyMayReplace(lost) {
     const { site } = this.#copy;
-    if (!site) return hub.status === 'live' ? hub : held;
-    const cameBack = this.#siteOnline && (site.since ?? 0) - hub.now() > held.currentAt - held.now() + MARGIN_MS;
-    const order = this.#copy.compare(held);
-    const copyIsLive = hub.status === 'live' && this.#siteOnline && !this.#lostAt;
-    return order === 'ahead' || (copyIsLive && (order === 'level' || cameBack)) ? hub : held;
+    const hubLive = this.#hub.status === 'live';
+    if (!site) return hubLive;
+    const order = this.#copy.compareWith(lost);
+    if (order === 'newer') return true;
+    if (!hubLive || !this.#siteInTouch) return false;
+    // A site turns online only once the hub has caught up with it. Ages are compared, since the two clocks may differ.
+    const onlineFor = this.#hub.now() - (site.since ?? 0);
+    const lostFor = lost.now() - lost.currentAt;
+    return order === 'same' || onlineFor + MARGIN_MS < lostFor;
   }
 
-  /** @param {Client} source */
-  #follow(source) {
-    const moved = source !== this.#source;
+  /** Tells the page of every entity anew, if the source or the trust in it has changed. @param {Client} source */
+  #show(source) {
+    const switched = source !== this.#source;
     this.#source = source;
-    const allUnconfirmed = !this.#connected && this.#copy.site !== undefined && !this.#siteOnline;
-    if (!moved && allUnconfirmed === this.#allUnconfirmed) return;
+    const allUnconfirmed = !this.#isDirect && this.#copy.site !== undefined && !this.#copy.siteOnline;
+    if (!switched && allUnconfirmed === this.#allUnconfirmed) return;
     this.#allUnconfirmed = allUnconfirmed;
-    const next = source === this.#hub ? this.#copy.entities : source.entities;
+    const next = this.#showsCopy ? this.#copy.entities : source.entities;
     const names = new Set([...this.entities.keys(), ...next.keys()]);
-    this.#tell({ changes: [...names].map((entity) => ({ entity, before: this.entities.get(entity), after: next.get(entity) })), source: 'snapshot' });
-    if (moved) this.#emit('recovered', { by: 'snapshot', count: next.size, reason: source === this.#hub ? 'from_the_hub' : 'from_the_site' });
+    const changes = [...names].map((entity) => ({ entity, before: this.entities.get(entity), after: next.get(entity) }));
+    this.#publish({ changes, source: 'snapshot' });
+    if (switched) this.#emit('recovered', { by: 'snapshot', count: next.size, reason: this.#showsCopy ? 'from_the_hub' : 'from_the_site' });
   }
 
-  /** A refused connection is final, but the token may be given the site again, and a forgotten site may return. */
-  #tendDirect() {
-    const ended = this.#direct.status === 'refused' || this.#direct.status === 'closed';
-    if (this.missing && !ended) this.#direct.close();
-    if (!ended || this.missing || this.#closed || this.#reopenTimer) return;
-    this.#reopenTimer = setTimeout(() => {
-      this.#reopenTimer = undefined;
-      this.#direct = this.#openDirect();
-      this.#update();
-    }, REOPEN_MS);
-  }
-
-  /** @param {{changes: Change[], source: Occasions['change']['source']}} detail */
-  #tell(detail) {
+  /** @param {Occasions['change']} detail */
+  #publish(detail) {
     if (detail.changes.length === 0) return;
     for (const { entity, after } of detail.changes) {
       if (after) this.entities.set(entity, after);
@@ -271,9 +247,18 @@ export class RemoteSite {
   /** @param {string} id */
   #isUnconfirmed(id) {
     if (this.#allUnconfirmed) return true;
-    return this.#source === this.#hub ? this.#copy.isUnconfirmed(id) : this.#source.unconfirmed.has(id);
+    return this.#showsCopy ? this.#copy.isUnconfirmed(id) : this.#source.unconfirmed.has(id);
   }
 
   /** @param {keyof Occasions} name @param {unknown} detail */
   #emit(name, detail) { this.#listeners.dispatchEvent(new CustomEvent(name, { detail })); }
+}
+
+/** @param {Device | undefined} site as the hub has it @param {number} now */
+function whySiteIsAway(site, now) {
+  if (!site || site.state === 'online') return 'The site does not answer.';
+  const since = site.since ? ` since ${moment(site.since, now)}` : '';
+  if (site.expected) return `The site has been offline${since}, as expected outside its opening hours.`;
+  if (!site.reasons?.length) return 'The hub has no current state of this site yet.';
+  return `${capital(conditionOf(site))}${site.state === 'offline' ? since : ''}. ${sentence(site.detail ?? '')}`.trim();
 }

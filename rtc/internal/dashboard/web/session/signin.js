@@ -1,99 +1,125 @@
-// Signing in. A link carries its secret in the fragment, which no server or log ever sees.
+// Decides whom a page is signed in as: by its link, by an earlier visit, or by the form.
+// A link is checked before anything is stored, and takes nobody's place unless the person at the screen says so.
 
-import { find, make, onPress, showText } from '../base/dom.js';
 import { toast } from '../base/toast.js';
-import { messageOf, okReply } from '../logic/replies.js';
+import { messageOf } from '../logic/replies.js';
+import { SignInScreen } from '../views/signin.js';
+import { BadLink, check, endToken, linkIn, parsePasted, redeem } from './links.js';
+import { SignInStore } from './storage.js';
 
-const ROOT = new URL('..', import.meta.url).pathname;
-// Gateways behind one proxy share an origin, and with it the storage. None may be sent another's token.
-const KEY = ROOT === '/' ? 'siterelay.token' : `siterelay.token ${ROOT}`;
-// A tab keeps its own token, so two colleagues can share a browser. A new tab, or a reboot, takes the latest.
-const STORES = /** @type {const} */ (['sessionStorage', 'localStorage']);
-const TOKEN = /^[\w.~+/=-]+$/;
+/** @import { Link, Person } from './links.js' */
+/** @import { SignIn, Slot } from './storage.js' */
 
-/** Storage may be forbidden, and the page then works until it is closed. @template T @param {(store: Storage) => T} use */
-function inEachStore(use) {
-  return STORES.map((name) => {
-    try {
-      return use(globalThis[name]);
-    } catch {
-      return null;
-    }
-  });
-}
+const RETRY_MS = 2000;
 
-/** Gives the token for a link's fragment. @param {URLSearchParams} fragment */
-async function redeem(fragment) {
-  let token = fragment.get('token') ?? '';
-  if (fragment.has('invite')) {
-    const body = JSON.stringify({ invitation: fragment.get('invite') });
-    const reply = await okReply(fetch('v1/signin', { method: 'POST', headers: { 'Content-Type': 'application/json' }, body }));
-    ({ token } = await reply.json());
+export class SignInFlow {
+  store = new SignInStore(new URL('..', import.meta.url).pathname);
+  #slot;
+  #screen;
+
+  /** @param {Slot} slot */
+  constructor(slot) {
+    this.#slot = slot;
+    this.#screen = new SignInScreen(slot === 'wall');
   }
-  if (!TOKEN.test(token)) throw new Error('That is not a sign-in link or a token.');
-  inEachStore((store) => store.setItem(KEY, token));
-  return token;
-}
 
-/** @param {string} hash */
-function secretIn(hash) {
-  const fragment = new URLSearchParams(hash.slice(1));
-  return fragment.has('token') || fragment.has('invite') ? fragment : null;
-}
-
-/** Resolves with a token: from the link, from an earlier visit, or from the form. @returns {Promise<string>} */
-export async function signIn() {
-  addEventListener('hashchange', () => secretIn(location.hash) && location.reload());
-  const held = inEachStore((store) => store.getItem(KEY)).find(Boolean);
-  const secret = secretIn(location.hash);
-  if (!secret) return held || askForToken('');
-  const link = location.href;
-  history.replaceState(null, '', location.pathname + location.search);
-  try {
-    return await redeem(secret);
-  } catch (error) {
-    // A kiosk opens its used invitation at every boot.
-    if (held) toast(`You are still signed in as before. ${messageOf(error)}`);
-    return held || askForToken(messageOf(error), link);
-  }
-}
-
-/** Shows the form in place of the page. @param {string} complaint @returns {Promise<string>} */
-function askForToken(complaint, link = '') {
-  const field = make('input', '');
-  const error = make('p', 'error');
-  const button = make('button', 'primary', 'Sign in');
-  Object.assign(field, { id: 'secret', type: 'password', autocomplete: 'off', value: link });
-  error.setAttribute('role', 'alert');
-  showText(error, complaint);
-  const form = make('main', 'signin', make('form', '',
-    Object.assign(make('img', ''), { src: 'icon.svg', alt: '' }),
-    make('h1', '', 'Sign in to siterelay'),
-    make('p', 'quiet', 'Open the link or scan the code that your admin gave you, or paste it here.'),
-    make('label', '', 'Sign-in link or token', field), error, button));
-  find('#page').hidden = true;
-  document.body.prepend(form);
-  return new Promise((resolve) => {
-    onPress(button, async () => {
-      const text = field.value.trim();
-      try {
-        resolve(await redeem(secretIn(text.replace(/^[^#]*/, '')) ?? new URLSearchParams({ token: text })));
-        form.remove();
-      } catch (failure) {
-        showText(error, messageOf(failure));
-      }
+  /** @returns {Promise<SignIn>} */
+  async start() {
+    // A link that differs from the open page only in its fragment loads nothing by itself.
+    addEventListener('hashchange', () => {
+      if (linkIn(location.hash.slice(1))) location.reload();
     });
-  });
+    const link = linkIn(location.hash.slice(1));
+    if (!link) return this.store.resume(this.#slot) ?? this.askForToken('');
+    history.replaceState(null, '', location.pathname + location.search);
+    try {
+      return await this.#follow(link);
+    } catch (error) {
+      // A kiosk opens its used invitation at every boot.
+      const held = this.store.resume(this.#slot);
+      if (!held) return await this.askForToken(messageOf(error));
+      toast(`You are still signed in as before. ${messageOf(error)}`);
+      return held;
+    } finally {
+      this.#screen.remove();
+    }
+  }
+
+  /** Shows the form until it is given a link or token that works. @param {string} reason @returns {Promise<SignIn>} */
+  async askForToken(reason) {
+    const signIn = await this.#screen.askForSecret(reason, async (text) => {
+      const link = parsePasted(text);
+      const { name } = await check(link);
+      return this.store.add(await redeem(link), name);
+    });
+    this.store.remember(this.#slot, signIn);
+    return this.store.keepInTab(this.#slot, signIn);
+  }
+
+  /** Goes on while the form is shown, since a token that is not ended would still work for whoever has copied it. @param {string[]} tokens */
+  async endTokens(tokens) {
+    const warn = (/** @type {string} */ problem) => this.#screen.setStatus(
+      `You are signed out of this browser, but the gateway has not ended the sign-in yet. ${problem} Still trying.`);
+    await untilAnswered(() => Promise.all(tokens.map(endToken)), warn);
+    this.#screen.setStatus('');
+  }
+
+  /** @param {Link} link @returns {Promise<SignIn>} */
+  async #follow(link) {
+    const person = await this.#ask(() => check(link));
+    if (this.#slot === 'wall') return this.#signInWall(link, person);
+
+    const own = this.store.ofTab('person');
+    const inTab = await this.#someoneElse(own, person);
+    if (own && inTab) {
+      const switching = await this.#screen.askToSwitch(inTab, person);
+      if (!switching) return own;
+    }
+    const signIn = await this.#redeem(link, person);
+    const remembered = this.store.remembered('person');
+    const inNewTabs = remembered?.token === own?.token ? null : await this.#someoneElse(remembered, person);
+    const remember = () => this.store.remember('person', signIn);
+    if (!inNewTabs) remember();
+    // A token's link can be opened again. An invitation's sign-in would end with the tab.
+    else if ('invitation' in link) this.#screen.offerToRemember(inNewTabs, person, remember);
+    else toast(`You are ${person.name} in this tab only. New tabs open as ${inNewTabs.name}.`);
+    return signIn;
+  }
+
+  /** Nobody stands at a wall to be asked, so it has a slot of its own, and takes no person's. @param {Link} link @param {Person} person */
+  async #signInWall(link, person) {
+    const signIn = await this.#redeem(link, person);
+    this.store.remember('wall', signIn);
+    if (!this.store.remembered('person')) this.store.remember('person', signIn);
+    return signIn;
+  }
+
+  /** @param {Link} link @param {Person} person */
+  async #redeem(link, person) {
+    const token = await this.#ask(() => redeem(link));
+    return this.store.keepInTab(this.#slot, this.store.add(token, person.name));
+  }
+
+  /** Whose a stored sign-in is, if it still works and is not this person's with this role. @param {SignIn | null} signIn @param {Person} person */
+  async #someoneElse(signIn, person) {
+    if (!signIn) return null;
+    const holder = await this.#ask(() => check({ token: signIn.token })).catch(() => null);
+    return holder?.name === person.name && holder?.role === person.role ? null : holder;
+  }
+
+  /** A display may boot before its gateway is ready, and nobody is there to try again. @template T @param {() => Promise<T>} request */
+  #ask(request) { return untilAnswered(request, (problem) => this.#screen.showWaiting(problem)); }
 }
 
-/** For when the gateway refuses the token that the page has. */
-export async function signInAgain() {
-  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
-  await askForToken('Your sign-in has expired, was revoked or is not valid here. Ask your admin for a new link.');
-  location.reload();
-}
-
-export function signOut() {
-  inEachStore((store) => store.removeItem(KEY));
-  location.reload();
+/** Repeats a request until it succeeds or is refused. @template T @param {() => Promise<T>} request @param {(problem: string) => void} onFailure */
+async function untilAnswered(request, onFailure) {
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      if (error instanceof BadLink) throw error;
+      onFailure(messageOf(error));
+    }
+    await new Promise((resolve) => { setTimeout(resolve, RETRY_MS); });
+  }
 }

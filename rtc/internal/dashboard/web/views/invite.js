@@ -1,47 +1,105 @@
 // The dialog in which an admin invites a colleague.
 
-import { find, onPress, setText, show, showText } from '../base/dom.js';
+import { Dialog } from '../base/dialog.js';
+import { button, make } from '../base/dom.js';
+import { FieldError, Form } from '../base/form.js';
 import { messageOf, okReply } from '../logic/replies.js';
 import { moment } from '../logic/time.js';
 
-/** @import { Client } from '../client/siterelay.d.ts' */
+/**
+ * @typedef {object} Invitation The reply of POST /v1/invitations.
+ * @property {string} url
+ * @property {string} qr
+ * @property {string} name As the gateway spells it, which for a name in use may not be as it was typed.
+ * @property {string} role
+ * @property {boolean} another_device
+ * @property {number} expires
+ * @property {number} [access_expires]
+ */
 
-/** @param {Client} client */
-export function setUpInvite(client) {
-  const dialog = find('#invite', HTMLDialogElement);
-  const name = find('#invite-name', HTMLInputElement);
-  const link = find('#invite-link', HTMLInputElement);
-  const code = find('#invite-qr', HTMLImageElement);
+const MAX_NAME = 64;
+/** @type {[string, string][]} The first is the default. */
+const ROLES = [
+  ['operator', 'Operator: also notes, incidents, maintenance'],
+  ['viewer', 'Viewer: only looks'],
+  ['admin', 'Admin: everything, and invites others'],
+];
 
-  find('#open-invite').addEventListener('click', () => {
-    name.value = '';
-    showText(find('#invite-error'), '');
-    show(find('#invite-form'), true);
-    show(find('#invitation'), false);
-    dialog.showModal();
-    name.focus();
+export class InviteDialog extends Dialog {
+  #form = new Form({
+    fields: [
+      { name: 'name', label: 'Their name, as others will see it', required: 'Give their name.', check: checkName },
+      { name: 'role', label: 'Role', options: ROLES },
+    ],
+    submit: 'Create invitation',
+    onSubmit: ({ name, role }) => this.#invite(name, role, false),
   });
-  dialog.addEventListener('close', () => {
-    link.value = '';
-    code.removeAttribute('src');
-  });
-  link.addEventListener('focus', () => link.select());
 
-  onPress(find('#invite-create'), async () => {
-    if (!name.reportValidity()) return;
-    const guest = { name: name.value.trim(), role: find('#invite-role', HTMLSelectElement).value };
+  /** Offered once the gateway has said that the name is in use. */
+  #samePerson = button('same-person', 'It is the same person: add a device', async () => {
+    const { name, role } = this.#form.values;
+    await this.#invite(name, role, true).catch((error) => this.#form.showError(error));
+  });
+
+  mount() {
+    this.showDialog({ title: 'Invite a colleague' }, this.#form.element);
+    this.listen(this.#form.control('name'), 'input', () => this.#samePerson.remove());
+  }
+
+  /** @param {string} name @param {string} role @param {boolean} anotherDevice */
+  async #invite(name, role, anotherDevice) {
+    let failure = 'The dialog was closed before the link came. Invite them again.';
     try {
-      const reply = await okReply(client.fetch('/v1/invitations', { method: 'POST', body: JSON.stringify(guest) }), client);
-      const { url, qr, expires } = await reply.json();
-      link.value = new URL(url.replace(/^\//, './'), location.href).href;
-      code.src = qr;
-      const until = moment(new Date(expires).getTime(), client.now());
-      setText(find('#invite-terms'), `Let ${guest.name} scan this, or send the link. It works once, until ${until}.`);
-      show(find('#invite-form'), false);
-      show(find('#invitation'), true);
-      link.focus();
+      const invitation = await this.#request(name, role, anotherDevice);
+      if (this.isConnected) return this.#showInvitation(invitation);
     } catch (error) {
-      showText(find('#invite-error'), messageOf(error));
+      if (this.isConnected) throw error;
+      failure = messageOf(error);
     }
-  });
+    this.app.actions.restore([{ label: `Invite ${name}`, failure: `Not done. ${failure}` }]);
+  }
+
+  /** @param {string} name @param {string} role @param {boolean} anotherDevice @returns {Promise<Invitation>} */
+  async #request(name, role, anotherDevice) {
+    const { server } = this.app;
+    const body = JSON.stringify({ name, role, another_device: anotherDevice });
+    const request = server.fetch('/v1/invitations', { method: 'POST', body });
+    const refusal = await request.then((reply) => reply.clone().json()).then(({ error }) => error, () => null);
+    if (refusal?.code === 'name_in_use') {
+      this.#form.element.append(this.#samePerson);
+      throw new FieldError('name', refusal.message);
+    }
+    return (await okReply(request, server)).json();
+  }
+
+  /** @param {Invitation} invitation */
+  #showInvitation(invitation) {
+    const link = make('input', { class: 'invite-link', readonly: '' });
+    // A gateway that does not know its own address gives only the path.
+    link.value = new URL(invitation.url.replace(/^\//, './'), location.href).href;
+    link.addEventListener('focus', () => link.select());
+    this.#form.element.replaceWith(make('div', 'invitation',
+      make('p', 'invite-terms', termsOf(invitation, this.app.server.now())),
+      make('img', { class: 'invite-qr', src: invitation.qr, alt: 'QR code of the invitation link' }),
+      make('label', '', 'Link', link)));
+    link.focus();
+  }
+}
+
+customElements.define('invite-dialog', InviteDialog);
+
+/** `maxlength` would count an emoji or a rare Chinese character twice. @param {string} name */
+function checkName(name) {
+  return [...name].length > MAX_NAME ? `A name has at most ${MAX_NAME} characters.` : undefined;
+}
+
+/** @param {Invitation} invitation @param {number} now */
+function termsOf(invitation, now) {
+  const { name, role, expires } = invitation;
+  const article = role === 'viewer' ? 'a' : 'an';
+  return [
+    invitation.another_device && `${name} is already signed in elsewhere: this adds a device for the same person.`,
+    `Let ${name} scan this, or send the link. It signs them in as ${article} ${role}. It works once, until ${moment(expires, now)}.`,
+    invitation.access_expires && `Their access ends at ${moment(invitation.access_expires, now)}.`,
+  ].filter(Boolean).join(' ');
 }

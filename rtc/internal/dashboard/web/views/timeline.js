@@ -1,105 +1,120 @@
-// A room's timeline: its history from the gateway, with live events added as they come.
+// The timeline of a device or of the site's note: what changed, when, and who did it.
 
-import { find, make, onPress, setChildren, show, showText } from '../base/dom.js';
+import { button, make, setChildren, show, showText } from '../base/dom.js';
 import { icon } from '../base/icons.js';
+import { View } from '../base/view.js';
+import { RoomHistory } from '../logic/history.js';
 import { messageOf } from '../logic/replies.js';
-import { isSitesOwn, tell } from '../logic/story.js';
 import { moment } from '../logic/time.js';
 import { archiveOf, ask, idIn } from '../session/archive.js';
 
-/** @import { Client, RelayEvent } from '../client/siterelay.d.ts' */
-/** @import { Archive } from '../session/archive.js' */
+/** @import { App } from '../base/app.js' */
+/** @import { Occasions } from '../client/siterelay.d.ts' */
+/** @import { Line } from '../logic/event-lines.js' */
 
-const PAGE = 30;
-
-export class Timeline {
-  #client;
-  #repaint;
-  #day = 0;
-  #view;
+export class Timeline extends View {
+  #room;
+  /** One history keeps to one archive, since a hub and its site number their events differently. */
+  #archive = archiveOf(this.app.client);
+  #history = this.#newHistory();
   /** @type {(() => void)[]} */ #subscriptions = [];
+  #error = '';
+  /** The day on which the list was last drawn, or empty once it has changed. After midnight, its times need their date. */
+  #drawnOn = '';
 
-  /** @param {Client} client @param {() => void} repaint */
-  constructor(client, repaint) {
-    this.#client = client;
-    this.#repaint = repaint;
-    this.#view = emptyView('', archiveOf(client));
-    client.on('recovered', () => archiveOf(client).client !== this.#view.archive.client && this.open(this.#view.room));
-    onPress(find('#earlier'), () => {
-      this.#view.limit += PAGE;
-      return this.#load(this.#view.events.at(-1)?.seq);
-    });
+  #list = make('ol', 'timeline');
+  #state = make('p', 'timeline-state quiet');
+  #earlier = button('earlier plain', 'Show earlier', () => this.#load((history) => history.showEarlier()));
+
+  /** @param {App} app @param {string} room */
+  constructor(app, room) {
+    super(app);
+    this.#room = room;
   }
 
-  /** A view keeps to one archive, since a hub and its site number their events differently. @param {string} room */
-  open(room) {
-    const archive = archiveOf(this.#client);
-    const entities = ['device', 'note'].map((type) => `${type}/${idIn(archive, room)}`);
-    this.#view = emptyView(room, archive);
-    for (const unsubscribe of this.#subscriptions) unsubscribe();
-    this.#subscriptions = [
-      archive.client.on('change', ({ changes, source }) => {
-        const events = changes.flatMap(({ entity, event }) => (event && source !== 'snapshot' && entities.includes(entity) ? [event] : []));
-        if (events.length === 0) return;
-        this.#add(events);
-        this.#repaint();
-        // The device may not have existed when its history was asked for.
-        if (this.#view.error) this.#load();
-      }),
-      // A snapshot skips events, and may be of another history altogether.
-      archive.client.on('recovered', ({ by }) => (by === 'snapshot' || this.#view.error) && this.open(room)),
-    ];
-    if (archive.client.welcome) this.#load();
+  mount() {
+    const { client } = this.app;
+    this.append(make('section', '', make('h3', '', 'Timeline'), this.#list, this.#state, this.#earlier));
+    this.onRemove(client.on('recovered', () => {
+      if (archiveOf(client).client !== this.#archive.client) this.#startOver();
+    }));
+    this.onRemove(() => this.#unsubscribe());
+    this.#startOver();
   }
 
   paint() {
-    const view = this.#view;
-    const now = view.archive.client.now();
-    // After midnight, yesterday's times need their date.
-    const day = new Date(now).getDate();
-    if (!view.changed && day === this.#day) return;
-    view.changed = false;
-    this.#day = day;
-    const events = view.events.filter(isSitesOwn);
-    const items = events.flatMap((event, index) => {
-      const previous = events.find((other, i) => i > index && other.entity === event.entity);
-      return tell(event, previous).map(({ text, quote, standing, at = event.at }) => {
-        const item = make('li', '', standing ? icon(standing) : make('span', 'dot'),
-          make('div', '', text, quote ? make('blockquote', '', quote) : ''), make('time', '', moment(at, now)));
-        if (standing) item.dataset.standing = standing;
-        return item;
-      });
-    });
-    setChildren(find('#timeline'), items);
-    showText(find('#timeline-state'), view.error || (view.loaded && items.length === 0 ? 'Nothing yet.' : ''));
-    show(find('#earlier'), view.more);
+    const now = this.#archive.client.now();
+    const today = new Date(now).toDateString();
+    if (this.#drawnOn === today) return;
+    this.#drawnOn = today;
+    const { lines, loaded, hasEarlier } = this.#history;
+    setChildren(this.#list, lines.map((line) => itemOf(line, now)));
+    showText(this.#state, this.#error || (loaded && lines.length === 0 ? 'Nothing yet.' : ''));
+    show(this.#earlier, hasEarlier);
   }
 
-  /** @param {RelayEvent[]} events */
-  #add(events) {
-    const view = this.#view;
-    const bySeq = new Map([...view.events, ...events].map((event) => [event.seq, event]));
-    view.more ||= bySeq.size > view.limit;
-    view.events = [...bySeq.values()].sort((a, b) => b.seq - a.seq).slice(0, view.limit);
-    view.changed = true;
+  #startOver() {
+    this.#unsubscribe();
+    this.#archive = archiveOf(this.app.client);
+    this.#history = this.#newHistory();
+    this.#error = '';
+    this.#redraw();
+    const { client } = this.#archive;
+    this.#subscriptions = [
+      client.on('change', (detail) => this.#takeChanges(detail)),
+      client.on('recovered', ({ by }) => {
+        // A snapshot skips events, and may be of another log altogether.
+        if (by === 'snapshot' || this.#error) this.#startOver();
+      }),
+    ];
+    if (client.welcome) this.#load((history) => history.load());
   }
 
-  /** @param {number} [before] */
-  async #load(before) {
-    const view = this.#view;
-    try {
-      const query = { device: idIn(view.archive, view.room), limit: PAGE, ...(before && { before }) };
-      const { events, more } = await (await ask(view.archive, '/v1/history', query)).json();
-      Object.assign(view, { more, loaded: true, error: '' });
-      if (view === this.#view) this.#add(events ?? []);
-    } catch (error) {
-      Object.assign(view, { error: `No history. ${messageOf(error)}`, changed: true });
-    }
-    this.#repaint();
+  #unsubscribe() {
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+  }
+
+  #newHistory() {
+    const archive = this.#archive;
+    return new RoomHistory(async (page) => {
+      const reply = await ask(archive, '/v1/history', { device: idIn(archive, this.#room), ...page }, this.signal);
+      return reply.json();
+    }, () => this.#redraw());
+  }
+
+  /** @param {Occasions['change']} detail */
+  #takeChanges({ changes, source }) {
+    if (source === 'snapshot') return;
+    const id = idIn(this.#archive, this.#room);
+    const own = changes.filter(({ entity }) => entity === `device/${id}` || entity === `note/${id}`);
+    const events = own.flatMap(({ event }) => event ?? []);
+    if (events.length === 0) return;
+    this.#history.addLive(events);
+    // The device may not have existed when its history was asked for.
+    if (this.#error) this.#load((history) => history.load());
+  }
+
+  /** @param {(history: RoomHistory) => Promise<void>} read */
+  async #load(read) {
+    const history = this.#history;
+    const error = await read(history).then(() => '', (failure) => `No history. ${messageOf(failure)}`);
+    if (history !== this.#history) return;
+    this.#error = error;
+    this.#redraw();
+  }
+
+  #redraw() {
+    this.#drawnOn = '';
+    this.app.repaint();
   }
 }
 
-/** `events` are the newest `limit`, newest first. @param {string} room @param {Archive} archive */
-function emptyView(room, archive) {
-  return { room, archive, events: /** @type {RelayEvent[]} */ ([]), limit: PAGE, more: false, loaded: false, error: '', changed: true };
+customElements.define('room-timeline', Timeline);
+
+/** @param {Line & {at: number}} line @param {number} now */
+function itemOf({ text, quote, standing, at }, now) {
+  return make('li', standing ? { 'data-standing': standing } : '',
+    standing ? icon(standing) : make('span', 'dot'),
+    make('div', '', text, quote ? make('blockquote', '', quote) : ''),
+    make('time', '', moment(at, now)));
 }

@@ -1,100 +1,128 @@
-// The uptime dialog. The gateway does the arithmetic.
+// The uptime dialog. The gateway does the arithmetic, and knows where the site's days begin.
 
-import { find, make, onPress, setText, showText } from '../base/dom.js';
+import { Dialog } from '../base/dialog.js';
+import { button, make, setText, show, showText } from '../base/dom.js';
+import { distinctNamer } from '../logic/names.js';
+import { percent } from '../logic/percent.js';
 import { messageOf } from '../logic/replies.js';
-import { DAY, duration, percent } from '../logic/time.js';
+import { DAY, duration } from '../logic/time.js';
 import { archiveOf, ask } from '../session/archive.js';
 import { BUCKETS } from './strip.js';
 
-/** @import { Client } from '../client/siterelay.d.ts' */
+/** @typedef {{site?: string, group?: string, uptime: number | null, ms?: Record<string, number>}} Totals */
+/** @typedef {{timezone?: string, groups?: Totals[], devices?: (Totals & {id: string, name?: string})[]}} Report */
 
-/** @typedef {{id?: string, site?: string, name?: string, group?: string, uptime: number | null, ms?: Record<string, number>}} Entry */
-
-const COLUMNS = Object.keys(BUCKETS);
 const MAX_ROWS = 200;
+const CHOSEN_DAYS = '';
+/** By the number of days. */
+const PERIODS = [['1', 'Last 24 hours'], ['7', 'Last 7 days'], ['30', 'Last 30 days'], [CHOSEN_DAYS, 'Choose days…']];
+// Time for the browser to have started the download.
+const KEEP_DOWNLOAD_MS = 60000;
 
-/** @param {Client} client */
-export function setUpUptime(client) {
-  const period = find('#period', HTMLSelectElement);
-  const [first, last] = ['#first-day', '#last-day'].map((selector) => find(selector, HTMLInputElement));
-  const state = find('#uptime-state');
-  let loads = 0;
+export class UptimeDialog extends Dialog {
+  #period = make('select', { 'aria-label': 'Period' }, ...PERIODS.map(([value, label]) => make('option', { value }, label)));
+  #firstDay = make('input', { 'type': 'date', 'aria-label': 'First day' });
+  #lastDay = make('input', { 'type': 'date', 'aria-label': 'Last day' });
+  #zone = make('span', 'zone quiet');
+  #days = make('span', 'days', this.#firstDay, ' to ', this.#lastDay, this.#zone);
+  #state = make('p', { class: 'uptime-state', role: 'status' });
+  #tables = make('div', { 'class': 'uptime-tables scrolls', 'tabindex': 0, 'role': 'group', 'aria-label': 'Uptime by group and device' });
+  /** Aborted when another period is chosen. */ #loading = new AbortController();
 
-  /** A period that ends now has no `to`, since the gateway knows its own time best. @param {number} now @returns {Record<string, number>} */
-  const range = (now) => {
-    if (period.value) return { from: Math.max(0, now - Number(period.value) * DAY) };
-    const [from, end] = [first, last].map(({ value }) => new Date(`${value}T00:00`));
-    // By the calendar, since a day is not always 24 hours long.
-    end.setDate(end.getDate() + 1);
-    if (!(from < end)) throw new Error('Choose a first day, and a last day that is not before it.');
-    return { from: from.getTime(), to: end.getTime() };
-  };
+  mount() {
+    const { client } = this.app;
+    this.#period.value = '7';
+    for (const control of [this.#period, this.#firstDay, this.#lastDay]) this.listen(control, 'change', () => this.#load());
+    this.showDialog({ title: ['Uptime', client.welcome?.site].filter(Boolean).join(': '), wide: true },
+      make('div', 'buttons', this.#period, this.#days,
+        button('download-csv', 'Download CSV', () => this.#download('csv')),
+        button('download-json', 'JSON', () => this.#download('json'))),
+      make('p', 'quiet', 'Only time offline counts against uptime. A group adds up the time of its devices.'),
+      this.#state,
+      this.#tables);
+    this.onRemove(() => this.#loading.abort());
+    this.#load();
+  }
 
-  /** @param {'csv' | 'json'} format */
-  const request = (format) => {
-    const archive = archiveOf(client);
-    const { site } = archive;
-    return ask(archive, '/v1/uptime', { ...range(Math.round(archive.client.now())), ...(site && { site }), format });
-  };
-
-  const load = async () => {
-    const mine = ++loads;
-    find('#days').hidden = period.value !== '';
-    find('#uptime-tables').replaceChildren();
-    showText(state, 'Working it out…');
+  async #load() {
+    this.#loading.abort();
+    this.#loading = new AbortController();
+    const { signal } = this.#loading;
+    show(this.#days, this.#period.value === CHOSEN_DAYS);
+    this.#tables.replaceChildren();
+    showText(this.#state, 'Working it out…');
+    const fromHubsCopy = archiveOf(this.app.client).site !== '';
     try {
-      const copied = archiveOf(client).site !== '';
-      const report = await (await request('json')).json();
-      if (mine !== loads) return;
-      /** @type {Entry[][]} */
-      const [groups, devices] = [report.groups ?? [], report.devices ?? []];
-      const chain = client.welcome?.hub === true;
-      const grouped = chain || groups.some(({ group }) => group);
-      find('#uptime-tables').append(grouped ? table('Group', groups, chain) : '', table('Device', devices, chain));
-      const remarks = [copied && 'From the hub’s copy.', devices.length > MAX_ROWS && `The ${MAX_ROWS} lowest are shown. The downloads hold all.`];
-      showText(state, remarks.filter(Boolean).join(' '));
+      const reply = await this.#request('json', signal);
+      const report = await reply.json();
+      if (!signal.aborted) this.#showReport(report, fromHubsCopy);
     } catch (error) {
-      if (mine === loads) showText(state, messageOf(error));
+      if (!signal.aborted) showText(this.#state, messageOf(error));
     }
-  };
+  }
 
-  find('#open-uptime').addEventListener('click', () => {
-    setText(find('#uptime-title'), ['Uptime', client.welcome?.site].filter(Boolean).join(': '));
-    find('#uptime', HTMLDialogElement).showModal();
-    load();
-  });
-  for (const control of [period, first, last]) control.addEventListener('change', load);
-  for (const format of /** @type {const} */ (['csv', 'json'])) {
-    onPress(find(`#download-${format}`), async () => {
-      try {
-        const reply = await request(format);
-        download(await reply.blob(), `uptime.${format}`);
-      } catch (error) {
-        showText(state, messageOf(error));
-      }
-    });
+  /** @param {Report} report @param {boolean} fromHubsCopy */
+  #showReport(report, fromHubsCopy) {
+    const groups = report.groups ?? [];
+    const devices = report.devices ?? [];
+    const manySites = this.app.client.welcome?.hub === true;
+    const siteOf = (/** @type {Totals} */ { site }) => (manySites ? `${site} · ` : '');
+    const nameOf = distinctNamer(devices);
+    if (manySites || groups.some(({ group }) => group)) {
+      this.#tables.append(table('Group', groups, (row) => siteOf(row) + (row.group || 'No group')));
+    }
+    this.#tables.append(table('Device', devices, (row) => siteOf(row) + nameOf(row)));
+    setText(this.#zone, report.timezone ? `Time zone: ${report.timezone}` : '');
+    const remarks = [
+      fromHubsCopy && 'From the hub’s copy.',
+      devices.length > MAX_ROWS && `The ${MAX_ROWS} lowest are shown. The downloads hold all.`,
+    ];
+    showText(this.#state, remarks.filter(Boolean).join(' '));
+  }
+
+  /** It goes on if the dialog is closed meanwhile. @param {'csv' | 'json'} format */
+  async #download(format) {
+    try {
+      const reply = await this.#request(format);
+      saveFile(await reply.blob(), `uptime.${format}`);
+    } catch (error) {
+      if (this.isConnected) showText(this.#state, messageOf(error));
+      else this.app.actions.restore([{ label: 'Download uptime', failure: `Not done. ${messageOf(error)}` }]);
+    }
+  }
+
+  /** @param {'csv' | 'json'} format @param {AbortSignal} [signal] */
+  #request(format, signal) {
+    const archive = archiveOf(this.app.client);
+    const { site } = archive;
+    return ask(archive, '/v1/uptime', { ...this.#range(archive.client.now()), ...(site && { site }), format }, signal);
+  }
+
+  /** A period that ends now has no `to`, since the gateway knows its own time best. @param {number} now @returns {Record<string, string | number>} */
+  #range(now) {
+    if (this.#period.value !== CHOSEN_DAYS) return { from: Math.max(0, Math.round(now) - Number(this.#period.value) * DAY) };
+    const inOrder = this.#firstDay.valueAsNumber <= this.#lastDay.valueAsNumber;
+    if (!inOrder) throw new Error('Choose a first day, and a last day that is not before it.');
+    return { first_day: this.#firstDay.value, last_day: this.#lastDay.value };
   }
 }
 
-/** The lowest uptime first. @param {string} title @param {Entry[]} entries @param {boolean} withSites */
-function table(title, entries, withSites) {
-  const head = make('tr', '', ...[title, 'Uptime', ...COLUMNS.map((bucket) => BUCKETS[bucket])].map((text) => make('th', '', text)));
-  const rows = [...entries].sort((a, b) => (a.uptime ?? 2) - (b.uptime ?? 2)).slice(0, MAX_ROWS).map((entry) => make('tr', '',
-    Object.assign(make('th', '', withSites ? `${entry.site} · ` : '', labelOf(entry)), { scope: 'row' }),
-    make('td', 'share', percent(entry.uptime)),
-    ...COLUMNS.map((bucket) => make('td', '', entry.ms?.[bucket] ? duration(entry.ms[bucket]) : '–'))));
-  return make('table', '', make('thead', '', head), make('tbody', '', ...rows));
-}
+customElements.define('uptime-dialog', UptimeDialog);
 
-/** A hub's ids start with the site. @param {Entry} entry */
-function labelOf({ id, site, name, group }) {
-  if (!id) return group || 'No group';
-  return name || (site ? id.replace(`${site}:`, '') : id);
+/** The lowest uptime comes first, and none last. @template {Totals} Row @param {string} title @param {Row[]} rows @param {(row: Row) => string} labelOf */
+function table(title, rows, labelOf) {
+  const headings = [title, 'Uptime', ...Object.values(BUCKETS)].map((text) => make('th', '', text));
+  const lowest = [...rows].sort((a, b) => (a.uptime ?? 2) - (b.uptime ?? 2)).slice(0, MAX_ROWS);
+  const body = lowest.map((row) => make('tr', '',
+    make('th', { scope: 'row' }, labelOf(row)),
+    make('td', 'share', percent(row)),
+    ...Object.keys(BUCKETS).map((bucket) => make('td', '', row.ms?.[bucket] ? duration(row.ms[bucket]) : '–'))));
+  return make('table', '', make('thead', '', make('tr', '', ...headings)), make('tbody', '', ...body));
 }
 
 /** @param {Blob} content @param {string} name */
-function download(content, name) {
-  const link = Object.assign(make('a', ''), { href: URL.createObjectURL(content), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+function saveFile(content, name) {
+  const url = URL.createObjectURL(content);
+  make('a', { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), KEEP_DOWNLOAD_MS);
 }

@@ -1,51 +1,93 @@
 // The wall's optional chime. The choice is in the URL, so that a kiosk's start page can carry it.
 
-import { setAttribute, setText } from '../base/dom.js';
-import { parameter, setParameters } from '../logic/filter.js';
+import { make, setAttribute, setText } from '../base/dom.js';
+import { View } from '../base/view.js';
+import { needsAttention } from '../logic/devices.js';
+import { matcher } from '../logic/filter.js';
+import { onNews } from '../logic/news.js';
+import { placeFor } from '../logic/order.js';
+
+/** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { RemoteSite } from '../session/remote.js' */
 
 const NOTES_HZ = [880, 660];
+const NOTE_SPACING_S = 0.25;
+const NOTE_LENGTH_S = 0.9;
+// A site that is back within this time was not worth a chime.
+const LOST_FOR_MS = 2000;
 
-export class Chime {
-  #button;
+export class Chime extends View {
+  #button = make('button', { class: 'chime plain', type: 'button' });
   /** @type {AudioContext | null} */ #audio = null;
 
-  /** @param {HTMLElement} button */
-  constructor(button) {
-    this.#button = button;
-    button.addEventListener('click', async () => {
-      if (!this.#blocked) setParameters({ chime: this.#wanted ? '' : 'on' });
-      this.#update();
-      await this.#audio?.resume();
-      this.ring();
-    });
-    this.#update();
+  mount() {
+    const { client, remote } = this.app;
+    this.append(this.#button);
+    this.listen(this.#button, 'click', () => this.#pressed());
+    this.onRemove(onNews(client, (changes) => {
+      if (changes.some(({ before, after }) => this.#gotWorse(before, after))) this.#ring();
+    }));
+    if (remote) this.#ringWhenLost(remote);
+    this.onRemove(() => this.#audio?.close());
+    this.#startAudio();
   }
 
-  ring() {
+  paint() {
+    setText(this.#button, this.#muted ? 'Chime is muted: press here' : `Chime ${this.#wanted ? 'on' : 'off'}`);
+    setAttribute(this.#button, 'data-muted', this.#muted);
+  }
+
+  get #wanted() { return this.app.router.get('chime') === 'on'; }
+
+  /** A browser keeps a page silent until someone has touched it. */
+  get #muted() { return this.#wanted && this.#audio?.state !== 'running'; }
+
+  async #pressed() {
+    if (!this.#muted) this.app.router.set({ chime: this.#wanted ? '' : 'on' });
+    this.#startAudio();
+    await this.#audio?.resume();
+    this.#ring();
+  }
+
+  #startAudio() {
+    if (!this.#wanted || this.#audio) return;
+    this.#audio = new AudioContext();
+    this.#audio.onstatechange = this.app.repaint;
+  }
+
+  /** @param {Device | undefined} before @param {Device | undefined} after */
+  #gotWorse(before, after) {
+    const isShown = matcher(this.app.router.query, this.app.client);
+    return after !== undefined && isShown(after) && rankOf(after) < rankOf(before);
+  }
+
+  /** The hub may lose a site long before the direct connection does. One that was lost when the wall opened is no news. @param {RemoteSite} site */
+  #ringWhenLost(site) {
+    let wasLost = true;
+    this.onRemove(site.on('status', this.delayed(LOST_FOR_MS, () => {
+      if (site.cursor.epoch === '') return;
+      if (site.lost && !wasLost) this.#ring();
+      wasLost = site.lost;
+    })));
+  }
+
+  #ring() {
     const audio = this.#audio;
     if (!this.#wanted || audio?.state !== 'running') return;
     NOTES_HZ.forEach((frequency, i) => {
-      const start = audio.currentTime + i * 0.25;
+      const start = audio.currentTime + i * NOTE_SPACING_S;
+      const end = start + NOTE_LENGTH_S;
       const tone = new OscillatorNode(audio, { frequency });
       const volume = new GainNode(audio);
-      volume.gain.setValueAtTime(0.3, start).exponentialRampToValueAtTime(0.001, start + 0.9);
+      volume.gain.setValueAtTime(0.3, start).exponentialRampToValueAtTime(0.001, end);
       tone.connect(volume).connect(audio.destination);
       tone.start(start);
-      tone.stop(start + 0.9);
+      tone.stop(end);
     });
   }
-
-  get #wanted() { return parameter('chime') === 'on'; }
-
-  /** A browser keeps a page silent until someone has touched it. */
-  get #blocked() { return this.#wanted && this.#audio?.state !== 'running'; }
-
-  #update() {
-    if (this.#wanted && !this.#audio) {
-      this.#audio = new AudioContext();
-      this.#audio.onstatechange = () => this.#update();
-    }
-    setText(this.#button, this.#blocked ? 'Chime is muted: press here' : `Chime ${this.#wanted ? 'on' : 'off'}`);
-    setAttribute(this.#button, 'data-blocked', this.#blocked);
-  }
 }
+
+customElements.define('wall-chime', Chime);
+
+/** Lower is worse. @param {Device | undefined} device */
+const rankOf = (device) => (device && needsAttention(device) ? placeFor(device).rank : Infinity);

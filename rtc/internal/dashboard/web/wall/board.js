@@ -1,0 +1,101 @@
+// The middle of the wall: the headline, the filters that it holds for, and a card for each problem.
+
+import { make, setAttribute, setChildren, setText, showText } from '../base/dom.js';
+import { icon } from '../base/icons.js';
+import { View } from '../base/view.js';
+import { LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf, tally, watched } from '../logic/devices.js';
+import { describeFilters, matcher } from '../logic/filter.js';
+import { headlineOf } from '../logic/health.js';
+import { distinctNamer } from '../logic/names.js';
+import { byPlace, placeFor } from '../logic/order.js';
+import { age } from '../logic/time.js';
+import { ackedBy, conditionOf, explain, headline, whereOf } from '../logic/words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+
+/** @typedef {(device: Device) => string} Namer */
+
+/** How many cards each layout of wall.css holds. */
+const LAYOUTS = [2, 4, 6, 9, 12];
+const MAX_CARDS = 12;
+const MAX_NAMES = 3;
+
+export class Board extends View {
+  #allWell = make('div', 'all-well');
+  #headline = make('h1', 'headline');
+  #filters = make('p', 'filter-names');
+  #unconfirmed = make('p', 'unconfirmed-names');
+  #cards = make('ul', 'cards');
+
+  mount() {
+    this.append(this.#allWell, this.#headline, this.#filters, this.#unconfirmed, this.#cards);
+  }
+
+  paint() {
+    const { client, router } = this.app;
+    const all = watched(client);
+    const devices = all.filter(matcher(router.query, client));
+    const counts = tally(devices);
+    const nameOf = lazyNamer(all);
+
+    const summary = devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts);
+    // The warning covers the headline only for the eye.
+    setText(this.#headline, client.status === 'live' ? summary : headlineOf(client));
+    showText(this.#filters, filterNote(describeFilters(router.query)));
+    showText(this.#unconfirmed, unconfirmedNote(devices, nameOf));
+    this.#paintCards(devices.filter(needsAttention), nameOf);
+
+    const calm = counts.problems === 0;
+    const overall = counts.unconfirmed > 0 ? 'unconfirmed' : 'online';
+    this.classList.toggle('calm', calm);
+    setAttribute(this.#allWell, 'data-standing', overall);
+    setChildren(this.#allWell, calm && counts[overall] > 0 ? [icon(overall)] : []);
+  }
+
+  /** @param {Device[]} problems @param {Namer} nameOf */
+  #paintCards(problems, nameOf) {
+    const worstFirst = problems.map((device) => ({ ...placeFor(device), device })).sort(byPlace);
+    const shown = worstFirst.slice(0, problems.length > MAX_CARDS ? MAX_CARDS - 1 : MAX_CARDS);
+    const cards = shown.map(({ device }) => card(device, nameOf(device), this.app.client));
+    if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${problems.length - shown.length} more`));
+    setChildren(this.#cards, cards);
+    setAttribute(this.#cards, 'data-size', String(LAYOUTS.find((size) => cards.length <= size)));
+  }
+}
+
+customElements.define('wall-board', Board);
+
+/** Comparing every name is work that a wall with no problem can skip. @param {Device[]} devices @returns {Namer} */
+function lazyNamer(devices) {
+  /** @type {Namer | undefined} */
+  let nameOf;
+  return (device) => {
+    nameOf ??= distinctNamer(devices);
+    return whereOf(device) + nameOf(device);
+  };
+}
+
+/** @param {Device} device @param {string} name @param {Client} client */
+function card(device, name, client) {
+  const standing = standingOf(device);
+  // The card's last line says that it is not confirmed, which leaves the large type for what was wrong.
+  const { what, advice } = explain({ ...device, unconfirmed: false }, client);
+  const lastKnown = `Last known: ${conditionOf(readingOf(lastKnownOf(device)))}`;
+  return make('li', { 'class': 'card', 'data-standing': standing },
+    make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(sinceOf(device), client.now()),
+      make('span', 'people', ackedBy(device) || (device.group ?? ''))),
+    make('h2', '', name),
+    make('p', 'what', device.unconfirmed ? lastKnown : what),
+    make('p', 'advice', advice));
+}
+
+/** Without it, a filtered wall's all-clear would read as the whole site's. @param {string[]} filters */
+const filterNote = (filters) => (filters.length > 0 ? `Showing only ${filters.join(' · ')}` : '');
+
+/** Names the devices that are not confirmed and have no card. @param {Device[]} devices @param {Namer} nameOf */
+function unconfirmedNote(devices, nameOf) {
+  const waiting = devices.filter((device) => device.unconfirmed && !needsAttention(device));
+  const names = waiting.slice(0, MAX_NAMES).map((device) => `${nameOf(device)} (last known: ${conditionOf(device)})`);
+  if (waiting.length > MAX_NAMES) names.push(`${(waiting.length - MAX_NAMES).toLocaleString('en')} more`);
+  return names.length > 0 ? `Not confirmed: ${new Intl.ListFormat('en').format(names)}` : '';
+}

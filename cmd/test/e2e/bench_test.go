@@ -77,7 +77,7 @@ func BenchmarkPageReplayOf10000Events(b *testing.B) {
 	for b.Loop() {
 		h.page.Run(`globalThis.realFetch = fetch; globalThis.fetch = () => Promise.reject(new TypeError())`)
 		h.Stop(syscall.SIGTERM)
-		h.page.See("#banner", "Not live")
+		h.page.See(".banner", "Not live")
 		h.Serve()
 		h.churn(10000)
 		h.page.Run(`longest = 0; globalThis.fetch = realFetch; dispatchEvent(new Event('online'))`)
@@ -85,7 +85,7 @@ func BenchmarkPageReplayOf10000Events(b *testing.B) {
 		longest = max(longest, rig.Eval[float64](h.page, `new Promise((resolve) => setTimeout(() => resolve(longest), 1000))`))
 	}
 	openDiagnostics(h.page)
-	h.page.See("#counters", "Replay of 10,000 events")
+	h.page.See(".counters", "Replay of 10,000 events")
 	b.ReportMetric(longest, "ms-longest-task")
 }
 

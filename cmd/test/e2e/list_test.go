@@ -24,8 +24,8 @@ func TestD1CountsAreDerivedAndABurstIsOnePaintPerFrame(t *testing.T) {
 		globalThis.requestAnimationFrame = (paint) => held.push(paint);
 		await new Promise(realFrame);
 		globalThis.mutations = 0;
-		new MutationObserver((records) => mutations += records.filter(({ target }) => !$('#panel').contains(target)).length)
-			.observe($('#page'), { subtree: true, childList: true, attributes: true });
+		new MutationObserver((records) => mutations += records.filter(({ target }) => !$('.panel').contains(target)).length)
+			.observe($('.page'), { subtree: true, childList: true, attributes: true });
 		tap.incoming = (m, deliver) => { deliver(m); deliver(m); };`)
 	for _, state := range []string{"offline", "online", "degraded"} {
 		s.Report(fleet(200, state)...)
@@ -39,9 +39,9 @@ func TestD1CountsAreDerivedAndABurstIsOnePaintPerFrame(t *testing.T) {
 	for standing, want := range map[string]int{"offline": 30, "degraded": 169, "online": 3, "unknown": 0} {
 		page.Expect(fmt.Sprintf("text(%q) === '%d'", chip(standing)+" strong", want))
 	}
-	page.See("#headline", "199 devices need attention")
-	page.Click("#more")
-	page.Click("#more")
+	page.See(".headline", "199 devices need attention")
+	page.Click(".more")
+	page.Click(".more")
 	page.Wait(`$$('.row').length === 202`)
 }
 
@@ -52,10 +52,10 @@ func TestD2RowsStayUntilTheOperatorAsksOrIsIdle(t *testing.T) {
 	page.Run(busy + `; globalThis.rows = $$('.row'); globalThis.places = ` + places)
 	s.Set("c", "offline", "unreachable")
 	page.See(row("c"), "Not reachable")
-	page.See("#headline", "1 device needs attention")
+	page.See(".headline", "1 device needs attention")
 	page.Expect(`rows.every((row, i) => row === $$('.row')[i]) && places === ` + places)
 
-	page.Click("#sort")
+	page.Click(".sort")
 	page.Wait(order + ` === 'c a b'`)
 
 	s.Set("b", "degraded", "battery_low")
@@ -70,24 +70,24 @@ func TestD3NoEventMovesFocusCaretOrDraft(t *testing.T) {
 	s := openShop(t, "")
 	s.Set("c", "offline", "unreachable")
 	page := s.signIn("ana", "/?device=c")
-	page.Click("#note-text")
+	page.Click(".note-text")
 	page.Type("fuse box" + kb.ArrowLeft + kb.ArrowLeft + kb.ArrowLeft)
 
 	s.Report(fleet(150, "offline")...)
 	s.Set("c", "degraded", "battery_low")
 	s.command("1", "note.save", map[string]any{"room": "c", "text": "from the office", "base_version": 0})
-	page.See("#rival", "from the office")
-	page.See("#reasons", "Battery low")
+	page.See(".their-note", "from the office")
+	page.See(".reasons", "Battery low")
 	page.Type("in the ")
 	page.Expect(note + ` === 'fuse in the box'`)
 
 	// Neither a row that sorts off the page nor a button that is no longer on offer gives up the focus.
-	page.Run(`$('#sort').click()`)
+	page.Run(`$('.sort').click()`)
 	page.Wait(`$$('.row').length === 100`)
 	page.Run(`globalThis.focused = $('` + row("d0") + ` .ack'); focused.focus(); focused.onblur = () => globalThis.blurred = true`)
 	s.Set("d0", "online")
 	page.See(row("d0"), "Online")
-	page.Run(`$('#sort').click()`)
+	page.Run(`$('.sort').click()`)
 	page.Wait(`$('.row').dataset.device === 'd1'`)
 	page.Expect(`document.activeElement === focused && !globalThis.blurred && ` + note + ` === 'fuse in the box'`)
 }
@@ -97,7 +97,7 @@ func TestD4AChangeIsAnnouncedOnceAndABurstAsOneSummary(t *testing.T) {
 	page := s.signIn("ana", "/", tap)
 	page.Run(`
 		globalThis.heard = [];
-		new MutationObserver(() => heard.push($('#news').textContent)).observe($('[aria-live=polite]'), { childList: true });
+		new MutationObserver(() => heard.push($('.news').textContent)).observe($('[aria-live=polite]'), { childList: true });
 		tap.incoming = (m, deliver) => { deliver(m); deliver(m); };`)
 	s.Set("a", "offline", "paper_out")
 	page.Wait(`heard.length > 0`)
@@ -119,7 +119,7 @@ func TestD6TextStaysText(t *testing.T) {
 	s.command("2", "maintenance.start", map[string]any{"device": "b", "reason": markup, "duration_ms": 600000})
 	token := s.Token("ana", "viewer")
 	page, wall := s.open("/?device=a", token), s.open("/wall", token)
-	for _, place := range []string{row("a") + " .name", row("a") + " .advice", row("b"), "#panel-title", "#info", "#timeline"} {
+	for _, place := range []string{row("a") + " .name", row("a") + " .advice", row("b"), ".panel-title", ".info", ".timeline"} {
 		page.See(place, markup)
 	}
 	page.Expect(fmt.Sprintf(`%s === %q && !$('b, img[src=x]')`, note, markup))
@@ -141,10 +141,10 @@ func TestD7DuplicatesLateEventsAndGapsAreCountedShownAndReported(t *testing.T) {
 	page.See(row("b"), "Lost")
 
 	openDiagnostics(page)
-	page.Wait(`$$('#counters dd').slice(0, 3).map((dd) => dd.innerText).join() === '2,1,1'`)
-	page.See("#log", "(live) device/a: v1 online → v2 degraded twice")
-	page.See("#log", "(replay) device/b: v1 online → v2 offline lost")
-	page.See("#log", "Gap: events 5 to 5")
+	page.Wait(`$$('.counters dd').slice(0, 3).map((dd) => dd.innerText).join() === '2,1,1'`)
+	page.See(".log", "(live) device/a: v1 online → v2 degraded twice")
+	page.See(".log", "(replay) device/b: v1 online → v2 offline lost")
+	page.See(".log", "Gap: events 5 to 5")
 	rig.Await(t, "the gateway's count", func() error { return rig.Unless(s.Metric("gaps_total") == 1, "") })
 	page.Expect(`tap.sent.reduce((sum, m) => sum + (m.duplicates ?? 0) + 10 * (m.late ?? 0), 0) === 12`)
 }
@@ -156,16 +156,16 @@ func TestFiltersLiveInTheURL(t *testing.T) {
 	page := s.signIn("ana", "/")
 	page.Click(chip("offline"))
 	page.Wait(order + ` === 'a b'`)
-	page.Click("#search")
+	page.Click(".search")
 	page.Type("PAPER")
 	page.Wait(order + ` === 'a' && location.search === '?state=offline&q=PAPER' && location.hash === ''`)
 
 	page.Do(chromedp.Reload())
-	page.Wait(live + ` && ` + order + ` === 'a' && $('#search').value === 'PAPER'`)
+	page.Wait(live + ` && ` + order + ` === 'a' && $('.search').value === 'PAPER'`)
 	page.Do(chromedp.Navigate(s.URL + "/?group=Stall+4&kind=scanner"))
-	page.See("#no-match", "Nothing matches")
+	page.See(".no-match", "Nothing matches")
 	page.Expect(`$('[name=group]').value === 'Stall 4'`)
-	page.Click("#clear")
+	page.Click(".clear")
 	page.Wait(order + ` === 'a b c' && location.search === ''`)
 }
 
@@ -174,9 +174,9 @@ func TestTheWallShowsTheWorstAndNeverScrolls(t *testing.T) {
 	wall := s.open("/wall", s.Token("hall", "viewer"), `
 		globalThis.tones = 0;
 		OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => tones++;`)
-	wall.See("#headline", "All 3 devices are online")
-	wall.Click("#chime")
-	wall.Wait(`text('#chime') === 'Chime on' && location.search === '?chime=on' && tones > 0`)
+	wall.See(".headline", "All 3 devices are online")
+	wall.Click(".chime")
+	wall.Wait(`text('.chime') === 'Chime on' && location.search === '?chime=on' && tones > 0`)
 	wall.Run(`tones = 0`)
 
 	s.Report(fleet(40, "degraded", "paper_low")...)

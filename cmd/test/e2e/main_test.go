@@ -53,7 +53,7 @@ func (s shop) command(id, name string, args map[string]any) {
 const (
 	live  = `document.body.dataset.status === 'live'`
 	order = `$$('.row').map((row) => row.dataset.device).join(' ')`
-	note  = `$('#note-text').value`
+	note  = `$('.note-text').value`
 )
 
 func row(device string) string { return fmt.Sprintf(".row[data-device=%q]", device) }

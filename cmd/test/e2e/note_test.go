@@ -15,21 +15,21 @@ func TestD5ASaveAndItsEchoShowOnceInEitherOrder(t *testing.T) {
 		page.Run(`
 			globalThis.held = [];
 			tap.incoming = (m, deliver) => (m.type === 'result' || m.type === 'events' ? held.push(m) : m.type === 'heartbeat' && deliver({ ...m, seq: 0 }));`)
-		page.Click("#note-text")
+		page.Click(".note-text")
 		page.Type(kb.End + c.text)
-		page.Click("#note-save")
-		page.See("#note-state", "Saving")
+		page.Click(".note-save")
+		page.See(".note-state", "Saving")
 		page.Wait(`held.length === 2`)
 		page.Run(`
 			const text = ` + note + `;
 			for (const m of held.sort((a) => (a.type === '` + c.first + `' ? -1 : 1))) {
 				tap.deliver(m);
 				await new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve)));
-				if (` + note + ` !== text || $('#rival').checkVisibility()) throw new Error('the note changed at its ' + m.type);
+				if (` + note + ` !== text || $('.their-note').checkVisibility()) throw new Error('the note changed at its ' + m.type);
 			}`)
-		page.See("#note-state", "Saved by ana")
+		page.See(".note-state", "Saved by ana")
 	}
-	page.Expect(note + ` === 'one two' && $$('#timeline blockquote').map((q) => q.innerText).join('|') === 'one two|one'`)
+	page.Expect(note + ` === 'one two' && $$('.timeline blockquote').map((q) => q.innerText).join('|') === 'one two|one'`)
 }
 
 func TestD5TwoOperatorsCollideAndNoTextIsLost(t *testing.T) {
@@ -45,19 +45,19 @@ func TestD5TwoOperatorsCollideAndNoTextIsLost(t *testing.T) {
 			held.forEach(deliver);
 			tap.incoming = (next) => deliver(next);
 		}`)
-	bo.Click("#note-text")
+	bo.Click(".note-text")
 	bo.Type("Rolls are in the van")
-	ana.Click("#note-text")
+	ana.Click(".note-text")
 	ana.Type("Called the supplier")
-	ana.Click("#note-save")
-	ana.See("#note-state", "Saved by ana")
-	bo.Click("#note-save")
+	ana.Click(".note-save")
+	ana.See(".note-state", "Saved by ana")
+	bo.Click(".note-save")
 
-	bo.See("#rival", "Called the supplier")
-	bo.Expect(note + ` === 'Rolls are in the van' && $('#note-text').getBoundingClientRect().right < $('#rival').getBoundingClientRect().left`)
-	bo.Click("#keep-both")
-	bo.See("#note-state", "Saved by bo")
-	ana.Wait(note + ` === 'Called the supplier\nRolls are in the van' && text('#rival') === ''`)
+	bo.See(".their-note", "Called the supplier")
+	bo.Expect(note + ` === 'Rolls are in the van' && $('.note-text').getBoundingClientRect().right < $('.their-note').getBoundingClientRect().left`)
+	bo.Click(".keep-both")
+	bo.See(".note-state", "Saved by bo")
+	ana.Wait(note + ` === 'Called the supplier\nRolls are in the van' && text('.their-note') === ''`)
 }
 
 func TestS16ASaveSurvivesALostResultAndARestart(t *testing.T) {
@@ -67,15 +67,15 @@ func TestS16ASaveSurvivesALostResultAndARestart(t *testing.T) {
 		if (m.type === 'result' && !globalThis.lost) globalThis.lost = true;
 		else deliver(m);
 	}`)
-	page.Click("#note-text")
+	page.Click(".note-text")
 	page.Type("Power is off at six")
 	page.Type(kb.Enter, kb.ModifierCtrl)
 	page.Wait(`globalThis.lost`)
 	s.Stop(syscall.SIGTERM)
-	page.See("#note-state", "when the gateway is back")
+	page.See(".note-state", "when the gateway is back")
 	s.Serve()
-	page.See("#note-state", "Saved by ana")
-	page.Expect(`tap.sent.filter((m) => m.type === 'command').length === 2 && text('#note-error') === ''`)
+	page.See(".note-state", "Saved by ana")
+	page.Expect(`tap.sent.filter((m) => m.type === 'command').length === 2 && text('.note-error') === ''`)
 	if history := s.Request("/v1/history?device=site", nil); strings.Count(history, "Power is off") != 1 {
 		t.Errorf("history: %s", history)
 	}
@@ -84,13 +84,13 @@ func TestS16ASaveSurvivesALostResultAndARestart(t *testing.T) {
 func TestACardNumberIsRefusedAndTheDraftKept(t *testing.T) {
 	s := openShop(t, "")
 	page := s.signIn("ana", "/?device=a")
-	page.Click("#note-text")
+	page.Click(".note-text")
 	page.Type("Refund 4111 1111 1111 1111")
-	page.Click("#note-save")
-	page.See("#note-error", "payment card number")
+	page.Click(".note-save")
+	page.See(".note-error", "payment card number")
 
 	page.Click(row("b") + " .open")
-	page.Wait(note + ` === '' && text('#note-error') === ''`)
+	page.Wait(note + ` === '' && text('.note-error') === ''`)
 	page.Click(row("a") + " .open")
 	page.Wait(note + ` === 'Refund 4111 1111 1111 1111'`)
 	page.Expect(`!JSON.stringify([localStorage, sessionStorage]).includes('4111')`)

@@ -14,7 +14,7 @@ import (
 	"siterelay/cmd/test/rig"
 )
 
-const uptimeRows = `$$('#uptime tbody th').map((th) => th.innerText).sort().join()`
+const uptimeRows = `$$('.uptime-tables tbody th').map((th) => th.innerText).sort().join()`
 
 func TestAnOpenedSitesPastIsItsOwnFromTheSiteOrElseFromTheHub(t *testing.T) {
 	c := openChain(t, "15s")
@@ -24,29 +24,29 @@ func TestAnOpenedSitesPastIsItsOwnFromTheSiteOrElseFromTheHub(t *testing.T) {
 	south := line.addSite("south", till)
 
 	sites := c.open("/", c.Admin)
-	sites.Click("#open-uptime")
+	sites.Click("[data-opens=uptime]")
 	sites.Wait(`['north · Bar', 'south · Bar', 'south · Till 1'].every((name) => ` + uptimeRows + `.includes(name))`)
 
 	copied := c.open("/?site=south&device=d1", c.Admin, blocked, saves)
-	copied.See("#strips", "Last 30 days")
-	copied.Wait(`/^Online/.test(text('#timeline'))`)
-	copied.Click("#open-uptime")
-	copied.Wait(uptimeRows + ` === 'Bar,No group,Till 0,Till 1,Till 2' && text('#uptime-state').includes('hub')`)
-	copied.Click("#download-csv")
+	copied.See(".strips", "Last 30 days")
+	copied.Wait(`/^Online/.test(text('.timeline'))`)
+	copied.Click("[data-opens=uptime]")
+	copied.Wait(uptimeRows + ` === 'Bar,No group,Till 0,Till 1,Till 2' && text('.uptime-state').includes('hub')`)
+	copied.Click(".download-csv")
 	copied.Wait(`globalThis.saved && !(await blob.text()).includes('north')`)
 
 	page := c.open("/?site=south&device=new", c.Admin, saves)
 	page.Wait(direct)
 	cut()
 	south.Report(rig.Report{Device: "new", Name: "Unknown to the hub", State: "offline", Reasons: []string{"paper_out"}})
-	page.See("#timeline", "Out of paper")
-	page.See("#strips", "Offline")
-	page.Wait(`text('#timeline-state') === ''`)
-	page.Click("#open-uptime")
+	page.See(".timeline", "Out of paper")
+	page.See(".strips", "Offline")
+	page.Wait(`text('.timeline-state') === ''`)
+	page.Click("[data-opens=uptime]")
 	page.Wait(uptimeRows + ` === 'Bar,No group,Till 0,Till 1,Till 2,Unknown to the hub'`)
-	page.Click("#download-csv")
+	page.Click(".download-csv")
 	page.Wait(`globalThis.saved && (await blob.text()).includes('Unknown to the hub')`)
-	page.Expect(`$('#menu a').href.endsWith('/wall?site=south')`)
+	page.Expect(`$('.menu a').href.endsWith('/wall?site=south')`)
 }
 
 func TestAnOpenedSiteOffersWhatItsGatewayWillDo(t *testing.T) {
@@ -59,23 +59,23 @@ func TestAnOpenedSiteOffersWhatItsGatewayWillDo(t *testing.T) {
 	token := c.Token("ana", "admin")
 
 	page, copied := c.open("/?site=south&device=d1", token), c.open("/?site=south", token, blocked)
-	page.See("#info", "Last seen")
-	page.Expect(`text('#check') === '' && text('#remove') !== ''`)
+	page.See(".info", "Last seen")
+	page.Expect(`text('.check') === '' && text('.remove') !== ''`)
 	for _, p := range []*rig.Page{page, copied} {
 		p.See(row("d1"), "ana is on it")
 	}
-	page.Click("#ack")
+	page.Click(".condition .ack")
 	for _, p := range []*rig.Page{page, copied} {
 		p.See(row("d1"), "You and ana are on it")
 	}
 	page.Click(row("hub") + " .open")
-	page.See("#check", "Check now")
-	page.Expect(`text('#remove') === ''`)
+	page.See(".check", "Check now")
+	page.Expect(`text('.remove') === ''`)
 
 	capped := c.open("/?site=north&device=d1", token)
 	capped.Do(chromedp.EmulateViewport(360, 740))
-	capped.See("#path", "max_role")
-	capped.Expect(`text('#buttons') === '' && text('#panel-title') === 'Till 1' && $$('html').every((e) => e.scrollWidth <= e.clientWidth)`)
+	capped.See(".path", "max_role")
+	capped.Expect(`text('.condition .buttons') === '' && text('.panel-title') === 'Till 1' && $$('html').every((e) => e.scrollWidth <= e.clientWidth)`)
 }
 
 func TestASiteThatIsUnknownForbiddenOrForgottenSaysSo(t *testing.T) {
@@ -94,7 +94,7 @@ func TestASiteThatIsUnknownForbiddenOrForgottenSaysSo(t *testing.T) {
 	}
 	missing := func(page *rig.Page) {
 		t.Helper()
-		page.Wait(fmt.Sprintf(`text('#headline') === %q && document.title.startsWith('No such site') && !(%s)`, noSuchSite, live))
+		page.Wait(fmt.Sprintf(`text('.headline') === %q && document.title.startsWith('No such site') && !(%s)`, noSuchSite, live))
 		page.Wait(`!/Till|No devices/.test(document.body.innerText)`)
 	}
 	allow(`'north', 'south'`)
@@ -102,21 +102,21 @@ func TestASiteThatIsUnknownForbiddenOrForgottenSaysSo(t *testing.T) {
 	missing(unknown)
 	audit(t, unknown, "an unknown site")
 	missing(c.browser.Open(south.URL + "/wall?site=north#token=" + south.Admin))
-	south.open("/?site=south", south.Admin).See("#headline", "All 3 devices")
+	south.open("/?site=south", south.Admin).See(".headline", "All 3 devices")
 
 	page, wall := c.open("/?site=south", token), c.open("/wall?site=south", token)
 	page.Wait(direct)
 	allow(`'north'`)
 	missing(page)
-	wall.See("#warning", noSuchSite)
+	wall.See(".warning", noSuchSite)
 	allow(`'north', 'south'`)
-	page.Wait(direct + ` && text('#headline') === 'All 3 devices are online'`)
+	page.Wait(direct + ` && text('.headline') === 'All 3 devices are online'`)
 
 	south.Stop(syscall.SIGTERM)
-	page.See("#banner", "Site not reachable")
+	page.See(".banner", "Site not reachable")
 	c.Request("/v1/sites/south/forget", struct{}{})
 	missing(page)
-	wall.See("#warning", noSuchSite)
+	wall.See(".warning", noSuchSite)
 }
 
 func TestTheHubsListSaysWhatEachSiteKnows(t *testing.T) {
@@ -140,22 +140,22 @@ func TestTheHubsListSaysWhatEachSiteKnows(t *testing.T) {
 	sites.See("[data-site=west] .notice", "config")
 	sites.See("[data-site=night][data-standing=expected]", "after hours")
 	sites.See("[data-site=east][data-standing=unconfirmed]", "Till 0: not confirmed (last known: online)")
-	sites.See("#headline", "3 devices need attention · 1 not confirmed")
+	sites.See(".headline", "3 devices need attention · 1 not confirmed")
 	audit(t, sites, "sites of every standing")
 	sites.Type("/out of PAPER")
 	sites.Wait(`$$('.row').map((row) => row.dataset.site).join() === 'south'`)
 	sites.See("[data-site=south]", "Till 1: out of paper")
-	sites.Run(`$('#search').select()`)
+	sites.Run(`$('.search').select()`)
 	sites.Type(kb.Backspace + "paper")
 	sites.Wait(`$$('.row').map((row) => row.dataset.site).join() === 'paperless,south'`)
 
 	for _, script := range []string{noPath, blocked} {
 		c.open("/?site=east", c.Admin, script).See(row("d0"), "Not confirmed")
-		c.open("/?site=west", c.Admin, script).See("#banner", "config")
+		c.open("/?site=west", c.Admin, script).See(".banner", "config")
 	}
 	closed := c.browser.Open(c.URL + "/?site=night#token=" + c.Admin)
-	closed.See("#banner:not(.grave)", "as expected")
-	closed.Expect(`text('#headline') === 'Switched off after hours' && !(` + live + `)`)
+	closed.See(".banner:not(.grave)", "as expected")
+	closed.Expect(`text('.headline') === 'Switched off after hours' && !(` + live + `)`)
 }
 
 func TestFirefoxOpensTwoSitesInARowBothDirectly(t *testing.T) {
@@ -169,7 +169,7 @@ func TestFirefoxOpensTwoSitesInARowBothDirectly(t *testing.T) {
 	}
 	for _, site := range []string{"north", "south"} {
 		click("[data-site=" + site + "] .open")
-		page.Wait(fmt.Sprintf(`document.querySelector('#site').innerText === %q && document.querySelector('#path').innerText.startsWith('Direct') && %s`, site, live))
-		click("#route a")
+		page.Wait(fmt.Sprintf(`document.querySelector('.site-name').innerText === %q && document.querySelector('.path').innerText.startsWith('Direct') && %s`, site, live))
+		click(".route a")
 	}
 }

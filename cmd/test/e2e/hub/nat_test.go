@@ -114,7 +114,7 @@ func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 	}
 	expectRoute := func(page *rig.Page, want string) {
 		t.Helper()
-		page.See("#path", "Direct")
+		page.See(".path", "Direct")
 		page.See(`.row[data-device="till"]`, "till")
 		if route := rig.Eval[string](page, "siteRoute()"); !regexp.MustCompile(want).MatchString(route) {
 			t.Errorf("the route is %s, want %s", route, want)
@@ -138,7 +138,7 @@ func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 
 	// With a secret that coturn does not share, there is no path.
 	_, page = open(withTURN+`"another"`, "all")
-	page.See("#path", "No path")
-	page.See("#path", "read-only copy")
+	page.See(".path", "No path")
+	page.See(".path", "read-only copy")
 	page.See(`.row[data-device="till"]`, "till")
 }

@@ -101,7 +101,7 @@ test('on a hub, a silent site is one problem', () => {
   assert.deepEqual([finds('kind=printer'), finds('site=south')], [['north'], ['south:a']]);
 });
 
-test('D2: whatever changes, the order stands until it is settled and is then sorted', () => {
+test('D2: whatever changes, the order stands until it is sorted', () => {
   let seed = 1;
   const pick = (n) => (seed = (seed * 48271) % 2147483647) % n;
   const order = new Order();
@@ -112,23 +112,23 @@ test('D2: whatever changes, the order stands until it is settled and is then sor
       const id = `d${pick(40)}`;
       if (pick(5) === 0) devices.delete(id);
       else devices.set(id, { id, name: `Till ${pick(12)}`, state: STANDINGS[pick(6)], cause: pick(4) ? '' : 'switch' });
-      order.note(id, devices.get(id) && placeFor(devices.get(id)));
+      order.place(id, devices.get(id) && placeFor(devices.get(id)));
     }
     assert.deepEqual(order.places, before);
-    order.settle();
+    order.sort();
     assert.deepEqual(order.places, [...devices.values()].map(placeFor).sort(byPlace));
   }
 });
 
 test('D1: one change re-sorts nothing', (t) => {
   const order = new Order();
-  for (let i = 0; i < 2000; i++) order.note(`d${i}`, placeFor({ id: `d${i}`, state: 'online' }));
-  order.settle();
-  order.note('d7', placeFor({ id: 'd7', state: 'online', levels: { battery: 5 } }));
-  assert.equal(order.unsettled, 0);
-  order.note('d7', placeFor({ id: 'd7', state: 'offline' }));
+  for (let i = 0; i < 2000; i++) order.place(`d${i}`, placeFor({ id: `d${i}`, state: 'online' }));
+  order.sort();
+  order.place('d7', placeFor({ id: 'd7', state: 'online', levels: { battery: 5 } }));
+  assert.equal(order.outOfPlace, 0);
+  order.place('d7', placeFor({ id: 'd7', state: 'offline' }));
   const comparisons = t.mock.getter(Intl.Collator.prototype, 'compare');
-  order.settle();
+  order.sort();
   assert.equal(comparisons.mock.callCount(), 0);
   assert.equal(order.places[0].id, 'd7');
 });

@@ -1,5 +1,7 @@
 // What every view is given: the connections, the URL, and whatever must outlast a view.
 
+import { ConnectionLog } from '../logic/connection-log.js';
+import { Notes } from '../logic/notes.js';
 import { ActionQueue } from '../logic/queue.js';
 import { oncePerFrame } from './dom.js';
 import { Router } from './router.js';
@@ -20,15 +22,18 @@ export class App {
     for (const paint of this.#painters) paint();
   });
 
-  /** @param {{server: Client, remote: RemoteSite | null, client: Source}} session */
-  constructor({ server, remote, client }) {
+  /** @param {{server: Client, remote: RemoteSite | null, client: Source, signOut: () => void}} session */
+  constructor({ server, remote, client, signOut }) {
     /** Where the operator is signed in: a gateway or a hub. */
     this.server = server;
     /** The site that is opened from a hub, if any. */
     this.remote = remote;
     /** What is shown: that site, or else the server. */
     this.client = client;
+    this.signOut = signOut;
     this.actions = new ActionQueue(client, this.repaint);
+    this.notes = new Notes(client, this.actions);
+    this.log = new ConnectionLog(client);
 
     server.on('status', this.repaint);
     client.on('status', this.repaint);

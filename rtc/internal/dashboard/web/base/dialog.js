@@ -27,6 +27,9 @@ export class Dialog extends View {
     this.onRemove(() => opener instanceof HTMLElement && opener.focus());
   }
 
+  /** `showDialog` has placed the focus. */
+  takeFocus() {}
+
   /** @param {string} title */
   setTitle(title) { setText(this.#heading, title); }
 

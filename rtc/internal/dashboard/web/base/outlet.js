@@ -39,7 +39,12 @@ export class Outlet extends View {
     this.#shown = {};
     this.dataset.slot = this.#slot;
     // Without waiting for a frame, so that the next key already goes to the new view.
-    this.onRemove(this.app.router.onChange(() => this.paint()));
+    this.onRemove(this.app.router.onChange((reopened) => {
+      const before = this.#shown;
+      this.paint();
+      const openedAgain = reopened === before.route?.about;
+      if (this.#shown !== before || openedAgain) /** @type {View | null} */ (this.firstElementChild)?.takeFocus();
+    }));
   }
 
   paint() {

@@ -1,6 +1,6 @@
 // Shows the actions that wait for the gateway, and those that failed.
 
-import { button, make } from './dom.js';
+import { button, idOf, make } from './dom.js';
 import { View } from './view.js';
 
 /** @import { Entry } from '../logic/queue.js' */
@@ -22,6 +22,9 @@ export class PendingActions extends View {
 
   paint() {
     const { actions } = this.app;
+    const dialog = document.querySelector('dialog[open]');
+    // An open dialog has a list of its own.
+    this.hidden = dialog !== null && !dialog.contains(this);
     // While the page is live, an action is answered too soon to be worth a line.
     const entries = [...actions.canSend ? [] : actions.pending, ...actions.failed];
     for (const [entry, item] of this.#items) {
@@ -36,9 +39,10 @@ export class PendingActions extends View {
   #add(entry) {
     const failed = entry.state === 'failed';
     const verb = failed ? 'Dismiss' : 'Withdraw';
+    const label = make('strong', '', entry.label);
     const item = make('li', failed ? 'failed' : '',
-      make('p', '', make('strong', '', entry.label), ' ', entry.failure ?? 'Waiting for the gateway. This is sent as soon as it is back.'),
-      button({ 'aria-label': `${verb}: ${entry.label}` }, verb, () => this.app.actions.remove(entry)));
+      make('p', '', label, ' ', entry.failure ?? 'Waiting for the gateway. This is sent as soon as it is back.'),
+      button({ 'aria-describedby': idOf(label) }, verb, () => this.app.actions.remove(entry)));
     this.#items.set(entry, item);
     (failed ? this.#failed : this.#waiting).append(item);
   }

@@ -12,7 +12,7 @@ const MAX_DEPTH = 20;
 
 export class Router {
   #query = new URLSearchParams(location.search);
-  #changes = new EventTarget();
+  /** @type {Set<(reopened: string) => void>} */ #listeners = new Set();
   /** @type {(() => void)[] | null} Writes to the history that wait for a step back, which takes a moment. Null if there is none. */
   #deferred = null;
 
@@ -28,17 +28,17 @@ export class Router {
 
   /** Changes the URL with no step in the history, as for a filter. @param {Record<string, string>} values An empty one is taken out. */
   set(values) {
-    this.#change(values, (url) => history.replaceState(history.state, '', url));
+    this.#change(values, (url) => history.replaceState({ ...currentEntry(), place: undefined }, '', url));
   }
 
   /** Opens something over what is there, as a step that Back undoes: `open('dialog', 'uptime')`. @param {string} name @param {string} value */
   open(name, value) {
-    if (this.get(name) === value) return;
+    if (this.get(name) === value) return this.#announce(name);
     this.#change({ [name]: value }, (url) => {
       const before = Object.entries({ [name]: 0, ...currentEntry().depth });
       if (before.some(([, steps]) => steps >= MAX_DEPTH)) return history.replaceState(history.state, '', url);
       const depth = Object.fromEntries(before.map(([opened, steps]) => [opened, steps + 1]));
-      history.pushState({ depth }, '', url);
+      history.pushState({ ...currentEntry(), depth }, '', url);
     });
   }
 
@@ -69,10 +69,19 @@ export class Router {
 
   get remembered() { return currentEntry().place; }
 
-  /** @param {() => void} listener called at once on every change @returns {() => void} stops it */
+  /**
+   * @param {(reopened: string) => void} listener Called at once on every change, with ''. When something is opened that
+   * is open already, it is called with that parameter's name.
+   * @returns {() => void} stops it
+   */
   onChange(listener) {
-    this.#changes.addEventListener('change', listener);
-    return () => this.#changes.removeEventListener('change', listener);
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** @param {string} reopened */
+  #announce(reopened) {
+    for (const listener of this.#listeners) listener(reopened);
   }
 
   /** @param {Record<string, string>} values @param {(url: URL) => void} record */
@@ -84,7 +93,7 @@ export class Router {
     const url = new URL(location.href);
     url.search = String(this.#query);
     this.#write(() => record(url));
-    this.#changes.dispatchEvent(new Event('change'));
+    this.#announce('');
   }
 
   /** @param {() => void} write */
@@ -101,7 +110,7 @@ export class Router {
       return;
     }
     this.#query = new URLSearchParams(location.search);
-    this.#changes.dispatchEvent(new Event('change'));
+    this.#announce('');
   }
 }
 

@@ -18,9 +18,17 @@ export class View extends HTMLElement {
   /** Brings the markup up to date. It runs after `mount`, and then at most once a frame, when anything has changed. */
   paint() {}
 
+  /** Called when the operator has come to this view. A keyboard or a screen reader then goes on from its heading. */
+  takeFocus() {
+    const heading = this.querySelector('h2');
+    heading?.setAttribute('tabindex', '-1');
+    heading?.focus();
+  }
+
   connectedCallback() {
     this.#mounted = new AbortController();
     this.replaceChildren();
+    // Before `mount`, so that a view is always painted before the views inside it.
     this.onRemove(this.app.onPaint(() => this.paint()));
     this.mount();
     this.paint();

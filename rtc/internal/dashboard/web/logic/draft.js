@@ -1,72 +1,85 @@
-// One operator's copy of one shared note, and how it meets what others save. No DOM.
+// One operator's copy of one shared note: their text, what it grew from, and any newer note that conflicts with it.
 
-/** @import { Client, Note, RelayEvent } from '../client/siterelay.d.ts' */
+import { keepBoth } from './merge.js';
+import { sentence } from './text.js';
+
+/** @import { Note, RelayEvent, Result } from '../client/siterelay.d.ts' */
+
+/** @typedef {{id: string, version: number, text: string}} Base `id` is that of the last event taken in. */
 
 export class Draft {
-  text = '';
-  error = '';
-  /** @type {RelayEvent<Note> | null} A newer note that the text has not taken in. */ rival = null;
-  /** @type {string | null} The text that is on its way to the gateway. */ saving = null;
+  /** What is in the field. */ text = '';
+  /** Why the last save failed. */ error = '';
+  /** @type {RelayEvent<Note> | null} A colleague's newer note, while the operator has changes of their own. */ conflict = null;
 
-  #room;
-  /** The saved note that the text grew from. `id` is that of the last event taken in. */
-  #base = { id: '', version: 0, text: '' };
-  /** A result has come before its echo. */
-  #ahead = false;
+  /** @type {Base} The saved note that the text grew from. */ #base = { id: '', version: 0, text: '' };
+  /** @type {{text: string, from?: Base}[]} The saves with no result yet, the oldest first. `from` is set once one is sent. */ #saves = [];
+  /** A save's result has come before its event, so the client's note is older than the base. */ #ahead = false;
 
-  /** @param {string} room */
-  constructor(room) { this.#room = room; }
+  get saving() { return this.#saves.length > 0; }
 
-  get dirty() { return this.text !== this.#base.text; }
+  /** Whether the text differs from what the gateway has, or is about to get. */
+  get unsaved() { return this.text !== (this.#saves.at(-1) ?? this.#base).text; }
 
-  /**
-   * Takes in the note as the gateway has it. The text is replaced only if nobody has changed it or is in it.
-   * @param {RelayEvent<Note> | undefined} note @param {boolean} focused
-   */
-  meet(note, focused) {
-    this.rival = null;
-    if ((note?.id ?? '') === this.#base.id || (this.#ahead && (note?.version ?? 0) < this.#base.version)) return;
+  /** Whether the text is back to the saved note's, and no other has left for the gateway. */
+  get unchanged() { return this.text === this.#base.text && !this.#saves.some(({ from }) => from); }
+
+  /** Takes in the note as the gateway has it. With no change of one's own, its text is simply taken. @param {RelayEvent<Note> | undefined} note */
+  receive(note) {
+    this.conflict = null;
+    const seen = (note?.id ?? '') === this.#base.id;
+    const overtaken = this.#ahead && (note?.version ?? 0) < this.#base.version;
+    if (seen || overtaken) return;
     const theirs = note?.data.text ?? '';
-    if (!this.dirty && this.saving === null && !focused) this.text = theirs;
-    if (!note || [this.text, this.saving, this.#base.text].includes(theirs)) this.#rebase(note);
-    else this.rival = note;
+    if (!this.unsaved && !this.saving) this.text = theirs;
+    const ownTexts = [this.text, this.#base.text, ...this.#saves.filter(({ from }) => from).map(({ text }) => text)];
+    if (!note || ownTexts.includes(theirs)) this.#rebase(note);
+    else this.conflict = note;
   }
 
-  /** Settles a conflict. Their text stays in the timeline whichever is kept. @param {'mine' | 'theirs' | 'both'} keep */
+  /** Ends a conflict. Their text stays in the timeline whichever is kept. @param {'mine' | 'theirs' | 'both'} keep */
   resolve(keep) {
-    if (!this.rival) return;
-    const theirs = this.rival.data.text ?? '';
-    // Where both added to the same note, its old text is wanted only once.
-    const old = this.#base.text;
-    const added = theirs.startsWith(old) && this.text.startsWith(old) ? this.text.slice(old.length).trimStart() : this.text;
-    this.text = { mine: this.text, theirs, both: [theirs, added].filter(Boolean).join('\n') }[keep];
-    this.#rebase(this.rival);
-    this.rival = null;
+    if (!this.conflict) return;
+    const theirs = this.conflict.data.text ?? '';
+    if (keep === 'theirs') this.text = theirs;
+    if (keep === 'both') this.text = keepBoth(this.#base.text, theirs, this.text);
+    this.#rebase(this.conflict);
+    this.conflict = null;
     this.error = '';
   }
 
-  /** @param {Pick<Client, 'command'>} client */
-  async save(client) {
-    if (!this.dirty || this.rival || this.saving !== null) return;
-    const { text } = this;
-    const from = this.#base;
-    this.saving = text;
+  /** Begins to save the present text. Call `send` as it leaves, and `finish` with its result in any case. */
+  beginSave() {
+    /** @type {{text: string, from?: Base}} */
+    const save = { text: this.text };
+    this.#saves.push(save);
     this.error = '';
-    const result = await client.command('note.save', { room: this.#room, text, base_version: from.version });
-    this.saving = null;
-    if (!result.ok) {
-      this.#ahead = false;
-      this.error = result.error.code === 'conflict' ? 'someone else saved first.' : result.error.message;
-    } else if (this.#base.version <= from.version) {
+    return {
+      send: () => {
+        save.from = this.#base;
+        return { text: save.text, base_version: save.from.version };
+      },
+      finish: (/** @type {Result} */ result) => this.#finishSave(save, result),
+    };
+  }
+
+  /** @param {{text: string, from?: Base}} save @param {Result} result */
+  #finishSave(save, result) {
+    const { text, from } = save;
+    this.#saves = this.#saves.filter((other) => other !== save);
+    if (result.ok && from && this.#base.version <= from.version) {
       this.#base = { id: this.#base.id, version: from.version + 1, text };
       this.#ahead = true;
     }
+    if (result.ok) return;
+    if (result.error.code === 'conflict') this.#ahead = false;
+    // A later save takes this one's place, and its failure with it.
+    if (!this.saving) this.error = result.error.code === 'conflict' ? 'Someone else saved first.' : sentence(result.error.message);
   }
 
   /** @param {RelayEvent<Note> | undefined} note */
   #rebase(note) {
     this.#base = { id: note?.id ?? '', version: note?.version ?? 0, text: note?.data.text ?? '' };
     this.#ahead = false;
-    if (!this.dirty) this.error = '';
   }
 }

@@ -1,4 +1,4 @@
-// The search, the filters and the open panel. They live in the URL, so that a view can be bookmarked or sent.
+// The search and the filters, for the list and the wall. They come from the URL's query.
 
 import { hasNote, isSite, LABELS, lastKnownOf, lastStandingOf, needsAttention, readingOf, standingOf, STANDINGS } from './devices.js';
 import { capital } from './text.js';
@@ -26,7 +26,11 @@ export function setParameters(values, how = 'replaceState') {
 }
 
 /** Without case and accents, so that "cafe" finds "Café". @param {string} text */
-export const fold = (text) => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase().replace(/\s+/g, ' ').trim();
+function fold(text) {
+  // By way of upper case, which makes "ß" and "ss" alike, and the two Greek sigmas.
+  const caseless = text.toUpperCase().toLowerCase().replaceAll('ς', 'σ');
+  return caseless.normalize('NFD').replace(/\p{M}/gu, '').replaceAll('’', '\'').replace(/\s+/g, ' ').trim();
+}
 
 /** The `state` filter as a standing or 'problems'. It may be written as on the screen: "Warning". @param {URLSearchParams} query */
 export function stateFilter(query) {
@@ -34,14 +38,25 @@ export function stateFilter(query) {
   return STANDINGS.find((standing) => fold(LABELS[standing]) === state) ?? state;
 }
 
-/** Names each filter that is in force, such as "Kind: Terminal". @param {URLSearchParams} query @returns {string[]} */
-export function describeFilters(query) {
+/** The filters of a query as one text, to tell whether they have changed. @param {URLSearchParams} query */
+export const filtersOf = (query) => JSON.stringify(FILTERS.map((name) => query.get(name)));
+
+/** A group or kind as the devices spell it, or as it was asked for if none has it. @param {(typeof FACETS)[number]} facet @param {string} asked @param {Device[]} devices */
+export function spelling(facet, asked, devices) {
+  const wanted = fold(asked);
+  if (!wanted) return '';
+  const values = [...new Set(devices.map((device) => device[facet] ?? ''))];
+  return values.includes(asked) ? asked : values.find((value) => fold(value) === wanted) ?? asked;
+}
+
+/** Names each filter that is in force, such as "Kind: Terminal". @param {URLSearchParams} query @param {Device[]} [devices] @returns {string[]} */
+export function describeFilters(query, devices = []) {
   const state = stateFilter(query);
   const standing = STANDINGS.find((known) => known === state);
   const search = query.get('q')?.trim();
   const filters = [
     ['State', standing ? LABELS[standing] : capital(state)],
-    ['Group', query.get('group')?.trim()],
+    ['Group', spelling('group', query.get('group') ?? '', devices)],
     ['Kind', capital(fold(query.get('kind') ?? ''))],
     ['Search', search && `“${search}”`],
   ];
@@ -66,11 +81,17 @@ function searchText(device, client) {
   return hasNote(client, device.id) ? `${text} ${fold(HAS_NOTE)}` : text;
 }
 
-/** Whether a device, or a hub's site, has every word of a search. @param {string} search @param {Known} client @returns {(device: Device) => boolean} */
+/** Whether a device has every word of a search. @param {string} search @param {Known} client @returns {(device: Device) => boolean} */
 export function searcher(search, client) {
-  const words = fold(search).split(' ').filter(Boolean);
+  const words = wordsOf(search);
   return (device) => words.every((word) => searchText(device, client).includes(word));
 }
+
+/** @param {string} search @param {string} text */
+export const hasEveryWord = (search, text) => wordsOf(search).every((word) => fold(text).includes(word));
+
+/** @param {string} search */
+const wordsOf = (search) => fold(search).split(' ').filter(Boolean);
 
 /**
  * How well a search names a device: 2 for its very name or id, 1 for several words in a row from its name, else 0.

@@ -59,17 +59,20 @@ export function headlineOf(client) {
   return (plain ? '' : 'Last known: ') + headline(counts);
 }
 
-/** Keeps the tab's title true. It needs no paint, so it works while the tab is hidden. @param {Source} client */
-export function setTitle(client) {
+/** The title of the browser's tab. @param {Source} client */
+export function titleOf(client) {
   const lead = client.status === 'live' || client.missing ? headlineOf(client) : STATUS_LABELS[client.status];
-  document.title = safeText(`${lead} · ${client.welcome?.site || 'siterelay'}`);
+  return safeText(`${lead} · ${client.welcome?.site || 'siterelay'}`);
 }
 
-/** Calls `upgraded` when the gateway is no longer the build that this page first met. @param {Client} client @param {() => void} upgraded */
+/** @param {Source} client */
+export function setTitle(client) { document.title = titleOf(client); }
+
+/** Calls `upgraded` when the gateway is no longer the build that this page first met. @param {Client} client @param {() => void} upgraded @returns {() => void} stops it */
 export function onUpgrade(client, upgraded) {
   /** @type {string | undefined} */
   let build;
-  client.on('status', () => {
+  return client.on('status', () => {
     build ??= client.welcome?.build;
     if (client.welcome?.build !== build) upgraded();
   });

@@ -21,6 +21,7 @@ function gist(device) {
 /**
  * Calls `tell` with each burst's devices that ended up otherwise than they began. The first snapshot is no news.
  * @param {Client} client @param {(turns: Turn[]) => void} tell
+ * @returns {() => void} stops it
  */
 export function onNews(client, tell) {
   /** @type {Map<string, Turn>} */
@@ -43,8 +44,13 @@ export function onNews(client, tell) {
     clearTimeout(timer);
     timer = setTimeout(flush, Math.min(QUIET_MS, began + LONGEST_MS - performance.now()));
   };
-  client.on('recovered', () => { started = true; });
-  client.on('change', ({ changes }) => started && changes.forEach(take));
+  const stopRecovered = client.on('recovered', () => { started = true; });
+  const stopChange = client.on('change', ({ changes }) => started && changes.forEach(take));
+  return () => {
+    stopRecovered();
+    stopChange();
+    clearTimeout(timer);
+  };
 }
 
 /** @param {Turn[]} turns @param {Client} client */

@@ -1,11 +1,11 @@
 // The order of the list: problems first. A change only marks its device as out of place. Rows move in
-// `settle`, which merges the marked ones back in and leaves the rest unsorted. No DOM.
+// `sort`, which sorts only the marked ones and merges them back in.
 
 import { isProblem, isSite, isUrgent, lastStandingOf, nameOf, readingOf, STANDINGS } from './devices.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
 
-/** @typedef {{id: string, rank: number, name: string}} Place */
+/** @typedef {{id: string, rank: number, name: string, relevance?: number}} Place The best match of a search is first, then the lowest rank. */
 
 const NAMES = new Intl.Collator(undefined, { numeric: true });
 
@@ -19,7 +19,10 @@ export function placeFor(device) {
 }
 
 /** @param {Place} a @param {Place} b */
-export const byPlace = (a, b) => a.rank - b.rank || NAMES.compare(a.name, b.name) || (a.id < b.id ? -1 : 1);
+export function byPlace(a, b) {
+  const byRelevance = (b.relevance ?? 0) - (a.relevance ?? 0);
+  return byRelevance || a.rank - b.rank || NAMES.compare(a.name, b.name) || (a.id < b.id ? -1 : 1);
+}
 
 export class Order {
   /** @type {Place[]} */ places = [];
@@ -27,16 +30,17 @@ export class Order {
   /** @type {Map<string, Place | null>} Where each device that is out of place belongs; null if off the list. */
   #displaced = new Map();
 
-  get unsettled() { return this.#displaced.size; }
+  get outOfPlace() { return this.#displaced.size; }
 
   /** @param {string} id @param {Place | undefined} wanted undefined if it does not belong on the list */
-  note(id, wanted) {
+  place(id, wanted) {
     const held = this.#placed.get(id);
-    if (held?.rank === wanted?.rank && held?.name === wanted?.name) this.#displaced.delete(id);
+    const inPlace = held?.rank === wanted?.rank && held?.name === wanted?.name && held?.relevance === wanted?.relevance;
+    if (inPlace) this.#displaced.delete(id);
     else this.#displaced.set(id, wanted ?? null);
   }
 
-  settle() {
+  sort() {
     const staying = this.places.filter(({ id }) => !this.#displaced.has(id));
     const moving = [...this.#displaced.values()].filter((place) => place !== null).sort(byPlace);
     for (const [id, place] of this.#displaced) {

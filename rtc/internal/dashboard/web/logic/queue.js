@@ -20,7 +20,7 @@ import { sentence } from './text.js';
  * @typedef {object} Entry
  * @property {string} label
  * @property {'waiting' | 'sent' | 'failed'} state
- * @property {string} [key]
+ * @property {string} [key] A failure given to `report` has none.
  * @property {string} [failure] Whole sentences.
  */
 
@@ -55,9 +55,6 @@ export class ActionQueue {
   /** A site seen through its hub's copy may be live, but nobody is an operator of a copy. */
   get canSend() { return this.#client.status === 'live' && isOperator(this.#client); }
 
-  /** Whether an action with this key is waiting or sent. @param {string} key */
-  has(key) { return this.#pending.some((entry) => entry.key === key); }
-
   /** @param {Action} action */
   add(action) {
     const { label, key } = action;
@@ -88,13 +85,20 @@ export class ActionQueue {
     this.#sendWhatCanGo();
   }
 
+  /** Withdraws the waiting action with this key, and dismisses its failure. @param {string} key */
+  forget(key) {
+    for (const entry of [...this.#pending, ...this.#failed]) {
+      if (entry.key === key && entry.state !== 'sent') this.remove(entry);
+    }
+  }
+
   /** Gives up every pending action. @param {string} why */
   failAll(why) {
     for (const entry of this.#pending) this.#fail(entry, 'closed', why);
   }
 
-  /** Shows failures from before this page was loaded. @param {Pick<Entry, 'label' | 'failure'>[]} failures */
-  restore(failures) {
+  /** Shows failures of what did not go through this queue, or from before this page was loaded. @param {Pick<Entry, 'label' | 'failure'>[]} failures */
+  report(failures) {
     for (const { label, failure } of failures) this.#failed.push({ label, failure, state: 'failed' });
     this.#changed();
   }
@@ -103,9 +107,11 @@ export class ActionQueue {
     const { status } = this.#client;
     if (status === 'refused') this.failAll('You were signed out.');
     if (status === 'closed') this.failAll('The connection was closed.');
-    for (const entry of this.canSend ? this.#pending : []) {
-      const isNext = this.#pending.find(({ key }) => key === entry.key) === entry;
-      if (entry.state === 'waiting' && isNext) this.#send(entry);
+    if (this.canSend) {
+      for (const entry of this.#pending) {
+        const isNext = this.#pending.find(({ key }) => key === entry.key) === entry;
+        if (entry.state === 'waiting' && isNext) this.#send(entry);
+      }
     }
     this.#changed();
   }
@@ -118,7 +124,7 @@ export class ActionQueue {
     // From here the client keeps the time, and sends it again after a reconnect.
     clearTimeout(entry.timer);
     entry.state = 'sent';
-    const result = await this.#client.command(action.command, action.args());
+    const result = await this.#client.command(action.command, action.args(), { signal: entry.sending.signal });
     if (result.ok) this.#finish(entry, result);
     else this.#fail(entry, result.error.code, result.error.message);
     this.#sendWhatCanGo();

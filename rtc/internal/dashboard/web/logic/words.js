@@ -3,6 +3,7 @@
 import { isSite, isUrgent, LABELS, lastKnownOf, lastStandingOf, nameOf, readingOf, standingOf, stateOf } from './devices.js';
 import { REASONS } from './reasons.js';
 import { capital, count, spaced, whoIs } from './text.js';
+import { moment } from './time.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
 
@@ -100,3 +101,9 @@ export function shownState(device) {
 }
 
 export const HAS_NOTE = 'Has a note';
+
+/** @param {string[]} typists */
+export const typingHint = (typists) => (typists.length > 0 ? `${whoIs(typists)} typing…` : '');
+
+/** @param {{until?: number}} maintenance @param {number} now */
+export const untilOf = ({ until }, now) => `until ${until ? moment(until, now) : 'someone ends it'}`;

@@ -1,95 +1,134 @@
 // The lower part of a device's panel: levels, model, last seen and the strips. Some of it must be fetched.
 
-import { definitions, find, make, onceAfter, setAttribute, setChildren, show } from '../base/dom.js';
-import { capital, spaced } from '../logic/text.js';
+import { button, definitions, make, setChildren, show } from '../base/dom.js';
+import { View } from '../base/view.js';
+import { removeDevice } from '../logic/commands.js';
+import { deviceOf, nameOf } from '../logic/devices.js';
+import { isAdmin } from '../logic/roles.js';
+import { capital, safeText, spaced } from '../logic/text.js';
 import { DAY, duration, exactly, HOUR } from '../logic/time.js';
 import { archiveOf, ask, idIn } from '../session/archive.js';
 import { strip } from './strip.js';
 
-/** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { App } from '../base/app.js' */
 
-const LAST_SEEN_MS = 15000;
+const REFRESH_DELAY_MS = 1000;
+const DETAILS_MS = 15000;
 const STRIPS_MS = 300000;
 const LOW_PERCENT = 15;
 
-export class Facts {
-  #client;
-  #repaint;
-  #archive;
-  #id = '';
-  #lastSeen = 0;
-  /** @type {boolean | undefined} Whether the gateway asks this device, and so can be told to check it now. */ #polled;
+export class Facts extends View {
+  /** Fetches all again in a moment. */
+  refreshSoon = () => {};
 
-  /** @param {Client} client @param {() => void} repaint */
-  constructor(client, repaint) {
-    this.#client = client;
-    this.#repaint = repaint;
-    this.#archive = archiveOf(client);
-    const soon = onceAfter(1000, () => this.refresh());
-    client.on('change', ({ changes }) => changes.some(({ entity }) => entity === `device/${this.#id}`) && soon());
-    client.on('recovered', () => {
-      this.#archive = archiveOf(client);
-      soon();
-    });
-    setInterval(() => document.hidden || this.#loadLastSeen(), LAST_SEEN_MS);
-    setInterval(() => document.hidden || this.#loadStrips(), STRIPS_MS);
-  }
+  #id;
+  /** @type {{last_seen: number, polled: boolean, configured?: boolean} | undefined} From GET /v1/devices/ID. */ #details;
+  #stripsLoaded = false;
+  #levels = make('ul', 'levels');
+  #info = make('dl', 'info');
+  #strips = make('div', 'strips');
+  #remove = button('remove plain', 'Remove this device…', () => this.#askToRemove());
 
-  // A hub cannot tell which devices a site polls. Where only the hub can be asked, the site is left to say no.
-  get mayBePolled() { return this.#polled ?? this.#archive.site !== ''; }
-  get mayBePushed() { return this.#polled === undefined ? this.#archive.site !== '' : !this.#polled; }
-
-  /** @param {string} id empty for none */
-  open(id) {
+  /** @param {App} app @param {string} id */
+  constructor(app, id) {
+    super(app);
     this.#id = id;
-    this.#lastSeen = 0;
-    this.#polled = undefined;
-    this.#archive = archiveOf(this.#client);
-    find('#strips').replaceChildren();
-    this.refresh();
   }
 
-  refresh() { return Promise.all([this.#loadLastSeen(), this.#loadStrips()]); }
-
-  /** @param {Device} device */
-  paint(device) {
-    const levels = Object.entries(device.levels ?? {}).map(([name, value]) => {
-      const label = capital(spaced(name));
-      const meter = Object.assign(make('meter', ''), { max: 100, low: LOW_PERCENT + 0.5, optimum: 100, value });
-      setAttribute(meter, 'aria-label', label);
-      return make('li', '', make('span', '', label), meter, make('span', '', `${value}%`));
+  mount() {
+    const { client } = this.app;
+    this.append(make('section', '', make('h3', '', 'Device'), this.#levels, this.#info, this.#strips, this.#remove));
+    this.refreshSoon = this.delayed(REFRESH_DELAY_MS, () => this.#refresh());
+    this.onRemove(client.on('change', ({ changes }) => {
+      if (changes.some(({ entity }) => entity === `device/${this.#id}`)) this.refreshSoon();
+    }));
+    this.onRemove(client.on('recovered', this.refreshSoon));
+    // A connection may come back with nothing to recover.
+    this.onRemove(client.on('status', (status) => status === 'live' && this.refreshSoon()));
+    this.every(DETAILS_MS, () => {
+      if (document.hidden) return;
+      this.#loadDetails();
+      if (!this.#stripsLoaded) this.#loadStrips();
     });
-    setChildren(find('#levels'), levels);
-    const ago = this.#client.now() - this.#lastSeen;
-    const lastSeen = ago < HOUR ? exactly(this.#lastSeen) : `${duration(ago)} ago`;
-    setChildren(find('#info'), definitions([
-      ['Last seen', this.#lastSeen ? lastSeen : ''],
-      ...Object.entries({ model: '', firmware: '', ...device.info }).map(([name, value]) => [capital(spaced(name)), value]),
-      ['Id', device.id],
-    ]));
-    show(find('#strips'), find('#strips').childElementCount);
+    this.every(STRIPS_MS, () => document.hidden || this.#loadStrips());
+    this.#refresh();
   }
 
-  /** Gives null if the gateway cannot say, or another device has been opened since. @param {string} route @param {Record<string, number>} [query] */
+  /** A hub does not know how a site watches a device. Where only the hub can be asked, the site is left to refuse. */
+  get #onlyHubAnswers() { return archiveOf(this.app.client).site !== ''; }
+
+  get mayBeChecked() { return this.#details?.polled ?? this.#onlyHubAnswers; }
+
+  /** A device in the config can be removed only there. */
+  get #mayBeRemoved() {
+    if (!this.#details) return this.#onlyHubAnswers;
+    return !this.#details.polled && !this.#details.configured;
+  }
+
+  paint() {
+    const { client } = this.app;
+    const device = deviceOf(client, this.#id);
+    show(this, device);
+    if (!device) return;
+    setChildren(this.#levels, Object.entries(device.levels ?? {}).map(([name, value]) => level(capital(spaced(name)), value)));
+    // Model and firmware come first, whatever order the device gave.
+    const info = Object.entries({ model: '', firmware: '', ...device.info }).map(([name, value]) => [capital(spaced(name)), value]);
+    setChildren(this.#info, definitions([['Last seen', this.#lastSeen()], ...info, ['Id', device.id]]));
+    show(this.#strips, this.#strips.childElementCount);
+    show(this.#remove, isAdmin(client) && this.#mayBeRemoved);
+  }
+
+  #lastSeen() {
+    const at = this.#details?.last_seen;
+    if (!at) return '';
+    const ago = this.app.client.now() - at;
+    return ago < HOUR ? exactly(at) : `${duration(ago)} ago`;
+  }
+
+  #askToRemove() {
+    const device = deviceOf(this.app.client, this.#id);
+    if (device && confirm(`Remove ${safeText(nameOf(device))}? It comes back if it reports again.`)) removeDevice(this.app, this.#id);
+  }
+
+  #refresh() {
+    this.#loadDetails();
+    this.#loadStrips();
+  }
+
+  /** Gives null if it cannot be had now. @param {string} route under the device's own @param {Record<string, number>} [query] */
   async #read(route, query) {
-    const [id, archive] = [this.#id, this.#archive];
-    if (!this.#client.entities.has(`device/${id}`)) return null;
-    const reply = await ask(archive, `/v1/devices/${encodeURIComponent(idIn(archive, id))}${route}`, query).then((found) => found.json()).catch(() => null);
-    this.#repaint();
-    return id === this.#id && archive.client === this.#archive.client ? reply : null;
+    const { client } = this.app;
+    if (!deviceOf(client, this.#id)) return null;
+    const archive = archiveOf(client);
+    const path = `/v1/devices/${encodeURIComponent(idIn(archive, this.#id))}${route}`;
+    const body = await this.whileMounted(ask(archive, path, query).then((reply) => reply.json()).catch(() => null));
+    // A hub's answer must not overwrite that of the site, which may have been reached meanwhile.
+    return archive.client === archiveOf(client).client ? body : null;
   }
 
-  async #loadLastSeen() {
-    const reply = this.#archive.site ? null : await this.#read('');
-    if (!reply) return;
-    this.#lastSeen = reply.last_seen;
-    this.#polled = reply.polled;
+  async #loadDetails() {
+    if (this.#onlyHubAnswers) return;
+    const details = await this.#read('');
+    if (!details) return;
+    this.#details = details;
+    this.app.repaint();
   }
 
   async #loadStrips() {
     // The end is left to the gateway: the page's reading of its clock lags, and would cut off the newest change.
-    const now = Math.round(this.#archive.client.now());
+    const now = Math.round(archiveOf(this.app.client).client.now());
     const [day, month] = await Promise.all([DAY, 30 * DAY].map((length) => this.#read('/spans', { from: Math.max(0, now - length) })));
-    if (day && month) setChildren(find('#strips'), [strip('Last 24 hours', day), strip('Last 30 days', month)]);
+    this.#stripsLoaded = Boolean(day && month);
+    if (!this.#stripsLoaded) return;
+    setChildren(this.#strips, [strip('Last 24 hours', day), strip('Last 30 days', month)]);
+    this.app.repaint();
   }
 }
+
+/** @param {string} label @param {number} value a percentage */
+function level(label, value) {
+  const meter = make('meter', { 'max': 100, 'low': LOW_PERCENT + 0.5, 'optimum': 100, value, 'aria-label': label });
+  return make('li', '', make('span', '', label), meter, make('span', '', `${value}%`));
+}
+
+customElements.define('device-facts', Facts);

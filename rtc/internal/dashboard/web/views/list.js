@@ -1,121 +1,165 @@
-// The list. Rows change where they stand, and move only when the operator asks or is idle.
+// A list of devices or sites. Rows change where they stand, and move only when the operator asks or is idle.
 
-import { find, setText, show } from '../base/dom.js';
+import { button, idOf, make, setAttribute, setText, show } from '../base/dom.js';
+import { View } from '../base/view.js';
 import { Order } from '../logic/order.js';
 import { count } from '../logic/text.js';
 import { Row } from './row.js';
 
+/** @import { App } from '../base/app.js' */
 /** @import { Place } from '../logic/order.js' */
 /** @import { Content, Subject } from './row.js' */
 
 const IDLE_MS = 5000;
+const ACTIVITY = /** @type {const} */ (['pointermove', 'pointerdown', 'keydown', 'wheel', 'touchmove']);
 // Problems come first and the search covers every device, so more rows than this are seldom wanted.
 const PAGE = 100;
 /** @type {Content} */
 const REMOVED = { standing: 'unknown', what: 'Removed' };
 
-export class List {
+export class List extends View {
   #subject;
-  #repaint;
-  #element = find('#devices');
-  #more = find('#more');
-  #sort = find('#sort');
   #order = new Order();
   /** @type {Map<string, Row>} */ #rows = new Map();
   #limit = PAGE;
-  #asked = false;
+  #sortAsked = false;
   #activeAt = -Infinity;
   /** @type {ReturnType<typeof setTimeout> | undefined} */ #idleTimer;
+  /** The row that was opened from here before this page was loaded. Empty once it has been returned to. */ #returnTo = '';
+  #items = make('ul', 'rows');
+  #more = button('more', '', () => this.#showMore());
+  #sort = button('sort primary', '', () => this.#sortSoon());
 
-  /** @param {Subject} subject @param {() => void} repaint */
-  constructor(subject, repaint) {
-    this.#subject = subject;
-    this.#repaint = repaint;
-    for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel', 'touchmove']) {
-      addEventListener(type, () => { this.#activeAt = performance.now(); }, { passive: true, capture: true });
-    }
-    this.#sort.addEventListener('click', () => this.#ask());
-    this.#more.addEventListener('click', () => {
-      const first = this.#order.places[this.#limit];
-      this.#limit += PAGE;
-      this.#arrange();
-      this.focus(first?.id);
-      repaint();
-    });
-    this.#element.addEventListener('keydown', (event) => this.#step(event));
+  /** @param {App} app @param {HTMLElement} heading @param {Subject} subject */
+  constructor(app, heading, subject) {
+    super(app);
+    this.#subject = { ...subject, open: (/** @type {string} */ id) => this.#open(id, subject) };
+    setAttribute(this.#items, 'aria-labelledby', idOf(heading));
   }
 
-  get empty() { return this.#order.places.length === 0; }
+  mount() {
+    const place = /** @type {{limit: number, row: string} | undefined} */ (this.app.router.remembered);
+    this.#limit = place?.limit ?? PAGE;
+    this.#returnTo = place?.row ?? '';
+    this.append(this.#items, this.#more, this.#sort);
+    for (const type of ACTIVITY) {
+      this.listen(window, type, () => { this.#activeAt = performance.now(); }, { passive: true, capture: true });
+    }
+    this.listen(this.#items, 'keydown', (event) => this.#moveFocus(event));
+    this.onRemove(() => clearTimeout(this.#idleTimer));
+  }
 
-  /** @param {string} id @param {Place | undefined} place where it now belongs, if on the list at all */
-  note(id, place) { this.#order.note(id, place); }
+  /** Whether the list is empty, or will be once this frame is painted. */
+  get matchesNothing() {
+    this.#sortIfDue();
+    return this.#order.places.length === 0;
+  }
+
+  /** @param {string} id @param {Place | undefined} place where it belongs, if on the list at all */
+  place(id, place) { this.#order.place(id, place); }
 
   /** For when the operator has changed what is listed. */
   startOver() {
     this.#limit = PAGE;
-    this.#ask();
+    this.#sortSoon();
   }
 
-  /** @param {string} id @returns {boolean} whether it has a row */
-  focus(id) {
-    const row = this.#rows.get(id);
-    row?.button.focus();
-    return Boolean(row);
+  /** @param {string} id */
+  focusRow(id) { this.#rows.get(id)?.button.focus(); }
+
+  openFirst() {
+    this.#sortAsked = true;
+    this.paint();
+    const [first] = this.#order.places;
+    if (first) this.#subject.open(first.id);
   }
 
-  /** @param {string} selected */
-  paint(selected) {
-    const untilIdle = this.#activeAt + IDLE_MS - performance.now();
-    if (this.#order.unsettled && (this.#asked || untilIdle <= 0 || this.#rows.size === 0)) this.#order.settle();
-    this.#arrange();
-    this.#asked = false;
-    clearTimeout(this.#idleTimer);
-    if (this.#order.unsettled) this.#idleTimer = setTimeout(this.#repaint, untilIdle);
+  paint() {
+    const selected = this.app.router.get('device');
+    this.#sortIfDue();
+    this.#sortAsked = false;
+    this.#arrangeRows(selected);
     for (const [id, row] of this.#rows) row.paint(this.#subject.content(id) ?? REMOVED, id === selected);
 
-    const { places, unsettled } = this.#order;
-    setText(this.#sort, unsettled ? `Sort again · ${unsettled.toLocaleString('en')} changed` : 'Sorted');
-    show(this.#sort, unsettled);
-    setText(this.#more, places.length > this.#limit ? `Show more of ${count(places.length, this.#subject.noun)}` : 'All shown');
-    show(this.#more, places.length > this.#limit);
+    const { places, outOfPlace } = this.#order;
+    const hasMore = places.length > this.#limit;
+    clearTimeout(this.#idleTimer);
+    if (outOfPlace) this.#idleTimer = setTimeout(this.app.repaint, this.#untilIdle);
+    setText(this.#sort, outOfPlace ? `Sort again · ${outOfPlace.toLocaleString('en')} changed` : 'Sorted');
+    show(this.#sort, outOfPlace);
+    setText(this.#more, hasMore ? `Show more of ${count(places.length, this.#subject.noun)}` : 'All shown');
+    show(this.#more, hasMore);
+    if (this.#returnTo && this.#rows.size > 0) this.#returnToRow();
   }
 
-  #ask() {
-    this.#asked = true;
-    this.#repaint();
+  get #untilIdle() { return this.#activeAt + IDLE_MS - performance.now(); }
+
+  #sortIfDue() {
+    const due = this.#sortAsked || this.#untilIdle <= 0 || this.#rows.size === 0;
+    if (due && this.#order.outOfPlace) this.#order.sort();
   }
 
-  /** Brings the rows into the order of the places. Moving an element drops its focus, so the others move round that one. */
-  #arrange() {
-    const wanted = new Set(this.#order.places.slice(0, this.#limit).map(({ id }) => id));
+  #sortSoon() {
+    this.#sortAsked = true;
+    this.app.repaint();
+  }
+
+  #showMore() {
+    const first = this.#order.places[this.#limit];
+    this.#limit += PAGE;
+    this.paint();
+    this.focusRow(first?.id);
+  }
+
+  /** @param {string} id @param {Subject} subject */
+  #open(id, subject) {
+    this.app.router.remember({ limit: this.#limit, row: id });
+    subject.open(id);
+  }
+
+  #returnToRow() {
+    const row = this.#rows.get(this.#returnTo);
+    this.#returnTo = '';
+    row?.element.scrollIntoView({ block: 'center' });
+    if (document.activeElement === document.body) row?.button.focus();
+  }
+
+  /** Moving an element drops its focus, so the others move round the one that has it. @param {string} selected */
+  #arrangeRows(selected) {
+    const { places } = this.#order;
+    const wanted = new Set(places.slice(0, this.#limit).map(({ id }) => id));
     const focused = document.activeElement?.closest('.row');
+    // The open device's row stays if it sorts beyond the limit, since the focus returns to it.
+    if (this.#rows.has(selected) && places.some(({ id }) => id === selected)) wanted.add(selected);
     for (const [id, row] of this.#rows) {
       if (row.element === focused) wanted.add(id);
       if (wanted.has(id)) continue;
       row.element.remove();
       this.#rows.delete(id);
     }
-    let next = this.#element.firstElementChild;
+    let next = this.#items.firstElementChild;
     for (const id of wanted) {
       const row = this.#rows.get(id) ?? new Row(this.#subject, id);
       this.#rows.set(id, row);
       if (row.element === next || row.element === focused) next = row.element.nextElementSibling;
-      else this.#element.insertBefore(row.element, next);
+      else this.#items.insertBefore(row.element, next);
     }
   }
 
   /** @param {KeyboardEvent} event */
-  #step(event) {
+  #moveFocus(event) {
     const row = /** @type {Element} */ (event.target).closest('.row');
     const targets = /** @type {Record<string, Element | null | undefined>} */ ({
       ArrowDown: row?.nextElementSibling,
       ArrowUp: row?.previousElementSibling,
-      Home: this.#element.firstElementChild,
-      End: this.#element.lastElementChild,
+      Home: this.#items.firstElementChild,
+      End: this.#items.lastElementChild,
     });
-    const button = targets[event.key]?.querySelector('button');
-    if (!button) return;
+    const target = targets[event.key]?.querySelector('button');
+    if (!target) return;
     event.preventDefault();
-    button.focus();
+    target.focus();
   }
 }
+
+customElements.define('row-list', List);

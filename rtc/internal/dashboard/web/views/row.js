@@ -1,4 +1,4 @@
-// One line of the list: a device, or on a hub a site.
+// One line of the list: a device, or on a hub a site. It is no View, because a list's children must be `li` elements.
 
 import { make, onPress, setAttribute, setText, show, showText } from '../base/dom.js';
 import { icon, setIcon } from '../base/icons.js';
@@ -15,7 +15,7 @@ import { icon, setIcon } from '../base/icons.js';
  * @property {string} [people]
  * @property {string} [hint]
  * @property {string} [notice] A site's gateway's own trouble.
- * @property {boolean} [offer] Whether the operator may take the incident.
+ * @property {boolean} [mayAcknowledge]
  */
 
 /**
@@ -61,7 +61,7 @@ export class Row {
     setAttribute(this.button, 'aria-current', selected);
     setIcon(this.#icon, content.standing);
     for (const [part, element] of Object.entries(this.#texts)) showText(element, content[/** @type {'advice'} */ (part)] ?? '');
-    show(this.#ack, content.offer);
+    show(this.#ack, content.mayAcknowledge);
     if (!content.name) return;
     setText(this.#name, content.name);
     setText(this.#place, content.place ?? '');

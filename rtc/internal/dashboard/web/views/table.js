@@ -1,5 +1,52 @@
-// Every view that the URL can name.
+// Every view that the URL can name. To add one, write its file:
+//
+//   import { make, setText } from '../base/dom.js';
+//   import { View } from '../base/view.js';
+//
+//   export class TotalPage extends View {
+//     #total = make('p', '');
+//     mount() { this.append(make('h2', 'headline', 'Total'), this.#total); }
+//     paint() { setText(this.#total, `${this.app.client.devices().length} devices`); }
+//   }
+//   customElements.define('total-page', TotalPage);
+//
+// and enter it below. It is then in the menu, and at ?page=total:
+//
+//   { slot: 'page', name: 'total', view: TotalPage, menu: 'Total' },
 
-/** @type {import('../base/outlet.js').Route[]} */
+import { routeFor } from '../base/outlet.js';
+import { isAdmin } from '../logic/roles.js';
+import { DevicesPage } from './devices-page.js';
+import { DiagnosticsDialog } from './diagnostics.js';
+import { InviteDialog } from './invite.js';
+import { MaintenanceDialog } from './maintenance.js';
+import { Panel } from './panel.js';
+import { SitesPage } from './sites-page.js';
+import { UptimeDialog } from './uptime.js';
+import { WaitingPage } from './waiting-page.js';
+
+/** @import { App } from '../base/app.js' */
+/** @import { Route } from '../base/outlet.js' */
+
+/** Only the welcome says whether the server is a gateway or a hub. @param {App} app */
+const isWelcomed = ({ server }) => server.welcome !== null;
+/** @param {App} app */
+const listsSites = (app) => app.client.welcome?.hub === true;
+/** @param {App} app */
+const siteExists = (app) => isWelcomed(app) && !app.client.missing;
+/** @param {App} app */
+const listsDevices = (app) => siteExists(app) && !listsSites(app);
+/** @param {App} app */
+const isOnDevicesPage = (app) => routeFor(app, 'page', VIEWS)?.view === DevicesPage;
+
+/** Of those with one name, the first that is available is shown. @type {Route[]} */
 export const VIEWS = [
+  { slot: 'page', name: '', view: SitesPage, when: listsSites },
+  { slot: 'page', name: '', view: DevicesPage, when: listsDevices },
+  { slot: 'page', name: '', view: WaitingPage },
+  { slot: 'panel', name: '', view: Panel, about: 'device', when: isOnDevicesPage },
+  { slot: 'dialog', name: 'maintenance', view: MaintenanceDialog, about: 'device', when: listsDevices },
+  { slot: 'dialog', name: 'uptime', view: UptimeDialog, when: siteExists },
+  { slot: 'dialog', name: 'invite', view: InviteDialog, menu: 'Invite a colleague', when: ({ server }) => isAdmin(server) },
+  { slot: 'dialog', name: 'diagnostics', view: DiagnosticsDialog, menu: 'Diagnostics' },
 ];

@@ -1,0 +1,56 @@
+// How a hub's list ranks and describes a site, from its own state and its devices'.
+
+import { isProblem, LABELS, nameOf, needsAttention, standingOf, STANDINGS, tally, wasUrgent } from './devices.js';
+import { byPlace, placeFor } from './order.js';
+import { count, sentence } from './text.js';
+import { age } from './time.js';
+import { describe, explain } from './words.js';
+
+/** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Content } from '../views/row.js' */
+
+/** By the last known states, so that a site's restart moves no row. @param {Device} site @param {Device[]} devices */
+export function siteRank(site, devices) {
+  if (site.state !== 'online') return devices.some(wasUrgent) ? -1 : placeFor(site).rank;
+  const withoutProblems = STANDINGS.indexOf(site.notices?.length ? 'unknown' : 'online');
+  return devices.filter(needsAttention).reduce((rank, device) => Math.min(rank, Math.floor(placeFor(device).rank)), withoutProblems);
+}
+
+/** Names the worst of some devices, and its condition. @param {Device[]} devices at least one */
+export function worstOf(devices) {
+  const worst = devices.reduce((a, b) => (byPlace(placeFor(a), placeFor(b)) < 0 ? a : b));
+  return `${nameOf(worst)}: ${describe(worst)}`;
+}
+
+/** @param {Device} site @param {Device[]} devices @param {Client} client @returns {Content} */
+export function siteRow(site, devices, client) {
+  const notices = (site.notices ?? []).map(({ message }) => sentence(message));
+  const notice = notices.filter((text) => text !== site.detail).join(' ');
+  const condition = site.state === 'online' ? onlineSite(devices, notice !== '') : absentSite(site, devices, client);
+  return { name: site.id, place: count(devices.length, 'device'), notice, ...condition };
+}
+
+/** @param {Device} site @param {Device[]} devices @param {Client} client @returns {Content} */
+function absentSite(site, devices, client) {
+  const lasted = age(site.since, client.now());
+  const { what, advice } = explain(site, client);
+  const standing = standingOf(site);
+  const urgent = devices.filter(wasUrgent);
+  if (urgent.length > 0) return { standing: 'offline', what, advice: worstOf(urgent), state: LABELS.offline, age: lasted };
+  if (standing === 'expected') return { standing, what: 'Switched off after hours', advice, state: LABELS.expected, age: lasted };
+  return { standing, what, advice: site.detail || advice, state: LABELS[standing], age: lasted };
+}
+
+/** @param {Device[]} devices @param {boolean} hasNotice @returns {Content} */
+function onlineSite(devices, hasNotice) {
+  if (devices.length === 0) return { standing: 'unknown', what: 'No devices yet' };
+  const counts = tally(devices);
+  const notWell = STANDINGS.filter((standing) => (isProblem(standing) || standing === 'unconfirmed') && counts[standing] > 0);
+  if (notWell.length === 0 && hasNotice) return { standing: 'degraded', what: 'Its gateway has a notice' };
+  if (notWell.length === 0) return { standing: 'online', what: 'No problems' };
+  return {
+    standing: notWell[0],
+    what: notWell.map((standing) => `${counts[standing]} ${LABELS[standing].toLowerCase()}`).join(', '),
+    advice: worstOf(devices.filter((device) => device.unconfirmed || needsAttention(device))),
+  };
+}

@@ -1,0 +1,121 @@
+// The page of one site: the headline, the filters and the list of its devices.
+
+import { make, setText, show } from '../base/dom.js';
+import { View } from '../base/view.js';
+import { acknowledge } from '../logic/commands.js';
+import { deviceOf, devicesOf, hasNote, nameOf, sinceOf, standingOf } from '../logic/devices.js';
+import { filtersOf, matcher, relevance } from '../logic/filter.js';
+import { headlineOf } from '../logic/health.js';
+import { SITE_ROOM } from '../logic/notes.js';
+import { placeFor } from '../logic/order.js';
+import { mayAcknowledge } from '../logic/roles.js';
+import { age, moment } from '../logic/time.js';
+import { ackedBy, explain, HAS_NOTE, placeOf, shownState, typingHint } from '../logic/words.js';
+import { Filters } from './filters.js';
+import { List } from './list.js';
+import { noMatch, Search } from './search.js';
+
+/** @import { Content } from './row.js' */
+
+export class DevicesPage extends View {
+  /** The filters that the list was last made with, and the device that was open then. */
+  #applied = { filters: '', device: '' };
+  #matches = matcher(new URLSearchParams());
+  #headline = make('h2', { class: 'headline', tabindex: -1 });
+  #list = new List(this.app, this.#headline, {
+    noun: 'device',
+    content: (id) => this.#content(id),
+    open: (id) => this.app.router.open('device', id),
+    acknowledge: (id) => acknowledge(this.app, id),
+  });
+
+  #search = new Search(this.app, () => this.#list.openFirst());
+  #notePreview = make('span', '');
+  #noMatch = noMatch(this.#search);
+  #empty = make('div', 'empty blank',
+    make('p', '', 'Devices appear here as soon as the gateway knows them.'),
+    make('p', 'quiet', 'On the gateway, add one with ', make('code', '', 'siterelay device add'),
+      ', or bring in the shop’s spreadsheet with ', make('code', '', 'siterelay device import'),
+      '. A device that reports by itself needs only a token.'));
+
+  mount() {
+    const { client, router } = this.app;
+    const siteNote = make('button', 'open-site-note', make('strong', '', 'Site note'), ' ', this.#notePreview);
+    siteNote.addEventListener('click', () => router.open('device', SITE_ROOM));
+    this.#applied = { filters: filtersOf(router.query), device: router.get('device') };
+    this.#placeAll();
+    this.append(this.#headline, new Filters(this.app, this.#search), siteNote, this.#list, this.#noMatch, this.#empty);
+
+    this.onRemove(client.on('change', ({ changes }) => {
+      // A search may ask for a note, so a note's change can move its device too.
+      for (const { entity } of changes) this.#place(entity.slice(entity.indexOf('/') + 1));
+    }));
+    this.onRemove(router.onChange(() => this.#followUrl(siteNote)));
+  }
+
+  paint() {
+    const { client, router } = this.app;
+    const hasDevices = devicesOf(client).length > 0;
+    this.classList.toggle('under-panel', router.get('device') !== '');
+    setText(this.#headline, headlineOf(client));
+    setText(this.#notePreview, client.entities.get(`note/${SITE_ROOM}`)?.data.text || 'Nothing noted');
+    show(this.#empty, client.cursor.epoch !== '' && !hasDevices);
+    show(this.#noMatch, hasDevices && this.#list.matchesNothing);
+  }
+
+  /** Opening and closing a device leaves the list alone, so that its rows and scroll position stay. @param {HTMLElement} siteNote */
+  #followUrl(siteNote) {
+    const { router } = this.app;
+    const before = this.#applied;
+    this.#applied = { filters: filtersOf(router.query), device: router.get('device') };
+    if (this.#applied.filters !== before.filters) {
+      this.#placeAll();
+      this.#list.startOver();
+    }
+    if (!before.device || this.#applied.device) return;
+    // The panel was closed. On a phone the list is hidden until it is painted, and could not take the focus.
+    this.paint();
+    if (before.device === SITE_ROOM) siteNote.focus();
+    else this.#list.focusRow(before.device);
+    if (!this.contains(document.activeElement)) this.#headline.focus();
+  }
+
+  #placeAll() {
+    const { client, router } = this.app;
+    this.#matches = matcher(router.query, client);
+    for (const { id } of devicesOf(client)) this.#place(id);
+  }
+
+  /** @param {string} id */
+  #place(id) {
+    const device = deviceOf(this.app.client, id);
+    const listed = device && this.#matches(device);
+    this.#list.place(id, listed ? { ...placeFor(device), relevance: relevance(this.app.router.get('q'), device) } : undefined);
+  }
+
+  /** @param {string} id @returns {Content | undefined} */
+  #content(id) {
+    const { client } = this.app;
+    const device = deviceOf(client, id);
+    if (!device) return undefined;
+    const standing = standingOf(device);
+    const { what, advice } = explain(device, client);
+    const state = shownState(device);
+    const people = ackedBy(device, client.welcome?.actor);
+    const until = standing === 'maintenance' && device.maintenance?.until;
+    return {
+      standing,
+      name: nameOf(device),
+      place: [placeOf(device), hasNote(client, id) && HAS_NOTE].filter(Boolean).join(' · '),
+      what: until ? `${what} until ${moment(until, client.now())}` : what,
+      advice,
+      state: state === what || standing === 'maintenance' ? '' : state,
+      age: age(sinceOf(device), client.now()),
+      people,
+      hint: typingHint(client.typists(id)),
+      mayAcknowledge: !people && standing !== 'expected' && mayAcknowledge(client, device),
+    };
+  }
+}
+
+customElements.define('devices-page', DevicesPage);

@@ -1,0 +1,50 @@
+// The frame that is always there: the top bar, a slot each for the page, the panel and a dialog, and the announcements.
+
+import { make, setAttribute } from '../base/dom.js';
+import { Outlet } from '../base/outlet.js';
+import { View } from '../base/view.js';
+import { titleOf } from '../logic/health.js';
+import { announcement, onNews } from '../logic/news.js';
+import { TopBar } from './top-bar.js';
+
+/** @import { App } from '../base/app.js' */
+/** @import { Route } from '../base/outlet.js' */
+
+const TITLE_DELAY_MS = 500;
+
+export class Shell extends View {
+  #routes;
+
+  /** @param {App} app @param {Route[]} routes */
+  constructor(app, routes) {
+    super(app);
+    this.#routes = routes;
+  }
+
+  mount() {
+    const { app } = this;
+    const { client } = app;
+    const outlet = (/** @type {Route['slot']} */ slot) => new Outlet(app, slot, this.#routes);
+    const news = make('div', { 'class': 'news unseen', 'aria-live': 'polite' });
+    this.className = 'page';
+    this.append(
+      make('header', '', new TopBar(app, this.#routes)),
+      make('main', '', outlet('page'), outlet('panel')),
+      outlet('dialog'),
+      news);
+
+    this.onRemove(onNews(client, (changes) => news.replaceChildren(make('p', '', announcement(changes, client)))));
+    // Not in `paint`, since a hidden tab has no frames and its title must stay true.
+    const retitle = () => { document.title = titleOf(client); };
+    this.onRemove(client.on('status', retitle));
+    this.onRemove(client.on('change', this.delayed(TITLE_DELAY_MS, retitle)));
+  }
+
+  paint() {
+    const { status, transport } = this.app.client;
+    setAttribute(document.body, 'data-status', status);
+    setAttribute(document.body, 'data-transport', transport ?? '');
+  }
+}
+
+customElements.define('dashboard-shell', Shell);

@@ -1,0 +1,83 @@
+// A hub's first page: its sites, the worst first.
+
+import { make, setText, show } from '../base/dom.js';
+import { View } from '../base/view.js';
+import { devicesOf, sitesOf } from '../logic/devices.js';
+import { hasEveryWord, relevance, searcher } from '../logic/filter.js';
+import { headlineOf } from '../logic/health.js';
+import { siteRank, siteRow, worstOf } from '../logic/sites.js';
+import { List } from './list.js';
+import { noMatch, Search } from './search.js';
+
+/** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { Content } from './row.js' */
+
+export class SitesPage extends View {
+  /** @type {Map<string, Content>} What each site's row says. */ #contents = new Map();
+  #searchedFor = this.app.router.get('q');
+  #headline = make('h2', { class: 'headline', tabindex: -1 });
+  #list = new List(this.app, this.#headline, {
+    noun: 'site',
+    content: (id) => this.#contents.get(id),
+    open: (site) => location.assign(`?${new URLSearchParams({ site })}`),
+  });
+
+  #search = new Search(this.app, () => {
+    this.paint();
+    this.#list.openFirst();
+  });
+
+  #controls = make('div', 'controls', make('div', { class: 'filters', role: 'search' }, this.#search));
+  #noMatch = noMatch(this.#search);
+  #noSites = make('div', 'no-sites blank',
+    make('p', '', 'A site appears here as soon as its gateway’s ', make('code', '', '[uplink]'), ' reaches this hub.'));
+
+  mount() {
+    this.className = 'narrow';
+    this.append(this.#headline, this.#controls, this.#list, this.#noMatch, this.#noSites);
+    // The list is mounted before this page's first paint has given it any rows.
+    this.app.repaint();
+  }
+
+  paint() {
+    const { client, router } = this.app;
+    const sites = sitesOf(client);
+    if (router.get('q') !== this.#searchedFor) this.#list.startOver();
+    this.#searchedFor = router.get('q');
+    this.#placeAll(sites);
+    const none = client.status === 'live' && sites.length === 0;
+    setText(this.#headline, none ? 'No sites yet' : headlineOf(client));
+    show(this.#noSites, none);
+    show(this.#controls, sites.length > 0);
+    show(this.#noMatch, sites.length > 0 && this.#list.matchesNothing);
+  }
+
+  /** @param {Device[]} sites */
+  #placeAll(sites) {
+    const { client } = this.app;
+    const devices = new Map(sites.map(({ id }) => [id, /** @type {Device[]} */ ([])]));
+    for (const device of devicesOf(client)) devices.get(device.site ?? '')?.push(device);
+    for (const id of this.#contents.keys()) {
+      if (!devices.has(id)) this.#list.place(id, undefined);
+    }
+    this.#contents = new Map();
+    for (const site of sites) this.#place(site, devices.get(site.id) ?? []);
+  }
+
+  /** A search finds a site by its devices, or by the words of its row. @param {Device} site @param {Device[]} devices */
+  #place(site, devices) {
+    const { client } = this.app;
+    const { id } = site;
+    const search = this.#searchedFor;
+    const content = siteRow(site, devices, client);
+    const foundItself = hasEveryWord(search, [id, content.what, content.state, content.notice].join(' '));
+    const hits = foundItself ? [] : devices.filter(searcher(search, client));
+    const found = foundItself || hits.length > 0 || hasEveryWord(search, `${id} ${content.what} ${content.advice ?? ''}`);
+    // A site that is listed for some of its devices names one of those.
+    this.#contents.set(id, hits.length > 0 ? { ...content, advice: worstOf(hits) } : content);
+    const best = hits.reduce((most, device) => Math.max(most, relevance(search, device)), relevance(search, { id }));
+    this.#list.place(id, found ? { id, name: id, rank: siteRank(site, devices), relevance: best } : undefined);
+  }
+}
+
+customElements.define('sites-page', SitesPage);

@@ -1,0 +1,69 @@
+// The top of the dashboard: the site, the connection, the menu, the one banner, and the way back to a hub's sites.
+
+import { button, make, setText, show, showText } from '../base/dom.js';
+import { View } from '../base/view.js';
+import { onUpgrade, STATUS_LABELS, transportOf, troubleOf, warningOf } from '../logic/health.js';
+import { serverOf } from '../logic/words.js';
+import { Menu } from './menu.js';
+
+/** @import { App } from '../base/app.js' */
+/** @import { Route } from '../base/outlet.js' */
+
+export class TopBar extends View {
+  #routes;
+  #upgraded = false;
+  #siteName = make('h1', 'site-name');
+  #status = make('strong', 'status');
+  #transport = make('span', 'transport');
+  #uptime = button({ 'class': 'plain', 'data-opens': 'uptime' }, 'Uptime', () => this.app.router.open('dialog', 'uptime'));
+  #bannerTitle = make('strong', '');
+  #bannerText = make('span', '');
+  #reload = button('reload', 'Reload', () => location.reload());
+  #banner = make('div', 'banner', make('p', '', this.#bannerTitle, ' ', this.#bannerText), this.#reload);
+  #path = make('span', { class: 'path quiet', role: 'status' });
+  #route = make('p', 'route', make('a', { href: './' }, 'All sites'), ' ', this.#path);
+
+  /** @param {App} app @param {Route[]} routes */
+  constructor(app, routes) {
+    super(app);
+    this.#routes = routes;
+  }
+
+  mount() {
+    this.append(
+      make('div', 'top-bar',
+        make('img', { src: 'icon.svg', alt: '' }),
+        this.#siteName,
+        make('span', 'connection', this.#status, ' ', this.#transport),
+        this.#uptime,
+        new Menu(this.app, this.#routes)),
+      make('div', { role: 'alert' }, this.#banner),
+      this.#route);
+    this.onRemove(onUpgrade(this.app.server, () => { this.#upgraded = true; }));
+  }
+
+  paint() {
+    const { client, server, remote } = this.app;
+    setText(this.#siteName, client.welcome?.site || 'siterelay');
+    setText(this.#status, STATUS_LABELS[client.status]);
+    showText(this.#transport, transportOf(client));
+    show(this.#uptime, server.welcome && !client.missing);
+    show(this.#route, remote && server.welcome);
+    setText(this.#path, remote?.path ?? '');
+    this.#paintBanner();
+  }
+
+  #paintBanner() {
+    const { client, server } = this.app;
+    const warning = warningOf(client);
+    const upgrade = this.#upgraded ? `The ${serverOf(server)} has been upgraded.` : '';
+    const text = warning || `${troubleOf(client)} ${upgrade}`.trim();
+    showText(this.#bannerTitle, warning && 'Not live.');
+    setText(this.#bannerText, text);
+    show(this.#reload, this.#upgraded || server.status === 'closed');
+    show(this.#banner, text);
+    this.#banner.classList.toggle('grave', Boolean(warning) && !client.resting);
+  }
+}
+
+customElements.define('top-bar', TopBar);

@@ -105,5 +105,5 @@ const noPath = `
 const (
 	blocked  = noPath + `globalThis.blocked = true;`
 	operable = "max_role = 'operator'\n"
-	direct   = `text('#path').startsWith('Direct') && ` + live
+	direct   = `text('.path').startsWith('Direct') && ` + live
 )

@@ -24,7 +24,7 @@ func TestWebSocketServesAMachineWithNoNetwork(t *testing.T) {
 	}
 	s := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{})}
 	page := s.signIn("ana", "/")
-	page.See("#transport", "WebSocket")
+	page.See(".transport", "WebSocket")
 	s.Set("a", "offline", "paper_out")
 	page.See(row("a"), "Out of paper")
 }
@@ -37,13 +37,13 @@ func TestAPageOnTheWebSocketMovesToWebRTCWithoutAGap(t *testing.T) {
 		RTCPeerConnection.prototype.setRemoteDescription = function ({ type, sdp }) {
 			return setRemoteDescription.call(this, { type, sdp: globalThis.opened ? sdp : sdp.replace(/a=candidate.*\r\n/g, '') });
 		};`)
-	page.See("#transport", "WebSocket")
+	page.See(".transport", "WebSocket")
 	page.Run(`
 		globalThis.opened = true;
 		dispatchEvent(new Event('online'));
 		globalThis.statuses = new Set();
 		new MutationObserver(() => statuses.add(document.body.dataset.status)).observe(document.body, { attributes: true });`)
-	page.See("#transport", "WebRTC")
+	page.See(".transport", "WebRTC")
 	s.Set("a", "offline", "paper_out")
 	page.See(row("a"), "Out of paper")
 	page.Expect(`!statuses.has('stale')`)
@@ -56,7 +56,7 @@ func TestPlainHTTPOnTheLAN(t *testing.T) {
 	s.Set("a", "offline", "paper_out")
 	page := s.signIn("ana", "/")
 	page.Expect(`!isSecureContext`)
-	page.See("#transport", "WebRTC")
+	page.See(".transport", "WebRTC")
 	page.Click(row("a") + " .ack")
 	page.See(row("a"), "You are on it")
 }
@@ -66,9 +66,9 @@ func TestFirefoxConnectsOverWebRTC(t *testing.T) {
 	g := rig.Start(t, rig.Setup{})
 	g.Set("a", "offline", "paper_out")
 	page := rig.Firefox(t, g.URL+"/#token="+g.Token("ana", "operator"))
-	page.Wait(live + ` && document.querySelector('#transport').innerText === 'WebRTC'`)
+	page.Wait(live + ` && document.querySelector('.transport').innerText === 'WebRTC'`)
 	g.Report(fleet(50, "degraded", "paper_low")...)
-	page.Wait(`document.querySelector('#headline').innerText === '51 devices need attention'`)
+	page.Wait(`document.querySelector('.headline').innerText === '51 devices need attention'`)
 }
 
 func TestS12APausedPageIsCutOffAndConverges(t *testing.T) {
@@ -106,18 +106,18 @@ func TestD8AFrozenGatewayNeverLooksLive(t *testing.T) {
 	green := rig.Eval[string](page, colour)
 
 	s.Signal(syscall.SIGSTOP)
-	page.See("#banner", "Not live")
-	page.Expect(`text('#headline').startsWith('Last known') && document.title.startsWith('Not live') && text('#status') === 'Not live'`)
+	page.See(".banner", "Not live")
+	page.Expect(`text('.headline').startsWith('Last known') && document.title.startsWith('Not live') && text('.status') === 'Not live'`)
 	page.Expect(fmt.Sprintf("%s !== %q", colour, green))
-	wall.See("#warning", "Not live")
-	wall.Expect(`[[1, 1], [innerWidth - 1, innerHeight - 1]].every(([x, y]) => document.elementFromPoint(x, y).closest('#warning'))`)
+	wall.See(".warning", "Not live")
+	wall.Expect(`[[1, 1], [innerWidth - 1, innerHeight - 1]].every(([x, y]) => document.elementFromPoint(x, y).closest('.warning'))`)
 
 	s.Signal(syscall.SIGCONT)
-	page.Wait(live + ` && text('#banner') === ''`)
-	wall.Wait(live + ` && text('#warning') === ''`)
+	page.Wait(live + ` && text('.banner') === ''`)
+	wall.Wait(live + ` && text('.warning') === ''`)
 	// The browser would give up too, but much later.
 	openDiagnostics(page)
-	page.See("#log", "gone quiet")
+	page.See(".log", "gone quiet")
 }
 
 func TestD8GatewayTroubleAndUpgradesAreOneBanner(t *testing.T) {
@@ -127,18 +127,18 @@ func TestD8GatewayTroubleAndUpgradesAreOneBanner(t *testing.T) {
 		page.Run(`tap.incoming = (m, deliver) => deliver({ ...m, build: 'next', notices: [` + list + `] })`)
 	}
 	notices(`{ code: 'clock', message: 'the clock is wrong' }, { code: 'reload', message: 'the config was refused' }`)
-	page.See("#banner", "The clock is wrong. The config was refused.")
+	page.See(".banner", "The clock is wrong. The config was refused.")
 	page.Expect(live)
 	notices(`{ code: 'disk', message: 'the disk is full', stale: true }`)
-	page.See("#banner", "Not live. The disk is full.")
-	page.Expect(`text('#headline').startsWith('Last known') && text('#reload') === ''`)
+	page.See(".banner", "Not live. The disk is full.")
+	page.Expect(`text('.headline').startsWith('Last known') && text('.reload') === ''`)
 
 	notices(``)
 	s.Stop(syscall.SIGTERM)
 	s.Serve()
-	page.See("#banner", "upgraded")
-	page.Click("#reload")
-	page.Wait(live + ` && text('#banner') === ''`)
+	page.See(".banner", "upgraded")
+	page.Click(".reload")
+	page.Wait(live + ` && text('.banner') === ''`)
 }
 
 // The page under test is the manual's example, served by a stand-in for the embedder's backend.

@@ -34,24 +34,24 @@ func TestAnIncidentIsHandledWithTheKeyboardAlone(t *testing.T) {
 	page, colleague := s.signIn("ana", "/"), s.open("/?device=b", s.Token("bo", "viewer"))
 
 	page.Type("/r")
-	page.Wait(`$('#search').value === 'r'`)
+	page.Wait(`$('.search').value === 'r'`)
 	tabTo(t, page, ".row .open")
 	page.Type(kb.ArrowDown + kb.ArrowDown + kb.ArrowUp + kb.ArrowUp + kb.Enter)
 	page.Wait(`document.activeElement.innerText === 'Cheese terminal'`)
 
-	tabTo(t, page, "#ack")
+	tabTo(t, page, ".condition .ack")
 	page.Type(" ")
-	colleague.See("#acks", "ana is on it, since")
-	colleague.Expect(`text('#buttons') === '' && text('#note-save') === '' && $('#note-text').readOnly`)
+	colleague.See(".acks", "ana is on it, since")
+	colleague.Expect(`text('.condition .buttons') === '' && text('.note-save') === '' && $('.note-text').readOnly`)
 
-	tabTo(t, page, "#maintain")
+	tabTo(t, page, ".maintain")
 	page.Type(kb.Enter + "New cable" + kb.Enter)
 	colleague.See(row("b"), "New cable")
 	page.Wait(`document.activeElement.innerText === 'End maintenance'`)
 	page.Type(kb.Enter)
-	colleague.See("#timeline", "ana ended maintenance")
+	colleague.See(".timeline", "ana ended maintenance")
 
-	tabTo(t, page, "#note-text")
+	tabTo(t, page, ".note-text")
 	page.Type("Cable swapped")
 	page.Type(kb.Enter, kb.ModifierCtrl)
 	colleague.Wait(note + ` === 'Cable swapped'`)
@@ -72,15 +72,15 @@ func TestAxeFindsNothing(t *testing.T) {
 	audit(t, form, "sign-in")
 	wall, page := s.open("/wall", s.Admin, axe), s.open("/?device=a", s.Admin, axe)
 	audit(t, wall, "wall")
-	page.Click("#note-text")
+	page.Click(".note-text")
 	page.Type("mine")
 	s.command("2", "note.save", map[string]any{"room": "a", "text": "theirs", "base_version": 0})
-	page.See("#rival", "theirs")
-	page.See("#strips", "Last 30 days")
+	page.See(".their-note", "theirs")
+	page.See(".strips", "Last 30 days")
 	audit(t, page, "a device, with a conflict")
 
 	for _, dialog := range []struct{ opener, shown string }{
-		{"#maintain", "#maintenance"}, {"#open-uptime", "#uptime-tables"}, {"#open-invite", "#invite"}, {"#open-diagnostics", "#log"},
+		{".maintain", ".maintenance dialog"}, {"[data-opens=uptime]", ".uptime-tables"}, {"[data-opens=invite]", "invite-dialog dialog"}, {"[data-opens=diagnostics]", ".log"},
 	} {
 		page.Run(fmt.Sprintf("$(%q).click()", dialog.opener))
 		page.See(dialog.shown, "")
@@ -89,15 +89,15 @@ func TestAxeFindsNothing(t *testing.T) {
 	}
 	page.Do(chromedp.EmulateViewport(360, 740))
 	audit(t, page, "a phone's panel")
-	page.Click("#close-panel")
-	page.See("#headline", "")
+	page.Click(".close-panel")
+	page.See(".headline", "")
 	audit(t, page, "a phone's list")
-	page.Expect(`$$('html, #overview').every((e) => e.scrollWidth <= e.clientWidth)`)
+	page.Expect(`$$('html, devices-page').every((e) => e.scrollWidth <= e.clientWidth)`)
 
 	s.Stop(syscall.SIGTERM)
-	page.See("#banner", "Not live")
+	page.See(".banner", "Not live")
 	audit(t, page, "stale")
-	wall.See("#warning", "Not live")
+	wall.See(".warning", "Not live")
 	audit(t, wall, "a stale wall")
 }
 
@@ -131,32 +131,32 @@ func prefer(page *rig.Page, scheme string) {
 func TestAnInvitationSignsInOnceAndARevocationSignsOut(t *testing.T) {
 	s := openShop(t, "")
 	admin := s.open("/", s.Admin)
-	admin.Click("#menu summary")
-	admin.Click("#open-invite")
+	admin.Click(".menu summary")
+	admin.Click("[data-opens=invite]")
 	admin.Type("Cleo" + kb.Enter)
-	admin.Wait(`$('#invite-qr').naturalWidth > 0`)
-	link := rig.Eval[string](admin, `$('#invite-link').value`)
+	admin.Wait(`$('.invite-qr').naturalWidth > 0`)
+	link := rig.Eval[string](admin, `$('.invite-link').value`)
 
 	phone := rig.Chromium(t)
 	cleo := phone.Open(link)
-	cleo.See("#actor", "Cleo")
-	cleo.Expect(`location.hash === '' && $('#open-invite').matches('.gone')`)
+	cleo.See(".actor", "Cleo")
+	cleo.Expect(`location.hash === '' && $('[data-opens=invite]').matches('.gone')`)
 	// A new window has only what would outlast a reboot.
-	phone.Open(s.URL+"/wall").See("#headline", "All 3 devices")
-	phone.Open(link).See("#actor", "Cleo")
+	phone.Open(s.URL+"/wall").See(".headline", "All 3 devices")
+	phone.Open(link).See(".actor", "Cleo")
 
 	s.Run("token", "revoke", "Cleo")
 	cleo.See(".signin", "revoked")
 	cleo.Expect(`!document.body.innerText.includes('Bakery')`)
-	cleo.Click("#secret")
+	cleo.Click(".signin input")
 	cleo.Type(link + kb.Enter)
 	cleo.Wait(`/invitation/i.test(text('.signin .error'))`)
-	cleo.Run(`$('#secret').select()`)
+	cleo.Run(`$('.signin input').select()`)
 	cleo.Type(" " + s.Token("Dev", "viewer") + kb.Enter)
-	cleo.See("#actor", "Dev")
+	cleo.See(".actor", "Dev")
 
-	cleo.Click("#menu summary")
-	cleo.Click("#sign-out")
+	cleo.Click(".menu summary")
+	cleo.Click(".sign-out")
 	cleo.Wait(`text('.signin') && localStorage.length + sessionStorage.length === 0`)
 }
 
@@ -164,19 +164,19 @@ func TestCheckNowStripsAndUptime(t *testing.T) {
 	port := ports.For(t)
 	s := openShop(t, "[[device]]\nid = 'switch'\nurl = 'tcp://127.0.0.1:"+port+"'\ninterval = '1h'\nfailures = 1")
 	page := s.signIn("ana", "/?device=switch", saves)
-	page.See("#reasons", "Not reachable")
+	page.See(".reasons", "Not reachable")
 	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	page.Click("#check")
-	page.See("#state", "Online")
-	page.See("#info", "Last seen")
+	page.Click(".check")
+	page.See(".current-state", "Online")
+	page.See(".info", "Last seen")
 	page.Wait(`$$('.bar').filter((bar) => bar.lastChild.dataset.bucket === 'offline').length === 2`)
 
-	page.Click("#open-uptime")
-	page.Wait(`$$('#uptime tbody tr').map((tr) => tr.cells[0].innerText + tr.cells[1].innerText).includes('Bakery receipts100%')`)
-	page.Click("#download-csv")
+	page.Click("[data-opens=uptime]")
+	page.Wait(`$$('.uptime-tables tbody tr').map((tr) => tr.cells[0].innerText + tr.cells[1].innerText).includes('Bakery receipts100%')`)
+	page.Click(".download-csv")
 	page.Wait(`globalThis.saved === 'uptime.csv' && (await blob.text()).includes('Bakery receipts')`)
 }

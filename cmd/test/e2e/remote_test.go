@@ -26,11 +26,11 @@ func TestD9AFaultThatTheHubNeverHeardOfStaysWhenTheSiteIsLost(t *testing.T) {
 
 	cut()
 	site.Set("d1", "offline", "paper_out")
-	page.See("#timeline", "Out of paper")
-	page.See("#headline", "1 device needs attention")
+	page.See(".timeline", "Out of paper")
+	page.See(".headline", "1 device needs attention")
 	loseSite(site, page)
-	page.See("#banner", "The site does not answer")
-	page.See("#timeline", "Out of paper")
+	page.See(".banner", "The site does not answer")
+	page.See(".timeline", "Out of paper")
 	page.Expect(neverLiveOrWell)
 }
 
@@ -39,7 +39,7 @@ func TestD9AWallRingsAndKeepsAFaultWhenItLosesASiteThatTheHubLostFirst(t *testin
 	line, cut := c.throughLine()
 	site := line.addSite("south", "")
 	wall := c.open("/wall?site=south", c.Admin, film, noPath, tones)
-	wall.Click("#chime")
+	wall.Click(".chime")
 	wall.Wait(`tones > 0 && peers.at(-1)?.sctp?.state === 'connected'`)
 
 	cut()
@@ -49,7 +49,7 @@ func TestD9AWallRingsAndKeepsAFaultWhenItLosesASiteThatTheHubLostFirst(t *testin
 	wall.Wait(`tones > 0 && text('.card').includes('Out of paper')`)
 	wall.Run(`tones = 0`)
 	loseSite(site, wall)
-	wall.See("#warning", "Site not reachable")
+	wall.See(".warning", "Site not reachable")
 	wall.Wait(`tones > 0`)
 	wall.Expect(neverLiveOrWell)
 }
@@ -60,10 +60,10 @@ func TestD9TheHubsCopyOfADeadSiteIsNeverLive(t *testing.T) {
 	page := c.open("/?site=south", c.Admin, film)
 	page.Wait(direct)
 	loseSite(site, page)
-	page.See("#banner", "The site does not answer")
+	page.See(".banner", "The site does not answer")
 	// The hub still calls the site online, but cannot pass it an offer.
-	c.browser.Open(c.URL+"/wall?site=south#token="+c.Admin).See("#warning", "The site does not answer")
-	page.Expect(`film.every(({ live }) => !live) && text('#headline') === 'Last known: All 3 devices are online'`)
+	c.browser.Open(c.URL+"/wall?site=south#token="+c.Admin).See(".warning", "The site does not answer")
+	page.Expect(`film.every(({ live }) => !live) && text('.headline') === 'Last known: All 3 devices are online'`)
 
 	site.Serve()
 	page.Wait(direct)
@@ -77,17 +77,17 @@ func TestD9WithoutTheHubThePageKeepsItsStateAndNamesTheHub(t *testing.T) {
 
 	c.Stop(syscall.SIGKILL)
 	site.Set("d1", "offline", "paper_out")
-	page.Click("#note-text")
+	page.Click(".note-text")
 	page.Type("Rolls ordered")
-	page.Click("#note-save")
-	page.See("#timeline", "Rolls ordered")
-	sites.See("#banner", "The hub cannot be reached")
-	page.See("#banner", "The hub cannot be reached")
+	page.Click(".note-save")
+	page.See(".timeline", "Rolls ordered")
+	sites.See(".banner", "The hub cannot be reached")
+	page.See(".banner", "The hub cannot be reached")
 
 	// The gateway would do this once the hub has not renewed the session for 30 s.
 	page.Run(`peers.at(-1).close()`)
-	page.See("#banner", "Not live. The hub cannot be reached.")
-	page.Expect(note + ` === 'Rolls ordered' && text('#timeline').includes('Rolls ordered') && !text('#top').includes('gateway')`)
+	page.See(".banner", "Not live. The hub cannot be reached.")
+	page.Expect(note + ` === 'Rolls ordered' && text('.timeline').includes('Rolls ordered') && !text('#top').includes('gateway')`)
 	page.See(row("d1"), "Out of paper")
 
 	c.Serve()
@@ -107,6 +107,6 @@ func TestD9APageThatLosesItsPathGoesOnWithTheHubsCopyOnceTheSiteIsHeard(t *testi
 	south.Set("d1", "offline", "paper_out")
 	busy.See(row("d1"), "Out of paper")
 	for _, page := range []*rig.Page{idle, busy} {
-		page.Wait(live + ` && text('#path').includes('read-only copy')`)
+		page.Wait(live + ` && text('.path').includes('read-only copy')`)
 	}
 }

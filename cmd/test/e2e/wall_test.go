@@ -15,7 +15,7 @@ import (
 
 func TestAFilteredWallDoesNotSayThatThereAreNoDevices(t *testing.T) {
 	s := openShop(t, "")
-	s.open("/wall?state=offline", s.Admin).See("#headline", "No device matches")
+	s.open("/wall?state=offline", s.Admin).See(".headline", "No device matches")
 }
 
 func TestAPageThatLosesAFileWhileLoadingStartsAgain(t *testing.T) {

@@ -9,10 +9,10 @@ new MutationObserver(() => {
     title,
     live: body.dataset.status === 'live',
     text: body.textContent,
-    headline: document.querySelector('#headline')?.textContent ?? '',
-    news: document.querySelector('#news')?.textContent ?? '',
+    headline: document.querySelector('.headline')?.textContent ?? '',
+    news: document.querySelector('.news')?.textContent ?? '',
     order: [...document.querySelectorAll('.row')].map(({ dataset }) => dataset.device ?? dataset.site).join(' '),
-    green: [...document.querySelectorAll('.row[data-standing=online], #all-well[data-standing=online]:not(:empty)')]
+    green: [...document.querySelectorAll('.row[data-standing=online], .all-well[data-standing=online]:not(:empty)')]
       .map(({ dataset, id }) => dataset.device ?? dataset.site ?? id),
   };
   globalThis.film.push(frame);

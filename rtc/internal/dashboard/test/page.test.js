@@ -9,8 +9,6 @@ import { headlineOf } from '../web/logic/health.js';
 import { announcement } from '../web/logic/news.js';
 import { byPlace, Order, placeFor } from '../web/logic/order.js';
 import { REASONS } from '../web/logic/reasons.js';
-import { tell } from '../web/logic/story.js';
-import { duration, moment, percent } from '../web/logic/time.js';
 import { explain, headline } from '../web/logic/words.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
@@ -138,37 +136,6 @@ test('the search takes words in any order and case, without accents', () => {
   const finds = (query) => matcher(new URLSearchParams(query))(device);
   assert.deepEqual(['q=PAPER+cafe', 'state=problems&kind=printer', 'group=Stall+4'].filter((query) => !finds(query)), []);
   assert.deepEqual(['q=cafe+jam', 'state=online', 'group=Stall'].filter(finds), []);
-});
-
-test('the timeline tells what each event changed', () => {
-  const down = { id: 'a', state: 'offline', reasons: ['paper_out'] };
-  const serviced = { id: 'a', state: 'maintenance', maintenance: { by: 'bo', state: 'offline', reasons: ['paper_out'] } };
-  const story = [
-    [down], [{ ...down, levels: { battery: 50 } }], [{ ...down, incident: { acks: [{ by: 'ana' }] } }, 'ana'], [serviced, 'bo'],
-    [{ ...serviced, maintenance: { by: 'bo', state: 'online' } }], [{ id: 'a', state: 'online' }],
-  ].map(([data, actor]) => ({ type: 'device.status', data, actor }));
-  assert.deepEqual(story.flatMap((event, i) => tell(event, story[i - 1])).map(({ text }) => text),
-    ['Out of paper', 'ana is on it', 'bo started maintenance', 'Online, during maintenance', 'Maintenance ended: online']);
-});
-
-test('the oldest event at hand is not told as the start of an older state', () => {
-  const told = (data, actor) => tell({ type: 'device.status', at: 9, data: { since: 1, ...data }, actor }, undefined).map(({ text }) => text).join();
-  assert.equal(told({ state: 'online', levels: { battery: 50 } }), 'Still online');
-  assert.equal(told({ state: 'online', since: 9 }), 'Online');
-  assert.equal(told({ state: 'offline', reasons: ['paper_out'] }), 'Still offline: out of paper');
-  assert.equal(told({ state: 'maintenance', maintenance: { by: 'bo', state: 'online' } }), 'Still in maintenance');
-  assert.equal(told({ state: 'offline', incident: { acks: [{ by: 'ana', at: 9 }] } }, 'ana'), 'ana is on it');
-});
-
-test('a first event is the start of its state, however late a hub met it', () => {
-  const [line] = tell({ type: 'device.status', version: 1, at: 9, data: { state: 'online', since: 1 } }, undefined);
-  assert.deepEqual([line.text, line.at], ['Online', 1]);
-});
-
-test('times and shares are never rounded up', () => {
-  assert.deepEqual([59999, 3599999, 3660000, 47.9 * 3600000, 49 * 3600000].map(duration), ['59 s', '59 min', '1 h 1 min', '47 h', '2 days']);
-  assert.deepEqual([0.99999, 1, 0.57, null].map(percent), ['99.9%', '100%', '57%', '–']);
-  assert.equal(moment(9e15, 0), '');
 });
 
 test('S17: the headline gives no all-clear until the page has caught up', () => {

@@ -56,7 +56,7 @@ export class InviteDialog extends Dialog {
       if (this.isConnected) throw error;
       failure = messageOf(error);
     }
-    this.app.actions.restore([{ label: `Invite ${name}`, failure: `Not done. ${failure}` }]);
+    this.app.actions.report([{ label: `Invite ${name}`, failure: `Not done. ${failure}` }]);
   }
 
   /** @param {string} name @param {string} role @param {boolean} anotherDevice @returns {Promise<Invitation>} */

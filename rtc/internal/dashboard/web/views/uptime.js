@@ -87,7 +87,7 @@ export class UptimeDialog extends Dialog {
       saveFile(await reply.blob(), `uptime.${format}`);
     } catch (error) {
       if (this.isConnected) showText(this.#state, messageOf(error));
-      else this.app.actions.restore([{ label: 'Download uptime', failure: `Not done. ${messageOf(error)}` }]);
+      else this.app.actions.report([{ label: 'Download uptime', failure: `Not done. ${messageOf(error)}` }]);
     }
   }
 

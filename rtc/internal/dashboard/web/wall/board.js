@@ -41,7 +41,7 @@ export class Board extends View {
     const summary = devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts);
     // The warning covers the headline only for the eye.
     setText(this.#headline, client.status === 'live' ? summary : headlineOf(client));
-    showText(this.#filters, filterNote(describeFilters(router.query)));
+    showText(this.#filters, filterNote(describeFilters(router.query, all)));
     showText(this.#unconfirmed, unconfirmedNote(devices, nameOf));
     this.#paintCards(devices.filter(needsAttention), nameOf);
 

@@ -2,7 +2,7 @@
 
 import { make, setAttribute, setText, show, showText } from '../base/dom.js';
 import { View } from '../base/view.js';
-import { NO_SUCH_SITE, setTitle, STATUS_LABELS, transportOf, troubleOf, warningOf } from '../logic/health.js';
+import { NO_SUCH_SITE, STATUS_LABELS, titleOf, transportOf, troubleOf, warningOf } from '../logic/health.js';
 import { moment } from '../logic/time.js';
 import { Board } from './board.js';
 import { Chime } from './chime.js';
@@ -34,8 +34,9 @@ export class Wall extends View {
       make('footer', '', new Counts(app), new WakeLock(app), new Chime(app)));
     this.every(CLOCK_MS, app.repaint);
     // A hidden tab is not painted, and its title must be true all the same.
-    this.onRemove(app.client.on('status', () => setTitle(app.client)));
-    this.onRemove(app.client.on('change', this.delayed(RETITLE_MS, () => setTitle(app.client))));
+    const retitle = () => { document.title = titleOf(app.client); };
+    this.onRemove(app.client.on('status', retitle));
+    this.onRemove(app.client.on('change', this.delayed(RETITLE_MS, retitle)));
   }
 
   paint() {

@@ -1,4 +1,7 @@
 // Package lease keeps who is typing where. It is memory alone: nothing here is stored, replayed or acknowledged.
+//
+// A connection holds a lease with Table.Hold, and it ends by itself unless it is renewed. Each reader asks
+// Table.Changes for what came after the version that it last saw. All times are milliseconds on the caller's clock.
 package lease
 
 import (
@@ -13,11 +16,11 @@ const (
 	maxLeases        = 2048
 )
 
-// Lease says that Actor types in Room until Expires, in milliseconds on the caller's clock.
+// Lease says that Actor types in Room until Expires. One that has expired tells a reader of a stop.
 type Lease struct {
 	Room, Actor string
 	Expires     int64
-	// Version rises with every change in the table. A reader's queue is the last version that it took.
+	// Version rises with every change in the table. A reader needs no queue, only the last version that it saw.
 	Version uint64
 }
 
@@ -28,16 +31,17 @@ type slot struct {
 	Lease
 	// holders gives each connection's own expiry.
 	holders map[uint64]int64
-	// keep is the latest expiry ever announced. Until then a reader may still need to hear of a stop.
-	keep int64
+	// keepUntil is the latest expiry that a reader may have seen. Until then that reader may still need to hear of a stop.
+	keepUntil int64
 }
 
 // Table is safe for concurrent use. The zero Table is empty.
 type Table struct {
-	mu      sync.Mutex
-	slots   map[key]*slot
-	rooms   map[string]int
-	version uint64
+	mu    sync.Mutex
+	slots map[key]*slot
+	// roomCounts has the number of slots of each actor.
+	roomCounts map[string]int
+	version    uint64
 }
 
 // Hold starts or renews one connection's hold on a lease. It reports false if the table has no room for it.
@@ -46,26 +50,17 @@ func (t *Table) Hold(room, actor string, connection uint64, now, expires int64) 
 	defer t.mu.Unlock()
 	s := t.slots[key{room, actor}]
 	if s == nil {
-		if t.slots == nil {
-			t.slots, t.rooms = map[key]*slot{}, map[string]int{}
+		if t.isFullFor(actor) {
+			t.dropExpired(now)
 		}
-		if t.full(actor) {
-			t.expire(now)
-		}
-		if t.full(actor) {
+		if t.isFullFor(actor) {
 			return false
 		}
-		s = &slot{Lease: Lease{Room: room, Actor: actor}, holders: map[uint64]int64{}}
-		t.slots[key{room, actor}] = s
-		t.rooms[actor]++
+		s = t.addSlot(room, actor)
 	}
 	s.holders[connection] = expires
-	t.settle(s, now)
+	t.updateExpiry(s, now)
 	return true
-}
-
-func (t *Table) full(actor string) bool {
-	return len(t.slots) >= maxLeases || t.rooms[actor] >= maxRoomsPerActor
 }
 
 // Release ends one connection's hold. The lease stops when no other connection holds it.
@@ -74,7 +69,7 @@ func (t *Table) Release(room, actor string, connection uint64, now int64) {
 	defer t.mu.Unlock()
 	if s := t.slots[key{room, actor}]; s != nil {
 		delete(s.holders, connection)
-		t.settle(s, now)
+		t.updateExpiry(s, now)
 	}
 }
 
@@ -84,33 +79,7 @@ func (t *Table) StopAll(now int64) {
 	defer t.mu.Unlock()
 	for _, s := range t.slots {
 		clear(s.holders)
-		t.settle(s, now)
-	}
-}
-
-func (t *Table) settle(s *slot, now int64) {
-	expires := now
-	for connection, until := range s.holders {
-		if until <= now {
-			delete(s.holders, connection)
-		}
-		expires = max(expires, until)
-	}
-	if expires == s.Expires || expires == now && s.Expires <= now {
-		return
-	}
-	t.version++
-	s.Expires, s.Version, s.keep = expires, t.version, max(s.keep, expires)
-}
-
-func (t *Table) expire(now int64) {
-	for k, s := range t.slots {
-		if s.keep <= now {
-			delete(t.slots, k)
-			if t.rooms[k.actor]--; t.rooms[k.actor] == 0 {
-				delete(t.rooms, k.actor)
-			}
-		}
+		t.updateExpiry(s, now)
 	}
 }
 
@@ -125,7 +94,7 @@ func (t *Table) Version() uint64 {
 func (t *Table) Changes(after uint64, now int64) (leases []Lease, version uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.expire(now)
+	t.dropExpired(now)
 	for _, s := range t.slots {
 		if s.Version > after {
 			leases = append(leases, s.Lease)
@@ -133,4 +102,51 @@ func (t *Table) Changes(after uint64, now int64) (leases []Lease, version uint64
 	}
 	slices.SortFunc(leases, func(a, b Lease) int { return cmp.Compare(a.Version, b.Version) })
 	return leases, t.version
+}
+
+func (t *Table) isFullFor(actor string) bool {
+	return len(t.slots) >= maxLeases || t.roomCounts[actor] >= maxRoomsPerActor
+}
+
+func (t *Table) addSlot(room, actor string) *slot {
+	if t.slots == nil {
+		t.slots = map[key]*slot{}
+		t.roomCounts = map[string]int{}
+	}
+	s := &slot{Lease: Lease{Room: room, Actor: actor}, holders: map[uint64]int64{}}
+	t.slots[key{room, actor}] = s
+	t.roomCounts[actor]++
+	return s
+}
+
+// updateExpiry makes the lease last as long as its longest hold. With no hold left, it ends now.
+func (t *Table) updateExpiry(s *slot, now int64) {
+	expires := now
+	for connection, until := range s.holders {
+		if until <= now {
+			delete(s.holders, connection)
+		}
+		expires = max(expires, until)
+	}
+	alreadyOver := expires == now && s.Expires <= now
+	if expires == s.Expires || alreadyOver {
+		return
+	}
+	t.version++
+	s.Version = t.version
+	s.Expires = expires
+	s.keepUntil = max(s.keepUntil, expires)
+}
+
+func (t *Table) dropExpired(now int64) {
+	for k, s := range t.slots {
+		if s.keepUntil > now {
+			continue
+		}
+		delete(t.slots, k)
+		t.roomCounts[k.actor]--
+		if t.roomCounts[k.actor] == 0 {
+			delete(t.roomCounts, k.actor)
+		}
+	}
 }

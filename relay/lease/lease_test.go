@@ -34,7 +34,8 @@ func TestT3ReaderAgreesWithTheHolders(t *testing.T) {
 			},
 			"read": func(t *rapid.T) {
 				var changes []Lease
-				if changes, version = table.Changes(version, now); len(changes) > len(held) {
+				changes, version = table.Changes(version, now)
+				if len(changes) > len(held) {
 					t.Fatalf("more than one state for a room: %v", changes)
 				}
 				for _, change := range changes {

@@ -1,21 +1,16 @@
 // Package agent polls the devices on a till and reports them to a gateway.
+//
+// The poller puts readings into an outbox (outbox.go), so that probes never wait for the gateway. Run, where to start
+// reading, empties the outbox (send.go). Between changes it repeats each reading as a heartbeat.
 package agent
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
 	"log/slog"
-	"math/rand/v2"
-	"net/http"
-	"strings"
 	"sync"
 	"time"
 
 	"siterelay/devices"
-	"siterelay/relay"
-	"siterelay/rtc/client"
 )
 
 // Device is a polled device, and what the gateway is told about it.
@@ -40,28 +35,32 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-const (
-	// missedHeartbeats is how many the gateway waits for before it calls the devices silent.
-	missedHeartbeats = 3
-	requestTimeout   = 10 * time.Second
-	firstRetry       = 250 * time.Millisecond
-)
+// missedHeartbeats is how many the gateway waits for before it calls the devices silent.
+const missedHeartbeats = 3
 
-// Agent joins a poller to a gateway. Probes never wait for the gateway.
+// Agent joins a poller to a gateway.
 type Agent struct {
 	Options
 	poller *devices.Poller
 	outbox *outbox
 
 	// These belong to Run.
-	accepted bool   // the gateway has taken a request
-	trouble  string // the last failure logged
+
+	// everAccepted is set once the gateway has taken a request.
+	everAccepted bool
+	// loggedFailure is the kind of the last failure that was logged, or "" after a success.
+	loggedFailure string
 }
 
 // New returns an agent with no devices.
 func New(options Options) *Agent {
-	box := newOutbox(options.Heartbeat*missedHeartbeats+options.Heartbeat/2, options.Log)
-	return &Agent{Options: options, outbox: box, poller: devices.NewPoller(devices.PollerOptions{Sink: box.add, Log: options.Log})}
+	silence := options.Heartbeat*missedHeartbeats + options.Heartbeat/2
+	outbox := newOutbox(silence, options.Log)
+	return &Agent{
+		Options: options,
+		outbox:  outbox,
+		poller:  devices.NewPoller(devices.PollerOptions{Sink: outbox.add, Log: options.Log}),
+	}
 }
 
 // Set replaces the list of devices, before or during Run.
@@ -70,7 +69,7 @@ func (a *Agent) Set(list []Device) {
 	for i, d := range list {
 		polled[i] = d.Polled
 	}
-	a.outbox.set(list)
+	a.outbox.setDevices(list)
 	a.poller.Set(polled)
 }
 
@@ -91,11 +90,11 @@ func (a *Agent) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-a.outbox.filled:
+		case <-a.outbox.hasChanges:
 		case <-heartbeat.C:
-			// Vouching for old readings would hide a stuck poller; silence shows it.
+			// Repeating old readings would hide a stuck poller. Silence shows it.
 			if a.Progress() == nil {
-				a.outbox.beat()
+				a.outbox.queueHeartbeats()
 			}
 		}
 		if err := a.flush(ctx); err != nil {
@@ -104,7 +103,8 @@ func (a *Agent) Run(ctx context.Context) error {
 	}
 }
 
-// watchForFreezes runs apart from the reports, which may wait long for the gateway.
+// watchForFreezes has every device probed anew after the process was frozen or the till was suspended.
+// It has a goroutine of its own, since Run may wait long for the gateway.
 func (a *Agent) watchForFreezes(ctx context.Context) {
 	ticker := time.NewTicker(a.Heartbeat)
 	defer ticker.Stop()
@@ -113,89 +113,9 @@ func (a *Agent) watchForFreezes(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			a.outbox.pulse()
-		case <-a.outbox.thawed:
+			a.outbox.checkForFreeze()
+		case <-a.outbox.needsReadings:
 			a.poller.CheckAll()
 		}
 	}
-}
-
-func (a *Agent) flush(ctx context.Context) error {
-	for wait := firstRetry; ctx.Err() == nil; {
-		batch := a.outbox.next()
-		if len(batch) == 0 {
-			break
-		}
-		err := a.send(ctx, batch)
-		if err == nil || ctx.Err() != nil {
-			continue
-		}
-		refusal, refused := errors.AsType[*client.HTTPError](err)
-		if !a.accepted && (refused && !refusal.Temporary() || untrusted(err)) {
-			return fmt.Errorf("report to the gateway: %w", err)
-		}
-		a.logTrouble(err, refused)
-		wait = min(wait*2, a.Heartbeat)
-		pause := wait/2 + rand.N(wait/2+1)
-		if refused {
-			pause = max(pause, min(refusal.RetryAfter, time.Minute))
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-	return nil
-}
-
-func untrusted(err error) bool {
-	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	return unverified || errors.Is(err, client.ErrWrongCertificate)
-}
-
-// logTrouble logs an outage once, and again only when its kind changes. Network errors differ by port number every time.
-func (a *Agent) logTrouble(err error, refused bool) {
-	kind := "network"
-	if refused {
-		kind = err.Error()
-	} else if untrusted(err) {
-		kind = "certificate"
-	}
-	if kind != a.trouble {
-		a.Log.Warn("cannot report; retrying", "error", a.hide(err.Error()))
-	}
-	a.trouble = kind
-}
-
-func (a *Agent) send(ctx context.Context, batch []report) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	var reply struct{ Results []result }
-	// In an array, even a lone report that is rejected gets its result, not HTTP 422.
-	err := a.Gateway.Do(ctx, http.MethodPost, "/v1/reports", batch, &reply)
-	if refusal, refused := errors.AsType[*client.HTTPError](err); refused {
-		refusal.Message = a.hide(refusal.Message)
-	}
-	if err != nil {
-		return err
-	}
-	for i, r := range reply.Results {
-		reply.Results[i].Error = a.hide(r.Error)
-	}
-	if len(reply.Results) != len(batch) {
-		return errors.New("the reply is not a gateway's")
-	}
-	if !a.accepted || a.trouble != "" {
-		a.Log.Info("reporting to the gateway")
-	}
-	a.accepted, a.trouble = true, ""
-	a.outbox.settle(batch, reply.Results)
-	return nil
-}
-
-func (a *Agent) hide(text string) string {
-	if token := strings.TrimSpace(a.Token); token != "" {
-		text = strings.ReplaceAll(text, token, "(hidden)")
-	}
-	return relay.MaskCards(text)
 }

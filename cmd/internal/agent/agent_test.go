@@ -19,6 +19,12 @@ import (
 	"siterelay/rtc/client"
 )
 
+// advance moves synctest's clock, and lets everything that is due happen.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
 // rig is an agent whose one driver and whose gateway a test steers.
 type rig struct {
 	t     *testing.T
@@ -69,17 +75,18 @@ func start(t *testing.T, count int, failure error) *rig {
 	return r
 }
 
-// during makes the gateway answer so for a while, and returns the requests that it got since the last call.
+// during sets how the gateway answers, takes the devices through some states, and then lets d pass.
+// It returns the requests that the gateway got since the last call.
 func (r *rig) during(d time.Duration, failure error, outcome result, states ...devices.State) [][]report {
 	r.mu.Lock()
-	r.failure, r.outcome = failure, outcome
+	r.failure = failure
+	r.outcome = outcome
 	r.mu.Unlock()
 	for _, state := range states {
 		r.state.Store(state)
-		time.Sleep(200 * time.Millisecond)
+		advance(200 * time.Millisecond)
 	}
-	time.Sleep(d)
-	synctest.Wait()
+	advance(d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	requests := r.requests
@@ -87,6 +94,7 @@ func (r *rig) during(d time.Duration, failure error, outcome result, states ...d
 	return requests
 }
 
+// want takes each report as "STATE:VERSION/REPEATS".
 func (r *rig) want(requests [][]report, want string) {
 	r.t.Helper()
 	var got []string
@@ -109,7 +117,7 @@ func (r *rig) wantLogged(text string, times int) {
 	}
 }
 
-var errAway = errors.New("connection refused")
+var errUnreachable = errors.New("connection refused")
 
 func TestChangesGoAtOnceAndHeartbeatsCarryNoVersion(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -125,8 +133,8 @@ func TestChangesGoAtOnceAndHeartbeatsCarryNoVersion(t *testing.T) {
 
 func TestS1RetriesKeepTheirIDAndOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, 1, errAway)
-		failed := r.during(0, errAway, result{}, devices.Offline, devices.Online, devices.Online)
+		r := start(t, 1, errUnreachable)
+		failed := r.during(0, errUnreachable, result{}, devices.Offline, devices.Online, devices.Online)
 		sent := r.during(3*time.Second, nil, result{Result: "duplicate"})
 		r.want(sent, "online:1/0 offline:2/0 online:3/0 online:0/3")
 		if id := sent[0][0].ID; id == "" || id != failed[0][0].ID || id == sent[0][2].ID {
@@ -137,8 +145,9 @@ func TestS1RetriesKeepTheirIDAndOrder(t *testing.T) {
 
 func TestLongOutageReplaysNoOldAlarm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, 1, errAway)
-		if tries := len(r.during(10*time.Minute, errAway, result{}, devices.Offline, devices.Online)); tries < 60 || tries > 130 {
+		r := start(t, 1, errUnreachable)
+		tries := len(r.during(10*time.Minute, errUnreachable, result{}, devices.Offline, devices.Online))
+		if tries < 60 || tries > 130 {
 			t.Errorf("%d tries in ten minutes", tries)
 		}
 		r.want(r.during(10*time.Second, nil, result{})[:1], "online:3/0")
@@ -148,15 +157,18 @@ func TestLongOutageReplaysNoOldAlarm(t *testing.T) {
 
 func TestQueueAndRequestsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := start(t, 30, errAway)
+		r := start(t, 30, errUnreachable)
 		for range 20 {
-			r.during(0, errAway, result{}, devices.Offline, devices.Online)
+			r.during(0, errUnreachable, result{}, devices.Offline, devices.Online)
 		}
 		changes := 0
 		for _, batch := range r.during(10*time.Second, nil, result{}) {
-			for i, sent := range batch {
-				if changes += int(min(sent.Version, 1)); i == maxBatch {
-					t.Errorf("a request of %d", len(batch))
+			if len(batch) > maxBatch {
+				t.Errorf("a request of %d", len(batch))
+			}
+			for _, sent := range batch {
+				if sent.Version != 0 {
+					changes++
 				}
 			}
 		}
@@ -173,7 +185,8 @@ func TestRefusalEndsOnlyAnAgentThatNeverWorked(t *testing.T) {
 			t.Errorf("ended with %v", err)
 		}
 		r := start(t, 1, nil)
-		if r.during(time.Minute, refusal, result{}); len(r.ended) > 0 {
+		r.during(time.Minute, refusal, result{})
+		if len(r.ended) > 0 {
 			t.Errorf("ended with %v", <-r.ended)
 		}
 	})
@@ -184,7 +197,8 @@ func TestRejectionIsLoggedOnceAndStaleHeartbeatStartsANewBoot(t *testing.T) {
 		r := start(t, 1, nil)
 		r.during(time.Minute, nil, result{"rejected", "the gateway polls this device itself"})
 		r.wantLogged("polls this device", 1)
-		if beats := r.during(20*time.Second, nil, result{Result: "stale"}); len(beats) != 2 || beats[0][0].Boot == beats[1][0].Boot {
+		beats := r.during(20*time.Second, nil, result{Result: "stale"})
+		if len(beats) != 2 || beats[0][0].Boot == beats[1][0].Boot {
 			t.Errorf("sent %+v", beats)
 		}
 	})

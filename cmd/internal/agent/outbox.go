@@ -14,6 +14,14 @@ import (
 	"siterelay/relay"
 )
 
+const (
+	// maxBatch keeps a request under 1 MiB, at 8 KiB a report.
+	maxBatch = 100
+	// maxWaiting bounds one device's unsent changes. The oldest is dropped.
+	maxWaiting = 16
+)
+
+// report is one item of POST /v1/reports.
 type report struct {
 	Device string `json:"device"`
 	devices.Reading
@@ -28,158 +36,186 @@ type report struct {
 	Version int64  `json:"version,omitempty"`
 	Repeats int64  `json:"repeats,omitempty"`
 
-	at time.Time
+	readAt time.Time
 }
 
+// result is the gateway's answer to one report.
 type result struct{ Result, Error string }
 
-const (
-	// maxBatch keeps a request under 1 MiB, at 8 KiB a report.
-	maxBatch = 100
-	// maxWaiting bounds one device's unsent changes. The oldest is dropped.
-	maxWaiting = 16
-)
-
-// outbox holds what the gateway has yet to acknowledge.
+// outbox holds what the gateway has yet to acknowledge. It is safe for concurrent use.
 type outbox struct {
+	// silence is how long the gateway waits for a report before it calls a device silent.
 	silence time.Duration
 	log     *slog.Logger
-	filled  chan struct{}
-	// thawed asks for new readings, once the old ones are forgotten.
-	thawed chan struct{}
+	// These hold one signal each: that there is something to send, and that a freeze has made every reading void.
+	hasChanges    chan struct{}
+	needsReadings chan struct{}
 
-	mu      sync.Mutex
-	boot    string
-	version int64 // one counter for all, so that a device that leaves and returns goes on rising
-	entries map[string]*entry
-	awake   time.Time // when this process last ran
+	mu sync.Mutex
+	// boot names this sender. The gateway compares versions only within one boot.
+	boot string
+	// version is one counter for all devices, so that the versions of one that leaves and returns go on rising.
+	version int64
+	// queues is keyed by device id.
+	queues map[string]*queue
+	// lastAwake is when this process was last seen to run.
+	lastAwake time.Time
 }
 
-type entry struct {
-	Device
-	latest   report // Version is 0 before the first reading
-	waiting  []report
-	beatDue  bool
-	rejected string // the last rejection logged
+// queue is one device's part of the outbox.
+type queue struct {
+	device Device
+	// latest has Version 0 before the first reading.
+	latest          report
+	waiting         []report
+	heartbeatDue    bool
+	loggedRejection string
 }
+
+func (q *queue) hasReading() bool { return q.latest.Version != 0 }
 
 func newOutbox(silence time.Duration, log *slog.Logger) *outbox {
-	return &outbox{silence: silence, log: log, filled: make(chan struct{}, 1), thawed: make(chan struct{}, 1), boot: rand.Text(), awake: time.Now()}
-}
-
-func (o *outbox) set(list []Device) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	old := o.entries
-	o.entries = make(map[string]*entry, len(list))
-	for _, d := range list {
-		e := old[d.ID]
-		if e == nil || e.Fingerprint != d.Fingerprint {
-			e = &entry{}
-		}
-		e.Device = d
-		o.entries[d.ID] = e
+	return &outbox{
+		silence:       silence,
+		log:           log,
+		hasChanges:    make(chan struct{}, 1),
+		needsReadings: make(chan struct{}, 1),
+		boot:          rand.Text(),
+		lastAwake:     time.Now(),
 	}
 }
 
+// setDevices keeps the queue of each device that is still polled in the same way.
+func (o *outbox) setDevices(list []Device) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	queues := make(map[string]*queue, len(list))
+	for _, d := range list {
+		q := o.queues[d.ID]
+		if q == nil || q.device.Fingerprint != d.Fingerprint {
+			q = &queue{}
+		}
+		q.device = d
+		queues[d.ID] = q
+	}
+	o.queues = queues
+}
+
+// add queues a reading if it differs from the last.
 func (o *outbox) add(id string, reading devices.Reading) {
 	reading = relay.MaskReading(reading)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.forgetIfFrozen()
-	e := o.entries[id]
-	if e == nil || e.latest.Version != 0 && reflect.DeepEqual(e.latest.Reading, reading) {
+	q := o.queues[id]
+	if q == nil || (q.hasReading() && reflect.DeepEqual(q.latest.Reading, reading)) {
 		return
 	}
 	o.version++
-	e.latest = report{Reading: reading, ID: fmt.Sprintf("%s-%d", o.boot, o.version), Version: o.version, at: time.Now()}
-	e.waiting = append(e.waiting[max(len(e.waiting)-maxWaiting+1, 0):], e.latest)
-	signal(o.filled)
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+	q.latest = report{Reading: reading, ID: fmt.Sprintf("%s-%d", o.boot, o.version), Version: o.version, readAt: time.Now()}
+	if len(q.waiting) == maxWaiting {
+		q.waiting = q.waiting[1:]
 	}
+	q.waiting = append(q.waiting, q.latest)
+	signal(o.hasChanges)
 }
 
-// pulse must be called every heartbeat, so that a gap shows a freeze.
-func (o *outbox) pulse() {
+func (o *outbox) queueHeartbeats() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.forgetIfFrozen()
-}
-
-// forgetIfFrozen drops every reading after a freeze or a suspend for which the gateway has called the devices silent.
-// Repeating one would show it as current again.
-func (o *outbox) forgetIfFrozen() {
-	if devices.Elapsed(o.awake) > o.silence {
-		for id, e := range o.entries {
-			o.entries[id] = &entry{Device: e.Device, rejected: e.rejected}
-		}
-		signal(o.thawed)
-	}
-	o.awake = time.Now()
-}
-
-func (o *outbox) beat() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, e := range o.entries {
-		e.beatDue = e.latest.Version != 0
+	for _, q := range o.queues {
+		q.heartbeatDue = q.hasReading()
 	}
 }
 
-// next returns what to send, and keeps it until settle.
-func (o *outbox) next() []report {
+// nextBatch gives what to send. It stays in the outbox until acknowledge.
+func (o *outbox) nextBatch() []report {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.forgetIfFrozen()
 	var batch []report
-	for _, id := range slices.Sorted(maps.Keys(o.entries)) {
-		for _, r := range o.entries[id].due(o.silence) {
+	for _, id := range slices.Sorted(maps.Keys(o.queues)) {
+		q := o.queues[id]
+		q.dropOutdated(o.silence)
+		for _, r := range q.due() {
 			if len(batch) == maxBatch {
 				return batch
 			}
-			e := o.entries[id]
-			r.Device, r.Kind, r.Name, r.Group = id, e.Kind, e.Name, e.Group
-			r.Boot, r.SilenceMS = o.boot, o.silence.Milliseconds()
+			r.Device = id
+			r.Kind = q.device.Kind
+			r.Name = q.device.Name
+			r.Group = q.device.Group
+			r.Boot = o.boot
+			r.SilenceMS = o.silence.Milliseconds()
 			batch = append(batch, r)
 		}
 	}
 	return batch
 }
 
-func (e *entry) due(silence time.Duration) []report {
-	// The gateway dates a report by its arrival, so after a long outage old changes would be false alarms.
-	for len(e.waiting) > 1 && time.Since(e.waiting[1].at) > silence {
-		e.waiting = e.waiting[1:]
+// dropOutdated drops each change that another replaced longer than maxAge ago.
+// The gateway dates a report by its arrival, so after a long outage those would be false alarms.
+func (q *queue) dropOutdated(maxAge time.Duration) {
+	for len(q.waiting) > 1 && time.Since(q.waiting[1].readAt) > maxAge {
+		q.waiting = q.waiting[1:]
 	}
-	if len(e.waiting) == 0 && e.beatDue && e.latest.Version != 0 {
-		return []report{{Reading: e.latest.Reading, Repeats: e.latest.Version}}
-	}
-	return e.waiting
 }
 
-func (o *outbox) settle(batch []report, results []result) {
+// due gives the waiting changes, or else a heartbeat if one is due.
+func (q *queue) due() []report {
+	if len(q.waiting) == 0 && q.heartbeatDue && q.hasReading() {
+		return []report{{Reading: q.latest.Reading, Repeats: q.latest.Version}}
+	}
+	return q.waiting
+}
+
+// acknowledge takes the gateway's result for each report of a batch.
+func (o *outbox) acknowledge(batch []report, results []result) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for i, sent := range batch {
-		e, outcome := o.entries[sent.Device], results[i]
-		if e == nil {
+		q := o.queues[sent.Device]
+		if q == nil {
 			continue
 		}
-		e.waiting = slices.DeleteFunc(e.waiting, func(r report) bool { return r.Version <= sent.Version })
-		// A repeat does not end the gateway's "silent", so a heartbeat follows it at once.
-		e.beatDue = sent.Version != 0 && (outcome.Result == "duplicate" || outcome.Result == "stale")
-		if outcome.Error != "" && outcome.Error != e.rejected {
-			o.log.Error("the gateway rejects a device", "device", sent.Device, "error", outcome.Error)
+		got := results[i]
+		q.waiting = slices.DeleteFunc(q.waiting, func(r report) bool { return r.Version <= sent.Version })
+		// A change that the gateway had already does not end its "silent", so a heartbeat follows at once.
+		q.heartbeatDue = sent.Version != 0 && (got.Result == "duplicate" || got.Result == "stale")
+		if got.Error != "" && got.Error != q.loggedRejection {
+			o.log.Error("the gateway rejects a device", "device", sent.Device, "error", got.Error)
 		}
-		e.rejected = outcome.Error
-		if outcome.Result == "stale" && sent.Repeats != 0 && sent.Boot == o.boot {
+		q.loggedRejection = got.Error
+		// The gateway takes this boot's heartbeats no more, but it would take a new boot's.
+		if got.Result == "stale" && sent.Repeats != 0 && sent.Boot == o.boot {
 			o.log.Warn("another sender has reported this device; two agents may share its id", "device", sent.Device)
 			o.boot = rand.Text()
 		}
+	}
+}
+
+// checkForFreeze must be called every heartbeat, so that a longer gap means a freeze.
+func (o *outbox) checkForFreeze() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.forgetIfFrozen()
+}
+
+// forgetIfFrozen drops every reading after a freeze or a suspend for which the gateway has called the devices silent.
+// Repeating one would show it as current again. It needs mu.
+func (o *outbox) forgetIfFrozen() {
+	if devices.Elapsed(o.lastAwake) > o.silence {
+		for id, q := range o.queues {
+			o.queues[id] = &queue{device: q.device, loggedRejection: q.loggedRejection}
+		}
+		signal(o.needsReadings)
+	}
+	o.lastAwake = time.Now()
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }

@@ -20,9 +20,9 @@ func TestAnUnconfirmedDeviceDoesNotPass(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer gateway.Close()
-	e := examination{Patient: Patient{Gateway: gateway}}
-	e.reportDevices(e.settledState(t.Context()))
-	if len(e.findings) != 1 || e.findings[0].Level != Warning {
-		t.Errorf("%+v", e.findings)
+	c := checker{Options: Options{Gateway: gateway}}
+	c.checkGatewaysDevices(c.waitForReadings(t.Context()))
+	if len(c.findings) != 1 || c.findings[0].Level != Warning {
+		t.Errorf("%+v", c.findings)
 	}
 }

@@ -1,4 +1,6 @@
 // Package doctor examines a gateway, running or stopped, and says how to mend what it finds.
+//
+// Start reading at Examine, which lists the checks. Each check adds findings, and none stops another.
 package doctor
 
 import (
@@ -29,8 +31,11 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// Patient is the gateway to examine.
-type Patient struct {
+// Patient is Options.
+type Patient = Options
+
+// Options describes the gateway to examine.
+type Options struct {
 	// Config is nil if ConfigError is not.
 	Config      *config.Config
 	ConfigError error
@@ -43,68 +48,70 @@ type Patient struct {
 	GatewayError error
 }
 
-type examination struct {
-	Patient
+// checker gathers the findings of one examination.
+type checker struct {
+	Options
 	findings []Finding
 }
 
-// Examine changes nothing, and asks no device that a running gateway is asking already.
-func Examine(ctx context.Context, patient Patient) []Finding {
-	e := &examination{Patient: patient}
-	e.checkConfig()
-	e.checkPermissions()
-	e.checkDisk()
-	e.checkClock()
-	e.checkTokens()
+// Examine runs every check. It changes nothing, and asks no device that a running gateway is asking already.
+func Examine(ctx context.Context, options Options) []Finding {
+	c := &checker{Options: options}
+	c.checkConfig()
+	c.checkPermissions()
+	c.checkDisk()
+	c.checkClock()
+	c.checkTokens()
 	switch {
-	case e.GatewayError != nil:
-		e.add("gateway", Failure, "Until then, ports and devices are not checked.", "%v", e.GatewayError)
-	case e.Gateway != nil:
-		e.checkRunning(ctx)
-	case e.Config != nil:
-		e.checkStopped(ctx)
+	case c.GatewayError != nil:
+		c.add("gateway", Failure, "Until then, ports and devices are not checked.", "%v", c.GatewayError)
+	case c.Gateway != nil:
+		c.checkRunning(ctx)
+	case c.Config != nil:
+		c.checkStopped(ctx)
 	}
-	return e.findings
+	return c.findings
 }
 
-func (e *examination) add(check string, level Level, fix, format string, args ...any) {
-	e.findings = append(e.findings, Finding{check, level, fmt.Sprintf(format, args...), fix})
+// add notes a finding. Its message comes last, to be formatted.
+func (c *checker) add(check string, level Level, fix, format string, args ...any) {
+	c.findings = append(c.findings, Finding{check, level, fmt.Sprintf(format, args...), fix})
 }
 
-// pass adds good news, unless the check has had other news.
-func (e *examination) pass(check, format string, args ...any) {
-	if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == check }) {
-		e.add(check, OK, "", format, args...)
+// pass notes that a check went well, unless it has a finding already.
+func (c *checker) pass(check, format string, args ...any) {
+	if !slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Check == check }) {
+		c.add(check, OK, "", format, args...)
 	}
 }
 
-func (e *examination) checkConfig() {
+func (c *checker) checkConfig() {
 	switch {
-	case e.ConfigError != nil:
-		e.add("config", Failure, "Mend each of these, with sudo if a file cannot be read. A running gateway keeps its old config meanwhile.", "%v", e.ConfigError)
-	case len(e.Config.Files) == 0:
-		e.add("config", Warning, "Run: sudo siterelay init", "there is no config file, so the defaults apply")
+	case c.ConfigError != nil:
+		c.add("config", Failure, "Mend each of these, with sudo if a file cannot be read. A running gateway keeps its old config meanwhile.", "%v", c.ConfigError)
+	case len(c.Config.Files) == 0:
+		c.add("config", Warning, "Run: sudo siterelay init", "there is no config file, so the defaults apply")
 	default:
-		e.pass("config", "%s is valid", e.Config.Files[0])
-		for _, doubt := range e.Config.Doubts() {
-			e.add("config", Warning, "Change it if that was not meant.", "%s", doubt)
+		c.pass("config", "%s is valid", c.Config.Files[0])
+		for _, warning := range c.Config.Doubts() {
+			c.add("config", Warning, "Change it if that was not meant.", "%s", warning)
 		}
 	}
 }
 
-func (e *examination) checkTokens() {
-	list, err := e.Tokens.List()
-	open, _ := e.Tokens.Invitations() // the same file, so the same error
+func (c *checker) checkTokens() {
+	list, err := c.Tokens.List()
+	invitations, _ := c.Tokens.Invitations() // It reads the same file, so List has given any error.
 	people := slices.DeleteFunc(list, func(t tokens.Token) bool {
-		_, works, _ := e.Tokens.Find(t.Hash)
+		_, works, _ := c.Tokens.Find(t.Hash)
 		return !works || !t.Role.Includes(tokens.Viewer)
 	})
 	switch {
 	case err != nil:
-		e.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets a damaged file aside, and then everyone needs a new token.", "%v", err)
-	case len(people)+len(open) == 0:
-		e.add("sign-in", Warning, "Run: sudo siterelay invite NAME --role admin", "nobody can sign in")
+		c.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets a damaged file aside, and then everyone needs a new token.", "%v", err)
+	case len(people)+len(invitations) == 0:
+		c.add("sign-in", Warning, "Run: sudo siterelay invite NAME --role admin", "nobody can sign in")
 	default:
-		e.pass("sign-in", "tokens that open a dashboard: %d; open invitations: %d", len(people), len(open))
+		c.pass("sign-in", "tokens that open a dashboard: %d; open invitations: %d", len(people), len(invitations))
 	}
 }

@@ -13,16 +13,16 @@ import (
 	"siterelay/relay/event"
 )
 
-func TestPermissionsAreJudgedForTheGatewaysUser(t *testing.T) {
+func TestPermissionsAreCheckedForTheGatewaysUser(t *testing.T) {
 	dir, err := os.MkdirTemp("/tmp", "doctor-") // t.TempDir is closed to other users
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
 	secret, main := filepath.Join(dir, "key"), filepath.Join(dir, "siterelay.toml")
-	stranger := account{name: "siterelay", uid: 54321}
+	service := account{name: "siterelay", uid: 54321}
 	values := map[string]any{"device": []any{map[string]any{"api_key_file": "key"}, map[string]any{"api_key_file": secret}}}
-	for _, c := range []struct {
+	for _, test := range []struct {
 		folder, file os.FileMode
 		level        Level
 		fix          string
@@ -31,13 +31,13 @@ func TestPermissionsAreJudgedForTheGatewaysUser(t *testing.T) {
 		{0o700, 0o644, Failure, "chmod o+x"},
 		{0o755, 0o644, Warning, "chmod 640"},
 	} {
-		if os.WriteFile(secret, nil, 0o600) != nil || os.Chmod(secret, c.file) != nil || os.Chmod(dir, c.folder) != nil {
+		if os.WriteFile(secret, nil, 0o600) != nil || os.Chmod(secret, test.file) != nil || os.Chmod(dir, test.folder) != nil {
 			t.Fatal("cannot set the files up")
 		}
-		var e examination
-		e.checkNamedFiles(stranger, main, "", values)
-		if len(e.findings) != 1 || e.findings[0].Level != c.level || !strings.Contains(e.findings[0].Fix, c.fix) {
-			t.Errorf("folder %o, file %o: %+v", c.folder, c.file, e.findings)
+		var c checker
+		c.checkConfigValue(service, main, "", values)
+		if len(c.findings) != 1 || c.findings[0].Level != test.level || !strings.Contains(c.findings[0].Fix, test.fix) {
+			t.Errorf("folder %o, file %o: %+v", test.folder, test.file, c.findings)
 		}
 	}
 }
@@ -60,33 +60,36 @@ func TestASecretInAConfigThatAllCanReadIsAWarning(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var e examination
-		if e.checkNamedFiles(account{}, file.Name(), "", parsed.Values); len(e.findings) != want {
-			t.Errorf("%q: %+v", text, e.findings)
+		var c checker
+		c.checkConfigValue(account{}, file.Name(), "", parsed.Values)
+		if len(c.findings) != want {
+			t.Errorf("%q: %+v", text, c.findings)
 		}
 	}
 }
 
 func TestAClockThatWasNeverSetFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // where it is the year 2000
-		e := examination{Patient: Patient{Config: config.Default()}}
-		if e.checkClock(); e.findings[0].Level != Failure {
-			t.Errorf("%+v", e.findings)
+		c := checker{Options: Options{Config: config.Default()}}
+		c.checkClock()
+		if c.findings[0].Level != Failure {
+			t.Errorf("%+v", c.findings)
 		}
 	})
 }
 
 func TestAnUnreadableCertificateFails(t *testing.T) {
-	e := examination{Patient: Patient{Config: config.Default()}}
-	e.Config.TLS = config.TLS{CertFile: os.DevNull, KeyFile: os.DevNull}
-	if e.checkCertificate(); e.findings[0].Level != Failure {
-		t.Errorf("%+v", e.findings)
+	c := checker{Options: Options{Config: config.Default()}}
+	c.Config.TLS = config.TLS{CertFile: os.DevNull, KeyFile: os.DevNull}
+	c.checkCertificate()
+	if c.findings[0].Level != Failure {
+		t.Errorf("%+v", c.findings)
 	}
 }
 
-func TestOnlyTroubleNowFailsADevice(t *testing.T) {
+func TestOnlyUnexpectedTroubleFailsADevice(t *testing.T) {
 	down := []string{devices.ReasonUnreachable}
-	for _, c := range []struct {
+	for _, test := range []struct {
 		device event.Device
 		level  Level
 		fix    string
@@ -97,8 +100,8 @@ func TestOnlyTroubleNowFailsADevice(t *testing.T) {
 		{event.Device{State: devices.Degraded, Reasons: []string{"paper_low"}}, Warning, "at the device"},
 		{event.Device{ID: "till", State: devices.Maintenance, Maintenance: &event.Maintenance{}}, Warning, "maintenance end till"},
 	} {
-		if f := judge(c.device); f.Level != c.level || !strings.Contains(f.Fix, c.fix) {
-			t.Errorf("%+v gives %+v", c.device, f)
+		if f := deviceFinding(test.device); f.Level != test.level || !strings.Contains(f.Fix, test.fix) {
+			t.Errorf("%+v gives %+v", test.device, f)
 		}
 	}
 }

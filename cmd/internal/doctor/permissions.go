@@ -5,135 +5,104 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"siterelay/cmd/internal/inventory"
 	"siterelay/config"
 	"siterelay/config/edit"
+	"siterelay/relay/platform"
 )
 
-// account is the user whom the gateway runs as. The doctor is usually root, who would notice nothing by trying.
-type account struct {
-	name   string
-	uid    uint32
-	groups []string
-}
-
-func owner(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
-
-func accountOf(uid uint32) account {
-	a := account{name: strconv.FormatUint(uint64(uid), 10), uid: uid}
-	if u, err := user.LookupId(a.name); err == nil {
-		a.name = u.Username
-		a.groups, _ = u.GroupIds() // with none, fewer files count as readable
+// checkPermissions takes the gateway's user to be the owner of the data folder.
+func (c *checker) checkPermissions() {
+	service := accountOf(os.Geteuid())
+	if info, err := os.Stat(c.DataDir); err == nil {
+		service = accountOf(platform.OwnerOf(info).UID)
+		c.checkDataFolder(info, service)
 	}
-	return a
-}
-
-const (
-	mayRead  fs.FileMode = 4
-	mayEnter fs.FileMode = 1
-)
-
-// barrier gives the file or folder whose mode keeps the account from reading a path, if there is one.
-func (a account) barrier(path string) string {
-	path, _ = filepath.Abs(path) // a path that cannot be resolved has no mode to blame
-	path, _ = filepath.EvalSymlinks(path)
-	for need := mayRead; a.uid != 0 && path != filepath.Dir(path); path, need = filepath.Dir(path), mayEnter {
-		info, err := os.Stat(path)
-		if err != nil {
-			return ""
-		}
-		mode := info.Mode().Perm()
-		if owner(info).Uid == a.uid {
-			mode >>= 6
-		} else if slices.Contains(a.groups, fmt.Sprint(owner(info).Gid)) {
-			mode >>= 3
-		}
-		if mode&need == 0 {
-			return path
-		}
-	}
-	return ""
-}
-
-func (e *examination) checkPermissions() {
-	service := accountOf(uint32(os.Geteuid()))
-	if info, err := os.Stat(e.DataDir); err == nil {
-		service = accountOf(owner(info).Uid)
-		e.checkDataFolder(info, service)
-	}
-	if e.Config != nil {
-		for _, path := range e.Config.Files {
-			e.checkReadable(service, path, false)
+	if c.Config != nil {
+		for _, path := range c.Config.Files {
+			c.checkReadable(service, path, false)
 			if file, err := edit.Read(path); err == nil {
-				e.checkNamedFiles(service, path, "", file.Values)
+				c.checkConfigValue(service, path, "", file.Values)
 			}
 		}
 	}
-	e.pass("permissions", "the data folder is private, and the user %s can read the config", service.name)
+	c.pass("permissions", "the data folder is private, and the user %s can read the config", service.name)
 }
 
-func (e *examination) checkDataFolder(info fs.FileInfo, service account) {
+func (c *checker) checkDataFolder(info fs.FileInfo, service account) {
 	if info.Mode().Perm()&0o077 != 0 {
-		e.add("permissions", Warning, "Run: sudo chmod 700 "+e.DataDir, "other users can open the data folder")
+		c.add("permissions", Warning, "Run: sudo chmod 700 "+c.DataDir, "other users can open the data folder")
 	}
-	entries, _ := os.ReadDir(e.DataDir) // the disk check reports a folder that cannot be opened
+	if service.isRoot() {
+		return
+	}
+	entries, _ := os.ReadDir(c.DataDir) // The disk check reports a folder that cannot be opened.
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && service.uid != 0 && info.Mode().IsRegular() && owner(info).Uid != service.uid {
-			e.add("permissions", Failure, fmt.Sprintf("Run: sudo chown -R %s: %s", service.name, e.DataDir),
+		if file, err := entry.Info(); err == nil && file.Mode().IsRegular() && platform.OwnerOf(file).UID != service.uid {
+			c.add("permissions", Failure, fmt.Sprintf("Run: sudo chown -R %s: %s", service.name, c.DataDir),
 				"%s in the data folder does not belong to the gateway's user, %s", entry.Name(), service.name)
 			return
 		}
 	}
 }
 
-// checkNamedFiles follows every KEY_file of a config file, and holds the file itself to be secret if a value in it is.
-func (e *examination) checkNamedFiles(service account, from, key string, value any) {
-	switch v := value.(type) {
+// checkConfigValue walks a value of configFile, which has this dotted key. It checks each file that a KEY_file names,
+// and checks configFile as a secret if it holds one.
+func (c *checker) checkConfigValue(service account, configFile, key string, value any) {
+	switch value := value.(type) {
 	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			e.checkNamedFiles(service, from, strings.TrimPrefix(key+"."+name, "."), v[name])
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			c.checkConfigValue(service, configFile, strings.TrimPrefix(key+"."+name, "."), value[name])
 		}
 	case []any:
-		for _, item := range v {
-			e.checkNamedFiles(service, from, key, item)
+		for _, item := range value {
+			c.checkConfigValue(service, configFile, key, item)
 		}
 	case string:
-		if v != "" && config.IsSecret(key) || key == "device.url" && inventory.PublicURL(v) != v {
-			e.checkReadable(service, from, true)
+		if holdsSecret(key, value) {
+			c.checkReadable(service, configFile, true)
 		}
-		if !strings.HasSuffix(key, "_file") || v == "" {
+		if !strings.HasSuffix(key, "_file") || value == "" {
 			return
 		}
-		if !filepath.IsAbs(v) {
-			v = filepath.Join(filepath.Dir(from), v)
+		path := value
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(configFile), path)
 		}
-		e.checkReadable(service, v, !strings.HasSuffix(key, "cert_file") && !strings.HasSuffix(key, "ca_file"))
+		isPublic := strings.HasSuffix(key, "cert_file") || strings.HasSuffix(key, "ca_file")
+		c.checkReadable(service, path, !isPublic)
 	}
 }
 
-func (e *examination) checkReadable(service account, path string, secret bool) {
-	restrict := fmt.Sprintf("Run: sudo chgrp %s %s && sudo chmod 640 %[2]s", service.name, path)
-	finding := Finding{Check: "permissions"}
-	switch barrier := service.barrier(path); {
-	case barrier != "":
-		finding.Level, finding.Message = Failure, fmt.Sprintf("the gateway's user, %s, cannot read %s", service.name, path)
-		if info, err := os.Stat(barrier); err == nil && info.IsDir() {
-			restrict = "The folder " + barrier + " is closed to it. Move the file, or run: sudo chmod o+x " + barrier
+func holdsSecret(key, value string) bool {
+	if key == "device.url" && inventory.PublicURL(value) != value {
+		return true
+	}
+	return value != "" && config.IsSecret(key)
+}
+
+// checkReadable checks that the gateway's user can read a file, and that not everybody can read a secret one.
+func (c *checker) checkReadable(service account, path string, secret bool) {
+	finding := Finding{Check: "permissions", Fix: fmt.Sprintf("Run: sudo chgrp %s %s && sudo chmod 640 %[2]s", service.name, path)}
+	switch blocker := service.blockedBy(path); {
+	case blocker != "":
+		finding.Level = Failure
+		finding.Message = fmt.Sprintf("the gateway's user, %s, cannot read %s", service.name, path)
+		if info, err := os.Stat(blocker); err == nil && info.IsDir() {
+			finding.Fix = "The folder " + blocker + " is closed to it. Move the file, or run: sudo chmod o+x " + blocker
 		}
-	case secret && (account{uid: ^uint32(0)}).barrier(path) == "" && existing(path) == path:
-		finding.Level, finding.Message = Warning, "every user of this machine can read the secret in "+path
+	case secret && exists(path) && anyUser().blockedBy(path) == "":
+		finding.Level = Warning
+		finding.Message = "every user of this machine can read the secret in " + path
 	default:
 		return
 	}
 	// Many devices may share one key.
-	if finding.Fix = restrict; !slices.Contains(e.findings, finding) {
-		e.findings = append(e.findings, finding)
+	if !slices.Contains(c.findings, finding) {
+		c.findings = append(c.findings, finding)
 	}
 }

@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"siterelay/config/edit"
 )
-
-const hidden = "(hidden)"
 
 // Change is one key of a device that gets a new value. No secret is shown.
 type Change struct {
@@ -25,32 +22,16 @@ func (c Change) String() string {
 	return fmt.Sprintf(`%s "%s" (was "%s")`, c.Key, c.To, c.From)
 }
 
-func changes(old, next edit.Device) (list []Change) {
-	for _, key := range slices.Sorted(maps.Keys(next)) {
-		if key != "id" && next[key] != old[key] {
-			list = append(list, Change{Key: key, From: shown(old, key), To: shown(next, key)})
-		}
-	}
-	return list
+func changedKeys(old, next edit.Device) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(key string) bool { return next[key] == old[key] })
 }
 
-func shown(d edit.Device, key string) string {
-	name, isOption := strings.CutPrefix(key, edit.OptionPrefix)
-	if _, secret := secretOption(d["url"], name); isOption && secret && d[key] != "" {
-		return hidden
-	}
-	if key != "url" {
-		return d[key]
-	}
-	query := queryOf(d[key])
-	if len(query) == 0 {
-		return PublicURL(d[key])
-	}
-	for name := range query {
-		if _, secret := secretOption(d[key], name); secret {
-			query.Set(name, "hidden")
+func listChanges(old, next edit.Device) []Change {
+	var changes []Change
+	for _, key := range changedKeys(old, next) {
+		if key != "id" {
+			changes = append(changes, Change{Key: key, From: displayValue(old, key), To: displayValue(next, key)})
 		}
 	}
-	before, _, _ := strings.Cut(d[key], "?")
-	return before + "?" + encodeQuery(query)
+	return changes
 }

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// headings gives what people call each column, as slugs without hyphens. Of two in one sheet, the earlier here wins.
+// headings gives, by our name for a column, what people call it: slugs without hyphens, separated by spaces.
+// Where a sheet has two of them, the earlier here wins.
 func headings() map[string]string {
 	return map[string]string{
 		"id":         "id deviceid",
@@ -32,61 +33,68 @@ func headings() map[string]string {
 	}
 }
 
+// header is the row that names the columns.
 type header struct {
 	record
 	separator rune
-	index     map[string]int
-	// twice is a heading that we need and that stands on two columns.
-	twice string
+	// columns gives the position of each known column, by our name for it.
+	columns map[string]int
+	// duplicate is a known heading that stands on two columns, or "".
+	duplicate string
 }
 
-var aside = regexp.MustCompile(`\(.*\)`)
+var inParentheses = regexp.MustCompile(`\(.*\)`)
 
-func readHeader(rec record, separator rune) header {
-	h := header{record: rec, separator: separator, index: map[string]int{}}
+func parseHeader(rec record, separator rune) header {
 	var names []string
 	for _, cell := range rec.cells {
-		names = append(names, strings.ReplaceAll(slug(aside.ReplaceAllString(cell, "")), "-", ""))
+		names = append(names, strings.ReplaceAll(slug(inParentheses.ReplaceAllString(cell, "")), "-", ""))
 	}
+	h := header{record: rec, separator: separator, columns: map[string]int{}}
 	for column, known := range headings() {
 		for heading := range strings.FieldsSeq(known) {
-			if i := slices.Index(names, heading); i >= 0 {
-				if h.index[column] = i; slices.Contains(names[i+1:], heading) {
-					h.twice = rec.cells[i]
-				}
-				break
+			i := slices.Index(names, heading)
+			if i < 0 {
+				continue
 			}
+			h.columns[column] = i
+			if slices.Contains(names[i+1:], heading) {
+				h.duplicate = rec.cells[i]
+			}
+			break
 		}
 	}
 	return h
 }
 
-// locates reports whether rows under this header can say where a device is.
-func (h header) locates() bool {
-	_, address := h.index["address"]
-	_, url := h.index["url"]
-	return address || url
+func (h header) hasAddressOrURL() bool {
+	_, hasAddress := h.columns["address"]
+	_, hasURL := h.columns["url"]
+	return hasAddress || hasURL
 }
 
-func (h header) ignored() []string {
+func (h header) unusedHeadings() []string {
 	cells := slices.Clone(h.cells)
-	for _, i := range h.index {
+	for _, i := range h.columns {
 		cells[i] = ""
 	}
 	return slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
 }
 
-// nothing is how people write an empty cell.
-var nothing = regexp.MustCompile(`(?i)^([-–—?]+|#?n/?a|none|null|tbd|tbc|unknown)$`)
+// placeholder is how people write an empty cell.
+var placeholder = regexp.MustCompile(`(?i)^([-–—?]+|#?n/?a|none|null|tbd|tbc|unknown)$`)
 
 func (h header) row(rec record) Row {
 	row := Row{Line: rec.line, Cells: map[string]string{}}
 	if len(rec.cells) > len(h.cells) {
-		row.fault = errors.New("it has more cells than the header: give every column a heading, and put a cell that holds the separator in quotation marks")
+		row.err = errors.New("it has more cells than the header: give every column a heading, and put a cell that holds the separator in quotation marks")
 	}
-	for column, i := range h.index {
-		anyText := slices.Contains([]string{"id", "name", "group", "depends_on"}, column)
-		if i < len(rec.cells) && rec.cells[i] != "" && (anyText || !nothing.MatchString(rec.cells[i])) {
+	for column, i := range h.columns {
+		if i >= len(rec.cells) || rec.cells[i] == "" {
+			continue
+		}
+		isFreeText := slices.Contains([]string{"id", "name", "group", "depends_on"}, column)
+		if isFreeText || !placeholder.MatchString(rec.cells[i]) {
 			row.Cells[column] = rec.cells[i]
 		}
 	}
@@ -97,11 +105,11 @@ var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 // slug turns "Café Süd 2" into "cafe-sud-2".
 func slug(text string) string {
-	bare := strings.Map(func(r rune) rune {
+	withoutAccents := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
 		}
 		return r
 	}, norm.NFKD.String(strings.ToLower(text)))
-	return strings.Trim(notInSlug.ReplaceAllString(strings.ReplaceAll(bare, "ß", "ss"), "-"), "-")
+	return strings.Trim(notInSlug.ReplaceAllString(strings.ReplaceAll(withoutAccents, "ß", "ss"), "-"), "-")
 }

@@ -1,14 +1,15 @@
+// Package inventory keeps the configured devices in step with a shop's spreadsheet.
+//
+// An import has three steps. ReadText decodes the file (text.go), ReadSheet finds its header and rows (sheet.go, columns.go),
+// and Inventory.Place turns the rows into edits of the config's files. Start reading at Place, in place.go.
+// Export goes the other way. Nothing here writes a file or contacts a device.
 package inventory
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"siterelay/config"
 	"siterelay/config/edit"
@@ -20,22 +21,23 @@ const newFileHeading = "# \"siterelay device\" adds devices here. You may edit t
 type Inventory struct {
 	// Devices is as they were read, whatever has been placed or removed since.
 	Devices []edit.Device
-	// Files lists the config's files, and the one for new devices.
+	// Files lists the config's files, and the one for new devices. Place and Remove change them in memory.
 	Files []*edit.File
 
-	homes      map[string]*edit.File
-	newcomers  *edit.File
-	maxDevices int
+	fileByID       map[string]*edit.File
+	newDevicesFile *edit.File
+	maxDevices     int
 }
 
-// Open reads the files of a valid config. New devices go to conf.d/devices.toml beside main.
-func Open(cfg *config.Config, main string) (*Inventory, error) {
-	inv := &Inventory{homes: map[string]*edit.File{}, maxDevices: cfg.Status.MaxDevices}
-	paths, target := slices.Clone(cfg.Files), filepath.Join(filepath.Dir(main), "conf.d", "devices.toml")
-	if !slices.Contains(paths, target) {
-		paths = append(paths, target)
+// Open reads the files of a valid config. New devices go to conf.d/devices.toml beside the main file.
+func Open(cfg *config.Config, mainFile string) (*Inventory, error) {
+	inv := &Inventory{fileByID: map[string]*edit.File{}, maxDevices: cfg.Status.MaxDevices}
+	newDevicesPath := filepath.Join(filepath.Dir(mainFile), "conf.d", "devices.toml")
+	paths := slices.Clone(cfg.Files)
+	if !slices.Contains(paths, newDevicesPath) {
+		paths = append(paths, newDevicesPath)
 	}
-	texts := config.Texts(main)
+	texts := config.Texts(mainFile)
 	for _, path := range paths {
 		text, read := texts[path]
 		if !read && slices.Contains(cfg.Files, path) {
@@ -47,57 +49,37 @@ func Open(cfg *config.Config, main string) (*Inventory, error) {
 		}
 		inv.Files = append(inv.Files, file)
 		for _, d := range file.Devices() {
-			inv.Devices, inv.homes[d["id"]] = append(inv.Devices, d), file
+			inv.Devices = append(inv.Devices, d)
+			inv.fileByID[d["id"]] = file
 		}
-		if path == target {
-			inv.newcomers = file
+		if path == newDevicesPath {
+			inv.newDevicesFile = file
 		}
 	}
 	return inv, nil
 }
 
-func (inv *Inventory) fileOf(d edit.Device) *edit.File {
-	return cmp.Or(inv.homes[d["id"]], inv.newcomers)
-}
-
-func (inv *Inventory) add(d edit.Device) {
-	inv.newcomers.Begin(newFileHeading)
-	inv.newcomers.Add(d)
-}
+// Has reports whether the config declares a device.
+func (inv *Inventory) Has(id string) bool { return inv.fileByID[id] != nil }
 
 // Remove takes devices out of the files in memory, unless one that stays depends on them.
 func (inv *Inventory) Remove(ids []string) error {
 	for _, d := range inv.Devices {
 		if !slices.Contains(ids, d["id"]) && slices.Contains(ids, d["depends_on"]) {
-			return fmt.Errorf("%s depends on %s: remove it too, or change its depends_on in %s", d["id"], d["depends_on"], inv.fileOf(d).Path)
+			return fmt.Errorf("%s depends on %s: remove it too, or change its depends_on in %s", d["id"], d["depends_on"], inv.fileOf(d["id"]).Path)
 		}
 	}
 	for _, id := range ids {
-		home := cmp.Or(inv.homes[id], inv.newcomers)
-		if err := home.Editable(); err != nil {
+		file := inv.fileOf(id)
+		if err := file.Editable(); err != nil {
 			return err
 		}
-		home.Remove(id)
+		file.Remove(id)
 	}
 	return nil
 }
 
-// Has reports whether the config declares a device.
-func (inv *Inventory) Has(id string) bool { return inv.homes[id] != nil }
-
-var whereInFile = regexp.MustCompile(`(?m)^.*?:\d+: (device(\.|: ))?`)
-
-// check holds one device against the config's own rules, as if its file had nothing else.
-func check(d edit.Device, home *edit.File) error {
-	if err := home.Editable(); err != nil {
-		return err
-	}
-	alone := maps.Clone(d)
-	delete(alone, "depends_on")
-	scratch, _ := edit.Parse(home.Path, "") // an empty text is valid
-	scratch.Add(alone)
-	if err := config.CheckText(home.Path, scratch.Text()); err != nil {
-		return errors.New(strings.ReplaceAll(whereInFile.ReplaceAllString(err.Error(), ""), "\n", "; "))
-	}
-	return nil
+// fileOf gives the file that declares a device, or else the one for new devices.
+func (inv *Inventory) fileOf(id string) *edit.File {
+	return cmp.Or(inv.fileByID[id], inv.newDevicesFile)
 }

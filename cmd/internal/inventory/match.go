@@ -1,106 +1,88 @@
 package inventory
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"siterelay/config/edit"
-	"siterelay/devices"
 )
 
-// match finds each row's device by the first sign that fits exactly one row and one device that are still free.
-// The name comes before the hardware, so that a replaced printer keeps its history.
-func (inv *Inventory) match(all []*placement) {
-	type sign func(d edit.Device, host string) string
-	byID := func(d edit.Device, _ string) string { return d["id"] }
-	signs := []sign{
-		byID,
-		func(d edit.Device, _ string) string { return strings.ToLower(d["id"]) },
-		func(d edit.Device, _ string) string {
-			return both(strings.ToLower(d["name"]), "/"+strings.ToLower(d["group"]))
-		},
-		func(d edit.Device, _ string) string { mac, _ := readMAC(d["mac"]); return mac },
-		func(d edit.Device, host string) string { return both(strings.ToLower(d["name"]), host) },
-		func(d edit.Device, _ string) string { return strings.TrimPrefix(PublicURL(d["url"]), "push:") },
-		func(_ edit.Device, host string) string { return host },
-	}
-	taken := map[string]bool{}
-	for rank, sign := range signs {
-		free, rows := map[string][]edit.Device{}, map[string][]*placement{}
-		for _, d := range inv.Devices {
-			if key := sign(d, locate(d["url"]).host); key != "" && !taken[d["id"]] {
-				free[key] = append(free[key], d)
-			}
-		}
-		for _, p := range all {
-			if key := sign(p.given, p.host); p.old == nil && (rank < 2 || p.given["id"] == "") {
-				rows[key] = append(rows[key], p)
-			}
-		}
-		for key, found := range free {
-			byAddress := rank >= len(signs)-2
-			if claims := rows[key]; len(found) == 1 && len(claims) > 0 && claims[0].first(claims[1:]) && (!byAddress || !claims[0].stranger(found[0])) {
-				claims[0].old, taken[found[0]["id"]] = found[0], true
-			}
-		}
+// matchRule is one way to tell that a row and a configured device are the same.
+type matchRule struct {
+	// key gives what the two must share, from either of them. An empty key matches nothing.
+	key func(d edit.Device, host string) string
+	// byID marks the rules that apply to a row with an id. No other does.
+	byID bool
+	// byAddress marks the rules that go by an address alone, which may have passed to another device.
+	byAddress bool
+}
+
+// matchRules is in order of rank. The name comes before the hardware, so that a replaced printer keeps its history.
+func matchRules() []matchRule {
+	lower := strings.ToLower
+	return []matchRule{
+		{byID: true, key: func(d edit.Device, _ string) string { return d["id"] }},
+		{byID: true, key: func(d edit.Device, _ string) string { return lower(d["id"]) }},
+		{key: func(d edit.Device, _ string) string { return nameWith(d, "/"+lower(d["group"])) }},
+		{key: func(d edit.Device, _ string) string { return macOf(d) }},
+		{key: nameWith},
+		{byAddress: true, key: func(d edit.Device, _ string) string { return strings.TrimPrefix(PublicURL(d["url"]), pushURL) }},
+		{byAddress: true, key: func(_ edit.Device, host string) string { return host }},
 	}
 }
 
-func both(a, b string) string {
-	if a == "" || b == "" {
+// nameWith is a key of a device's name and something more. It is empty if either is.
+func nameWith(d edit.Device, more string) string {
+	if d["name"] == "" || more == "" {
 		return ""
 	}
-	return tidy(a) + "\n" + b
+	return cleanCell(strings.ToLower(d["name"])) + "\n" + more
 }
 
-// first reports whether the other rows only repeat this one's address, and so are no rivals for a device.
-func (p *placement) first(others []*placement) bool {
-	return !slices.ContainsFunc(others, func(o *placement) bool { return o.host != p.host || o.given["url"] != p.given["url"] })
+// macOf is empty for a device with no valid MAC.
+func macOf(d edit.Device) string {
+	mac, _ := parseMAC(d["mac"])
+	return mac
 }
 
-// stranger reports whether a row that shares only an address with a device is plainly about another one.
-func (p *placement) stranger(d edit.Device) bool {
-	differs := func(key string) bool { return p.given[key] != "" && d[key] != "" && !says(d, key, p.given[key]) }
-	return differs("name") && (differs("mac") || differs("group"))
-}
-
-// name makes ids for the new devices that have none. A pushed device has no address to be found by,
-// so its row takes back the id that an earlier import gave it.
-func (inv *Inventory) name(all []*placement) {
-	taken := map[string]bool{devices.SiteRoom: true}
-	unmatched := map[string]edit.Device{}
-	for _, d := range inv.Devices {
-		taken[strings.ToLower(d["id"])], unmatched[d["id"]] = true, d
-	}
-	for _, p := range all {
-		taken[strings.ToLower(p.given["id"])] = true
-		delete(unmatched, p.old["id"])
-	}
-	counts := map[string]int{}
-	for _, p := range all {
-		if p.old != nil || p.given["id"] != "" || p.fault != nil {
-			continue
+// matchDevices sets each row's old device, by the first rule that fits exactly one row and one device that are still unmatched.
+func (inv *Inventory) matchDevices(all []*placement) {
+	matched := map[string]bool{}
+	for _, rule := range matchRules() {
+		devicesByKey := map[string][]edit.Device{}
+		for _, d := range inv.Devices {
+			if key := rule.key(d, parseDeviceURL(d["url"]).host); key != "" && !matched[d["id"]] {
+				devicesByKey[key] = append(devicesByKey[key], d)
+			}
 		}
-		base, group := slug(p.given["name"]), slug(p.given["group"])
-		if strings.Trim(base, "0123456789-") == "" {
-			base = slug(cmp.Or(p.given["kind"], string(p.family.kind), "device") + " " + cmp.Or(base, p.host))
+		rowsByKey := map[string][]*placement{}
+		for _, p := range all {
+			if p.old == nil && (rule.byID || p.stated["id"] == "") {
+				key := rule.key(p.stated, p.host)
+				rowsByKey[key] = append(rowsByKey[key], p)
+			}
 		}
-		if group != "" && !strings.Contains("-"+base+"-", "-"+group+"-") {
-			base = group + "-" + base
+		for key, rows := range rowsByKey {
+			if found := devicesByKey[key]; len(found) == 1 && rule.accepts(rows, found[0]) {
+				rows[0].old = found[0]
+				matched[found[0]["id"]] = true
+			}
 		}
-		base = strings.TrimRight(base[:min(len(base), 58)], "-")
-		id := base
-		for taken[id] && !p.pushedTwin(unmatched[id]) {
-			counts[base]++
-			id = fmt.Sprint(base, "-", counts[base]+1)
-		}
-		p.given["id"], taken[id], p.old = id, true, unmatched[id]
-		delete(unmatched, id)
 	}
 }
 
-func (p *placement) pushedTwin(d edit.Device) bool {
-	return p.given["url"] == "push:" && says(d, "url", "push:") && says(d, "name", p.given["name"]) && says(d, "group", p.given["group"])
+// accepts reports whether the first of the rows that share a key with d is about d.
+func (rule matchRule) accepts(rows []*placement, d edit.Device) bool {
+	first := rows[0]
+	// Rows that only repeat the first one's address do not compete with it.
+	ambiguous := slices.ContainsFunc(rows[1:], func(other *placement) bool {
+		return other.host != first.host || other.stated["url"] != first.stated["url"]
+	})
+	isAnotherDevice := first.contradicts(d, "name") && (first.contradicts(d, "mac") || first.contradicts(d, "group"))
+	return !ambiguous && (!rule.byAddress || !isAnotherDevice)
+}
+
+// contradicts reports whether the row and a device both have a key, with different values.
+func (r *parsedRow) contradicts(d edit.Device, key string) bool {
+	return r.stated[key] != "" && d[key] != "" && !hasValue(d, key, r.stated[key])
 }

@@ -2,13 +2,12 @@ package inventory
 
 import (
 	"regexp"
-	"slices"
 
 	"siterelay/devices"
 )
 
-// family is a line of models that share a protocol.
-type family struct {
+// modelFamily is a line of models that share a protocol. The zero value is an unknown model.
+type modelFamily struct {
 	// pattern is matched against the slug of the maker and model.
 	pattern *regexp.Regexp
 	kind    devices.Kind
@@ -16,47 +15,81 @@ type family struct {
 	scheme string
 	// port is a status port, where there is one beside the print port.
 	port string
-	// dialects lists the printer languages that someone may rightly have chosen for it.
-	dialects []string
-	advice   string
+	// languages lists the printer languages that someone may rightly have chosen for it.
+	languages []string
+	// advice is the note for a model that gets no driver.
+	advice string
 }
 
-func words(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|-)(` + pattern + `)`) }
+func (f modelFamily) isKnown() bool { return f.pattern != nil }
 
-var families = []family{
-	{pattern: words(`tm-?(t20|t70|t81|t82|t83|t88|m10|m30|m50|l90|l100|u220|p20|p80|h6000)(\D|$)`),
-		kind: devices.Printer, scheme: "escpos", dialects: []string{"escpos", "epos"}},
-	{pattern: words(`tsp-?(100|143|650|654|700|743|800|847)(\D|$)|mc-?print|mcp-?[23]\d`),
-		kind: devices.Printer, scheme: "star", port: "9101", dialects: []string{"star", "escpos"}},
-	{pattern: words(`(zd-?[456]|zt-?[1-6]|zq-?[56])\d\d`), kind: devices.Printer, scheme: "zpl", port: "9200", dialects: []string{"zpl"}},
-	{pattern: words(`(g[kx]-?4|zd-?2)\d\d`), kind: devices.Printer, dialects: []string{"zpl"},
-		advice: "if this Zebra is set to ZPL and not EPL, put zpl in a driver column"},
-	{pattern: words(`tsc-(te|ttp|tdp|da|tx|tc|mb|ml|mh)-?\d`), kind: devices.Printer, scheme: "tspl", dialects: []string{"tspl", "zpl"}},
-	{pattern: words(`laserjet|officejet|ecosys|taskalfa|imagerunner|i-sensys|versalink|bizhub|brother-(hl|mfc|dcp)`),
-		kind: devices.Printer, scheme: "ipp"},
-	{pattern: words(`verifone|ingenico|adyen|castles|ccv|pax(-|$)|sumup|wisepos|stripe|[pvm]400|(desk|move|lane)-?\d{4}`), kind: devices.Terminal},
-	{pattern: words(`datalogic|voyager|xenon|gryphon|magellan|(ds|ls|li)-?\d{4}`), kind: devices.Scanner},
+// atWordStart matches a pattern at the start of any word of a slug.
+func atWordStart(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|-)(` + pattern + `)`) }
+
+var modelFamilies = []modelFamily{
+	{
+		pattern:   atWordStart(`tm-?(t20|t70|t81|t82|t83|t88|m10|m30|m50|l90|l100|u220|p20|p80|h6000)(\D|$)`),
+		kind:      devices.Printer,
+		scheme:    "escpos",
+		languages: []string{"escpos", "epos"},
+	},
+	{
+		pattern:   atWordStart(`tsp-?(100|143|650|654|700|743|800|847)(\D|$)|mc-?print|mcp-?[23]\d`),
+		kind:      devices.Printer,
+		scheme:    "star",
+		port:      "9101",
+		languages: []string{"star", "escpos"},
+	},
+	{
+		pattern:   atWordStart(`(zd-?[456]|zt-?[1-6]|zq-?[56])\d\d`),
+		kind:      devices.Printer,
+		scheme:    "zpl",
+		port:      "9200",
+		languages: []string{"zpl"},
+	},
+	{
+		pattern:   atWordStart(`(g[kx]-?4|zd-?2)\d\d`),
+		kind:      devices.Printer,
+		languages: []string{"zpl"},
+		advice:    "if this Zebra is set to ZPL and not EPL, put zpl in a driver column",
+	},
+	{
+		pattern:   atWordStart(`tsc-(te|ttp|tdp|da|tx|tc|mb|ml|mh)-?\d`),
+		kind:      devices.Printer,
+		scheme:    "tspl",
+		languages: []string{"tspl", "zpl"},
+	},
+	{
+		pattern: atWordStart(`laserjet|officejet|ecosys|taskalfa|imagerunner|i-sensys|versalink|bizhub|brother-(hl|mfc|dcp)`),
+		kind:    devices.Printer,
+		scheme:  "ipp",
+	},
+	{
+		pattern: atWordStart(`verifone|ingenico|adyen|castles|ccv|pax(-|$)|sumup|wisepos|stripe|[pvm]400|(desk|move|lane)-?\d{4}`),
+		kind:    devices.Terminal,
+	},
+	{
+		pattern: atWordStart(`datalogic|voyager|xenon|gryphon|magellan|(ds|ls|li)-?\d{4}`),
+		kind:    devices.Scanner,
+	},
 }
 
-var doubt = regexp.MustCompile(`(?i)\?|compatib|kompatib|clone|emulat|similar|fiscal|fiskal|\b(like|or|oder|maybe|was|not)\b`)
+// uncertainWords mark a model that may not be what it is called, as in "TM-T88 compatible".
+var uncertainWords = regexp.MustCompile(`(?i)\?|compatib|kompatib|clone|emulat|similar|fiscal|fiskal|\b(like|or|oder|maybe|was|not)\b`)
 
-// familyOf is empty for a model that is unknown, in doubt, or one of two.
-func familyOf(model string) (found family) {
+// familyOf is empty for a model that is unknown, uncertain, or of two families.
+func familyOf(model string) modelFamily {
 	name := slug(model)
-	for _, f := range families {
-		if f.pattern.MatchString(name) {
-			if found.pattern != nil || doubt.MatchString(model) {
-				return family{}
-			}
-			found = f
+	var found []modelFamily
+	for _, family := range modelFamilies {
+		if family.pattern.MatchString(name) {
+			found = append(found, family)
 		}
 	}
-	return found
-}
-
-// isDialect reports whether a driver's query means something else to another maker's printer.
-func isDialect(scheme string) bool {
-	return slices.Contains([]string{"escpos", "epos", "star", "zpl", "tspl"}, scheme)
+	if len(found) != 1 || uncertainWords.MatchString(model) {
+		return modelFamily{}
+	}
+	return found[0]
 }
 
 var (

@@ -27,7 +27,8 @@ func newShop(t *testing.T) shop {
 }
 
 func must(t rapid.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -40,19 +41,20 @@ func (s shop) open(t rapid.TB) *Inventory {
 	return inv
 }
 
-// take imports a sheet, and gives a line for each row.
-func (s shop) take(t rapid.TB, text string) (lines []string) {
+// importSheet saves an import, and gives a line for each row: "RESULT ID URL", or "not placed - CAUSE".
+func (s shop) importSheet(t rapid.TB, text string) (lines []string) {
 	sheet, err := ReadSheet(text)
 	must(t, err)
 	inv := s.open(t)
 	outcomes := inv.Place(sheet.Rows)
 	must(t, edit.Save(string(s), inv.Files))
-	s.open(t)
+	s.open(t) // The saved config must load.
 	for _, o := range outcomes {
 		if o.Result == NotPlaced {
-			o.ID, o.URL = "-", o.Note
+			lines = append(lines, o.Result+" - "+o.Note)
+		} else {
+			lines = append(lines, o.Result+" "+o.ID+" "+o.URL)
 		}
-		lines = append(lines, o.Result+" "+o.ID+" "+o.URL)
 	}
 	return lines
 }
@@ -67,8 +69,9 @@ func TestADriverIsChosenOnlyWhereItIsSure(t *testing.T) {
 		if want == "" {
 			want = "ping://h.test"
 		}
-		if d, _, err := readWish(Row{Cells: map[string]string{"model": model, "address": "h.test:9100"}}).device(); err != nil ||
-			strings.TrimSuffix(d["url"], ":9100") != want {
+		p := placement{parsedRow: parseRow(Row{Cells: map[string]string{"model": model, "address": "h.test:9100"}})}
+		d, _, err := p.buildDevice()
+		if err != nil || strings.TrimSuffix(d["url"], ":9100") != want {
 			t.Errorf("%q gives %v, %v; want %s", model, d, err, want)
 		}
 	}
@@ -87,7 +90,7 @@ func TestImportingAgain(t *testing.T) {
 		"renamed, by MAC":                   {"Front,1,,127.0.0.9,00:00:00:00:00:01", []string{"updated 1-bon epos://127.0.0.9"}},
 		"renamed, by address":               {"Front,2,,127.0.0.2", []string{"updated 2-bon escpos://127.0.0.2"}},
 		"replaced by a Zebra":               {"Bon,2,ZD421,127.0.0.2", []string{"updated 2-bon zpl://127.0.0.2:9200"}},
-		"replaced by who knows":             {"Bon,2,Xprinter,127.0.0.2,000000000009", []string{"updated 2-bon ping://127.0.0.2"}},
+		"replaced by an unknown model":      {"Bon,2,Xprinter,127.0.0.2,000000000009", []string{"updated 2-bon ping://127.0.0.2"}},
 		"another stall's address":           {"Labels,3,ZD421,127.0.0.2", []string{"not placed - 2-bon has the same IP address"}},
 		"a terminal at a printer's address": {"Card,3,P400,127.0.0.2", []string{"not placed - 2-bon has the same IP address"}},
 		"two drivers at one address":        {"Scan,3,,127.0.0.2,,escl", []string{"added 3-scan escl://127.0.0.2"}},
@@ -101,11 +104,11 @@ func TestImportingAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t)
-			s.take(t, first)
-			if got := s.take(t, head+c.rows); !slices.Equal(got, c.want) {
+			s.importSheet(t, first)
+			if got := s.importSheet(t, head+c.rows); !slices.Equal(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
-			for _, line := range s.take(t, head+c.rows) {
+			for _, line := range s.importSheet(t, head+c.rows) {
 				if !strings.HasPrefix(line, Unchanged) && !strings.HasPrefix(line, NotPlaced) {
 					t.Errorf("the same sheet again: %s", line)
 				}
@@ -128,7 +131,7 @@ func TestEachBadRowHasItsCause(t *testing.T) {
 	for _, row := range rows {
 		text += row[0] + "\n"
 	}
-	for i, line := range newShop(t).take(t, text) {
+	for i, line := range newShop(t).importSheet(t, text) {
 		if !strings.HasPrefix(line, NotPlaced) || !strings.Contains(line, rows[i][1]) {
 			t.Errorf("%s: %s; want %q", rows[i][0], line, rows[i][1])
 		}
@@ -152,7 +155,9 @@ func TestExportsAreInertAndImportBack(t *testing.T) {
 		exported := export(here)
 		for _, separator := range ",;" {
 			reader := csv.NewReader(strings.NewReader(exported))
-			reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = separator, true, -1
+			reader.Comma = separator
+			reader.LazyQuotes = true
+			reader.FieldsPerRecord = -1
 			rows, err := reader.ReadAll()
 			must(t, err)
 			for _, cell := range slices.Concat(rows...) {
@@ -161,10 +166,11 @@ func TestExportsAreInertAndImportBack(t *testing.T) {
 				}
 			}
 		}
-		if got := here.take(t, exported); got[0] != "unchanged a usb://05e0:1200" {
+		if got := here.importSheet(t, exported); got[0] != "unchanged a usb://05e0:1200" {
 			t.Fatalf("%s imports as %q", exported, got)
 		}
-		if elsewhere.take(t, exported); export(elsewhere) != exported {
+		elsewhere.importSheet(t, exported)
+		if export(elsewhere) != exported {
 			t.Fatalf("%s becomes %s", exported, export(elsewhere))
 		}
 	})

@@ -1,4 +1,3 @@
-// Package inventory keeps the configured devices in step with a shop's spreadsheet.
 package inventory
 
 import (
@@ -16,18 +15,10 @@ const (
 	maxRows = 20_000
 	// maxTitleRows is how far down the header may be.
 	maxTitleRows = 50
-)
 
-// Row is one device as a person describes it.
-type Row struct {
-	Line int
-	// Cells holds the filled ones, by our name for their column.
-	Cells map[string]string
-	// Typed marks a row from the command line, whose author may edit the config anyway.
-	Typed bool
-	// fault is why the row cannot be trusted.
-	fault error
-}
+	separators    = ",;\t|"
+	byteOrderMark = "\ufeff"
+)
 
 // Sheet is a spreadsheet's rows.
 type Sheet struct {
@@ -38,31 +29,23 @@ type Sheet struct {
 
 // ReadSheet takes the text of CSV as a spreadsheet saves it.
 func ReadSheet(text string) (Sheet, error) {
-	text = strings.NewReplacer("\ufeff", "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
-	var head header
-	for _, separator := range ",;\t|" {
-		for _, rec := range records(text, separator, maxTitleRows) {
-			if h := readHeader(rec, separator); h.locates() && len(h.index) > len(head.index) {
-				head = h
-			}
-		}
+	text = strings.NewReplacer(byteOrderMark, "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
+	head, err := findHeader(text)
+	if err != nil {
+		return Sheet{}, err
 	}
-	if head.index == nil {
-		return Sheet{}, errors.New(`no header row found: one row must name the columns, with "IP" or "URL" among them, such as: name,stall,model,IP,MAC`)
-	}
-	if head.twice != "" {
-		return Sheet{}, fmt.Errorf("line %d: two columns are headed %q: rename one", head.line, head.twice)
-	}
-	sheet := Sheet{Ignored: head.ignored()}
-	all := records(text, head.separator, maxRows+1)
-	if len(all) > maxRows {
+	records := readRecords(text, head.separator, maxRows+1)
+	if len(records) > maxRows {
 		return Sheet{}, fmt.Errorf("the file has more than %d rows", maxRows)
 	}
-	for _, rec := range all {
-		if rec.line <= head.line || slices.Equal(rec.cells, head.cells) || len(rec.cells) == 1 && strings.HasPrefix(rec.cells[0], "#") {
+	sheet := Sheet{Ignored: head.unusedHeadings()}
+	for _, rec := range records {
+		isHeaderAgain := slices.Equal(rec.cells, head.cells)
+		isComment := len(rec.cells) == 1 && strings.HasPrefix(rec.cells[0], "#")
+		if rec.line <= head.line || isHeaderAgain || isComment {
 			continue
 		}
-		if rec.swallowed >= max(len(head.cells)-1, 1) {
+		if rec.quotedSeparators >= max(len(head.cells)-1, 1) {
 			return Sheet{}, fmt.Errorf("line %d: a quotation mark is never closed, so the rows after it run together", rec.line)
 		}
 		sheet.Rows = append(sheet.Rows, head.row(rec))
@@ -70,41 +53,69 @@ func ReadSheet(text string) (Sheet, error) {
 	return sheet, nil
 }
 
+// findHeader takes the row, and the separator, that give the most known columns.
+func findHeader(text string) (header, error) {
+	var best header
+	for _, separator := range separators {
+		for _, rec := range readRecords(text, separator, maxTitleRows) {
+			if h := parseHeader(rec, separator); h.hasAddressOrURL() && len(h.columns) > len(best.columns) {
+				best = h
+			}
+		}
+	}
+	if best.columns == nil {
+		return header{}, errors.New(`no header row found: one row must name the columns, with "IP" or "URL" among them, such as: name,stall,model,IP,MAC`)
+	}
+	if best.duplicate != "" {
+		return header{}, fmt.Errorf("line %d: two columns are headed %q: rename one", best.line, best.duplicate)
+	}
+	return best, nil
+}
+
 // record is a row that is not empty, without its trailing empty cells.
 type record struct {
 	line  int
 	cells []string
-	// swallowed counts the separators that follow a line break inside one cell.
-	swallowed int
+	// quotedSeparators is the most separators that follow a line break inside one cell.
+	// A row's worth of them means that an unclosed quotation mark has taken in the next row.
+	quotedSeparators int
 }
 
-func records(text string, separator rune, most int) (list []record) {
+func readRecords(text string, separator rune, limit int) []record {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	for len(list) < most {
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = true
+	reader.TrimLeadingSpace = separator != '\t' // It would trim the tabs of empty cells too.
+	var records []record
+	for len(records) < limit {
 		cells, err := reader.Read()
-		if err != nil { // with these settings, only the end
+		if err != nil { // With these settings, the only error is the end of the text.
 			break
 		}
 		var rec record
 		rec.line, _ = reader.FieldPos(0)
 		for i, cell := range cells {
-			_, rest, _ := strings.Cut(cell, "\n")
-			rec.swallowed = max(rec.swallowed, strings.Count(rest, string(separator)))
-			if cells[i] = tidy(unguard(cell)); cells[i] != "" {
+			_, afterBreak, _ := strings.Cut(cell, "\n")
+			rec.quotedSeparators = max(rec.quotedSeparators, strings.Count(afterBreak, string(separator)))
+			cells[i] = cleanCell(escape.UnescapeCell(cell))
+			if cells[i] != "" {
 				rec.cells = cells[:i+1]
 			}
 		}
 		if rec.cells != nil {
-			list = append(list, rec)
+			records = append(records, rec)
 		}
 	}
-	return list
+	return records
 }
 
-// tidy makes one line, without the characters that a paste brings along unseen.
-func tidy(cell string) string {
-	cell = escape.Replace(pasted.Replace(cell), func(r rune) rune {
+// invisibles replaces the characters that a paste brings along unseen.
+var invisibles = strings.NewReplacer("\t", " ", "\n", " ", "\u2028", " ", "\u2029", " ", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\u00ad", "", "\x1a", "")
+
+// cleanCell makes a cell one line, with no invisible characters and no space around it.
+func cleanCell(cell string) string {
+	cell = escape.Replace(invisibles.Replace(cell), func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
@@ -112,5 +123,3 @@ func tidy(cell string) string {
 	})
 	return strings.TrimSpace(cell)
 }
-
-var pasted = strings.NewReplacer("\t", " ", "\n", " ", "\u2028", " ", "\u2029", " ", "\u00a0", " ", "\u202f", " ", "\u200b", "", "\u00ad", "", "\x1a", "")

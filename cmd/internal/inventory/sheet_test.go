@@ -69,7 +69,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"placeholders":       "name,stall,model,IP (static),MAC\n\"Bon,\nvorn\",Café,TM-T20,127.0.0.1,n/a\n",
 	} {
 		sheet, err := read(text, "")
-		if err != nil || len(sheet.Rows) != 1 || !maps.Equal(sheet.Rows[0].Cells, want) || sheet.Rows[0].fault != nil {
+		if err != nil || len(sheet.Rows) != 1 || !maps.Equal(sheet.Rows[0].Cells, want) || sheet.Rows[0].err != nil {
 			t.Errorf("%s: %+v, %v", name, sheet, err)
 		}
 	}
@@ -97,9 +97,12 @@ func FuzzSheet(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		sheet, _ := read(text, "")
 		for _, row := range sheet.Rows {
-			w := readWish(row)
-			d, _, err := w.device()
-			if scheme := locate(d["url"]).scheme; err == nil && w.driver == "" && w.given["url"] == "" && scheme != "ping" && scheme != w.family.scheme {
+			p := placement{parsedRow: parseRow(row)}
+			d, _, err := p.buildDevice()
+			if err != nil || !p.leavesDriverOpen() {
+				continue
+			}
+			if scheme := parseDeviceURL(d["url"]).scheme; scheme != "ping" && scheme != p.family.scheme {
 				t.Errorf("%v gets the driver %s", row, scheme)
 			}
 		}

@@ -28,24 +28,16 @@ func ReadText(r io.Reader, encoding string) (string, error) {
 		return "", err
 	case len(data) > maxSheetBytes:
 		return "", fmt.Errorf("the file is larger than %d MiB", maxSheetBytes>>20)
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+	case isWorkbook(data):
 		return "", errors.New(`this is a workbook: save the sheet as "CSV UTF-8", and import that`)
 	}
-	var unmarked transform.Transformer = transform.Nop
-	if encoding != "" {
-		named, err := htmlindex.Get(encoding)
-		if err != nil {
-			return "", err
-		}
-		unmarked = named.NewDecoder()
-	}
-	decoded, _, err := transform.Bytes(utf.BOMOverride(unmarked), data)
+	text, err := decode(data, encoding)
 	if err != nil {
 		return "", err
 	}
-	text := string(decoded)
+	// With a NUL it is probably UTF-16 that lacks its mark, and Windows-1252 is not worth showing.
 	if !utf8.ValidString(text) && !strings.Contains(text, "\x00") {
-		return "", asWestern(text)
+		return "", newNotUTF8(text)
 	}
 	if at := strings.IndexAny(text, "\x00\ufffd"); at >= 0 {
 		return "", fmt.Errorf(`line %d: some characters cannot be read: save the sheet as "CSV UTF-8", or name its true encoding with --encoding`,
@@ -54,12 +46,32 @@ func ReadText(r io.Reader, encoding string) (string, error) {
 	return text, nil
 }
 
-// NotUTF8 is a file whose encoding somebody has to name or confirm.
+// isWorkbook knows the first bytes of .xlsx and .ods, and of .xls.
+func isWorkbook(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0"))
+}
+
+// decode leaves the bytes as they are if there is neither a byte order mark nor an encoding.
+func decode(data []byte, encoding string) (string, error) {
+	var withoutMark transform.Transformer = transform.Nop
+	if encoding != "" {
+		named, err := htmlindex.Get(encoding)
+		if err != nil {
+			return "", err
+		}
+		withoutMark = named.NewDecoder()
+	}
+	decoded, _, err := transform.Bytes(utf.BOMOverride(withoutMark), data)
+	return string(decoded), err
+}
+
+// NotUTF8 is the error for a file whose encoding somebody has to name or confirm.
 type NotUTF8 struct {
 	// Text is the file read as Windows-1252.
 	Text string
-	// line is the first that is not UTF-8, and samples shows some cells of Text that hang on the encoding.
-	line    int
+	// line is the first that is not UTF-8.
+	line int
+	// samples shows some cells of Text that depend on the encoding.
 	samples []string
 }
 
@@ -67,34 +79,35 @@ func (e *NotUTF8) Error() string {
 	return fmt.Sprintf("line %d is not UTF-8. Read as windows-1252, the sheet would say:\n%s", e.line, strings.Join(e.samples, "\n"))
 }
 
-func asWestern(raw string) *NotUTF8 {
+func newNotUTF8(raw string) *NotUTF8 {
 	const samplesOfEach = 5
-	western := func(text string) string {
-		text, _ = charmap.Windows1252.NewDecoder().String(text) // every byte gives a character
-		return text
-	}
-	doubt := &NotUTF8{Text: western(raw)}
-	// Lines that are UTF-8 are shown too, since one foreign row would garble all of them.
-	shown := map[bool]int{}
+	e := &NotUTF8{Text: asWindows1252(raw)}
+	// Lines that are valid UTF-8 are shown too, since in a file that mixes encodings those would be garbled.
+	samplesByValidity := map[bool]int{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(raw), "\n") {
 		valid := utf8.ValidString(line)
-		if !valid && doubt.line == 0 {
-			doubt.line = i + 1
+		if !valid && e.line == 0 {
+			e.line = i + 1
 		}
-		if shown[valid] == samplesOfEach {
+		if samplesByValidity[valid] == samplesOfEach {
 			continue
 		}
-		if cells := foreignCells(western(line)); cells != nil {
-			shown[valid]++
-			doubt.samples = append(doubt.samples, fmt.Sprintf("  line %d: %.100s", i+1, escape.Line(strings.Join(cells, ", "))))
+		if cells := nonASCIICells(asWindows1252(line)); cells != nil {
+			samplesByValidity[valid]++
+			e.samples = append(e.samples, fmt.Sprintf("  line %d: %.100s", i+1, escape.Line(strings.Join(cells, ", "))))
 		}
 	}
-	return doubt
+	return e
 }
 
-// foreignCells gives a line's cells that are not ASCII, but for options, which may be secret.
-func foreignCells(line string) (cells []string) {
-	for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(",;\t|\"", r) }) {
+func asWindows1252(raw string) string {
+	text, _ := charmap.Windows1252.NewDecoder().String(raw) // Every byte gives a character.
+	return text
+}
+
+// nonASCIICells hides the values of options, which may be secret.
+func nonASCIICells(line string) (cells []string) {
+	for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators+`"`, r) }) {
 		if !strings.ContainsFunc(cell, func(r rune) bool { return r > unicode.MaxASCII }) {
 			continue
 		}

@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// guardedShop has secrets in each place that a config may hold one. KEY stands for a file's path.
-func guardedShop(t *testing.T) (s shop, key string) {
+// shopWithSecrets has secrets in each place that a config may hold one. Key is the path of a file that holds one.
+func shopWithSecrets(t *testing.T) (s shop, key string) {
 	s = newShop(t)
 	key = filepath.Join(filepath.Dir(string(s)), "key")
 	t.Setenv("SHOP_KEY", "hunter2")
@@ -61,29 +61,29 @@ func TestASheetReachesNoFileAndMovesNoSecret(t *testing.T) {
 		"n,,snmp://127.0.0.9,community=a;b":           `";" as %3B`,
 		"n,,snmp://127.0.0.9,community=%ff":           "must be KEY=VALUE",
 	} {
-		s, key := guardedShop(t)
-		if got := s.take(t, "id,IP,URL,options\n"+strings.ReplaceAll(row, "KEY", key)); !strings.Contains(got[0], want) || strings.Contains(got[0], "hunter2") {
+		s, key := shopWithSecrets(t)
+		if got := s.importSheet(t, "id,IP,URL,options\n"+strings.ReplaceAll(row, "KEY", key)); !strings.Contains(got[0], want) || strings.Contains(got[0], "hunter2") {
 			t.Errorf("%s: %s; want %q", row, got[0], want)
 		}
 	}
 }
 
 func TestAnExportWithSecretsImportsBack(t *testing.T) {
-	s, _ := guardedShop(t)
+	s, _ := shopWithSecrets(t)
 	var export strings.Builder
 	_, err := s.open(t).Export(&export)
 	must(t, err)
 	if strings.Contains(export.String(), "hunter2") {
 		t.Error(export.String())
 	}
-	for _, line := range s.take(t, export.String()) {
+	for _, line := range s.importSheet(t, export.String()) {
 		if !strings.HasPrefix(line, Unchanged) {
 			t.Error(line)
 		}
 	}
-	s.take(t, strings.Replace(export.String(), "127.0.0.3", "127.0.0.3?version=1", 1)+"plus,snmp://127.0.0.9,,,,,,,,,,community=a+b%26c\n")
+	s.importSheet(t, strings.Replace(export.String(), "127.0.0.3", "127.0.0.3?version=1", 1)+"plus,snmp://127.0.0.9,,,,,,,,,,community=a+b%26c\n")
 	for _, d := range s.open(t).Devices {
-		if want := map[string]string{"query": "hunter2", "plus": "a+b&c"}[d["id"]]; want != "" && settings(d)["community"] != want {
+		if want := map[string]string{"query": "hunter2", "plus": "a+b&c"}[d["id"]]; want != "" && allOptions(d)["community"] != want {
 			t.Errorf("%v; want the community %q", d, want)
 		}
 	}

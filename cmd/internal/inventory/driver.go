@@ -1,0 +1,62 @@
+package inventory
+
+import (
+	"cmp"
+	"slices"
+)
+
+// printPort is where a printer takes raw jobs. Sheets often give it, though some printers have a better port to ask.
+const printPort = "9100"
+
+// chooseURL picks the driver for the row's host: the row's own, or else the one in the config, or else the model's, or else ping.
+func (p *placement) chooseURL() (chosen urlParts, note string) {
+	old := parseDeviceURL(p.old["url"])
+	port := p.port
+	asksAtPrintPort := p.family.scheme == "escpos" || p.family.scheme == "tspl"
+	if p.driver == "" && port == printPort && !asksAtPrintPort {
+		port = ""
+	}
+	switch {
+	case p.driver != "" && p.driver == old.scheme:
+		chosen = old
+	case p.driver != "":
+		chosen = urlParts{scheme: p.driver}
+	case old.host != "" && !p.oldDriverIsOutdated():
+		chosen = old
+		if old.scheme != p.family.scheme {
+			port = "" // The row's port is for its model's driver.
+		}
+		if old.scheme == "ping" && p.family.scheme != "" {
+			note = "still reachable only; for its status, put " + p.family.scheme + " in a driver column"
+		}
+	case p.old != nil && old.host == "":
+		return old, "keeps its driver, which needs no IP address"
+	case p.family.scheme != "":
+		chosen = urlParts{scheme: p.family.scheme, port: p.family.port}
+	default:
+		chosen = urlParts{scheme: "ping"}
+		note = "reachable only: " + cmp.Or(p.family.advice, "no driver is certain for this model")
+	}
+	chosen.host = p.host
+	if chosen.scheme != "ping" {
+		chosen.port = cmp.Or(port, chosen.port)
+	}
+	return chosen, note
+}
+
+// oldDriverIsOutdated reports whether the row describes another printer, which might print the old driver's queries.
+func (p *placement) oldDriverIsOutdated() bool {
+	scheme := parseDeviceURL(p.old["url"]).scheme
+	if !isPrinterLanguage(scheme) {
+		return false
+	}
+	if p.family.isKnown() {
+		return !slices.Contains(p.family.languages, scheme)
+	}
+	return p.contradicts(p.old, "mac")
+}
+
+// isPrinterLanguage reports whether a driver's query means something else to another maker's printer.
+func isPrinterLanguage(scheme string) bool {
+	return slices.Contains([]string{"escpos", "epos", "star", "zpl", "tspl"}, scheme)
+}

@@ -1,0 +1,81 @@
+package inventory
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"siterelay/config/edit"
+)
+
+// A sheet may come from anyone. It may say which hosts to ask, but not which of this machine's files or secrets they are sent.
+
+const addByHand = `use "siterelay device add", or edit the config`
+
+var serialPort = regexp.MustCompile(`^/dev/(tty[A-Za-z]+\d+|rfcomm\d+|serial\d|(tty|cu)\.[\w.-]+|serial/by-(id|path)/[^/]+)$`)
+
+// checkSheetLimits refuses a change from old to next that a sheet may not make. Stated is what the row itself says.
+func checkSheetLimits(old, next, stated edit.Device) error {
+	if err := checkNamesNothingLocal(old, next); err != nil {
+		return err
+	}
+	if old == nil || destination(old) == destination(next) {
+		return nil
+	}
+	return checkMovesNoSecret(old, next, stated)
+}
+
+func checkNamesNothingLocal(old, next edit.Device) error {
+	oldOptions, options := allOptions(old), allOptions(next)
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		isLocal := isIndirect(name) || name == "sysfs"
+		if isLocal && options[name] != oldOptions[name] {
+			return fmt.Errorf("a sheet cannot name a local file or variable, as %.30s does: %s", name, addByHand)
+		}
+	}
+	address := addressOf(next["url"])
+	isNewPath := strings.HasPrefix(address, "/") && address != addressOf(old["url"])
+	isSerialPort := serialPort.MatchString(address) && address == path.Clean(address)
+	if isNewPath && !isSerialPort {
+		return fmt.Errorf("a sheet cannot name a local file, but for a serial port such as /dev/ttyUSB0: %s", addByHand)
+	}
+	return nil
+}
+
+// checkMovesNoSecret is for a device that gets another destination. Only a default, or a secret from the row itself, may go there.
+func checkMovesNoSecret(old, next, stated edit.Device) error {
+	options, statedOptions := allOptions(next), allOptions(stated)
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		option := driverOption(old["url"], name)
+		isStoredSecret := option.Secret && options[name] != option.Default && options[name] != statedOptions[name]
+		if isStoredSecret || isIndirect(name) {
+			return fmt.Errorf(`the stored %s would go to another address, which a sheet cannot decide: use "siterelay device add %s ADDRESS --update", or edit the config`,
+				name, old["id"])
+		}
+	}
+	return nil
+}
+
+// isIndirect reports whether an option names a file or a variable that holds the value.
+func isIndirect(option string) bool {
+	return strings.HasSuffix(option, "_file") || strings.HasSuffix(option, "_env")
+}
+
+// destination is all that decides who gets a device's secrets. A cloud terminal's id does not.
+func destination(d edit.Device) string {
+	deviceURL := parseDeviceURL(d["url"])
+	parts := []string{deviceURL.scheme}
+	if address := addressOf(d["url"]); deviceURL.host != "" || strings.HasPrefix(address, "/") {
+		parts = append(parts, strings.ToLower(address))
+	}
+	options := allOptions(d)
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if strings.HasSuffix(name, "_url") || slices.Contains([]string{"tls", "ca", "fingerprint"}, name) {
+			parts = append(parts, name, options[name])
+		}
+	}
+	return fmt.Sprintf("%q", parts)
+}

@@ -1,0 +1,134 @@
+package inventory
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"strings"
+
+	"siterelay/config"
+	"siterelay/config/edit"
+)
+
+// What becomes of a row.
+const (
+	Added     = "added"
+	Updated   = "updated"
+	Unchanged = "unchanged"
+	NotPlaced = "not placed"
+)
+
+// Outcome is what one row did.
+type Outcome struct {
+	Line   int    `json:"line"`
+	Result string `json:"result"`
+	ID     string `json:"id,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Group  string `json:"group,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Changed lists the keys that an update sets.
+	Changed []string `json:"changed,omitempty"`
+	// Changes has every value that the row sets, and File is where they go.
+	Changes []Change `json:"changes,omitempty"`
+	File    string   `json:"file,omitempty"`
+	// Note says why a row is not placed, or what its driver cannot tell.
+	Note string `json:"note,omitempty"`
+}
+
+// placement is a row on its way into the config. Each step of Place fills in more, or sets the row's err to leave it out.
+type placement struct {
+	parsedRow
+	// old is the configured device that the row is about, or nil for a new one.
+	old edit.Device
+	// next is the device as the row leaves it.
+	next edit.Device
+	note string
+}
+
+func (p *placement) changesDevice() bool { return p.err == nil && !maps.Equal(p.old, p.next) }
+
+// Place puts rows into the files in memory, leaving out those that would make the config wrong. It may be called once.
+func (inv *Inventory) Place(rows []Row) []Outcome {
+	all := make([]*placement, len(rows))
+	for i, row := range rows {
+		all[i] = &placement{parsedRow: parseRow(row)}
+	}
+	inv.matchDevices(all)
+	inv.assignIDs(all)
+	for _, p := range all {
+		if p.err == nil {
+			p.next, p.note, p.err = p.buildDevice()
+		}
+		// This comes before the config's rules, which read the files that options name.
+		if p.changesDevice() && !p.Typed {
+			p.err = checkSheetLimits(p.old, p.next, p.stated)
+		}
+		if p.changesDevice() {
+			p.err = checkConfigRules(p.next, inv.fileOf(p.old["id"]))
+		}
+	}
+	inv.refuseConflicts(all)
+
+	outcomes := make([]Outcome, len(all))
+	for i, p := range all {
+		outcomes[i] = inv.apply(p)
+	}
+	return outcomes
+}
+
+// fileAndLine starts each line of a config's error.
+var fileAndLine = regexp.MustCompile(`(?m)^.*?:\d+: (device(\.|: ))?`)
+
+// checkConfigRules checks one device as if its file held nothing else.
+func checkConfigRules(d edit.Device, file *edit.File) error {
+	if err := file.Editable(); err != nil {
+		return err
+	}
+	alone := maps.Clone(d)
+	delete(alone, "depends_on")
+	scratch, _ := edit.Parse(file.Path, "") // An empty text is valid.
+	scratch.Add(alone)
+	if err := config.CheckText(file.Path, scratch.Text()); err != nil {
+		mistakes := fileAndLine.ReplaceAllString(err.Error(), "")
+		return errors.New(strings.ReplaceAll(mistakes, "\n", "; "))
+	}
+	return nil
+}
+
+func (inv *Inventory) apply(p *placement) Outcome {
+	if p.err != nil {
+		return Outcome{
+			Line:   p.Line,
+			Result: NotPlaced,
+			ID:     p.Cells["id"],
+			Name:   p.Cells["name"],
+			Group:  p.Cells["group"],
+			Note:   p.err.Error(),
+		}
+	}
+	outcome := Outcome{
+		Line:   p.Line,
+		Result: Unchanged,
+		ID:     p.next["id"],
+		Name:   p.next["name"],
+		Group:  p.next["group"],
+		URL:    PublicURL(p.next["url"]),
+		Note:   p.note,
+	}
+	if !p.changesDevice() {
+		return outcome
+	}
+	file := inv.fileOf(p.old["id"])
+	outcome.File = file.Path
+	outcome.Changes = listChanges(p.old, p.next)
+	if p.old == nil {
+		outcome.Result = Added
+		file.Begin(newFileHeading)
+		file.Add(p.next)
+	} else {
+		outcome.Result = Updated
+		outcome.Changed = changedKeys(p.old, p.next)
+		file.Update(p.old, p.next)
+	}
+	return outcome
+}

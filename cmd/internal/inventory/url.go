@@ -1,0 +1,77 @@
+package inventory
+
+import (
+	"net"
+	"net/url"
+	"strings"
+
+	"siterelay/config/edit"
+	"siterelay/devices/drivers"
+)
+
+// pushURL is the URL of a device that sends its own reports.
+const pushURL = "push:"
+
+// urlParts is a device's URL. Unless its driver goes by a host on the network, it has only a scheme.
+type urlParts struct {
+	scheme string
+	host   string
+	port   string
+	// rest is the path and the query.
+	rest string
+}
+
+func parseDeviceURL(deviceURL string) urlParts {
+	scheme, address, _ := strings.Cut(deviceURL, "://")
+	parts := urlParts{scheme: strings.ToLower(scheme)}
+	if protocol, _ := drivers.Lookup(scheme); !strings.Contains(protocol.Usage, "://HOST") {
+		return parts
+	}
+	if end := strings.IndexAny(address, "/?"); end >= 0 {
+		parts.rest = address[end:]
+		address = address[:end]
+	}
+	parts.host, parts.port = splitHostPort(address)
+	parts.host = strings.ToLower(parts.host)
+	return parts
+}
+
+func (u urlParts) String() string {
+	return u.scheme + "://" + strings.TrimSuffix(net.JoinHostPort(u.host, u.port), ":") + u.rest
+}
+
+// splitHostPort also takes an address with no port.
+func splitHostPort(address string) (host, port string) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return strings.Trim(address, "[]"), ""
+	}
+	return host, port
+}
+
+// addressOf is what stands between a URL's driver and its query.
+func addressOf(deviceURL string) string {
+	_, rest, _ := strings.Cut(deviceURL, "://")
+	address, _, _ := strings.Cut(rest, "?")
+	return strings.TrimSpace(address)
+}
+
+func queryOf(deviceURL string) url.Values {
+	_, query, _ := strings.Cut(deviceURL, "?")
+	values, _ := url.ParseQuery(query) // The config's rules refuse a malformed one.
+	return values
+}
+
+// encodeQuery leaves "/" and ":" as they are, for people to read.
+func encodeQuery(options url.Values) string {
+	return strings.NewReplacer("%2F", "/", "%3A", ":").Replace(options.Encode())
+}
+
+// allOptions gives a device's options, with those in its URL.
+func allOptions(d edit.Device) map[string]string {
+	options := d.Options()
+	for name, values := range queryOf(d["url"]) {
+		options[strings.ToLower(strings.TrimSpace(name))] += strings.Join(values, "")
+	}
+	return options
+}

@@ -82,7 +82,8 @@ func BenchmarkPageReplayOf10000Events(b *testing.B) {
 		h.churn(10000)
 		h.page.Run(`longest = 0; globalThis.fetch = realFetch; dispatchEvent(new Event('online'))`)
 		h.awaitCurrent()
-		longest = max(longest, rig.Eval[float64](h.page, `new Promise((resolve) => setTimeout(() => resolve(longest), 1000))`))
+		// Long tasks are reported once they are over, which they all are when the page is idle.
+		longest = max(longest, rig.Eval[float64](h.page, `new Promise(requestIdleCallback).then(() => longest)`))
 	}
 	openDiagnostics(h.page)
 	h.page.See(".counters", "Replay of 10,000 events")

@@ -162,7 +162,8 @@ func TestFiltersLiveInTheURL(t *testing.T) {
 
 	page.Do(chromedp.Reload())
 	page.Wait(live + ` && ` + order + ` === 'a' && $('.search').value === 'PAPER'`)
-	page.Do(chromedp.Navigate(s.URL + "/?group=Stall+4&kind=scanner"))
+	page.Do(chromedp.Navigate(s.URL + "/?group=stall+4&kind=Scanner&state=problems"))
+	page.See(".filters-in-force", "0 of 3 devices · State: Problems · Group: Stall 4 · Kind: Scanner")
 	page.See(".no-match", "Nothing matches")
 	page.Expect(`$('[name=group]').value === 'Stall 4'`)
 	page.Click(".clear")

@@ -24,7 +24,9 @@ func TestD5ASaveAndItsEchoShowOnceInEitherOrder(t *testing.T) {
 			const text = ` + note + `;
 			for (const m of held.sort((a) => (a.type === '` + c.first + `' ? -1 : 1))) {
 				tap.deliver(m);
-				await new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve)));
+				// The second frame comes after whatever paint the message asked for.
+				await new Promise(requestAnimationFrame);
+				await new Promise(requestAnimationFrame);
 				if (` + note + ` !== text || $('.their-note').checkVisibility()) throw new Error('the note changed at its ' + m.type);
 			}`)
 		page.See(".note-state", "Saved by ana")
@@ -58,6 +60,13 @@ func TestD5TwoOperatorsCollideAndNoTextIsLost(t *testing.T) {
 	bo.Click(".keep-both")
 	bo.See(".note-state", "Saved by bo")
 	ana.Wait(note + ` === 'Called the supplier\nRolls are in the van' && text('.their-note') === ''`)
+
+	// Ana has nothing unsaved, so Bo's next save is no conflict, although her caret is in the field.
+	ana.Run(`$('.note-text').focus(); $('.note-text').setSelectionRange(6, 6)`)
+	bo.Run(`$('.note-text').setSelectionRange(0, 0)`)
+	bo.Type("Ana: ")
+	bo.Click(".note-save")
+	ana.Wait(note + `.startsWith('Ana: Called') && text('.their-note') === '' && $('.note-text').selectionStart === 11`)
 }
 
 func TestS16ASaveSurvivesALostResultAndARestart(t *testing.T) {

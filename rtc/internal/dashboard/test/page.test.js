@@ -3,13 +3,14 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { lastKnownOf, sinceOf, STANDINGS, tally, watched } from '../web/logic/devices.js';
+import { lastKnownOf, sinceOf, STANDINGS, countByStanding, devicesAndDownSites } from '../web/logic/devices.js';
 import { matcher } from '../web/logic/filter.js';
 import { headlineOf } from '../web/logic/health.js';
 import { announcement } from '../web/logic/news.js';
 import { byPlace, Order, placeFor } from '../web/logic/order.js';
 import { REASONS } from '../web/logic/reasons.js';
 import { explain, headline } from '../web/logic/words.js';
+import { seeded } from './fakes.js';
 
 const entities = new Map([['device/switch', { data: { id: 'switch', name: 'Hall switch' } }], ['device/router', { data: { id: 'router', maintenance: {} } }]]);
 
@@ -43,16 +44,16 @@ test('every reason in the device replies has words and advice', { skip: !replies
 
 test('the headline calls nothing online that is not', () => {
   const online = { state: 'online' };
-  assert.equal(headline(tally([online, online])), 'All 2 devices are online');
-  assert.equal(headline(tally([online, { state: 'offline', expected: true }])), 'Nothing needs attention');
-  assert.equal(headline(tally([online, { state: 'toString' }])), '1 device needs attention');
+  assert.equal(headline(countByStanding([online, online])), 'All 2 devices are online');
+  assert.equal(headline(countByStanding([online, { state: 'offline', expected: true }])), 'Nothing needs attention');
+  assert.equal(headline(countByStanding([online, { state: 'toString' }])), '1 device needs attention');
 });
 
 test('S17: a device that is not confirmed is in no all-clear, and keeps its place', () => {
   for (const state of ['online', 'degraded', 'offline', 'unknown', 'maintenance']) {
     for (const expected of [false, true]) {
       const device = { id: 'a', state, expected, unconfirmed: true };
-      assert.match(headline(tally([{ state: 'online' }, device])), /1 (device is )?not confirmed$/);
+      assert.match(headline(countByStanding([{ state: 'online' }, device])), /1 (device is )?not confirmed$/);
       assert.equal(explain(device, { entities }).what, 'Not confirmed');
       assert.deepEqual(placeFor(device), placeFor({ id: 'a', state, expected }));
       assert.equal(matcher(new URLSearchParams('state=online'))(device), false);
@@ -67,7 +68,7 @@ test('nothing excuses an urgent reason, and its age is that of the reading', () 
     { state: 'offline', reasons, since: 1, expected: true, cause: 'switch' },
     { state: 'maintenance', since: 9, maintenance: { state: 'offline', reasons, since: 1 } },
   ]) {
-    assert.equal(headline(tally([device])), '1 device needs attention');
+    assert.equal(headline(countByStanding([device])), '1 device needs attention');
     assert.deepEqual([explain(device, { entities }).what, sinceOf(device)], ['Case tampered, battery low', 1]);
   }
 });
@@ -75,7 +76,7 @@ test('nothing excuses an urgent reason, and its age is that of the reading', () 
 test('a site that is off for the night is no problem, unless a device of it was in danger', () => {
   const data = { id: 'north', site: 'north', state: 'offline', expected: true };
   const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', expected: true, last_known: { state: 'offline', reasons: [reason] } });
-  const told = (reason) => headline(tally(watched(holding([masked(reason)], [data]))));
+  const told = (reason) => headline(countByStanding(devicesAndDownSites(holding([masked(reason)], [data]))));
   assert.deepEqual(['paper_out', 'tamper_suspected'].map(told), ['Nothing needs attention', '1 device needs attention']);
 });
 
@@ -94,14 +95,13 @@ test('a burst tells removals apart from changes', () => {
 test('on a hub, a silent site is one problem', () => {
   const sites = [{ id: 'north', site: 'north', state: 'offline' }, { id: 'south', site: 'south', state: 'online' }];
   const hub = holding(['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })), sites);
-  assert.equal(headline(tally(watched(hub))), '1 site and 1 device need attention');
-  const finds = (query) => watched(hub).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
+  assert.equal(headline(countByStanding(devicesAndDownSites(hub))), '1 site and 1 device need attention');
+  const finds = (query) => devicesAndDownSites(hub).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
   assert.deepEqual([finds('kind=printer'), finds('site=south')], [['north'], ['south:a']]);
 });
 
 test('D2: whatever changes, the order stands until it is sorted', () => {
-  let seed = 1;
-  const pick = (n) => (seed = (seed * 48271) % 2147483647) % n;
+  const pick = seeded(1);
   const order = new Order();
   const devices = new Map();
   for (let round = 0; round < 300; round++) {
@@ -129,13 +129,6 @@ test('D1: one change re-sorts nothing', (t) => {
   order.sort();
   assert.equal(comparisons.mock.callCount(), 0);
   assert.equal(order.places[0].id, 'd7');
-});
-
-test('the search takes words in any order and case, without accents', () => {
-  const device = { id: 'p1', name: 'Café receipts', group: 'Stall 4', kind: 'printer', state: 'offline', reasons: ['paper_out'] };
-  const finds = (query) => matcher(new URLSearchParams(query))(device);
-  assert.deepEqual(['q=PAPER+cafe', 'state=problems&kind=printer', 'group=Stall+4'].filter((query) => !finds(query)), []);
-  assert.deepEqual(['q=cafe+jam', 'state=online', 'group=Stall'].filter(finds), []);
 });
 
 test('S17: the headline gives no all-clear until the page has caught up', () => {

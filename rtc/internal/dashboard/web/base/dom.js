@@ -26,18 +26,6 @@ export function idOf(element) {
   return element.id;
 }
 
-/**
- * @template {Element} [T=HTMLElement]
- * @param {string} selector
- * @param {new () => T} [type]
- * @returns {T}
- */
-export function find(selector, type) {
-  const element = document.querySelector(selector);
-  if (!(element instanceof (type ?? HTMLElement))) throw new Error(`the page has no ${selector}`);
-  return /** @type {T} */ (element);
-}
-
 /** Leaves equal text alone, and with it a selection and a screen reader's place. @param {Node} node @param {string} text */
 export function setText(node, text) {
   const safe = safeText(text);
@@ -102,19 +90,6 @@ export function oncePerFrame(paint) {
       asked = false;
       paint();
     });
-  };
-}
-
-/** Gives a function that has `action` run `delay` ms after the first of any calls. @param {number} delay @param {() => void} action */
-export function onceAfter(delay, action) {
-  let asked = false;
-  return () => {
-    if (asked) return;
-    asked = true;
-    setTimeout(() => {
-      asked = false;
-      action();
-    }, delay);
   };
 }
 

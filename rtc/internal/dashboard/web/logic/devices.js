@@ -3,7 +3,7 @@
 /** @import { Client, Device, State } from '../client/siterelay.d.ts' */
 
 /**
- * @typedef {State | 'expected' | 'unconfirmed'} Standing A device's state; `expected` if it is not online outside its
+ * @typedef {State | 'expected' | 'unconfirmed'} Standing How a device is shown: its state; `expected` if it is not online outside its
  * opening hours; `unconfirmed` if the state is only the last known.
  */
 
@@ -20,7 +20,7 @@ export const LABELS = {
 
 export const STANDINGS = /** @type {Standing[]} */ (Object.keys(LABELS));
 
-/** A state from a newer gateway is one that this page cannot vouch for. @param {Pick<Device, 'state'>} device @returns {State} */
+/** A state that only a newer gateway knows is shown as unknown. @param {Pick<Device, 'state'>} device @returns {State} */
 export const stateOf = ({ state }) => (Object.hasOwn(LABELS, state) ? state : 'unknown');
 
 // The words that make a reason one of security or safety, as in the gateway's event.Urgent.
@@ -32,12 +32,13 @@ export const isUrgent = (reading) => reading?.reasons?.some((reason) => URGENT.t
 /** What is shown of a device. Maintenance covers its reading, unless that is urgent. @param {Device} device */
 export const readingOf = (device) => (device.maintenance && isUrgent(device.maintenance) ? device.maintenance : device);
 
-/** The standing by the stored state, confirmed or not. Nothing excuses an urgent reason. @param {Device} device @returns {Standing} */
+/** The standing by the stored state, confirmed or not. An urgent reason is a problem in any state and at any hour. @param {Device} device @returns {Standing} */
 export function lastStandingOf(device) {
   const reading = readingOf(device);
   const state = stateOf(reading);
   if (isUrgent(reading)) return isProblem(state) ? state : 'degraded';
-  return device.expected && !wasUrgent(device) && state !== 'online' && state !== 'maintenance' ? 'expected' : state;
+  if (state === 'online' || state === 'maintenance') return state;
+  return device.expected && !wasUrgent(device) ? 'expected' : state;
 }
 
 /** @param {Device} device @returns {Standing} */
@@ -80,21 +81,25 @@ export const sitesOf = (client) => [...client.entities.values()].filter(({ type 
 /** @param {Device} device */
 export const isSite = ({ id, site }) => site !== undefined && id === site;
 
-/** A device that was in danger when its site was last heard. @param {Device} device @returns {boolean} */
+/** A device that had an urgent reason when its site last reported. @param {Device} device @returns {boolean} */
 export const wasUrgent = (device) => device.last_known !== undefined && isUrgent(readingOf(lastKnownOf(device)));
 
 /**
  * The devices. On a hub, a site in trouble stands in for its own, as one problem. A site that is off for the night
- * is none, and so cannot stand in for a device that was in danger.
+ * is none, and so cannot stand in for a device with an urgent reason.
  * @param {Client} client @returns {Device[]}
  */
-export function watched(client) {
+export function devicesAndDownSites(client) {
   const down = new Map(sitesOf(client).filter(({ state }) => state !== 'online').map((site) => [site.site, site]));
-  return [...down.values(), ...devicesOf(client).filter((device) => !down.has(device.site) || (down.get(device.site)?.expected && wasUrgent(device)))];
+  const devices = devicesOf(client).filter((device) => {
+    const site = down.get(device.site);
+    return !site || (site.expected && wasUrgent(device));
+  });
+  return [...down.values(), ...devices];
 }
 
-/** @param {Device[]} devices */
-export function tally(devices) {
+/** Also `all`, `problems`, and how many of those problems are `sites`. @param {Device[]} devices */
+export function countByStanding(devices) {
   const counts = /** @type {Record<Standing, number>} */ (Object.fromEntries(STANDINGS.map((standing) => [standing, 0])));
   for (const device of devices) counts[standingOf(device)]++;
   const problems = devices.filter(needsAttention);

@@ -43,6 +43,8 @@ export class Draft {
     const theirs = this.conflict.data.text ?? '';
     if (keep === 'theirs') this.text = theirs;
     if (keep === 'both') this.text = keepBoth(this.#base.text, theirs, this.text);
+    // A save that has left names the old version, so it cannot store this choice.
+    this.#saves = this.#saves.filter(({ from }) => !from);
     this.#rebase(this.conflict);
     this.conflict = null;
     this.error = '';

@@ -12,19 +12,6 @@ import { ackedBy, conditionOf, explain, HAS_NOTE, shownState } from './words.js'
 export const FACETS = /** @type {const} */ (['group', 'kind']);
 export const FILTERS = ['q', 'state', ...FACETS];
 
-/** @param {string} name */
-export const parameter = (name) => new URLSearchParams(location.search).get(name) ?? '';
-
-/** @param {Record<string, string>} values An empty one is taken out. @param {'pushState' | 'replaceState'} how */
-export function setParameters(values, how = 'replaceState') {
-  const url = new URL(location.href);
-  for (const [name, value] of Object.entries(values)) {
-    if (value) url.searchParams.set(name, value);
-    else url.searchParams.delete(name);
-  }
-  history[how](null, '', url);
-}
-
 /** Without case and accents, so that "cafe" finds "Café". @param {string} text */
 function fold(text) {
   // By way of upper case, which makes "ß" and "ss" alike, and the two Greek sigmas.

@@ -1,6 +1,6 @@
 // Whether the page can be believed: the connection, and trouble at the gateway. Shared by the dashboard and the wall.
 
-import { tally, watched } from './devices.js';
+import { countByStanding, devicesAndDownSites } from './devices.js';
 import { safeText, sentence } from './text.js';
 import { exactly, MINUTE, moment } from './time.js';
 import { headline, serverOf } from './words.js';
@@ -25,16 +25,16 @@ export const STATUS_LABELS = {
 export const transportOf = ({ transport }) => (transport ? { webrtc: 'WebRTC', websocket: 'WebSocket' }[transport] : '');
 
 /** The gateway's notices as one text. @param {Client} client */
-export const troubleOf = (client) => client.notices.map(({ message }) => sentence(message)).join(' ');
+export const noticesOf = (client) => client.notices.map(({ message }) => sentence(message)).join(' ');
 
 /** The client calls whatever it connects to a gateway. @param {string} text */
-export const ofHub = (text) => text.replace(/\b([Tt]he) gateway\b/g, '$1 hub');
+export const rewordForHub = (text) => text.replace(/\b([Tt]he) gateway\b/g, '$1 hub');
 
 /** Why a connection is not live. @param {Client} client @param {'gateway' | 'hub'} [server] */
 export function causeOf(client, server = serverOf(client)) {
-  if (client.status !== 'stale') return sentence(server === 'hub' ? ofHub(client.problem) : client.problem);
+  if (client.status !== 'stale') return sentence(server === 'hub' ? rewordForHub(client.problem) : client.problem);
   if (!client.transport) return `The ${server} cannot be reached.`;
-  return client.notices.some(({ stale }) => stale) ? troubleOf(client) : 'The connection is too slow to keep up.';
+  return client.notices.some(({ stale }) => stale) ? noticesOf(client) : 'The connection is too slow to keep up.';
 }
 
 /** Why the state is not current, and since when. Empty while it is, or is about to be. @param {Source} client */
@@ -52,7 +52,7 @@ export function warningOf(client) {
 export function headlineOf(client) {
   if (client.cursor.epoch === '') return 'Connecting…';
   if (client.missing) return NO_SUCH_SITE;
-  const counts = tally(watched(client));
+  const counts = countByStanding(devicesAndDownSites(client));
   if (client.resting && counts.problems === 0) return 'Switched off after hours';
   // "Not confirmed" says by itself that nothing is current.
   const plain = client.status === 'live' || (counts.unconfirmed > 0 && counts.problems === 0);
@@ -64,9 +64,6 @@ export function titleOf(client) {
   const lead = client.status === 'live' || client.missing ? headlineOf(client) : STATUS_LABELS[client.status];
   return safeText(`${lead} · ${client.welcome?.site || 'siterelay'}`);
 }
-
-/** @param {Source} client */
-export function setTitle(client) { document.title = titleOf(client); }
 
 /** Calls `upgraded` when the gateway is no longer the build that this page first met. @param {Client} client @param {() => void} upgraded @returns {() => void} stops it */
 export function onUpgrade(client, upgraded) {

@@ -1,4 +1,4 @@
-// Gathers changes of condition, so that one is told once and a burst as one. No DOM.
+// Gathers changes of condition, so that one is announced once and a burst as one summary.
 
 import { deviceOf, lastKnownOf, lastStandingOf, nameOf, readingOf } from './devices.js';
 import { headlineOf } from './health.js';
@@ -7,45 +7,56 @@ import { describe, whereOf } from './words.js';
 
 /** @import { Change, Client, Device } from '../client/siterelay.d.ts' */
 
+// A burst ends after this long with no change, or else at the limit.
 const QUIET_MS = 700;
-const LONGEST_MS = 5000;
+const MAX_BURST_MS = 5000;
 
-/** @typedef {{before?: Device, after?: Device}} Turn */
+/** @typedef {{before?: Device, after?: Device}} Transition A device at the start of a burst and at its end. */
 
-/** It is no news that a device is confirmed, or that a hub masks it: there the news is its site. @param {Device | undefined} device */
-function gist(device) {
+/**
+ * What must differ for a change to be news. That a device is confirmed is none, nor that a hub masks it: there the news
+ * is its site.
+ * @param {Device | undefined} device
+ */
+function conditionKey(device) {
   const known = device && lastKnownOf(device);
   return known ? `${lastStandingOf(known)} ${readingOf(known).reasons ?? ''}` : '';
 }
 
+/** @param {Transition} transition */
+const isNews = ({ before, after }) => conditionKey(before) !== conditionKey(after);
+
 /**
- * Calls `tell` with each burst's devices that ended up otherwise than they began. The first snapshot is no news.
- * @param {Client} client @param {(turns: Turn[]) => void} tell
+ * Calls `listener` after each burst, with the devices that ended it otherwise than they began. The first snapshot is no news.
+ * @param {Client} client @param {(transitions: Transition[]) => void} listener
  * @returns {() => void} stops it
  */
-export function onNews(client, tell) {
-  /** @type {Map<string, Turn>} */
-  const turns = new Map();
-  let began = 0;
-  let started = false;
+export function onNews(client, listener) {
+  /** @type {Map<string, Transition>} */
+  const burst = new Map();
+  let burstBegan = 0;
+  let hasSnapshot = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let timer;
 
-  const flush = () => {
-    const news = [...turns.values()].filter(({ before, after }) => gist(before) !== gist(after));
-    turns.clear();
-    if (news.length > 0) tell(news);
+  const endBurst = () => {
+    const news = [...burst.values()].filter(isNews);
+    burst.clear();
+    if (news.length > 0) listener(news);
   };
   /** @param {Change} change */
-  const take = ({ entity, before, after }) => {
-    if (entity.startsWith('note/') || gist(before?.data) === gist(after?.data)) return;
-    if (turns.size === 0) began = performance.now();
-    turns.set(entity, { before: (turns.get(entity) ?? { before: before && lastKnownOf(before.data) }).before, after: after?.data });
+  const add = ({ entity, before, after }) => {
+    if (entity.startsWith('note/') || !isNews({ before: before?.data, after: after?.data })) return;
+    if (burst.size === 0) burstBegan = performance.now();
+    const first = burst.get(entity) ?? { before: before && lastKnownOf(before.data) };
+    burst.set(entity, { before: first.before, after: after?.data });
     clearTimeout(timer);
-    timer = setTimeout(flush, Math.min(QUIET_MS, began + LONGEST_MS - performance.now()));
+    timer = setTimeout(endBurst, Math.min(QUIET_MS, burstBegan + MAX_BURST_MS - performance.now()));
   };
-  const stopRecovered = client.on('recovered', () => { started = true; });
-  const stopChange = client.on('change', ({ changes }) => started && changes.forEach(take));
+  const stopRecovered = client.on('recovered', () => { hasSnapshot = true; });
+  const stopChange = client.on('change', ({ changes }) => {
+    if (hasSnapshot) changes.forEach(add);
+  });
   return () => {
     stopRecovered();
     stopChange();
@@ -53,14 +64,17 @@ export function onNews(client, tell) {
   };
 }
 
-/** @param {Turn[]} turns @param {Client} client */
-export function announcement(turns, client) {
-  const [{ before, after }] = turns;
-  if (turns.length === 1 && after) return `${whereOf(after)}${nameOf(after)}: ${describe(deviceOf(client, after.id) ?? after)}.`;
-  if (turns.length === 1 && before) return `${whereOf(before)}${nameOf(before)} was removed.`;
-  const removed = turns.filter((turn) => !turn.after).length;
+/** What a screen reader says of a burst. @param {Transition[]} transitions @param {Client} client */
+export function announcement(transitions, client) {
+  if (transitions.length === 1) {
+    const [{ before, after }] = transitions;
+    if (after) return `${whereOf(after)}${nameOf(after)}: ${describe(deviceOf(client, after.id) ?? after)}.`;
+    if (before) return `${whereOf(before)}${nameOf(before)} was removed.`;
+  }
+  const removed = transitions.filter(({ after }) => !after).length;
+  const changed = transitions.length - removed;
   const parts = [
-    removed < turns.length && `${count(turns.length - removed, 'device')} changed.`,
+    changed > 0 && `${count(changed, 'device')} changed.`,
     removed > 0 && `${count(removed, 'device was', 'devices were')} removed.`,
   ];
   return `${parts.filter(Boolean).join(' ')} ${headlineOf(client)}.`;

@@ -69,8 +69,7 @@ export class ActionQueue {
     };
     const older = this.#pending.find((other) => other.key === key && other.state === 'waiting');
     this.#pending.push(entry);
-    // A new try takes the place of the last one's failure.
-    this.#failed = this.#failed.filter((other) => other.key !== key);
+    this.#dismiss(key);
     if (older) this.#finish(older, refusal('replaced', 'A later one took its place.'));
     if (this.#pending.length > MAX_PENDING) this.#fail(entry, 'busy', 'Too many actions are waiting.');
     this.#sendWhatCanGo();
@@ -103,6 +102,9 @@ export class ActionQueue {
     this.#changed();
   }
 
+  /** A later try takes the place of an earlier one's failure. @param {string | undefined} key */
+  #dismiss(key) { this.#failed = this.#failed.filter((entry) => entry.key !== key); }
+
   #sendWhatCanGo() {
     const { status } = this.#client;
     if (status === 'refused') this.failAll('You were signed out.');
@@ -125,8 +127,12 @@ export class ActionQueue {
     clearTimeout(entry.timer);
     entry.state = 'sent';
     const result = await this.#client.command(action.command, action.args(), { signal: entry.sending.signal });
-    if (result.ok) this.#finish(entry, result);
-    else this.#fail(entry, result.error.code, result.error.message);
+    if (result.ok) {
+      this.#dismiss(entry.key);
+      this.#finish(entry, result);
+    } else {
+      this.#fail(entry, result.error.code, result.error.message);
+    }
     this.#sendWhatCanGo();
   }
 

@@ -1,6 +1,6 @@
 // How a hub's list ranks and describes a site, from its own state and its devices'.
 
-import { isProblem, LABELS, nameOf, needsAttention, standingOf, STANDINGS, tally, wasUrgent } from './devices.js';
+import { countByStanding, isProblem, LABELS, nameOf, needsAttention, standingOf, STANDINGS, wasUrgent } from './devices.js';
 import { byPlace, placeFor } from './order.js';
 import { count, sentence } from './text.js';
 import { age } from './time.js';
@@ -44,7 +44,7 @@ function absentSite(site, devices, client) {
 /** @param {Device[]} devices @param {boolean} hasNotice @returns {Content} */
 function onlineSite(devices, hasNotice) {
   if (devices.length === 0) return { standing: 'unknown', what: 'No devices yet' };
-  const counts = tally(devices);
+  const counts = countByStanding(devices);
   const notWell = STANDINGS.filter((standing) => (isProblem(standing) || standing === 'unconfirmed') && counts[standing] > 0);
   if (notWell.length === 0 && hasNotice) return { standing: 'degraded', what: 'Its gateway has a notice' };
   if (notWell.length === 0) return { standing: 'online', what: 'No problems' };

@@ -1,4 +1,4 @@
-// Turns device data into what an operator reads. No DOM.
+// Turns device data into what an operator reads.
 
 import { isSite, isUrgent, LABELS, lastKnownOf, lastStandingOf, nameOf, readingOf, standingOf, stateOf } from './devices.js';
 import { REASONS } from './reasons.js';
@@ -13,7 +13,13 @@ export const serverOf = (client) => (client?.welcome?.hub ? 'hub' : 'gateway');
 /** Where a device is and what it is. @param {Device} device */
 export const placeOf = (device) => [device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
 
-const PRESSING = [...REASONS.keys()];
+const REASON_ORDER = [...REASONS.keys()];
+
+/** Urgent reasons come first. Otherwise they are in the table's order, with unknown ones last. @param {string} reason */
+function reasonRank(reason) {
+  const index = REASONS.has(reason) ? REASON_ORDER.indexOf(reason) : REASON_ORDER.length;
+  return isUrgent({ reasons: [reason] }) ? index - 2 * REASON_ORDER.length : index;
+}
 
 /**
  * Each reason in plain words with its advice, the most pressing first.
@@ -21,12 +27,9 @@ const PRESSING = [...REASONS.keys()];
  * @returns {{words: string, advice: string}[]}
  */
 export function reasonsOf({ reasons, levels }) {
-  const place = (/** @type {string} */ reason) => (
-    (REASONS.has(reason) ? PRESSING.indexOf(reason) : PRESSING.length) - (isUrgent({ reasons: [reason] }) ? 2 * PRESSING.length : 0)
-  );
   // A printer with ink or toner takes sheets.
   const sheets = Object.keys(levels ?? {}).some((key) => /toner|ink|black/i.test(key));
-  return [...reasons ?? []].sort((a, b) => place(a) - place(b)).map((reason) => {
+  return [...reasons ?? []].sort((a, b) => reasonRank(a) - reasonRank(b)).map((reason) => {
     const [words, advice] = REASONS.get(reason) ?? [spaced(reason), 'Check the device.'];
     return { words, advice: sheets ? advice.replace('a roll', 'paper') : advice };
   });
@@ -83,11 +86,11 @@ export function ackedBy(device, me) {
 /** On a hub, what goes before a device's name. @param {Device} device */
 export const whereOf = (device) => (device.site && !isSite(device) ? `${device.site} · ` : '');
 
-/** @param {ReturnType<typeof import('./devices.js').tally>} counts */
+/** @param {ReturnType<typeof import('./devices.js').countByStanding>} counts */
 export function headline({ all, problems, sites, online, unconfirmed }) {
-  const needy = [sites > 0 && count(sites, 'site'), problems > sites && count(problems - sites, 'device')].filter(Boolean);
+  const subjects = [sites > 0 && count(sites, 'site'), problems > sites && count(problems - sites, 'device')].filter(Boolean);
   const rest = unconfirmed > 0 ? ` · ${unconfirmed.toLocaleString('en')} not confirmed` : '';
-  if (problems > 0) return `${needy.join(' and ')} ${problems === 1 ? 'needs' : 'need'} attention${rest}`;
+  if (problems > 0) return `${subjects.join(' and ')} ${problems === 1 ? 'needs' : 'need'} attention${rest}`;
   if (unconfirmed > 0) return `${count(unconfirmed, 'device is', 'devices are')} not confirmed`;
   if (all === 0) return 'No devices yet';
   if (online < all) return 'Nothing needs attention';

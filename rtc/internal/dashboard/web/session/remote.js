@@ -8,7 +8,7 @@
 
 import { connect } from '../client/siterelay.js';
 import { devicesOf, needsAttention } from '../logic/devices.js';
-import { causeOf, ofHub } from '../logic/health.js';
+import { causeOf, rewordForHub } from '../logic/health.js';
 import { okReply } from '../logic/replies.js';
 import { isOperator } from '../logic/roles.js';
 import { capital, sentence } from '../logic/text.js';
@@ -65,7 +65,7 @@ export class RemoteSite {
   }
 
   get transport() { return this.#source.transport; }
-  get problem() { return this.#showsCopy ? ofHub(this.#hub.problem) : this.#source.problem; }
+  get problem() { return this.#showsCopy ? rewordForHub(this.#hub.problem) : this.#source.problem; }
   get problemCode() { return this.#source.problemCode; }
   get cursor() { return this.#source.cursor; }
   get counts() { return this.#source.counts; }

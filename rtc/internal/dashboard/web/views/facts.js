@@ -101,7 +101,7 @@ export class Facts extends View {
     if (!deviceOf(client, this.#id)) return null;
     const archive = archiveOf(client);
     const path = `/v1/devices/${encodeURIComponent(idIn(archive, this.#id))}${route}`;
-    const body = await this.whileMounted(ask(archive, path, query).then((reply) => reply.json()).catch(() => null));
+    const body = await this.whileMounted(ask(archive, path, query, this.signal).then((reply) => reply.json()).catch(() => null));
     // A hub's answer must not overwrite that of the site, which may have been reached meanwhile.
     return archive.client === archiveOf(client).client ? body : null;
   }

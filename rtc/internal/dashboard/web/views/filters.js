@@ -3,7 +3,7 @@
 import { button, make, setAttribute, setText, show } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { devicesOf, LABELS, STANDINGS, tally } from '../logic/devices.js';
+import { countByStanding, devicesOf, LABELS, STANDINGS } from '../logic/devices.js';
 import { describeFilters, FACETS, matcher, spelling, stateFilter } from '../logic/filter.js';
 import { capital, count, safeText } from '../logic/text.js';
 
@@ -69,8 +69,8 @@ export class Filters extends View {
     const { query } = this.app.router;
     const chosen = stateFilter(query);
     query.delete('state');
-    const all = tally(devices);
-    const counts = tally(devices.filter(matcher(query, this.app.client)));
+    const all = countByStanding(devices);
+    const counts = countByStanding(devices.filter(matcher(query, this.app.client)));
     for (const { standing, chip, number } of this.#chips) {
       const pressed = chosen === standing;
       setText(number, counts[standing].toLocaleString('en'));

@@ -2,7 +2,7 @@
 
 import { button, make, setText, show, showText } from '../base/dom.js';
 import { View } from '../base/view.js';
-import { onUpgrade, STATUS_LABELS, transportOf, troubleOf, warningOf } from '../logic/health.js';
+import { noticesOf, onUpgrade, STATUS_LABELS, transportOf, warningOf } from '../logic/health.js';
 import { serverOf } from '../logic/words.js';
 import { Menu } from './menu.js';
 
@@ -57,7 +57,7 @@ export class TopBar extends View {
     const { client, server } = this.app;
     const warning = warningOf(client);
     const upgrade = this.#upgraded ? `The ${serverOf(server)} has been upgraded.` : '';
-    const text = warning || `${troubleOf(client)} ${upgrade}`.trim();
+    const text = warning || `${noticesOf(client)} ${upgrade}`.trim();
     showText(this.#bannerTitle, warning && 'Not live.');
     setText(this.#bannerText, text);
     show(this.#reload, this.#upgraded || server.status === 'closed');

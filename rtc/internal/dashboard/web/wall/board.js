@@ -3,7 +3,7 @@
 import { make, setAttribute, setChildren, setText, showText } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf, tally, watched } from '../logic/devices.js';
+import { countByStanding, devicesAndDownSites, LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf } from '../logic/devices.js';
 import { describeFilters, matcher } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { distinctNamer } from '../logic/names.js';
@@ -33,9 +33,9 @@ export class Board extends View {
 
   paint() {
     const { client, router } = this.app;
-    const all = watched(client);
+    const all = devicesAndDownSites(client);
     const devices = all.filter(matcher(router.query, client));
-    const counts = tally(devices);
+    const counts = countByStanding(devices);
     const nameOf = lazyNamer(all);
 
     const summary = devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts);

@@ -3,7 +3,7 @@
 import { make, setChildren } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { LABELS, STANDINGS, tally, watched } from '../logic/devices.js';
+import { countByStanding, devicesAndDownSites, LABELS, STANDINGS } from '../logic/devices.js';
 import { matcher } from '../logic/filter.js';
 
 export class Counts extends View {
@@ -13,7 +13,7 @@ export class Counts extends View {
 
   paint() {
     const { client, router } = this.app;
-    const counts = tally(watched(client).filter(matcher(router.query, client)));
+    const counts = countByStanding(devicesAndDownSites(client).filter(matcher(router.query, client)));
     setChildren(this.#list, STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => (
       make('li', { 'data-standing': standing }, icon(standing), make('strong', '', counts[standing].toLocaleString('en')), LABELS[standing])
     )));

@@ -2,7 +2,7 @@
 
 import { make, setAttribute, setText, show, showText } from '../base/dom.js';
 import { View } from '../base/view.js';
-import { NO_SUCH_SITE, STATUS_LABELS, titleOf, transportOf, troubleOf, warningOf } from '../logic/health.js';
+import { NO_SUCH_SITE, noticesOf, STATUS_LABELS, titleOf, transportOf, warningOf } from '../logic/health.js';
 import { moment } from '../logic/time.js';
 import { Board } from './board.js';
 import { Chime } from './chime.js';
@@ -45,7 +45,7 @@ export class Wall extends View {
     setText(this.#site, router.get('site') || client.welcome?.site || '');
     setText(this.#status, [STATUS_LABELS[client.status], transportOf(client)].filter(Boolean).join(' · '));
     setText(this.#clock, moment(client.now(), client.now()));
-    showText(this.#trouble, troubleOf(client));
+    showText(this.#trouble, noticesOf(client));
     this.#paintWarning();
   }
 

@@ -57,7 +57,7 @@ func benchmarkHub(b *testing.B, count int) {
 		b.Cleanup(shop.Close)
 		var reports []relay.Report
 		for device := range devicesPerSite {
-			reports = append(reports, change(device, ""))
+			reports = append(reports, printerReport(device, ""))
 		}
 		_, err = shop.Report(ctx, reports)
 		must(b, err)
@@ -65,14 +65,16 @@ func benchmarkHub(b *testing.B, count int) {
 		running.Go(func() { link.Run(ctx) })
 		shops = append(shops, shop)
 	}
+	// The metrics of so many devices are costly to make, so they are read only once a second.
+	eachSecond := time.Tick(time.Second)
 	rig.Await(b, "every device", func() error {
-		time.Sleep(time.Second)
+		<-eachSecond
 		return rig.Unless(hub.Metric(`devices{state="online"}`) == float64(count*devicesPerSite), "")
 	})
 
 	timing := &stopwatch{began: time.Now()}
 	for range dashboards {
-		dashboard := client.New(as(b, hub, hub.Admin), client.Options{Transport: client.WebRTC, Compress: true, OnUpdate: timing.note})
+		dashboard := client.New(clientOf(b, hub, hub.Admin), client.Options{Transport: client.WebRTC, Compress: true, OnUpdate: timing.note})
 		running.Go(func() { _ = dashboard.Run(ctx) })
 		rig.Await(b, "a live dashboard", func() error {
 			_, _, status := dashboard.State()
@@ -81,12 +83,14 @@ func benchmarkHub(b *testing.B, count int) {
 	}
 	var load sync.WaitGroup
 	busyBefore := cpuSeconds(b, hub)
-	rounds := int(loadFor / time.Second)
+	seconds := int(loadFor / time.Second)
 	for _, shop := range shops {
 		load.Go(func() {
-			time.Sleep(rand.N(time.Second))
-			for round, tick := 0, time.Tick(time.Second); round < rounds; round++ {
-				if _, err := shop.Report(ctx, []relay.Report{change(round%devicesPerSite, time.Since(timing.began).String())}); err != nil {
+			time.Sleep(rand.N(time.Second)) // real sites are not in step
+			tick := time.Tick(time.Second)
+			for second := range seconds {
+				report := printerReport(second%devicesPerSite, time.Since(timing.began).String())
+				if _, err := shop.Report(ctx, []relay.Report{report}); err != nil {
 					b.Error(err)
 				}
 				<-tick
@@ -95,13 +99,13 @@ func benchmarkHub(b *testing.B, count int) {
 	}
 	for range loadFor / scrapeEvery {
 		hub.Request("/metrics", nil)
-		time.Sleep(scrapeEvery)
+		time.Sleep(scrapeEvery) // as Prometheus does
 	}
 	load.Wait()
 	var delays []time.Duration
 	rig.Await(b, "every change on every dashboard", func() error {
 		delays = timing.sorted()
-		return rig.Unless(len(delays) == count*rounds*dashboards, fmt.Sprint(len(delays), " arrived"))
+		return rig.Unless(len(delays) == count*seconds*dashboards, fmt.Sprint(len(delays), " arrived"))
 	})
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
@@ -110,14 +114,19 @@ func benchmarkHub(b *testing.B, count int) {
 	b.ReportMetric(peakMemory(b, hub)/1e6, "hub-peak-MB")
 }
 
-// change is a printer's report. Its detail says when it was made.
-func change(device int, at string) relay.Report {
+// printerReport has the time at which it was made as its detail.
+func printerReport(device int, madeAt string) relay.Report {
 	return relay.Report{
-		Device: fmt.Sprint("till-", device), Name: fmt.Sprint("Till ", device, " receipts"), Kind: devices.Printer, State: devices.Online, Detail: at,
-		Info: map[string]string{"model": "TM-T88VI", "serial": fmt.Sprint("X4JB0", 10000+device), "firmware": "40.51"},
+		Device: fmt.Sprint("till-", device),
+		Name:   fmt.Sprint("Till ", device, " receipts"),
+		Kind:   devices.Printer,
+		State:  devices.Online,
+		Detail: madeAt,
+		Info:   map[string]string{"model": "TM-T88VI", "serial": fmt.Sprint("X4JB0", 10000+device), "firmware": "40.51"},
 	}
 }
 
+// stopwatch gathers the delay of each report that a dashboard applies.
 type stopwatch struct {
 	began  time.Time
 	mu     sync.Mutex

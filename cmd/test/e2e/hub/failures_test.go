@@ -2,7 +2,6 @@ package hub_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,30 +17,14 @@ import (
 	"siterelay/cmd/test/rig"
 )
 
-const stream = "SITERELAY"
-
-// statesOf gives a device's states in the hub's history, oldest first.
-func statesOf(t *testing.T, hub *rig.Gateway, device string) string {
-	t.Helper()
-	var history struct {
-		Events []struct{ Data struct{ State string } }
-	}
-	must(t, json.Unmarshal([]byte(hub.Request("/v1/history?device="+device, nil)), &history))
-	var states []string
-	for _, e := range slices.Backward(history.Events) {
-		states = append(states, e.Data.State)
-	}
-	return strings.Join(states, " ")
-}
-
 func TestHubEndsEqualThroughKilledGatewaysHubsAndServers(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
 	// The sites come first, with no stream to write to. One has more than a page of devices.
 	harbour, market := startSite(t, "harbour", server.url, ""), startSite(t, "market", server.url, "")
 	all := sites{"harbour": harbour, "market": market}
-	fill(harbour, 600, "online")
-	fill(market, 3, "degraded")
+	reportTills(harbour, 600, "online")
+	reportTills(market, 3, "degraded")
 	command(t, market, "note.save", map[string]any{"room": "site", "text": "Roof leaks"})
 	command(t, market, "maintenance.start", map[string]any{"device": "till-1", "reason": "New roll"})
 	hub := startHub(t, server.url, `site_silence = "1m"`)
@@ -71,7 +54,7 @@ func TestHubEndsEqualThroughKilledGatewaysHubsAndServers(t *testing.T) {
 	})
 	server.start()
 	awaitEqual(t, hub, all)
-	if got, want := statesOf(t, hub, "harbour:till-0"), "online offline online degraded offline online offline degraded"; got != want {
+	if got, want := historyOf(t, hub, "harbour:till-0"), "online offline online degraded offline online offline degraded"; got != want {
 		t.Errorf("the hub's history is %q, want each change once: %q", got, want)
 	}
 
@@ -85,8 +68,9 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
 	hub, site := startHub(t, server.url, ""), startSite(t, "harbour", server.url, "[status]\nkeep_events = 20")
-	all, backup := sites{"harbour": site}, filepath.Join(t.TempDir(), "backup.db")
-	fill(site, 3, "online")
+	all := sites{"harbour": site}
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	reportTills(site, 3, "online")
 	awaitEqual(t, hub, all)
 	// The backup has a stored cursor, and the epoch that goes on after it.
 	site.Stop(syscall.SIGTERM)
@@ -102,10 +86,11 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	site.Stop(syscall.SIGKILL)
 	site.Run("restore", backup)
 	site.Serve()
-	fill(site, 3, "degraded")
+	reportTills(site, 3, "degraded")
 	hub.Serve()
 	awaitEqual(t, hub, all)
 
+	// With NATS away, the site trims events that it has not sent.
 	server.kill()
 	command(t, site, "device.remove", map[string]any{"device": "till-2"})
 	for i := range 30 {
@@ -123,10 +108,12 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	hub.Serve()
 	awaitEqual(t, hub, all)
 
+	// The stream goes while the hub is reading it.
 	must(t, js.DeleteStream(t.Context(), stream))
 	site.Set("till-0", "online")
 	awaitEqual(t, hub, all)
 
+	// The hub loses its database.
 	hub.Stop(syscall.SIGKILL)
 	files, _ := filepath.Glob(filepath.Join(filepath.Dir(hub.Config), "data", "siterelay.db*"))
 	for _, file := range files {
@@ -143,7 +130,7 @@ func TestHubEndsEqualWhenAClusterLosesItsLeader(t *testing.T) {
 	for range 3 {
 		routes = append(routes, "nats://127.0.0.1:"+ports.For(t))
 	}
-	nodes := map[string]server{}
+	nodes := map[string]natsServer{}
 	for i, route := range routes {
 		name := fmt.Sprint("node", i)
 		nodes[name] = startNATS(t, t.TempDir(), "-n", name, "--cluster_name", "chain", "--cluster", route, "--routes", strings.Join(routes, ","))
@@ -155,22 +142,8 @@ func TestHubEndsEqualWhenAClusterLosesItsLeader(t *testing.T) {
 	awaitEqual(t, hub, sites{"harbour": site})
 
 	_, js := dialNATS(t, url)
-	leader := func() (name string) {
-		rig.Await(t, "a leader with two followers on record", func() error {
-			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-			defer cancel()
-			found, err := js.Stream(ctx, stream)
-			if err != nil {
-				return err
-			}
-			cluster := found.CachedInfo().Cluster
-			name = cluster.Leader
-			return rig.Unless(name != "" && len(cluster.Replicas) == 2 &&
-				slices.ContainsFunc(cluster.Replicas, func(p *jetstream.PeerInfo) bool { return p.Current }), fmt.Sprint(cluster))
-		})
-		return name
-	}
-	first, want := leader(), "online"
+	first := awaitLeader(t, js)
+	want := "online"
 	for i := range 20 {
 		if i == 10 {
 			nodes[first].kill()
@@ -180,10 +153,78 @@ func TestHubEndsEqualWhenAClusterLosesItsLeader(t *testing.T) {
 		want += " " + state
 	}
 	awaitEqual(t, hub, sites{"harbour": site})
-	if got := statesOf(t, hub, "harbour:till"); got != want {
+	if got := historyOf(t, hub, "harbour:till"); got != want {
 		t.Errorf("the hub's history is %q, want each change once: %q", got, want)
 	}
-	if leader() == first {
+	if awaitLeader(t, js) == first {
 		t.Errorf("%s is dead and still leads", first)
 	}
+}
+
+// awaitLeader gives the node that leads the stream, once an election is over and another node is current.
+func awaitLeader(t *testing.T, js jetstream.JetStream) (leader string) {
+	t.Helper()
+	rig.Await(t, "a leader with two followers on record", func() error {
+		// During an election, a request gets no answer at all.
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		defer cancel()
+		found, err := js.Stream(ctx, stream)
+		if err != nil {
+			return err
+		}
+		cluster := found.CachedInfo().Cluster
+		leader = cluster.Leader
+		oneIsCurrent := slices.ContainsFunc(cluster.Replicas, func(p *jetstream.PeerInfo) bool { return p.Current })
+		return rig.Unless(leader != "" && len(cluster.Replicas) == 2 && oneIsCurrent, fmt.Sprint(cluster))
+	})
+	return leader
+}
+
+func TestAYoungGatewayThatIsKilledOfflineLosesNoHistory(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, t.TempDir())
+	hub, site := startHub(t, server.url, `site_silence = "1m"`), startSite(t, "harbour", server.url, "")
+	awaitEqual(t, hub, sites{"harbour": site})
+	site.Set("till", "online")
+	awaitSent(t, site)
+	server.kill()
+	site.Set("till", "offline")
+	site.Set("till", "degraded")
+	site.Stop(syscall.SIGKILL)
+	site.Serve()
+	server.start()
+	awaitEqual(t, hub, sites{"harbour": site})
+	if got, want := historyOf(t, hub, "harbour:till"), "online offline degraded"; got != want {
+		t.Errorf("the hub's history is %q, want %q", got, want)
+	}
+}
+
+func TestTheStreamFitsItsAccountAndAFullOneIsSaid(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "nats.conf", `jetstream { store_dir: "." }
+		accounts { CHAIN { jetstream { max_file: 5MB, max_bytes_required: true }, users: [{ user: all, password: all }] } }
+		no_auth_user: all`)
+	server := startNATS(t, dir, "-c", "nats.conf")
+	hub, site := startHub(t, server.url, ""), startSite(t, "harbour", server.url, "")
+	site.Set("till", "online")
+	awaitEqual(t, hub, sites{"harbour": site})
+
+	_, js := dialNATS(t, server.url)
+	found, err := js.Stream(t.Context(), stream)
+	must(t, err)
+	roomy := found.CachedInfo().Config
+	full := roomy
+	full.Discard = jetstream.DiscardNew
+	full.MaxMsgs = 1
+	_, err = js.UpdateStream(t.Context(), full)
+	must(t, err)
+	site.Set("till", "offline")
+	awaitState(t, hub, "site/harbour", "unknown [out_of_sync]")
+	awaitText(t, hub, "/healthz", "nats_full")
+
+	_, err = js.UpdateStream(t.Context(), roomy)
+	must(t, err)
+	awaitEqual(t, hub, sites{"harbour": site})
+	rig.Await(t, "the notice to go", func() error { return rig.Unless(!strings.Contains(hub.Request("/healthz", nil), "nats_full"), "") })
 }

@@ -91,8 +91,10 @@ const spy = `
 	};`
 
 func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
+	t.Parallel()
 	const secret = "coturn-secret"
-	server, turnPort := startNATS(t, t.TempDir()), ports.For(t)
+	server := startNATS(t, t.TempDir())
+	turnPort := ports.For(t)
 	launch(t, t.TempDir(), rig.Program(t, "turnserver"), "-n", "--listening-ip", rig.LAN, "--listening-port", turnPort, "--relay-ip", rig.LAN,
 		"--use-auth-secret", "--static-auth-secret", secret, "--realm", "siterelay", "--no-tls", "--no-dtls",
 		"--relay-threads", "1", "--log-file", "stdout", "--pidfile", "turn.pid", "--db", "turn.db")
@@ -129,12 +131,12 @@ func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 	hub.Run("token", "revoke", "chief")
 	rig.Await(t, "the end of the session", func() error { return rig.Unless(!strings.Contains(site.Run("clients"), "chief"), "") })
 
-	// Now the shop may send UDP to coturn's port alone, and the browser stands in for one that is as hemmed in.
+	// Now the shop may send UDP to coturn's port alone, and the browser stands in for one that is as restricted.
 	router.run(`nft insert rule ip shop leave udp dport != %s drop`, turnPort)
 	withTURN := fmt.Sprintf("turn_servers = [\"turn:%s\"]\nturn_secret = ", turn)
 	hub, page = open(withTURN+strconv.Quote(secret), "relay")
 	expectRoute(page, "from relay to relay")
-	watch(t, as(t, hub, hub.Admin), "harbour").await("welcome to harbour")
+	watch(t, clientOf(t, hub, hub.Admin), "harbour").await("welcome to harbour")
 
 	// With a secret that coturn does not share, there is no path.
 	_, page = open(withTURN+`"another"`, "all")

@@ -12,6 +12,7 @@ import (
 	"siterelay/relay/uptime"
 )
 
+// upgrade restarts a program of the first release as the one under test.
 func upgrade(t *testing.T, g *rig.Gateway) {
 	g.Stop(syscall.SIGTERM)
 	g.Binary = rig.Binary(t)
@@ -29,6 +30,7 @@ func TestAGatewayAndAHubOfEitherReleaseWorkTogether(t *testing.T) {
 			site := rig.Start(t, rig.Setup{Binary: rig.Released(t), Config: fmt.Sprintf("site = \"harbour\"\n[uplink]\nurl = %q", server.url)})
 			history := "online"
 			site.Set("till", "online")
+			// outage takes the till down and up, opens the site, and gives the query for that period.
 			outage := func() (period string) {
 				awaitEqual(t, hub, sites{"harbour": site})
 				from := time.Now()
@@ -37,15 +39,16 @@ func TestAGatewayAndAHubOfEitherReleaseWorkTogether(t *testing.T) {
 					awaitEqual(t, hub, sites{"harbour": site})
 					history += " " + state
 				}
-				watch(t, as(t, hub, hub.Admin), "harbour").await("welcome to harbour")
-				return since(from)
+				watch(t, clientOf(t, hub, hub.Admin), "harbour").await("welcome to harbour")
+				return periodSince(from)
 			}
 			past := outage()
 			before := uptimeOf(t, hub, past).Devices[0].MS
 
 			order := map[string][]*rig.Gateway{"hub": {hub, site}, "site": {site, hub}}[first]
 			upgrade(t, order[0])
-			if mixed := outage(); first == "hub" {
+			mixed := outage()
+			if first == "hub" { // a hub of the first release does not know its sites' uptime
 				awaitEqualUptime(t, hub, site, mixed)
 			}
 			upgrade(t, order[1])
@@ -58,7 +61,7 @@ func TestAGatewayAndAHubOfEitherReleaseWorkTogether(t *testing.T) {
 			if found, err := js.Stream(t.Context(), stream); err != nil || found.CachedInfo().Config.MaxBytes <= 0 {
 				t.Errorf("the stream has no size (%v)", err)
 			}
-			if got := statesOf(t, hub, "harbour:till"); got != history {
+			if got := historyOf(t, hub, "harbour:till"); got != history {
 				t.Errorf("the hub's history is %q, want %q", got, history)
 			}
 		})
@@ -76,9 +79,11 @@ func TestAReleasedDataFolderOpensWholeAndIsCleaned(t *testing.T) {
 	command(t, g, "note.save", map[string]any{"room": "till", "text": "Part ordered"})
 	command(t, g, "device.remove", map[string]any{"device": "gone"})
 	command(t, g, "maintenance.start", map[string]any{"device": "till", "reason": "Repair"})
-	period, head := since(from), stateOf(t, g).seq
+	period := periodSince(from)
+	head := stateOf(t, g).seq
 	history := fmt.Sprint("/v1/history?before=", head+1)
-	events, report := g.Request(history, nil), uptimeOf(t, g, period)
+	events := g.Request(history, nil)
+	report := uptimeOf(t, g, period)
 
 	upgrade(t, g)
 	if got := g.Request(history, nil); got != events {
@@ -90,7 +95,9 @@ func TestAReleasedDataFolderOpensWholeAndIsCleaned(t *testing.T) {
 		}
 	}
 	now := g.Request("/v1/snapshot", nil)
-	if strings.Contains(now, "Left behind") || strings.Contains(now, "4242 4242") || !strings.Contains(now, "Part ordered") || !strings.Contains(now, "Repair") {
+	cleaned := !strings.Contains(now, "Left behind") && !strings.Contains(now, "4242 4242")
+	kept := strings.Contains(now, "Part ordered") && strings.Contains(now, "Repair")
+	if !cleaned || !kept {
 		t.Errorf("the state is %s", now)
 	}
 }
@@ -98,13 +105,19 @@ func TestAReleasedDataFolderOpensWholeAndIsCleaned(t *testing.T) {
 func TestAnUpgradeFreesADatabaseThatOldNotesHaveFilled(t *testing.T) {
 	t.Parallel()
 	g := rig.Start(t, rig.Setup{Binary: rig.Released(t), Config: "[status]\nmax_size = \"5MB\""})
-	admin := as(t, g, g.Admin)
-	for i, full := 0, false; !full; i++ {
+	admin := clientOf(t, g, g.Admin)
+	longNote := strings.Repeat("🧾", 4000)
+	for i := 0; ; i++ {
 		id := fmt.Sprint("d", i)
-		_, reported := ask(t, admin, "POST /v1/reports", []rig.Report{{Device: id, State: "online"}})
-		_, noted := ask(t, admin, "POST /v1/commands", map[string]any{"id": id, "name": "note.save", "args": map[string]any{"room": id, "text": strings.Repeat("🧾", 4000)}})
-		_, removed := ask(t, admin, "POST /v1/commands", map[string]any{"id": id + "-", "name": "device.remove", "args": map[string]any{"device": id}})
-		if full = strings.Contains(reported+noted+removed, "cannot store"); i > 1000 {
+		save := map[string]any{"id": id, "name": "note.save", "args": map[string]any{"room": id, "text": longNote}}
+		remove := map[string]any{"id": id + "-", "name": "device.remove", "args": map[string]any{"device": id}}
+		_, reported := call(t, admin, "POST /v1/reports", []rig.Report{{Device: id, State: "online"}})
+		_, noted := call(t, admin, "POST /v1/commands", save)
+		_, removed := call(t, admin, "POST /v1/commands", remove)
+		if strings.Contains(reported+noted+removed, "cannot store") {
+			break
+		}
+		if i > 1000 {
 			t.Fatal("the database does not fill")
 		}
 	}

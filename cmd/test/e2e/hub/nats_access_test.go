@@ -23,12 +23,6 @@ import (
 	"siterelay/cmd/test/rig"
 )
 
-func write(t testing.TB, dir, name, content string) string {
-	t.Helper()
-	must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
-	return filepath.Join(dir, name)
-}
-
 // selfSigned writes the files that the sample config names, and gives the certificate's path.
 func selfSigned(t *testing.T, dir string) string {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -38,8 +32,8 @@ func selfSigned(t *testing.T, dir string) string {
 	must(t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	must(t, err)
-	write(t, dir, "nats-key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
-	return write(t, dir, "nats-cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	writeFile(t, dir, "nats-key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
+	return writeFile(t, dir, "nats-cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 }
 
 func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
@@ -47,9 +41,9 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 	dir := t.TempDir()
 	sample, err := os.ReadFile("../../../../packaging/nats/nats-server.conf")
 	must(t, err)
-	write(t, dir, "passwords.conf", "HUB_PASSWORD: secret-hub\nHARBOUR_PASSWORD: secret-harbour\nMARKET_PASSWORD: secret-market\n")
+	writeFile(t, dir, "passwords.conf", "HUB_PASSWORD: secret-hub\nHARBOUR_PASSWORD: secret-harbour\nMARKET_PASSWORD: secret-market\n")
 	authority := selfSigned(t, dir)
-	server := startNATS(t, dir, "-c", write(t, dir, "nats-server.conf", string(sample)))
+	server := startNATS(t, dir, "-c", writeFile(t, dir, "nats-server.conf", string(sample)))
 	signIn := func(user string) string {
 		return fmt.Sprintf("user = %q\npassword = %q\nca_file = %q\n", user, "secret-"+user, authority)
 	}
@@ -58,7 +52,7 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 	all := sites{"harbour": harbour, "market": market}
 	harbour.Set("till", "online")
 	awaitEqual(t, hub, all)
-	watch(t, as(t, hub, hub.Admin), "harbour").await("welcome to harbour")
+	watch(t, clientOf(t, hub, hub.Admin), "harbour").await("welcome to harbour")
 
 	// A gateway with the wrong site's name in its config gets nowhere, says why, and works on.
 	mistaken := startSite(t, "harbour", server.url, signIn("market"))
@@ -83,6 +77,7 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 			t.Fatalf("market may use %s", subject)
 		}
 	}
+	// These subjects are for another site or a client of the hub's, and those in hubs for the hub alone.
 	others := []string{
 		"siterelay.log.harbour", "siterelay.beat.harbour", "siterelay.to.harbour", "siterelay.reply.harbour.x",
 		"siterelay.inbox.harbour.x", "_INBOX.x",
@@ -102,7 +97,8 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 	}
 
 	// The server sends an acknowledgement to any other subject that the sender names. It must mean nothing there.
-	before, invalid := stateOf(t, hub).seq, hub.Metric(`hub_messages_total{result="invalid"}`)
+	before := stateOf(t, hub).seq
+	invalid := hub.Metric(`hub_messages_total{result="invalid"}`)
 	for _, subject := range append(hubs, others...) {
 		must(t, conn.PublishRequest("siterelay.log.market", subject, []byte("{}")))
 	}
@@ -125,18 +121,18 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 	}
 }
 
-// signed makes the JWT that nsc would.
-func signed(t *testing.T, issuer, subject nkeys.KeyPair, claims map[string]any) string {
+// signedJWT makes the JWT that nsc would.
+func signedJWT(t *testing.T, issuer, subject nkeys.KeyPair, claims map[string]any) string {
 	encode := base64.RawURLEncoding.EncodeToString
 	claims["version"] = 2
-	body, _ := json.Marshal(map[string]any{"iss": public(t, issuer), "sub": public(t, subject), "iat": time.Now().Unix(), "nats": claims})
+	body, _ := json.Marshal(map[string]any{"iss": publicKey(t, issuer), "sub": publicKey(t, subject), "iat": time.Now().Unix(), "nats": claims})
 	unsigned := encode([]byte(`{"typ":"JWT","alg":"ed25519-nkey"}`)) + "." + encode(body)
 	signature, err := issuer.Sign([]byte(unsigned))
 	must(t, err)
 	return unsigned + "." + encode(signature)
 }
 
-func public(t *testing.T, pair nkeys.KeyPair) string {
+func publicKey(t *testing.T, pair nkeys.KeyPair) string {
 	key, err := pair.PublicKey()
 	must(t, err)
 	return key
@@ -155,15 +151,15 @@ func TestCredentialsFilesAndClientCertificates(t *testing.T) {
 		limits[limit] = -1
 	}
 	certificate := selfSigned(t, dir)
-	server := startNATS(t, dir, "-c", write(t, dir, "nats.conf", fmt.Sprintf(`
+	server := startNATS(t, dir, "-c", writeFile(t, dir, "nats.conf", fmt.Sprintf(`
 		operator: %q, system_account: %s, resolver: MEMORY, resolver_preload: { %[2]s: %q, %s: %q }, jetstream { store_dir: "." }
 		tls { cert_file: nats-cert.pem, key_file: nats-key.pem, ca_file: nats-cert.pem, verify: true }`,
-		signed(t, operator, operator, map[string]any{"type": "operator"}),
-		public(t, system), signed(t, operator, system, map[string]any{"type": "account"}),
-		public(t, chain), signed(t, operator, chain, map[string]any{"type": "account", "limits": limits}))))
-	credentials := write(t, dir, "user.creds", fmt.Sprintf(
+		signedJWT(t, operator, operator, map[string]any{"type": "operator"}),
+		publicKey(t, system), signedJWT(t, operator, system, map[string]any{"type": "account"}),
+		publicKey(t, chain), signedJWT(t, operator, chain, map[string]any{"type": "account", "limits": limits}))))
+	credentials := writeFile(t, dir, "user.creds", fmt.Sprintf(
 		"-----BEGIN NATS USER JWT-----\n%s\n------END NATS USER JWT------\n\n-----BEGIN USER NKEY SEED-----\n%s\n------END USER NKEY SEED------\n",
-		signed(t, chain, user, map[string]any{"type": "user", "subs": -1, "data": -1, "payload": -1}), seed))
+		signedJWT(t, chain, user, map[string]any{"type": "user", "subs": -1, "data": -1, "payload": -1}), seed))
 	config := fmt.Sprintf("credentials_file = %q\nca_file = %q\ncert_file = %[2]q\nkey_file = %q\n",
 		credentials, certificate, filepath.Join(dir, "nats-key.pem"))
 	hub, site := startHub(t, server.url, config), startSite(t, "harbour", server.url, config)

@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"siterelay/cmd/test/rig"
+	"siterelay/rtc/client"
 )
 
 func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
@@ -18,7 +20,8 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	open, wary := startSite(t, "open", server.url, `max_role = "operator"`), startSite(t, "wary", server.url, "")
 	all := sites{"open": open, "wary": wary}
 	awaitEqual(t, hub, all)
-	chief, note := as(t, hub, hub.Token("chief", "admin")), map[string]any{"room": "site", "text": "From head office"}
+	chief := clientOf(t, hub, hub.Token("chief", "admin"))
+	note := map[string]any{"room": "site", "text": "From head office"}
 
 	atWary := watch(t, chief, "wary")
 	atWary.await("welcome to wary, viewer chief@hub, hub false")
@@ -27,22 +30,23 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	}
 	var minted struct{ Token string }
 	must(t, chief.Do(t.Context(), "POST", "/v1/tokens", map[string]string{"name": "portal"}, &minted))
-	reader := watch(t, as(t, hub, minted.Token), "open")
+	reader := watch(t, clientOf(t, hub, minted.Token), "open")
 	reader.await("welcome to open, viewer portal@hub")
 	atOpen := watch(t, chief, "open")
 	atOpen.await("welcome to open, operator chief@hub")
 
 	// With NATS gone, only a direct path can carry these.
 	server.kill()
+	// A hint is best effort, so it is repeated, as a person who types repeats it.
 	rig.Await(t, "the typing hint", func() error {
 		atOpen.Typing("site", true)
-		return rig.Unless(strings.Contains(reader.heard(), "leases [{site chief@hub"), reader.heard())
+		return rig.Unless(strings.Contains(reader.transcript(), "leases [{site chief@hub"), reader.transcript())
 	})
 	_, err := atOpen.Command(t.Context(), "note.save", note)
 	must(t, err)
 	reader.await(`"text":"From head office","by":"chief@hub"`)
 	offer := map[string]string{"type": "offer", "sdp": ""}
-	if status, text := ask(t, chief, "POST /v1/sites/open/connect", offer); status != http.StatusServiceUnavailable {
+	if status, text := call(t, chief, "POST /v1/sites/open/connect", offer); status != http.StatusServiceUnavailable {
 		t.Errorf("opening a site without NATS: %d %s", status, text)
 	}
 	server.start()
@@ -54,26 +58,29 @@ func TestS14AHubsUserActsAtASiteInTheRoleThatItAllows(t *testing.T) {
 	}
 }
 
-func TestS14ASessionLastsOnlyWhileItsOwnHubVouchesForIt(t *testing.T) {
-	t.Parallel()
+func TestS14ASessionLastsOnlyWhileItsOwnHubRenewsIt(t *testing.T) {
 	server := startNATS(t, t.TempDir())
 	hub, other, site := startHub(t, server.url, ""), startHub(t, server.url, ""), startSite(t, "harbour", server.url, "")
 	awaitEqual(t, hub, sites{"harbour": site})
 	awaitEqual(t, other, sites{"harbour": site})
-	stayer := watch(t, as(t, hub, hub.Admin), "harbour")
-	leaver := watch(t, as(t, hub, hub.Token("leaver", "viewer")), "harbour")
-	orphan := watch(t, as(t, other, other.Admin), "harbour")
+	stayer := watch(t, clientOf(t, hub, hub.Admin), "harbour")
+	leaver := watch(t, clientOf(t, hub, hub.Token("leaver", "viewer")), "harbour")
+	orphan := watch(t, clientOf(t, other, other.Admin), "harbour")
 	other.Stop(syscall.SIGKILL)
 
 	hub.Stop(syscall.SIGKILL)
 	hub.Run("token", "revoke", "leaver")
 	hub.Serve()
 	leaver.await("ended: the gateway closed the connection (revoked)")
-	// By then the stayer has outlived a whole lease, which a restarted hub renewed.
+
+	// The orphan's lease takes half a minute to run out. That passes while this test waits for its turn.
+	t.Parallel()
 	orphan.await("closed the connection (hub_lost)")
+	// By now the stayer has outlived a whole lease too, which a restarted hub renewed.
 	site.Set("till", "offline", "cover_open")
-	if stayer.await("cover_open"); strings.Count(stayer.heard(), "welcome") != 1 {
-		t.Errorf("a valid user was cut off:\n%s", stayer.heard())
+	stayer.await("cover_open")
+	if strings.Count(stayer.transcript(), "welcome") != 1 {
+		t.Errorf("a valid user was cut off:\n%s", stayer.transcript())
 	}
 }
 
@@ -88,5 +95,20 @@ func TestATURNServerThatDoesNotAnswerCostsNoDirectPath(t *testing.T) {
 	if servers := hub.Request("/v1/sites/harbour/ice", nil); !strings.Contains(servers, `"credential"`) || strings.Contains(servers, "hub-alone") {
 		t.Errorf("the servers are %s", servers)
 	}
-	watch(t, as(t, hub, hub.Admin), "harbour")
+	watch(t, clientOf(t, hub, hub.Admin), "harbour")
+}
+
+// A page takes site_unreachable to mean that the hub's copy may be out of date.
+func TestASiteWithNoRoomForAConnectionIsNotCalledUnreachable(t *testing.T) {
+	t.Parallel()
+	server := startNATS(t, t.TempDir())
+	hub, site := startHub(t, server.url, ""), startSite(t, "harbour", server.url, "[limits]\npeers = 1")
+	awaitEqual(t, hub, sites{"harbour": site})
+	admin := clientOf(t, hub, hub.Admin)
+	watch(t, admin, "harbour").await("welcome to harbour")
+	_, err := admin.Open(t.Context(), "POST", "/v1/sites/harbour/connect", map[string]string{"type": "offer", "sdp": ""})
+	refusal, refused := errors.AsType[*client.HTTPError](err)
+	if !refused || refusal.Code != "unavailable" || !strings.Contains(refusal.Message, "limits.peers") {
+		t.Errorf("got %#v", err)
+	}
 }

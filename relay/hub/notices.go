@@ -53,7 +53,7 @@ func newNotices(options Options) *notices {
 	}
 }
 
-// setStale marks all of the hub's state as not current. The empty message is clearStale's.
+// setStale marks all of the hub's state as not current, and says why. An empty message removes the mark.
 func (n *notices) setStale(message string) {
 	if message == n.stale {
 		return

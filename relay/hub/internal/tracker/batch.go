@@ -30,7 +30,7 @@ func (t *Tracker) NewBatch() *Batch {
 // AddAllSites has the commit look at every site, for what time alone has changed.
 func (b *Batch) AddAllSites() { maps.Copy(b.sites, b.tracker.sites) }
 
-// AddBeat takes a beat. otherGateway is set if the site's beat before it came from another gateway, or another run of it.
+// AddBeat takes a beat. otherGateway is set if the site's beat before it had another epoch.
 // It fails only when the hub has no room for a new site.
 func (b *Batch) AddBeat(beat Beat) (otherGateway bool, err error) {
 	s, err := b.tracker.ensureSite(beat.Site)

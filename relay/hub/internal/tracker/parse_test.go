@@ -23,7 +23,8 @@ func TestS14AnEntryNamesNothingOutsideItsSite(t *testing.T) {
 	for _, change := range e.changes {
 		got += fmt.Sprintf("%q %s\n", change.Entity, change.Data)
 	}
-	want := `"device/shop:till" {"id":"shop:till","kind":"printer","state":"offline","reasons":["unreachable"],"since":7,"cause":"shop:switch","site":"shop"}` + "\n" +
+	want := `"device/shop:till" {"id":"shop:till","kind":"printer","state":"offline","reasons":["unreachable"],` +
+		`"since":7,"cause":"shop:switch","site":"shop"}` + "\n" +
 		`"note/shop:site" {"room":"shop:site","text":"<b>","by":"sam"}` + "\n" +
 		`"" ` + "\n"
 	if err != nil || got != want {

@@ -21,7 +21,7 @@ type Site struct {
 	// storedProgress is progress as it was last committed.
 	storedProgress progress
 
-	// The rest is in memory only, and is learnt again from the next beats.
+	// The rest is in memory only. After a restart, the next beats fill it in again.
 	gateway      gatewayReport // beat.go: what the gateway says of itself
 	liveness     liveness      // liveness.go: until when it counts as alive, and as online
 	verification verification  // liveness.go: the beat that the cursor has to reach

@@ -1,48 +1,39 @@
 package config
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
+
+	"siterelay/relay/alerts/senders"
 )
 
-// check finds the mistakes that lie between keys, and fills in the defaults that depend on others.
+// check finds the mistakes that take more than one key to see.
 func (l *loader) check(c *Config) {
-	c.Site = cmp.Or(c.Site, siteFromHost())
-	l.together("tls", c.TLS.CertFile, c.TLS.KeyFile)
-	l.together("uplink", c.Uplink.CertFile, c.Uplink.KeyFile)
-	l.together("hub", c.Hub.CertFile, c.Hub.KeyFile)
+	l.checkKeyPair("tls", c.TLS.CertFile, c.TLS.KeyFile)
+	l.checkKeyPair("uplink", c.Uplink.CertFile, c.Uplink.KeyFile)
+	l.checkKeyPair("hub", c.Hub.CertFile, c.Hub.KeyFile)
 	if c.TLS.PlainHTTP && c.TLS.CertFile != "" {
 		l.fail(l.setAt["tls.plain_http"], "cannot be true while tls.cert_file is set")
 	}
 	l.checkDevices(c)
 	l.checkParents(c.Devices)
 
-	for i := range c.Alerts {
-		l.checkAlert(&c.Alerts[i], l.entries["alert"][i])
+	for i, alert := range c.Alerts {
+		l.checkAlert(alert, l.entryAt["alert"][i])
 	}
 	for i, t := range c.Tokens {
 		if t.Devices != "" && (t.Role == "viewer" || t.Role == "operator") {
-			l.fail(l.entries["token"][i].key("devices"), "limits what a token may report, and only the device and admin roles report")
+			l.fail(l.entryAt["token"][i].key("devices"), "limits what a token may report, and only the device and admin roles report")
 		}
 	}
-	unique(l, c.Alerts, "alert", "name", func(a Alert) string { return strings.ToLower(a.Name) })
-	unique(l, c.Webhooks, "webhook", "name", func(w Webhook) string { return w.Name })
-	unique(l, c.Webhooks, "webhook", "url", func(w Webhook) string { return string(w.URL) })
-	unique(l, c.Tokens, "token", "name", func(t Token) string { return t.Name })
-	unique(l, c.Tokens, "token", "hash", func(t Token) string { return t.Hash })
-	unique(l, c.Groups, "group", "name", func(g Group) string { return strings.ToLower(g.Name) })
-
-	for i := range c.Groups {
-		c.Groups[i].Hours.inherit(c.Hours)
-		if c.Hours.groups == nil {
-			c.Hours.groups = map[string]*Hours{}
-		}
-		c.Hours.groups[strings.ToLower(c.Groups[i].Name)] = &c.Groups[i].Hours
-	}
+	checkUnique(l, c.Alerts, "alert", "name", func(a Alert) string { return strings.ToLower(a.Name) })
+	checkUnique(l, c.Webhooks, "webhook", "name", func(w Webhook) string { return w.Name })
+	checkUnique(l, c.Webhooks, "webhook", "url", func(w Webhook) string { return string(w.URL) })
+	checkUnique(l, c.Tokens, "token", "name", func(t Token) string { return t.Name })
+	checkUnique(l, c.Tokens, "token", "hash", func(t Token) string { return t.Hash })
+	checkUnique(l, c.Groups, "group", "name", func(g Group) string { return strings.ToLower(g.Name) })
 }
 
-func (l *loader) together(table, certFile, keyFile string) {
+func (l *loader) checkKeyPair(table, certFile, keyFile string) {
 	if certFile != "" && keyFile == "" {
 		l.fail(l.setAt[table+".cert_file"], "needs %s.key_file too", table)
 	} else if certFile == "" && keyFile != "" {
@@ -50,54 +41,30 @@ func (l *loader) together(table, certFile, keyFile string) {
 	}
 }
 
-// unique reports each entry that repeats the key of an earlier one.
-func unique[T any](l *loader, items []T, table, key string, valueOf func(T) string) {
-	first := map[string]place{}
+// checkUnique reports each entry that repeats the key of an earlier one.
+func checkUnique[T any](l *loader, items []T, table, key string, valueOf func(T) string) {
+	first := map[string]position{}
 	for i, item := range items {
-		value, at := valueOf(item), l.entries[table][i].key(key)
-		if earlier, taken := first[value]; !taken {
+		value := valueOf(item)
+		at := l.entryAt[table][i].key(key)
+		earlier, taken := first[value]
+		switch {
+		case value == "":
+		case !taken:
 			first[value] = at
-		} else if value != "" {
-			which := "the same " + key
-			if key == "id" || key == "name" {
-				which = fmt.Sprintf("the %s %q", key, value)
-			}
-			l.fail(at, "duplicate: the %s at %s has %s", table, earlier, which)
+		case key == "id" || key == "name":
+			l.fail(at, "duplicate: the %s at %s has the %s %q", table, earlier, key, value)
+		default: // The value may be a secret.
+			l.fail(at, "duplicate: the %s at %s has the same %s", table, earlier, key)
 		}
 	}
 }
 
-func (l *loader) checkAlert(a *Alert, at place) {
-	a.Name = cmp.Or(a.Name, a.Type)
-	if len(a.States) == 0 {
+func (l *loader) checkAlert(alert Alert, at position) {
+	if len(alert.States) == 0 {
 		l.fail(at.key("states"), "must name a state")
 	}
-	if a.Type == "" {
-		return
-	}
-	if a.Type != "ntfy" && a.Token != "" {
-		l.fail(at.key("token"), `is only for type = "ntfy"`)
-	}
-	if a.Password != "" && a.User == "" {
-		l.fail(at.key("user"), "is required with a password")
-	}
-	for _, key := range []struct {
-		name string
-		set  bool
-	}{{"from", a.From != ""}, {"to", len(a.To) > 0}} {
-		if a.Type == "email" && !key.set {
-			l.fail(at.key(key.name), "is required for e-mail")
-		} else if a.Type != "email" && key.set {
-			l.fail(at.key(key.name), `is only for type = "email"`)
-		}
-	}
-	web := parseURL(string(a.URL), "http", "https")
-	switch server := parseURL(string(a.URL), "smtp", "smtps", "smtp+plain"); {
-	case a.Type == "email" && (server == nil || server.User != nil):
-		l.fail(at.key("url"), "must be smtp://HOST[:587], smtps://HOST[:465] or smtp+plain://HOST[:25]; user and password are keys of their own")
-	case a.Type != "email" && web == nil:
-		l.fail(at.key("url"), "must be a URL that starts with http:// or https://")
-	case a.Type == "ntfy" && strings.Trim(web.Path, "/") == "":
-		l.fail(at.key("url"), `must end with the topic, as in "https://ntfy.example/TOPIC"`)
+	for _, mistake := range senders.Check(alert.Target()) {
+		l.fail(at.key(mistake.Key), "%s", mistake.Message)
 	}
 }

@@ -1,4 +1,8 @@
 // Package config turns flags, SITERELAY_* variables and TOML files into one validated value.
+//
+// Start with Config in this file, whose tags describe every key, and then with Load. Load parses the files
+// (document.go), copies them into a Config by those tags (bind.go), lays variables and flags over them (override.go),
+// and checks the rules between keys (check.go). Package edit changes the files.
 package config
 
 import (
@@ -6,49 +10,49 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/alerts/senders"
 )
 
 // The tags below are the whole description of a key:
 //
-//	key       its name, then any of: required, path (relative to its file), live (a reload applies it),
-//	          limit (without it there is none, so it may not be empty)
+//	key       its name, then any of: required, path (relative to its file), reload (a reload applies it),
+//	          limit (leaving the key out means no limit, so an empty value is refused)
 //	default   its default, as it would be typed
 //	min, max  its bounds
 //	oneof     the words that it takes, in any letter case
-//	form      the rule in forms.go that checks and tidies its text
+//	format    the rule in formats.go that checks and tidies its text
 
 // Config is every setting of a gateway or hub, with defaults filled in.
 type Config struct {
 	// Files lists the files that were read, the main one first. It is empty when there is none.
-	Files []string
-	// Warnings names input that is valid, but most likely does not do what was meant. None holds a secret.
-	Warnings []string
+	Files    []string
+	warnings []string
 
-	Site              string        `key:"site" form:"site"`
+	Site              string        `key:"site" format:"site"`
 	DataDir           string        `key:"data_dir,path"`
-	Listen            string        `key:"listen" default:"127.0.0.1:7480" form:"listen"`
-	ICEListen         string        `key:"ice_listen" default:":7481" form:"listen"`
-	PublicURL         string        `key:"public_url" form:"base_url"`
-	AllowedOrigins    []string      `key:"allowed_origins" form:"origin"`
-	LogLevel          string        `key:"log_level,live" default:"info" oneof:"debug info warn error"`
+	Listen            string        `key:"listen" default:"127.0.0.1:7480" format:"listen"`
+	ICEListen         string        `key:"ice_listen" default:":7481" format:"listen"`
+	PublicURL         string        `key:"public_url" format:"base_url"`
+	AllowedOrigins    []string      `key:"allowed_origins" format:"origin"`
+	LogLevel          string        `key:"log_level,reload" default:"info" oneof:"debug info warn error"`
 	LogFormat         string        `key:"log_format" default:"text" oneof:"text json"`
-	HeartbeatURL      Secret        `key:"heartbeat_url,live" form:"http_url"`
-	HeartbeatInterval time.Duration `key:"heartbeat_interval,live" default:"1m" min:"1s" max:"24h"`
+	HeartbeatURL      Secret        `key:"heartbeat_url,reload" format:"http_url"`
+	HeartbeatInterval time.Duration `key:"heartbeat_interval,reload" default:"1m" min:"1s" max:"24h"`
 
 	TLS    TLS    `key:"tls"`
 	WebRTC WebRTC `key:"webrtc"`
 	Status Status `key:"status"`
-	Typing Typing `key:"typing,live"`
+	Typing Typing `key:"typing,reload"`
 	Limits Limits `key:"limits"`
 	Uplink Uplink `key:"uplink"`
 	Hub    Hub    `key:"hub"`
 
-	Hours    Hours     `key:"hours,live"`
-	Groups   []Group   `key:"group,live"`
-	Devices  []Device  `key:"device,live"`
-	Tokens   []Token   `key:"token,live"`
-	Webhooks []Webhook `key:"webhook,live"`
-	Alerts   []Alert   `key:"alert,live"`
+	Hours    Hours     `key:"hours,reload"`
+	Groups   []Group   `key:"group,reload"`
+	Devices  []Device  `key:"device,reload"`
+	Tokens   []Token   `key:"token,reload"`
+	Webhooks []Webhook `key:"webhook,reload"`
+	Alerts   []Alert   `key:"alert,reload"`
 }
 
 // Level is LogLevel for log/slog.
@@ -68,12 +72,12 @@ type TLS struct {
 // WebRTC tunes the path to dashboards.
 type WebRTC struct {
 	// Advertise holds IP or IP:port.
-	Advertise   []string      `key:"advertise" form:"advertise"`
+	Advertise   []string      `key:"advertise" format:"advertise"`
 	RTOMax      time.Duration `key:"rto_max" default:"300ms" min:"50ms" max:"1m"`
 	MinCwnd     int           `key:"min_cwnd" default:"32000" min:"0" max:"10000000"`
 	FollowUps   bool          `key:"follow_ups" default:"true"`
-	STUNServers []string      `key:"stun_servers" form:"stun"`
-	TURNServers []string      `key:"turn_servers" form:"turn"`
+	STUNServers []string      `key:"stun_servers" format:"stun"`
+	TURNServers []string      `key:"turn_servers" format:"turn"`
 	TURNSecret  Secret        `key:"turn_secret"`
 	TURNTTL     time.Duration `key:"turn_ttl" default:"1h" min:"1m" max:"168h"`
 }
@@ -114,20 +118,20 @@ type NATSAccess struct {
 	KeyFile         string `key:"key_file,path"`
 	User            string `key:"user"`
 	Password        Secret `key:"password"`
-	Stream          string `key:"stream" default:"SITERELAY" form:"stream"`
+	Stream          string `key:"stream" default:"SITERELAY" format:"stream"`
 }
 
 // Uplink sends a gateway's events to a hub. An empty URL means none.
 type Uplink struct {
 	// URL is one server, or several with commas between.
-	URL     string `key:"url" form:"nats_url"`
+	URL     string `key:"url" format:"nats_url"`
 	MaxRole string `key:"max_role" default:"viewer" oneof:"viewer operator admin"`
 	NATSAccess
 }
 
 // Hub is read only by the hub command.
 type Hub struct {
-	NATS string `key:"nats" form:"nats_url"`
+	NATS string `key:"nats" format:"nats_url"`
 	NATSAccess
 	Replicas    int           `key:"replicas" default:"1" min:"1" max:"5"`
 	SiteSilence time.Duration `key:"site_silence" default:"15s" min:"100ms"`
@@ -139,12 +143,12 @@ type Device struct {
 	// File is the file that declares it.
 	File string
 
-	ID   string `key:"id,required" form:"device_id"`
+	ID   string `key:"id,required" format:"device_id"`
 	URL  string `key:"url,required"`
-	Name string `key:"name" form:"label"`
+	Name string `key:"name" format:"label"`
 	// Kind and Interval default to the driver's. Both stay empty for a pushed device, which names its own kind.
 	Kind     devices.Kind  `key:"kind" oneof:"terminal printer scanner other"`
-	Group    string        `key:"group" form:"label"`
+	Group    string        `key:"group" format:"label"`
 	Interval time.Duration `key:"interval" min:"10ms" max:"24h"`
 	// Timeout bounds one probe. Zero leaves it to the poller.
 	Timeout  time.Duration `key:"timeout" min:"10ms" max:"5m"`
@@ -153,11 +157,11 @@ type Device struct {
 	Silence   time.Duration `key:"silence" min:"10ms"`
 	DependsOn string        `key:"depends_on"`
 	// MAC is in lower case, with colons.
-	MAC string `key:"mac" form:"mac"`
+	MAC string `key:"mac" format:"mac"`
 	// Options holds the driver's settings, with KEY_file and KEY_env already read. Some are secret.
 	Options map[string]string `key:"options"`
-	// fetched names the options that came from KEY_file or KEY_env, and so are not shown.
-	fetched []string
+	// indirectOptions names the options that came from KEY_file or KEY_env, and so are not shown.
+	indirectOptions []string
 }
 
 // Pushed reports whether the device sends its own reports, and so has no driver.
@@ -165,20 +169,20 @@ func (d Device) Pushed() bool { return d.URL == "push:" }
 
 // Group gives the devices that name it opening hours of their own.
 type Group struct {
-	Name  string `key:"name,required" form:"label"`
+	Name  string `key:"name,required" format:"label"`
 	Hours Hours  `key:"hours"`
 }
 
 // Token is a token that the admin declares by its hash.
 type Token struct {
-	Name string `key:"name,required" form:"label"`
+	Name string `key:"name,required" format:"label"`
 	Role string `key:"role,required" oneof:"viewer operator admin device"`
 	// Hash is "sha256:" and 64 hex digits in lower case.
-	Hash string `key:"hash,required" form:"hash"`
+	Hash string `key:"hash,required" format:"hash"`
 	// Devices is a glob of the ids that it may report. Empty means all.
-	Devices string `key:"devices,limit" form:"glob"`
+	Devices string `key:"devices,limit" format:"glob"`
 	// Sites holds globs of the sites that it is for. Empty means all.
-	Sites []string `key:"sites,limit" form:"glob"`
+	Sites []string `key:"sites,limit" format:"glob"`
 	// Expires is zero for never.
 	Expires time.Time `key:"expires"`
 }
@@ -186,38 +190,41 @@ type Token struct {
 // Webhook is a program that gets every change of state.
 type Webhook struct {
 	// Name lets it keep its place in the log when URL changes.
-	Name   string `key:"name" form:"label"`
-	URL    Secret `key:"url,required" form:"http_url"`
-	Secret Secret `key:"secret" form:"signing_secret"`
+	Name   string `key:"name" format:"label"`
+	URL    Secret `key:"url,required" format:"http_url"`
+	Secret Secret `key:"secret" format:"signing_secret"`
 }
 
 // Alert is a channel that tells people about trouble.
 type Alert struct {
 	// Name defaults to Type.
-	Name   string          `key:"name" form:"label"`
-	Type   string          `key:"type,required" oneof:"slack ntfy email"`
+	Name   string          `key:"name" format:"label"`
+	Type   string          `key:"type,required" format:"alert_type"`
 	URL    Secret          `key:"url,required"`
 	States []devices.State `key:"states" default:"offline,degraded,unknown" oneof:"offline degraded unknown maintenance"`
 	// Groups is empty for all devices.
-	Groups []string      `key:"groups" form:"label"`
+	Groups []string      `key:"groups" format:"label"`
 	Hold   time.Duration `key:"hold" default:"1m" min:"0s" max:"24h"`
 	// Token is a bearer token for ntfy.
 	Token    Secret   `key:"token"`
 	User     string   `key:"user"`
 	Password Secret   `key:"password"`
-	From     string   `key:"from" form:"email"`
-	To       []string `key:"to" form:"email"`
+	From     string   `key:"from" format:"email"`
+	To       []string `key:"to" format:"email"`
+}
+
+// Target gives the keys that concern the alert's sender.
+func (a Alert) Target() senders.Target {
+	return senders.Target{
+		Type:     a.Type,
+		URL:      string(a.URL),
+		Token:    string(a.Token),
+		User:     a.User,
+		Password: string(a.Password),
+		From:     a.From,
+		To:       a.To,
+	}
 }
 
 // Size is a number of bytes.
 type Size int64
-
-// Secret is text that prints as a placeholder. Convert it to a string to use it.
-type Secret string
-
-const hidden = "(hidden)"
-
-func (Secret) String() string { return hidden }
-
-// MarshalText keeps the secret out of JSON and structured logs.
-func (Secret) MarshalText() ([]byte, error) { return []byte(hidden), nil }

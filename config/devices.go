@@ -11,11 +11,14 @@ import (
 	"siterelay/devices/drivers"
 )
 
+// checkDevices opens each device's driver, which contacts nothing, and fills in the defaults that the driver gives.
 func (l *loader) checkDevices(c *Config) {
 	table := drivers.NewTable()
 	for i := range c.Devices {
-		d, at := &c.Devices[i], l.entries["device"][i]
-		d.File, d.fetched = at.doc.path, l.fetched[at.key("options")]
+		d := &c.Devices[i]
+		at := l.entryAt["device"][i]
+		d.File = at.doc.path
+		d.indirectOptions = l.indirectOptions[at.key("options")]
 		if i == c.Status.MaxDevices {
 			l.fail(at, "there are %d devices, and status.max_devices is %d", len(c.Devices), c.Status.MaxDevices)
 		}
@@ -26,10 +29,10 @@ func (l *loader) checkDevices(c *Config) {
 			l.checkPolled(table, d, at)
 		}
 	}
-	unique(l, c.Devices, "device", "id", func(d Device) string { return d.ID })
+	checkUnique(l, c.Devices, "device", "id", func(d Device) string { return d.ID })
 }
 
-func (l *loader) checkPushed(d *Device, at place) {
+func (l *loader) checkPushed(d *Device, at position) {
 	if d.Interval != 0 {
 		l.fail(at.key("interval"), "a push: device is never probed; silence says how long it may go without a report")
 	}
@@ -41,7 +44,7 @@ func (l *loader) checkPushed(d *Device, at place) {
 	}
 }
 
-func (l *loader) checkPolled(table *drivers.Table, d *Device, at place) {
+func (l *loader) checkPolled(table *drivers.Table, d *Device, at position) {
 	if d.Silence != 0 {
 		l.fail(at.key("silence"), "is only for a push: device; failures says when a probed one is offline")
 	}
@@ -52,42 +55,45 @@ func (l *loader) checkPolled(table *drivers.Table, d *Device, at place) {
 		return
 	}
 	if protocol.Scheme == "" {
-		l.fail(at.key("url"), "%s", withLikelyDriver(d.URL, err))
-	} else if l.knownOptions(protocol, d.Options, at.key("options")) && !l.failed[at.key("options")] {
-		l.fail(blame(table, d, err, at), "%v", err)
+		l.fail(at.key("url"), "%s", unknownDriverMessage(d.URL, err))
+		return
+	}
+	// The driver's own error is reported only if no more exact one explains it.
+	options := at.key("options")
+	l.checkOptionNames(protocol, d.Options, options)
+	if !l.failed[options] {
+		l.fail(positionOfDriverError(table, d, err, at), "%v", err)
 	}
 }
 
-func withLikelyDriver(url string, err error) string {
+func unknownDriverMessage(url string, err error) string {
 	schemes := []string{"push"}
 	for _, protocol := range drivers.All() {
 		schemes = append(schemes, protocol.Scheme)
 	}
 	scheme, _, _ := strings.Cut(url, ":")
-	if guess := likely(scheme, schemes); guess != "" && guess != scheme {
+	if guess := suggest(scheme, schemes); guess != "" && guess != scheme {
 		return fmt.Sprintf("unknown driver %q; did you mean %q?", scheme, guess)
 	}
 	return err.Error()
 }
 
-func (l *loader) knownOptions(protocol devices.Protocol, given map[string]string, at place) bool {
+func (l *loader) checkOptionNames(protocol devices.Protocol, given map[string]string, at position) {
 	var known []string
 	for _, option := range protocol.Options {
 		known = append(known, option.Name)
 	}
-	ok := true
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(known, name) {
 			l.failUnknown(at.key(name), "unknown option of "+protocol.Scheme, name, known)
-			ok = false
+			l.suppress(at)
 		}
 	}
-	return ok
 }
 
-// blame picks the key that a driver's complaint is about.
-func blame(table *drivers.Table, d *Device, err error, at place) place {
-	if _, _, withoutMAC := table.Open(d.URL, d.Options); withoutMAC == nil {
+// positionOfDriverError picks the key that a driver's error is about.
+func positionOfDriverError(table *drivers.Table, d *Device, err error, at position) position {
+	if _, _, errWithoutMAC := table.Open(d.URL, d.Options); errWithoutMAC == nil {
 		return at.key("mac")
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Options)) {
@@ -101,33 +107,30 @@ func blame(table *drivers.Table, d *Device, err error, at place) place {
 // checkParents finds each depends_on that names no device, and each circle once.
 func (l *loader) checkParents(list []Device) {
 	ids := make([]string, len(list))
-	position := make(map[string]int, len(list))
+	indexOf := make(map[string]int, len(list))
 	for i, d := range list {
-		ids[i], position[d.ID] = d.ID, i
+		ids[i] = d.ID
+		indexOf[d.ID] = i
 	}
-	visitedFrom := make([]int, len(list))
+	// Each device is visited once. A walk that meets its own trail has found a circle.
+	visited := make([]bool, len(list))
 	for start := range list {
 		var trail []string
-		for i, known := start, true; known && visitedFrom[i] == 0 && list[i].DependsOn != ""; {
-			d, at := list[i], l.entries["device"][i].key("depends_on")
-			visitedFrom[i], trail = start+1, append(trail, d.ID)
-			if i, known = position[d.DependsOn]; !known {
-				l.failUnknown(at, fmt.Sprintf("no device has the id %.70q", d.DependsOn), d.DependsOn, ids)
-			} else if visitedFrom[i] == start+1 {
-				circle := append(trail[slices.Index(trail, d.DependsOn):], d.DependsOn)
+		for i := start; !visited[i] && list[i].DependsOn != ""; {
+			visited[i] = true
+			trail = append(trail, list[i].ID)
+			parentID := list[i].DependsOn
+			at := l.entryAt["device"][i].key("depends_on")
+			parent, known := indexOf[parentID]
+			if !known {
+				l.failUnknown(at, fmt.Sprintf("no device has the id %.70q", parentID), parentID, ids)
+				break
+			}
+			if visited[parent] && slices.Contains(trail, parentID) {
+				circle := append(trail[slices.Index(trail, parentID):], parentID)
 				l.fail(at, "these depend on each other in a circle: %s", strings.Join(circle, " > "))
 			}
+			i = parent
 		}
 	}
-}
-
-// ResolveOptions reads each KEY_file and KEY_env among a driver's options, as a config file does.
-func ResolveOptions(given map[string]string) (map[string]string, error) {
-	table := map[string]any{}
-	for name, value := range given {
-		table[name] = value
-	}
-	l, _ := newLoader(Sources{})
-	resolved := l.readOptions(table, place{source: "option"})
-	return resolved, l.err()
 }

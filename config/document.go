@@ -2,121 +2,125 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"siterelay/config/internal/files"
 )
 
-const (
-	maxFileBytes   = 16 << 20
-	maxSecretBytes = 64 << 10
-	noBreakSpace   = "\u00a0"
-)
+const noBreakSpace = "\u00a0"
 
 // document is one parsed file.
 type document struct {
 	path  string
 	text  []byte
 	table map[string]any
-	// index is filled only when it is needed.
+	// index is nil until a line number is needed.
 	index *lineIndex
 }
 
 // readDocuments reads and parses the config's files.
 func (l *loader) readDocuments() []*document {
-	named := cmp.Or(l.File, l.getenv("SITERELAY_CONFIG"))
-	set := readFiles(cmp.Or(named, DefaultFile), named != "", l.Edits)
-	for path, err := range set.unread {
-		l.fail(place{source: path}, "%v", err)
+	set := files.Read(files.Options{
+		Main:     l.sources.MainFile(),
+		Required: l.sources.namedFile() != "",
+		Edits:    l.sources.Edits,
+	})
+	for path, err := range set.Errors {
+		l.fail(position{source: path}, "%v", err)
 	}
-	l.checkFiles(set)
-	return l.parse(set.documents)
+	l.warnOfFiles(set)
+	return l.parse(set.Files)
 }
 
-func (l *loader) parse(documents []*document) (valid []*document) {
-	for _, doc := range documents {
-		if len(doc.text) > maxFileBytes {
-			l.fail(place{source: doc.path}, "the file is larger than %d KiB", maxFileBytes>>10)
-		} else if err := toml.Unmarshal(doc.text, &doc.table); err != nil && !doc.salvage(l.needed) {
-			l.failSyntax(doc, err)
-		} else {
-			valid = append(valid, doc)
+// parse gives the files that are valid TOML, and reports the others.
+func (l *loader) parse(list []files.File) []*document {
+	var valid []*document
+	for _, file := range list {
+		// A file on disk is checked as it is read, but a text from memory is not.
+		if len(file.Text) > files.MaxBytes {
+			l.fail(position{source: file.Path}, "the file is larger than %d KiB", files.MaxBytes>>10)
+			continue
 		}
+		table, err := l.decode(file.Text)
+		if err != nil {
+			l.failSyntax(file, err)
+			continue
+		}
+		valid = append(valid, &document{path: file.Path, text: file.Text, table: table})
 	}
 	return valid
 }
 
-// salvage reads only the needed lines of a file that is not valid as a whole.
-func (d *document) salvage(needed *regexp.Regexp) bool {
-	d.table = nil
-	return needed != nil && toml.Unmarshal(bytes.Join(needed.FindAll(d.text, -1), nil), &d.table) == nil
-}
-
-// readText reads UTF-8, or whatever a byte order mark says. Its errors leave the path out.
-func readText(path string, limit int) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file: %w", withoutPath(err))
+// decode falls back to the neededLines of a text that is not valid as a whole.
+func (l *loader) decode(text []byte) (map[string]any, error) {
+	var whole map[string]any
+	wholeErr := toml.Unmarshal(text, &whole)
+	if wholeErr == nil || l.neededLines == nil {
+		return whole, wholeErr
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the file: %w", withoutPath(err))
+	var needed map[string]any
+	if err := toml.Unmarshal(bytes.Join(l.neededLines.FindAll(text, -1), nil), &needed); err != nil {
+		return nil, wholeErr
 	}
-	if len(text) > limit {
-		return nil, fmt.Errorf("the file is larger than %d KiB", limit>>10)
-	}
-	return text, nil
-}
-
-func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
+	return needed, nil
 }
 
 var (
-	leadingKey = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
-	keyLike    = regexp.MustCompile(`^[A-Za-z_.-]+$`)
+	// assignment matches a line's key, and the first character of its value.
+	assignment   = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
+	plausibleKey = regexp.MustCompile(`^[A-Za-z_.-]+$`)
 	// quotedInput matches the part of a parser's message that repeats the file, which may be a secret.
 	quotedInput = regexp.MustCompile(`(:| but got)? ?(strconv\.|U\+|").*`)
 )
 
-func (l *loader) failSyntax(doc *document, err error) {
-	at := place{source: doc.path}
+// failSyntax reports a parser's error in words that say how to mend it, and that repeat no value.
+func (l *loader) failSyntax(file files.File, err error) {
+	at := position{source: file.Path}
 	message := quotedInput.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")
 	if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
 		row, _ := failure.Position()
-		at.source = fmt.Sprintf("%s:%d", doc.path, row)
-		lines := bytes.SplitN(doc.text, []byte("\n"), row+1)
+		lines := bytes.SplitN(file.Text, []byte("\n"), row+1)
 		line := string(lines[min(row, len(lines))-1])
-		if match := leadingKey.FindStringSubmatch(line); match != nil {
-			// A line of base64 that was pasted on its own would pass for a key.
-			if keyLike.MatchString(match[1]) && match[2] != "=" && match[2] != "" {
-				at.path = match[1]
-			}
-			if !strings.ContainsAny(match[2], `"'[{`) && !strings.Contains(message, "already") {
-				message = `put text in straight quotes, as in key = "text"`
-			}
-		}
-		if strings.Contains(line, noBreakSpace) {
-			message += "; the line has a no-break space, as text copied from a web page does"
-		} else if strings.Contains(strings.TrimRight(line, "\r"), "\r") {
-			message = "end lines with LF or CRLF, not CR alone"
-		}
+		at = position{source: fmt.Sprintf("%s:%d", file.Path, row), path: keyOnLine(line)}
+		message = adviceForLine(line, message)
 	}
-	if bytes.IndexByte(doc.text, 0) >= 0 || strings.Contains(message, "UTF-8") {
+	if bytes.IndexByte(file.Text, 0) >= 0 || strings.Contains(message, "UTF-8") {
 		message = "save the file as UTF-8"
 	}
 	l.fail(at, "not valid TOML: %s", message)
+}
+
+// keyOnLine gives "" unless the line plainly sets a key. A secret in base64, pasted on its own line, ends in "=" too.
+func keyOnLine(line string) string {
+	match := assignment.FindStringSubmatch(line)
+	if match == nil {
+		return ""
+	}
+	key, valueStart := match[1], match[2]
+	if !plausibleKey.MatchString(key) || valueStart == "=" || valueStart == "" {
+		return ""
+	}
+	return key
+}
+
+// adviceForLine improves on the parser's message for the usual mistakes.
+func adviceForLine(line, message string) string {
+	match := assignment.FindStringSubmatch(line)
+	unquoted := match != nil && !strings.ContainsAny(match[2], `"'[{`)
+	repeatedKey := strings.Contains(message, "already")
+	if unquoted && !repeatedKey {
+		message = `put text in straight quotes, as in key = "text"`
+	}
+	switch {
+	case strings.Contains(line, noBreakSpace):
+		return message + "; the line has a no-break space, as text copied from a web page does"
+	case strings.Contains(strings.TrimRight(line, "\r"), "\r"):
+		return "end lines with LF or CRLF, not CR alone"
+	}
+	return message
 }

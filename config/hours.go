@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // A bare gateway may have no zone files.
+
+	"siterelay/relay/calendar"
 )
 
 const minutesPerDay = 24 * 60
@@ -13,17 +15,18 @@ const minutesPerDay = 24 * 60
 // Hours says when devices are expected to work. The zero value is never closed.
 // The site's Hours answers for every group too.
 type Hours struct {
-	zone  *time.Location
+	zone *time.Location
+	// grace is how long after opening, and before closing, a device may still be off.
 	grace time.Duration
 	// week is nil when no day is named, which means open round the clock.
 	week *[7][]opening
-	// special holds the hours of single dates, by "2006-01-02".
-	special map[string][]opening
-	closed  []dateRange
+	// byDate holds the hours of single dates, by "2006-01-02".
+	byDate map[string][]opening
+	closed []dateRange
 	// groups is keyed by lower-case name.
 	groups map[string]*Hours
-	// written is the table as it was typed.
-	written map[string]any
+	// asWritten is the table as it was typed.
+	asWritten map[string]any
 }
 
 // opening counts minutes on the wall clock from midnight. Its end may lie in the next day.
@@ -33,8 +36,8 @@ type opening struct{ from, to int }
 type dateRange struct{ first, last string }
 
 func (r dateRange) contains(date string) bool {
-	date = date[len(date)-len(r.first):]
-	if r.first > r.last { // over the new year
+	date = date[len(date)-len(r.first):] // This drops the year if the range has none.
+	if r.first > r.last {                // The range runs over the new year.
 		return date >= r.first || date <= r.last
 	}
 	return date >= r.first && date <= r.last
@@ -51,22 +54,51 @@ func (h Hours) Zone() *time.Location {
 // Groups names, in lower case, those that have hours of their own.
 func (h Hours) Groups() []string { return slices.Sorted(maps.Keys(h.groups)) }
 
+// addGroup completes a group's hours from the site's, and has the site's answer for that group.
+func (h *Hours) addGroup(group *Group) {
+	group.Hours.inherit(*h)
+	if h.groups == nil {
+		h.groups = map[string]*Hours{}
+	}
+	h.groups[strings.ToLower(group.Name)] = &group.Hours
+}
+
+// inherit fills in from the site's hours what a group leaves out.
+func (h *Hours) inherit(site Hours) {
+	if h.zone == nil {
+		h.zone = site.zone
+	}
+	if h.asWritten["grace"] == nil && site.asWritten != nil {
+		h.grace = site.grace
+	}
+	if h.asWritten["closed"] == nil {
+		h.closed = site.closed
+	}
+	if h.week == nil {
+		byDate := map[string][]opening{}
+		maps.Copy(byDate, site.byDate)
+		maps.Copy(byDate, h.byDate)
+		h.week = site.week
+		h.byDate = byDate
+	}
+}
+
 // Closed reports whether a group's devices may be off at t: outside opening hours, or within the
 // grace period after opening or before closing. A group with no hours of its own has the site's.
 func (h Hours) Closed(group string, t time.Time) bool {
 	return len(h.ClosedSpans(group, t, t.Add(time.Nanosecond))) > 0
 }
 
-// ClosedSpans lists, in order, each start and end of the time from from to to in which Closed is true.
+// ClosedSpans lists, in order, the start and end of each time between from and to in which Closed is true.
 func (h Hours) ClosedSpans(group string, from, to time.Time) [][2]time.Time {
 	if own, ok := h.groups[strings.ToLower(group)]; ok {
 		h = *own
 	}
-	if h.week == nil && len(h.special) == 0 && len(h.closed) == 0 {
+	if h.week == nil && len(h.byDate) == 0 && len(h.closed) == 0 {
 		return nil
 	}
 	var closed [][2]time.Time
-	for _, open := range h.openAround(from, to) {
+	for _, open := range h.openSpansAround(from, to) {
 		start, end := open[0].Add(h.grace), open[1].Add(-h.grace)
 		if !start.Before(end) || !end.After(from) || !start.Before(to) {
 			continue
@@ -82,18 +114,20 @@ func (h Hours) ClosedSpans(group string, from, to time.Time) [][2]time.Time {
 	return closed
 }
 
-// openAround lists opening times from two days before from to two days after to. Those that touch are
+// openSpansAround lists opening times from two days before from to two days after to. Those that touch are
 // joined, so that no grace period falls at midnight in a shop that never shuts.
-func (h Hours) openAround(from, to time.Time) [][2]time.Time {
+func (h Hours) openSpansAround(from, to time.Time) [][2]time.Time {
 	var spans [][2]time.Time
 	last := h.dateOf(to).AddDate(0, 0, 2)
 	for date := h.dateOf(from).AddDate(0, 0, -2); !date.After(last); date = date.AddDate(0, 0, 1) {
 		for _, o := range h.openingsOn(date) {
-			start, end := ClockTime(date, o.from, h.Zone()), ClockTime(date, o.to, h.Zone())
-			if n := len(spans) - 1; n < 0 || start.After(spans[n][1]) {
+			start := calendar.ClockTime(date, o.from, h.Zone())
+			end := calendar.ClockTime(date, o.to, h.Zone())
+			previous := len(spans) - 1
+			if previous < 0 || start.After(spans[previous][1]) {
 				spans = append(spans, [2]time.Time{start, end})
-			} else if end.After(spans[n][1]) {
-				spans[n][1] = end
+			} else if end.After(spans[previous][1]) {
+				spans[previous][1] = end
 			}
 		}
 	}
@@ -106,32 +140,10 @@ func (h Hours) dateOf(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 }
 
-// ClockTime gives the moment at which a zone's clocks show some minutes past midnight of a date, which is given in UTC.
-func ClockTime(date time.Time, minute int, zone *time.Location) time.Time {
-	t := time.Date(date.Year(), date.Month(), date.Day(), 0, minute, 0, 0, zone)
-	// A time that the clocks skip in spring becomes the moment of the change.
-	_, offset := t.Zone()
-	shown := t.Add(time.Duration(offset) * time.Second)
-	zoneStart, zoneEnd := t.ZoneBounds()
-	switch shown.Compare(date.Add(time.Duration(minute) * time.Minute)) {
-	case 1:
-		return zoneStart
-	case -1:
-		return zoneEnd
-	}
-	// Where the clocks go back over midnight, the day begins at the first one.
-	if _, before := zoneStart.Add(-time.Second).Zone(); minute%minutesPerDay == 0 && before > offset {
-		if first := t.Add(time.Duration(offset-before) * time.Second); first.Before(zoneStart) {
-			return first
-		}
-	}
-	return t
-}
-
 func (h Hours) openingsOn(date time.Time) []opening {
 	text := date.Format(time.DateOnly)
-	if special, ok := h.special[text]; ok {
-		return special
+	if own, ok := h.byDate[text]; ok {
+		return own
 	}
 	if slices.ContainsFunc(h.closed, func(r dateRange) bool { return r.contains(text) }) {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -22,7 +21,8 @@ func (d *document) line(path string) int {
 
 // spelling gives the number at a path as it is written. A lone one may stand for a list of one.
 func (d *document) spelling(path string) string {
-	numbers, path := d.indexed().numbers, strings.ToLower(path)
+	numbers := d.indexed().numbers
+	path = strings.ToLower(path)
 	return cmp.Or(numbers[path], numbers[strings.TrimSuffix(path, "[0]")])
 }
 
@@ -35,9 +35,11 @@ func (d *document) indexed() *lineIndex {
 
 // lineIndex exists because the TOML decoder keeps no positions.
 type lineIndex struct {
+	// newlines has the offset of each line's end.
 	newlines []int
-	lines    map[string]int
-	numbers  map[string]string
+	// lines has each path's line, and numbers each number as it is spelt.
+	lines   map[string]int
+	numbers map[string]string
 	// counts says how many of each [[table]] have passed.
 	counts map[string]int
 }
@@ -53,8 +55,9 @@ func indexLines(text []byte) *lineIndex {
 	parser.Reset(text)
 	table := ""
 	for parser.NextExpression() {
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
-			index.addValue(index.addKey(table, node), node.Value())
+		node := parser.Expression()
+		if node.Kind == unstable.KeyValue {
+			index.addKeyValue(table, node)
 		} else {
 			table = index.addKey("", node)
 		}
@@ -62,47 +65,44 @@ func indexLines(text []byte) *lineIndex {
 	return index
 }
 
-func (x lineIndex) addKey(path string, node *unstable.Node) string {
+func (x *lineIndex) addKeyValue(table string, node *unstable.Node) {
+	path := x.addKey(table, node)
+	x.addValue(path, node.Value())
+}
+
+// addKey notes the line of each part of a dotted key or a header, and gives its whole path.
+func (x *lineIndex) addKey(path string, node *unstable.Node) string {
 	for parts := node.Key(); parts.Next(); {
 		path = joinKey(path, strings.ToLower(string(parts.Node().Data)))
-		x.mark(path, parts.Node())
+		x.noteLine(path, parts.Node())
 		if node.Kind == unstable.ArrayTable && parts.IsLast() {
 			x.counts[path]++
 		}
 		if count := x.counts[path]; count > 0 {
 			path = joinIndex(path, count-1)
-			x.mark(path, parts.Node())
+			x.noteLine(path, parts.Node())
 		}
 	}
 	return path
 }
 
-func (x lineIndex) addValue(path string, value *unstable.Node) {
+func (x *lineIndex) addValue(path string, value *unstable.Node) {
 	if value.Kind == unstable.Integer || value.Kind == unstable.Float {
 		x.numbers[path] = string(value.Data)
 	}
 	for i, children := 0, value.Children(); children.Next(); i++ {
 		if child := children.Node(); child.Kind == unstable.KeyValue {
-			x.addValue(x.addKey(path, child), child.Value())
+			x.addKeyValue(path, child)
 		} else {
-			x.mark(joinIndex(path, i), child)
+			x.noteLine(joinIndex(path, i), child)
 			x.addValue(joinIndex(path, i), child)
 		}
 	}
 }
 
-func (x lineIndex) mark(path string, node *unstable.Node) {
+func (x *lineIndex) noteLine(path string, node *unstable.Node) {
 	if x.lines[path] == 0 && node.Raw.Length > 0 {
 		before, _ := slices.BinarySearch(x.newlines, int(node.Raw.Offset))
 		x.lines[path] = before + 1
 	}
 }
-
-func joinKey(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
-}
-
-func joinIndex(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }

@@ -1,78 +1,18 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"siterelay/config/internal/files"
 	"siterelay/devices"
 )
-
-// sources writes pairs of name and content into a new folder. The first is the main file.
-func sources(t testing.TB, files ...string) Sources {
-	t.Helper()
-	dir := t.TempDir()
-	for pair := range slices.Chunk(files, 2) {
-		path := filepath.Join(dir, pair[0])
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(pair[1]), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return Sources{File: filepath.Join(dir, files[0]), Env: env()}
-}
-
-func env(pairs ...string) func(string) (string, bool) {
-	return func(name string) (string, bool) {
-		for pair := range slices.Chunk(pairs, 2) {
-			if pair[0] == name {
-				return pair[1], true
-			}
-		}
-		return "", false
-	}
-}
-
-func mustLoad(t testing.TB, src Sources) *Config {
-	t.Helper()
-	c, err := Load(src)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
-}
-
-func loadText(t testing.TB, text string) *Config {
-	t.Helper()
-	return mustLoad(t, sources(t, "a.toml", text))
-}
-
-func shown(t testing.TB, c *Config) string {
-	t.Helper()
-	text, err := json.Marshal(c)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
 
 func TestDefaults(t *testing.T) {
 	c := loadText(t, "")
@@ -97,7 +37,8 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 	src.Env = env("SITERELAY_CONFIG", src.File, "SITERELAY_LISTEN", ":2", "SITERELAY_ICE_LISTEN", ":2", "SITERELAY_SITE", "",
 		"SITERELAY_STATUS_MAX_LAG", "2", "SITERELAY_TYPING_ENABLED", "off", "SITERELAY_TOKEN", "a command's own",
 		"SITERELAY_WEBRTC_ADVERTISE", "127.0.0.2, 127.0.0.3:9", "SITERELAY_UPLINK_PASSWORD", "pw")
-	src.File, src.Flags = "", map[string]string{"listen": ":3", "ice_listen": ""}
+	src.File = ""
+	src.Flags = map[string]string{"listen": ":3", "ice_listen": ""}
 	c := mustLoad(t, src)
 	equal(t, []any{c.Site, c.Listen, c.ICEListen, c.Status.MaxLag, c.Typing.Enabled, c.WebRTC.Advertise, string(c.Uplink.Password)},
 		[]any{"file", ":3", ":2", 2, false, []string{"127.0.0.2", "127.0.0.3:9"}, "pw"})
@@ -109,11 +50,23 @@ func TestConfDAddsEntriesAndOverridesKeys(t *testing.T) {
 		"conf.d/20.toml", "site='c'\n[[device]]\nid='c'\nurl='tcp://localhost:1'\n[[webhook]]\nurl='http://localhost'\nsecret_file='key'",
 		"conf.d/10.toml", "site='b'\n[status]\nmax_devices=2",
 		"conf.d/key", "\ufeffhunter2\r\n", "conf.d/.#20.toml", "!", "conf.d/20.toml.bak", "!")
-	c, dir := mustLoad(t, src), filepath.Dir(src.File)
+	c := mustLoad(t, src)
+	dir := filepath.Dir(src.File)
 	equal(t, []any{c.Site, c.DataDir, c.Status.MaxLag, c.Status.MaxDevices, string(c.Webhooks[0].Secret), len(c.Files)},
 		[]any{"c", filepath.Join(dir, "data"), 1, 2, "hunter2", 3})
 	equal(t, c.Devices[0], Device{File: src.File, ID: "a", URL: "push:", Failures: 3, DependsOn: "c"})
 	equal(t, []any{c.Devices[1].File, c.Devices[1].Kind, c.Devices[1].Interval > 0}, []any{filepath.Join(dir, "conf.d/20.toml"), devices.Other, true})
+}
+
+func TestDocumentsInMemoryStandInForFiles(t *testing.T) {
+	src := sources(t, "a.toml", "site='on-disk'", "conf.d/20.toml", "[[device]]\nid='on-disk'\nurl='push:'")
+	added := filepath.Join(filepath.Dir(src.File), "conf.d", "10.toml")
+	src.Edits = map[string]string{src.File: "site='edited'", added: "[[device]]\nid='added'\nurl='push:'"}
+	c := mustLoad(t, src)
+	equal(t, []string{c.Site, c.Devices[0].ID, c.Devices[0].File, c.Devices[1].ID}, []string{"edited", "added", added, "on-disk"})
+
+	src.Edits[added] = strings.Repeat("#", files.MaxBytes+1)
+	equal(t, errorsIn(t, src), "conf.d/10.toml: the file is larger than 16384 KiB")
 }
 
 func TestDataDirNeedsNoSecretsAndNoPerfectFile(t *testing.T) {

@@ -23,11 +23,11 @@ func manual(t *testing.T) (text string) {
 func TestManualHasEveryKeyWithItsDefault(t *testing.T) {
 	rows := regexp.MustCompile(`(?m)^\|([^|]+)\|([^|]+)\|`).FindAllStringSubmatch(manual(t), -1)
 	eachKey(reflect.TypeFor[Config](), "", func(path string, f field, _ reflect.Type) {
-		if f.shape != hours && !slices.ContainsFunc(rows, func(row []string) bool {
+		if f.shape != shapeHours && !slices.ContainsFunc(rows, func(row []string) bool {
 			initial := strings.NewReplacer("`", "", " ", "").Replace(row[2])
-			return strings.Contains(row[1], "`"+f.name+"`") && (f.initial == "" || f.initial == initial)
+			return strings.Contains(row[1], "`"+f.name+"`") && (f.defaultText == "" || f.defaultText == initial)
 		}) {
-			t.Errorf("the manual has no row for %s with the default %q", path, f.initial)
+			t.Errorf("the manual has no row for %s with the default %q", path, f.defaultText)
 		}
 	})
 }

@@ -11,40 +11,51 @@ import (
 type shape int
 
 const (
-	single  shape = iota
-	secret        // a single value that may also come from KEY_file or KEY_env
-	list          // of text
-	section       // [table]
-	entries       // [[table]]
-	options       // a driver's own keys
-	hours
+	shapeSingle  shape = iota
+	shapeSecret        // a single value that may also come from KEY_file or KEY_env
+	shapeList          // a list of texts
+	shapeSection       // a [table]
+	shapeEntries       // any number of [[table]]
+	shapeOptions       // a table of a driver's own keys
+	shapeHours         // a table of opening hours
 )
+
+func (s shape) isTable() bool { return s >= shapeSection }
 
 // field is one key, as the tags in config.go describe it.
 type field struct {
-	name                 string
-	index                []int
-	shape                shape
-	required, path, live bool
-	limit                bool
-	initial, least, most string
-	words                []string
-	form                 string
+	name string
+	// index finds it in its struct, with FieldByIndex.
+	index []int
+	shape shape
+
+	required, isPath, reloadable, isLimit bool
+	defaultText, min, max                 string
+	oneOf                                 []string
+	format                                string
 }
 
 func fieldsOf(table reflect.Type) []field {
 	var fields []field
 	for _, f := range reflect.VisibleFields(table) {
-		key := strings.Split(f.Tag.Get("key"), ",")
-		if key[0] == "" {
+		name, rest, _ := strings.Cut(f.Tag.Get("key"), ",")
+		if name == "" {
 			continue
 		}
+		flags := strings.Split(rest, ",")
 		fields = append(fields, field{
-			name: key[0], index: f.Index, shape: shapeOf(f.Type),
-			required: slices.Contains(key[1:], "required"), path: slices.Contains(key[1:], "path"), live: slices.Contains(key[1:], "live"),
-			limit:   slices.Contains(key[1:], "limit"),
-			initial: f.Tag.Get("default"), least: f.Tag.Get("min"), most: f.Tag.Get("max"),
-			words: strings.Fields(f.Tag.Get("oneof")), form: f.Tag.Get("form"),
+			name:        name,
+			index:       f.Index,
+			shape:       shapeOf(f.Type),
+			required:    slices.Contains(flags, "required"),
+			isPath:      slices.Contains(flags, "path"),
+			reloadable:  slices.Contains(flags, "reload"),
+			isLimit:     slices.Contains(flags, "limit"),
+			defaultText: f.Tag.Get("default"),
+			min:         f.Tag.Get("min"),
+			max:         f.Tag.Get("max"),
+			oneOf:       strings.Fields(f.Tag.Get("oneof")),
+			format:      f.Tag.Get("format"),
 		})
 	}
 	return fields
@@ -53,31 +64,34 @@ func fieldsOf(table reflect.Type) []field {
 func shapeOf(t reflect.Type) shape {
 	switch {
 	case t == reflect.TypeFor[Hours]():
-		return hours
+		return shapeHours
 	case t == reflect.TypeFor[Secret]():
-		return secret
+		return shapeSecret
 	case t.Kind() == reflect.Map:
-		return options
+		return shapeOptions
 	case t.Kind() == reflect.Struct && t != reflect.TypeFor[time.Time]():
-		return section
+		return shapeSection
 	case t.Kind() != reflect.Slice:
-		return single
+		return shapeSingle
 	case t.Elem().Kind() == reflect.Struct:
-		return entries
+		return shapeEntries
 	}
-	return list
+	return shapeList
 }
 
-func (l *loader) fields(table reflect.Type) []field {
-	if l.schemas[table] == nil {
-		l.schemas[table] = fieldsOf(table)
+// schema is a cache of fieldsOf, since a config may have 10,000 tables of one type.
+type schema map[reflect.Type][]field
+
+func (s schema) fields(table reflect.Type) []field {
+	if s[table] == nil {
+		s[table] = fieldsOf(table)
 	}
-	return l.schemas[table]
+	return s[table]
 }
 
 // names lists every spelling of the key.
 func (f field) names() []string {
-	if f.shape == secret {
+	if f.shape == shapeSecret {
 		return []string{f.name, f.name + fileSuffix, f.name + envSuffix}
 	}
 	return []string{f.name}
@@ -85,7 +99,7 @@ func (f field) names() []string {
 
 // fromText reads a flag, variable or default, in which a list has commas.
 func (f field) fromText(text string) any {
-	if f.shape != list {
+	if f.shape != shapeList {
 		return text
 	}
 	var items []any
@@ -93,14 +107,4 @@ func (f field) fromText(text string) any {
 		items = append(items, item)
 	}
 	return items
-}
-
-func (l *loader) setDefaults(table reflect.Value) {
-	for _, f := range l.fields(table.Type()) {
-		if f.shape == section {
-			l.setDefaults(table.FieldByIndex(f.index))
-		} else if f.initial != "" {
-			l.bindValue(table.FieldByIndex(f.index), f, "", f.fromText(f.initial), place{source: "default", path: f.name})
-		}
-	}
 }

@@ -3,38 +3,36 @@ package config
 import (
 	"encoding/json"
 	"maps"
-	"net/url"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
-
-	"siterelay/devices"
-	"siterelay/devices/drivers"
 )
 
 // MarshalJSON gives every setting under its key, with secrets hidden.
 func (c *Config) MarshalJSON() ([]byte, error) {
-	l := loader{schemas: map[reflect.Type][]field{}}
-	return json.Marshal(l.showTable(reflect.ValueOf(*c)))
+	return json.Marshal(schema{}.showTable(reflect.ValueOf(*c)))
 }
 
-func (l *loader) showTable(table reflect.Value) map[string]any {
+func (s schema) showTable(table reflect.Value) map[string]any {
 	if d, ok := table.Interface().(Device); ok {
 		table = reflect.ValueOf(d.withoutSecrets())
 	}
 	shown := map[string]any{}
-	for _, f := range l.fields(table.Type()) {
-		switch value := table.FieldByIndex(f.index); f.shape {
-		case section:
-			shown[f.name] = l.showTable(value)
-		case list, entries:
-			items := make([]any, value.Len())
+	for _, f := range s.fields(table.Type()) {
+		value := table.FieldByIndex(f.index)
+		switch f.shape {
+		case shapeSection:
+			shown[f.name] = s.showTable(value)
+		case shapeEntries:
+			entries := make([]any, value.Len())
+			for i := range entries {
+				entries[i] = s.showTable(value.Index(i))
+			}
+			shown[f.name] = entries
+		case shapeList:
+			items := make([]any, value.Len()) // An empty list shows as [], not as null.
 			for i := range items {
-				if items[i] = value.Index(i).Interface(); f.shape == entries {
-					items[i] = l.showTable(value.Index(i))
-				}
+				items[i] = value.Index(i).Interface()
 			}
 			shown[f.name] = items
 		default:
@@ -43,8 +41,6 @@ func (l *loader) showTable(table reflect.Value) map[string]any {
 	}
 	return shown
 }
-
-var userInURL = regexp.MustCompile(`://.*@`)
 
 func showValue(f field, value any) any {
 	switch v := value.(type) {
@@ -56,10 +52,10 @@ func showValue(f field, value any) any {
 			return originOnly(string(v))
 		}
 	case string:
-		if f.form == "hash" {
+		if f.format == "hash" {
 			return "sha256:" + hidden
 		}
-		if f.form == "nats_url" && v != "" {
+		if f.format == "nats_url" && v != "" {
 			return serversOnly(v)
 		}
 		return hideUser(v)
@@ -71,106 +67,12 @@ func showValue(f field, value any) any {
 		}
 	case Hours:
 		shown := map[string]any{}
-		maps.Copy(shown, v.written)
+		maps.Copy(shown, v.asWritten)
 		shown["timezone"] = v.Zone().String()
-		if v.written != nil {
+		if v.asWritten != nil {
 			shown["grace"] = v.grace.String()
 		}
 		return shown
 	}
 	return value
-}
-
-// originOnly hides all but the scheme and host: Slack and ntfy put their secret in the path.
-func originOnly(address string) string {
-	u, err := url.Parse(address)
-	// With a "/" in a password, the start of it passes for the host.
-	if err != nil || u.User == nil && u.Port() != "" && strings.Contains(address, "@") {
-		return hidden
-	}
-	if origin := u.Scheme + "://" + u.Host; origin != address {
-		return origin + "/" + hidden
-	}
-	return address
-}
-
-var afterHost = regexp.MustCompile(`([^:/][/?#]).+`)
-
-func serversOnly(urls string) string {
-	servers := strings.Split(urls, ",")
-	for i, server := range servers {
-		servers[i] = afterHost.ReplaceAllString(hideUser(server), "$1"+hidden)
-	}
-	return strings.Join(servers, ",")
-}
-
-func hideUser(text string) string { return userInURL.ReplaceAllString(text, "://"+hidden+"@") }
-
-// withoutSecrets hides the options that the driver calls secret, in the URL's query too.
-func (d Device) withoutSecrets() Device {
-	address, query, hasQuery := strings.Cut(d.URL, "?")
-	scheme, _, _ := strings.Cut(address, ":")
-	protocol, _ := drivers.Lookup(scheme)
-	inQuery, _ := url.ParseQuery(query) // Load has checked it.
-	shown := map[string]string{}
-	for _, option := range protocol.Options {
-		if value, set := d.Options[option.Name]; set && (option.Secret || slices.Contains(d.fetched, option.Name)) {
-			shown[option.Name] = hidden
-		} else if set {
-			shown[option.Name] = hideUser(value)
-		}
-		if inQuery.Has(option.Name) && (option.Secret || userInURL.MatchString(inQuery.Get(option.Name))) {
-			inQuery.Set(option.Name, "hidden")
-		}
-	}
-	if d.Options = shown; hasQuery {
-		d.URL = address + "?" + inQuery.Encode()
-	}
-	return d
-}
-
-// IsSecret reports whether a dotted key, such as "alert.url" or "device.options.api_key", holds a secret.
-func IsSecret(key string) bool {
-	if name, isOption := strings.CutPrefix(key, "device.options."); isOption {
-		return slices.ContainsFunc(drivers.All(), func(p devices.Protocol) bool {
-			return slices.ContainsFunc(p.Options, func(o devices.Option) bool { return o.Secret && o.Name == name })
-		})
-	}
-	return isSecretIn(reflect.TypeFor[Config](), key)
-}
-
-func isSecretIn(table reflect.Type, key string) bool {
-	name, rest, _ := strings.Cut(key, ".")
-	for _, f := range fieldsOf(table) {
-		switch inner := table.FieldByIndex(f.index).Type; {
-		case f.name != name:
-		case f.shape == section:
-			return isSecretIn(inner, rest)
-		case f.shape == entries:
-			return isSecretIn(inner.Elem(), rest)
-		default:
-			return f.shape == secret
-		}
-	}
-	return false
-}
-
-// NeedRestart names the keys that differ between two configs and that a reload cannot apply.
-func NeedRestart(running, next *Config) []string {
-	return changedKeys(reflect.ValueOf(*running), reflect.ValueOf(*next), "")
-}
-
-func changedKeys(a, b reflect.Value, path string) []string {
-	var keys []string
-	for _, f := range fieldsOf(a.Type()) {
-		was, is := a.FieldByIndex(f.index), b.FieldByIndex(f.index)
-		switch {
-		case f.live, f.shape == list && was.Len()+is.Len() == 0:
-		case f.shape == section:
-			keys = append(keys, changedKeys(was, is, f.name)...)
-		case !reflect.DeepEqual(was.Interface(), is.Interface()):
-			keys = append(keys, joinKey(path, f.name))
-		}
-	}
-	return keys
 }

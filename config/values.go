@@ -13,7 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"siterelay/devices"
+	"siterelay/relay/duration"
 )
 
 // asText gives a file's value as a flag would hold it, so that both are read by the same rules.
@@ -36,15 +36,15 @@ func (f field) set(target reflect.Value, text string) error {
 		target.SetString(text)
 		return err
 	}
-	value, err := parse(target.Type(), text)
+	value, err := parseValue(target.Type(), text)
 	if err != nil {
 		return err
 	}
-	if f.least != "" && magnitude(value) < bound(target.Type(), f.least) {
-		return fmt.Errorf("%s is too small; the least is %s", text, f.least)
+	if f.min != "" && asFloat(value) < bound(target.Type(), f.min) {
+		return fmt.Errorf("%s is too small; the least is %s", text, f.min)
 	}
-	if f.most != "" && magnitude(value) > bound(target.Type(), f.most) {
-		return fmt.Errorf("%s is too large; the most is %s", text, f.most)
+	if f.max != "" && asFloat(value) > bound(target.Type(), f.max) {
+		return fmt.Errorf("%s is too large; the most is %s", text, f.max)
 	}
 	target.Set(reflect.ValueOf(value))
 	return nil
@@ -57,37 +57,43 @@ var (
 
 func (f field) checkText(text string) (string, error) {
 	switch {
-	case text == "" && (f.required || f.initial != ""):
+	case text == "" && (f.required || f.defaultText != ""):
 		return "", errors.New("must not be empty")
-	case text == "" && f.limit:
+	case text == "" && f.isLimit:
 		return "", errEmptyLimit
 	case text == "":
 		return "", nil
-	case len(f.words) > 0:
-		if word := strings.ToLower(text); slices.Contains(f.words, word) {
-			return word, nil
-		}
-		if !shortWord.MatchString(text) { // It may be a secret under the wrong key.
-			return "", fmt.Errorf("must be one of %s", strings.Join(f.words, ", "))
-		}
-		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(f.words, ", "))
+	case len(f.oneOf) > 0:
+		return checkWord(text, f.oneOf)
 	}
-	return checkForm(f.form, text)
+	return checkFormat(f.format, text)
 }
 
-func magnitude(number any) float64 {
+// checkWord finds text among words in any letter case, and gives it in lower case.
+func checkWord(text string, words []string) (string, error) {
+	if word := strings.ToLower(text); slices.Contains(words, word) {
+		return word, nil
+	}
+	if !shortWord.MatchString(text) { // It may be a secret under the wrong key, so it is not repeated.
+		return "", fmt.Errorf("must be one of %s", strings.Join(words, ", "))
+	}
+	return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(words, ", "))
+}
+
+func asFloat(number any) float64 {
 	return reflect.ValueOf(number).Convert(reflect.TypeFor[float64]()).Float()
 }
 
+// bound reads a min or max tag.
 func bound(t reflect.Type, tag string) float64 {
-	value, _ := parse(t, tag) // A test reads every tag.
-	return magnitude(value)
+	value, _ := parseValue(t, tag) // A test reads every tag.
+	return asFloat(value)
 }
 
-func parse(t reflect.Type, text string) (any, error) {
+func parseValue(t reflect.Type, text string) (any, error) {
 	switch reflect.Zero(t).Interface().(type) {
 	case time.Duration:
-		return devices.ParseDuration(text)
+		return duration.Parse(text)
 	case Size:
 		return parseSize(text)
 	case time.Time:
@@ -108,13 +114,13 @@ func parse(t reflect.Type, text string) (any, error) {
 	return int(number), nil
 }
 
-// "1.000MB" is a thousand to half of Europe.
-var thousands = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
+// In much of Europe "1.000MB" means a thousand, so such a size is refused.
+var thousandsDot = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
 
 func parseSize(text string) (Size, error) {
 	size, err := humanize.ParseBytes(text)
 	// The library drops commas, which would make "1,5GB" ten times too large.
-	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") || thousands.MatchString(text) {
+	if err != nil || size > math.MaxInt64 || strings.Contains(text, ",") || thousandsDot.MatchString(text) {
 		return 0, fmt.Errorf(`%.40q is not a size such as "500MB" or "1.5GB"`, text)
 	}
 	return Size(size), nil

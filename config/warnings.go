@@ -1,25 +1,26 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"siterelay/config/internal/files"
 )
 
 // Warnings names the input that is valid, but most likely does not do what was meant. None holds a secret.
-func (c *Config) AllWarnings() []string {
+func (c *Config) Warnings() []string {
 	if warning := c.capacityWarning(); warning != "" {
-		return append(slices.Clone(c.Warnings), warning)
+		return append(slices.Clone(c.warnings), warning)
 	}
-	return c.Warnings
+	return c.warnings
 }
 
-// Doubts is the old name of AllWarnings.
-func (c *Config) Doubts() []string { return c.AllWarnings() }
+// Doubts is the old name of Warnings.
+func (c *Config) Doubts() []string { return c.Warnings() }
 
 // UnusedGroups lists the groups that the config names, and that none of its devices is in.
 // With no devices it lists none, since a hub's devices are in no config.
@@ -40,43 +41,36 @@ func (c *Config) UnusedGroups() []string {
 	})
 }
 
-// warn notes input that is valid, but most likely does not do what its author meant.
-func (l *loader) warn(at place, format string, args ...any) {
-	if len(l.doubts) < maxMistakesListed {
-		l.doubts = append(l.doubts, mistake{at, fmt.Sprintf(format, args...)})
-	}
-}
+// misnamedDropIn matches a file that was likely meant to be read. Notepad adds ".txt" to a name, and hides it.
+var misnamedDropIn = regexp.MustCompile(`(?i)^[^.].*\.(toml\.txt|tml|conf|cfg|ini|ya?ml)$`)
 
-// Notepad adds ".txt" to a name unseen.
-var meantAsDropIn = regexp.MustCompile(`(?i)^[^.].*\.(toml\.txt|tml|conf|cfg|ini|ya?ml)$`)
-
-func (l *loader) checkFiles(set fileSet) {
-	for _, path := range set.skipped {
-		if meantAsDropIn.MatchString(filepath.Base(path)) {
-			l.warn(place{source: path}, `is not read, since its name does not end in ".toml"`)
+func (l *loader) warnOfFiles(set files.Set) {
+	for _, path := range set.Skipped {
+		if misnamedDropIn.MatchString(filepath.Base(path)) {
+			l.warn(position{source: path}, `is not read, since its name does not end in ".toml"`)
 		}
 	}
-	for _, path := range set.pending {
-		l.warn(place{source: path}, "a command was stopped while saving, so the text in force is in %s; repeat that command before you edit the file", StagedPath(path))
+	for _, path := range set.Pending {
+		l.warn(position{source: path}, "a command was stopped while saving, so the text in force is in %s; repeat that command before you edit the file", files.StagedPath(path))
 	}
 }
 
-// checkVariables finds each SITERELAY_* variable that looks like a setting and sets nothing.
-func (l *loader) checkVariables() {
-	if l.Env != nil {
-		return // It cannot be listed.
+// warnOfUnknownVariables finds each SITERELAY_* variable that looks like a setting and sets nothing.
+func (l *loader) warnOfUnknownVariables() {
+	if l.sources.Env != nil {
+		return // The caller's own variables cannot be listed.
 	}
-	known := slices.Sorted(maps.Keys(l.variables))
+	known := slices.Sorted(maps.Keys(l.variablesRead))
 	for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(pair, "=")
 		key, ours := strings.CutPrefix(strings.ToUpper(name), variablePrefix)
-		if !ours || value == "" || l.variables[name] || slices.Contains(commandVariables(), name) {
+		if !ours || value == "" || l.variablesRead[name] || slices.Contains(commandVariables(), name) {
 			continue
 		}
-		if guess := likelyVariable(key, known); guess != "" {
-			l.warn(place{source: name}, "sets nothing; did you mean %s?", guess)
+		if guess := suggestVariable(key, known); guess != "" {
+			l.warn(position{source: name}, "sets nothing; did you mean %s?", guess)
 		} else if !strings.HasPrefix(key, "TEST_") {
-			l.warn(place{source: name}, "sets nothing: no key has this variable, and [hours] and [[tables]] have none")
+			l.warn(position{source: name}, "sets nothing: no key has this variable, and [hours] and [[tables]] have none")
 		}
 	}
 }
@@ -86,8 +80,8 @@ func commandVariables() []string {
 	return []string{"SITERELAY_CONFIG", "SITERELAY_URL", "SITERELAY_TOKEN", "SITERELAY_TOKEN_FILE", "SITERELAY_FINGERPRINT"}
 }
 
-// likelyVariable also finds a key whose table is left out, as in SITERELAY_MAX_SIZE.
-func likelyVariable(key string, known []string) string {
+// suggestVariable also finds a key whose table is left out, as in SITERELAY_MAX_SIZE.
+func suggestVariable(key string, known []string) string {
 	var keys []string
 	for _, name := range known {
 		if strings.HasSuffix(name, "_"+key) {
@@ -95,7 +89,7 @@ func likelyVariable(key string, known []string) string {
 		}
 		keys = append(keys, strings.TrimPrefix(name, variablePrefix))
 	}
-	if guess := likely(key, keys); guess != "" {
+	if guess := suggest(key, keys); guess != "" {
 		return variablePrefix + guess
 	}
 	return ""
@@ -103,28 +97,30 @@ func likelyVariable(key string, known []string) string {
 
 var placeholder = regexp.MustCompile(`\$\{\w+\}|^\$[A-Z][A-Z_]+$`)
 
-func (l *loader) checkPlaceholder(text string, at place) {
+func (l *loader) warnOfPlaceholder(text string, at position) {
 	if placeholder.MatchString(text) {
 		l.warn(at, "is taken as it is written: no variable is filled in; a secret can come from KEY_env")
 	}
 }
 
-// checkUnused finds keys that are set, and that nothing will read.
-func (l *loader) checkUnused(c *Config) {
-	for _, key := range slices.Sorted(maps.Keys(l.setAt)) {
-		if strings.HasPrefix(key, "uplink.") && key != "uplink.url" && c.Uplink.URL == "" && c.Uplink.NATSAccess != Default().Uplink.NATSAccess {
-			l.warn(l.setAt[key], "there is no uplink.url, so nothing is sent to a hub")
-			break
+// warnOfUnusedKeys finds keys that are set, and that nothing will read.
+func (l *loader) warnOfUnusedKeys(c *Config) {
+	if c.Uplink.URL == "" && c.Uplink.NATSAccess != Default().Uplink.NATSAccess {
+		for _, key := range slices.Sorted(maps.Keys(l.setAt)) {
+			if strings.HasPrefix(key, "uplink.") && key != "uplink.url" {
+				l.warn(l.setAt[key], "there is no uplink.url, so nothing is sent to a hub")
+				break
+			}
 		}
 	}
 	for i, a := range c.Alerts {
 		if a.Token != "" && a.User != "" {
-			l.warn(l.entries["alert"][i].key("user"), "is not used, since the token is")
+			l.warn(l.entryAt["alert"][i].key("user"), "is not used, since the token is")
 		}
 	}
 	for i, t := range c.Tokens {
 		if slices.ContainsFunc(t.Sites, func(site string) bool { return strings.Contains(site, ",") }) {
-			l.warn(l.entries["token"][i].key("sites"), `no site has a comma in its name; write several as ["a", "b"]`)
+			l.warn(l.entryAt["token"][i].key("sites"), `no site has a comma in its name; write several as ["a", "b"]`)
 		}
 	}
 }

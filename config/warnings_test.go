@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -18,7 +17,7 @@ func TestInputThatDoesNothingIsNamed(t *testing.T) {
 		token = [{ name = "a", role = "viewer", sites = "a,b", expires = 2030-01-31T18:00:00, hash = "sha256:`+strings.Repeat("0", 64)+`" }]`,
 		"conf.d/tills.toml.txt", "", "conf.d/snmp.secret", "")
 	src.Env = nil
-	warnings := mustLoad(t, src).Warnings
+	warnings := mustLoad(t, src).Warnings()
 	got := strings.Join(warnings, "\n")
 	wanted := []string{
 		"SITERELAY_LISTN: sets nothing; did you mean SITERELAY_LISTEN?", "did you mean SITERELAY_STATUS_MAX_SIZE?",
@@ -33,24 +32,5 @@ func TestInputThatDoesNothingIsNamed(t *testing.T) {
 	}
 	if t.Failed() || len(warnings) != len(wanted) || strings.Contains(strings.ToLower(got), "hunter2") {
 		t.Error(got)
-	}
-}
-
-// The sizes are where a gateway was seen to store that many new devices, and to fail.
-func TestTooLittleCapacityNamesMaxSize(t *testing.T) {
-	for _, c := range []struct {
-		devices      int
-		size         Size
-		fails, warns bool
-	}{{10000, 5e6, true, false}, {10000, 77e5, true, false}, {10000, 8e6, false, true}, {1000, 1e6, false, true}, {10000, 23e6, false, false}} {
-		cfg := Config{Status: Status{MaxSize: c.size}}
-		for i := range c.devices {
-			cfg.Devices = append(cfg.Devices, Device{ID: fmt.Sprint("d", i)})
-		}
-		err := cfg.CheckCapacity()
-warning := cfg.capacityWarning()
-		if strings.Contains(fmt.Sprint(err), "max_size") != c.fails || strings.Contains(warning, "leaves little room") != c.warns {
-			t.Errorf("%+v: %q, %v", c, warning, err)
-		}
 	}
 }

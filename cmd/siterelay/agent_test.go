@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,11 +12,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"siterelay/devices"
 )
 
 func TestAgentGivesItsTokenOnlyToThePinnedCertificate(t *testing.T) {
+	t.Parallel()
 	tokens := make(chan string, 8)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		tokens <- r.Header.Get("Authorization")
@@ -22,7 +28,7 @@ func TestAgentGivesItsTokenOnlyToThePinnedCertificate(t *testing.T) {
 	}))
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "till.toml")
-	orFail(0, os.WriteFile(file, fmt.Appendf(nil, "[[device]]\nid = 'a'\nurl = 'tcp://%s'\n", server.Listener.Addr()), 0o600))
+	must(os.WriteFile(file, fmt.Appendf(nil, "[[device]]\nid = 'a'\nurl = 'tcp://%s'\n", server.Listener.Addr()), 0o600))
 	run := func(pin string) string {
 		agent := exec.CommandContext(t.Context(), "siterelay", "agent", "--config", file,
 			"--url", server.URL, "--token", "t0ken", "--fingerprint", pin)
@@ -37,25 +43,27 @@ func TestAgentGivesItsTokenOnlyToThePinnedCertificate(t *testing.T) {
 			t.Errorf("%d requests with the pin %q: %s", len(tokens), pin, out)
 		}
 	}
-	if out := run(fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw))); len(tokens) != 1 || <-tokens != "Bearer t0ken" || !strings.Contains(out, "401") {
+	out := run(fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw)))
+	if len(tokens) != 1 || <-tokens != "Bearer t0ken" || !strings.Contains(out, "401") {
 		t.Errorf("with the right pin: %s", out)
 	}
 }
 
 func TestAgentFeedsTheWatchdogWhileTheGatewayIsAway(t *testing.T) {
+	t.Parallel()
 	away := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	defer away.Close()
-	dir := orFail(os.MkdirTemp("", "sd")) // t.TempDir is too long for a socket's name
+	dir := mustGet(os.MkdirTemp("", "sd")) // t.TempDir is too long for a socket's name
 	defer os.RemoveAll(dir)
-	systemd := orFail(net.ListenPacket("unixgram", filepath.Join(dir, "s")))
+	systemd := mustGet(net.ListenPacket("unixgram", filepath.Join(dir, "s")))
 	defer systemd.Close()
 	file := filepath.Join(dir, "till.toml")
-	orFail(0, os.WriteFile(file, fmt.Appendf(nil, "[[device]]\nid = 'a'\nurl = 'tcp://%s'\n", away.Listener.Addr()), 0o600))
+	must(os.WriteFile(file, fmt.Appendf(nil, "[[device]]\nid = 'a'\nurl = 'tcp://%s'\n", away.Listener.Addr()), 0o600))
 	agent := exec.CommandContext(t.Context(), "siterelay", "agent", "--config", file, "--url", away.URL, "--token", "t")
 	agent.Env = append(os.Environ(), "NOTIFY_SOCKET="+systemd.LocalAddr().String(), "WATCHDOG_USEC=200000")
-	orFail(0, agent.Start())
-	orFail(0, systemd.SetReadDeadline(time.Now().Add(time.Minute)))
-	hear := func() string {
+	must(agent.Start())
+	must(systemd.SetReadDeadline(time.Now().Add(time.Minute)))
+	receive := func() string {
 		buffer := make([]byte, 64)
 		n, _, err := systemd.ReadFrom(buffer)
 		if err != nil {
@@ -63,14 +71,68 @@ func TestAgentFeedsTheWatchdogWhileTheGatewayIsAway(t *testing.T) {
 		}
 		return string(buffer[:n])
 	}
-	if got := hear() + " " + hear() + " " + hear(); got != "READY=1 WATCHDOG=1 WATCHDOG=1" {
+	if got := receive() + " " + receive() + " " + receive(); got != "READY=1 WATCHDOG=1 WATCHDOG=1" {
 		t.Error(got)
 	}
-	orFail(0, agent.Process.Signal(os.Interrupt))
-	for heard := ""; heard != "STOPPING=1"; {
-		heard = hear()
+	must(agent.Process.Signal(os.Interrupt))
+	for state := ""; state != "STOPPING=1"; {
+		state = receive()
 	}
 	if err := agent.Wait(); err != nil {
 		t.Error(err)
+	}
+}
+
+// agentFor gives the command of an agent with one device, of which device has the keys.
+func agentFor(t *testing.T, device, gateway string) *exec.Cmd {
+	file := filepath.Join(t.TempDir(), "till.toml")
+	must(os.WriteFile(file, []byte("[[device]]\nid = 'a'\n"+device), 0o600))
+	return exec.CommandContext(t.Context(), "siterelay", "agent", "--config", file, "--url", gateway, "--token", "sr_t0ken", "--heartbeat", "300ms")
+}
+
+func TestAThawedAgentRepeatsNothingFromBeforeItsFreeze(t *testing.T) {
+	t.Parallel()
+	states := make(chan devices.State, 1000)
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var batch []devices.Reading
+		must(json.NewDecoder(r.Body).Decode(&batch))
+		_ = json.NewEncoder(w).Encode(map[string]any{"results": make([]struct{}, len(batch))})
+		for _, report := range batch {
+			states <- report.State
+		}
+	}))
+	defer gateway.Close()
+	device := mustGet(net.Listen("tcp", "127.0.0.1:0"))
+	agent := agentFor(t, fmt.Sprintf("url = 'tcp://%s'\ninterval = '1h'\nfailures = 1\n", device.Addr()), gateway.URL)
+	must(agent.Start())
+	defer func() {
+		_ = agent.Process.Kill()
+		_ = agent.Wait()
+	}()
+	if first := <-states; first != devices.Online {
+		t.Fatal(first)
+	}
+	must(agent.Process.Signal(syscall.SIGSTOP))
+	device.Close()
+	time.Sleep(2 * time.Second) // This is the freeze itself, which must outlast the agent's silence limit.
+	for len(states) > 0 {
+		<-states
+	}
+	must(agent.Process.Signal(syscall.SIGCONT))
+	if next := <-states; next != devices.Offline {
+		t.Errorf("it reports %s", next)
+	}
+}
+
+func TestAgentLogsNeitherItsTokenNorACardNumber(t *testing.T) {
+	t.Parallel()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprintf(w, `{"error":{"message":"blocked 4242 4242 4242 4242 from %s"}}`, r.Header.Get("Authorization"))
+	}))
+	defer proxy.Close()
+	out, _ := agentFor(t, fmt.Sprintf("url = 'tcp://%s'\n", proxy.Listener.Addr()), proxy.URL).CombinedOutput()
+	if !bytes.Contains(out, []byte("blocked")) || bytes.Contains(out, []byte("4242 4242")) || bytes.Contains(out, []byte("t0ken")) {
+		t.Errorf("%s", out)
 	}
 }

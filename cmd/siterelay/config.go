@@ -33,7 +33,7 @@ func newConfigCheckCommand(c *cli) *cobra.Command {
 		if err := cfg.CheckCapacity(); err != nil {
 			return err
 		}
-		for _, warning := range cfg.AllWarnings() {
+		for _, warning := range cfg.Warnings() {
 			cmd.PrintErrln("warning:", warning)
 		}
 		for _, group := range cfg.UnusedGroups() {

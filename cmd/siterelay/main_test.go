@@ -11,7 +11,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"siterelay": main})
 }
 
+// TestScripts runs each file in testdata against the real commands. script_test.go has the words that they add.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
@@ -27,4 +29,16 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: scriptCommands(),
 	})
+}
+
+// must and mustGet panic, so that they also work in a fake device's goroutine.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func mustGet[T any](value T, err error) T {
+	must(err)
+	return value
 }

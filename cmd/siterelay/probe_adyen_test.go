@@ -20,10 +20,10 @@ import (
 // serveAdyen plays a plaintext reply as a terminal would send it, and returns probe's arguments.
 func (c replyCase) serveAdyen(t *testing.T) []string {
 	const passphrase = "a made-up passphrase"
-	keys := orFail(pbkdf2.Key(sha1.New, passphrase, []byte("AdyenNexoV1Salt"), 4000, 80))
+	keys := mustGet(pbkdf2.Key(sha1.New, passphrase, []byte("AdyenNexoV1Salt"), 4000, 80))
 	serviceID := regexp.MustCompile(`"ServiceID": ?"\w+"`)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply := serviceID.ReplaceAll([]byte(c.Text), serviceID.Find(orFail(io.ReadAll(r.Body))))
+		reply := serviceID.ReplaceAll([]byte(c.Text), serviceID.Find(mustGet(io.ReadAll(r.Body))))
 		if c.HTTPStatus != 0 {
 			w.WriteHeader(c.HTTPStatus)
 			_, _ = w.Write(reply)
@@ -34,7 +34,7 @@ func (c replyCase) serveAdyen(t *testing.T) []string {
 		padding := aes.BlockSize - len(reply)%aes.BlockSize
 		reply = append(reply, bytes.Repeat([]byte{byte(padding)}, padding)...)
 		// A nonce of zeros leaves the base IV as it is.
-		cipher.NewCBCEncrypter(orFail(aes.NewCipher(keys[32:64])), keys[64:]).CryptBlocks(reply, reply)
+		cipher.NewCBCEncrypter(mustGet(aes.NewCipher(keys[32:64])), keys[64:]).CryptBlocks(reply, reply)
 		_ = json.NewEncoder(w).Encode(map[string]any{"SaleToPOIResponse": map[string]any{
 			"NexoBlob": reply, "SecurityTrailer": map[string]any{"Hmac": mac.Sum(nil), "Nonce": make([]byte, aes.BlockSize)},
 		}})

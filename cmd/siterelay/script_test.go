@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"os/exec"
 	"regexp"
@@ -15,7 +16,11 @@ import (
 
 func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	return map[string]func(*testscript.TestScript, bool, []string){
-		"exits": exits, "eventually": eventually, "capture": capture, "request": request,
+		"exits":      exits,
+		"eventually": eventually,
+		"capture":    capture,
+		"request":    request,
+		"deadserver": deadServer,
 	}
 }
 
@@ -67,4 +72,21 @@ func request(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(reply.StatusCode) != args[0] {
 		ts.Fatalf("status %d, want %s", reply.StatusCode, args[0])
 	}
+}
+
+// deadserver NAME sets a variable to the address of a server that closes every connection at once.
+func deadServer(ts *testscript.TestScript, _ bool, args []string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Defer(func() { listener.Close() })
+	ts.Setenv(args[0], listener.Addr().String())
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			conn.Close()
+		}
+	}()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func newTokenRevokeCommand(c *cli) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			printRevoked(cmd, escape.Line(revocation.Name), done)
+			printRevoked(cmd, args[0], done)
 			return nil
 		},
 	}
@@ -39,7 +40,12 @@ func newTokenRevokeCommand(c *cli) *cobra.Command {
 	return command
 }
 
-func printRevoked(cmd *cobra.Command, name string, done tokens.Revoked) {
+func printRevoked(cmd *cobra.Command, typedName string, done tokens.Revoked) {
+	// A name matches in any letter case, so the output says whose tokens have ended.
+	name := escape.Line(cmp.Or(strings.Join(done.Names, ", "), typedName))
+	if name != escape.Line(typedName) {
+		fmt.Fprintf(cmd.OutOrStdout(), "The tokens of %s have ended.\n", name)
+	}
 	var invited []string
 	for _, token := range done.Invited {
 		if !token.Expired(time.Now()) {

@@ -1,12 +1,8 @@
 package edit
 
 import (
-	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -77,34 +73,4 @@ func FuzzRemoveLeavesTheOthers(f *testing.F) {
 			t.Fatalf("%v in %q", err, file.Text())
 		}
 	})
-}
-
-func TestSaveKeepsAccess(t *testing.T) {
-	defer syscall.Umask(syscall.Umask(0o077))
-	dir := t.TempDir()
-	main, target, extra := filepath.Join(dir, "main.toml"), filepath.Join(dir, "target"), filepath.Join(dir, "conf.d", "new.toml")
-	const utf16 = "\xff\xfe#\x00\n\x00"
-	gid := map[bool]int{true: 54321, false: os.Getegid()}[os.Geteuid() == 0]
-	if err := errors.Join(os.WriteFile(target, []byte(utf16), 0o600), os.Chmod(target, 0o640), os.Chown(target, -1, gid), os.Symlink(target, main)); err != nil {
-		t.Fatal(err)
-	}
-	var files []*File
-	for _, path := range []string{main, extra} {
-		file, err := Read(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		file.Set("site", "x")
-		files = append(files, file)
-	}
-	err := Save(main, files)
-	if text, _ := os.ReadFile(target); err != nil || string(text) != "site = \"x\"\n#\n" {
-		t.Fatalf("%v, %q", err, text)
-	}
-	for path, mode := range map[string]os.FileMode{target: 0o640, extra: 0o640, filepath.Dir(extra): 0o755} {
-		info, err := os.Stat(path)
-		if err != nil || info.Mode().Perm() != mode || !info.IsDir() && int(info.Sys().(*syscall.Stat_t).Gid) != gid {
-			t.Errorf("%s: %v, %+v", path, err, info)
-		}
-	}
 }

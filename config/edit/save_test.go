@@ -4,22 +4,24 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"siterelay/config"
+	"siterelay/relay/platform"
 )
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-// shop has a device in the main file and one in conf.d, and gives those files and a third that does not exist.
-func shop(t *testing.T) (paths []string) {
+// writeConfig puts a device in the main file and one in conf.d, and gives those files and a third that does not exist.
+func writeConfig(t *testing.T) (paths []string) {
 	dir := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(dir, "conf.d"), 0o700))
 	for i, name := range []string{"main.toml", "conf.d/a.toml", "conf.d/devices.toml"} {
@@ -31,8 +33,8 @@ func shop(t *testing.T) (paths []string) {
 	return paths
 }
 
-// renamed gives the files with one device each, of that name.
-func renamed(t *testing.T, paths []string, name string) (files []*File) {
+// withDeviceNames gives the files with one device each, of that name.
+func withDeviceNames(t *testing.T, paths []string, name string) (files []*File) {
 	for i, path := range paths {
 		file, err := Read(path)
 		must(t, err)
@@ -43,7 +45,7 @@ func renamed(t *testing.T, paths []string, name string) (files []*File) {
 	return files
 }
 
-func names(main string) string {
+func namesInForce(main string) string {
 	cfg, err := config.Load(config.Sources{File: main})
 	if err != nil {
 		return err.Error()
@@ -56,61 +58,64 @@ func names(main string) string {
 }
 
 func TestC1ASaveStoppedAtAnyStepIsWholeOrNothing(t *testing.T) {
-	var seen []string
-	for done, more := 0, true; more; done++ {
-		paths := shop(t)
-		steps := saving(paths[0], renamed(t, paths, "new"))
+	sample := writeConfig(t)
+	stepCount := len(saveSteps(sample[0], withDeviceNames(t, sample, "new")))
+	want := "old old"
+	for done := range stepCount + 1 {
+		paths := writeConfig(t)
+		steps := saveSteps(paths[0], withDeviceNames(t, paths, "new"))
 		for _, step := range steps[:done] {
 			must(t, step())
 		}
-		more = done < len(steps)
-		inForce := names(paths[0])
-		seen = append(seen, inForce)
+		inForce := namesInForce(paths[0])
+		if inForce == "new new new" || done == stepCount {
+			want = "new new new" // The old config never comes back.
+		}
+		if inForce != want {
+			t.Errorf("after %d steps, the config is %q", done, inForce)
+		}
 
 		unlock, err := Lock(paths[0])
 		must(t, err)
-		if got := names(paths[0]); got != inForce {
+		if got := namesInForce(paths[0]); got != inForce {
 			t.Errorf("after %d steps, the next command turns %q into %q", done, inForce, got)
 		}
-		must(t, Save(paths[0], renamed(t, paths, "next")))
+		must(t, Save(paths[0], withDeviceNames(t, paths, "next")))
 		unlock()
 		left, _ := filepath.Glob(filepath.Join(filepath.Dir(paths[0]), ".*"))
 		beside, _ := filepath.Glob(filepath.Join(filepath.Dir(paths[1]), ".*"))
-		if got := names(paths[0]); got != "next next next" || len(left)+len(beside) > 0 {
+		if got := namesInForce(paths[0]); got != "next next next" || len(left)+len(beside) > 0 {
 			t.Errorf("after %d steps, the next save gives %q, and leaves %v %v", done, got, left, beside)
 		}
-	}
-	if !slices.Equal(slices.Compact(slices.Clone(seen)), []string{"old old", "new new new"}) {
-		t.Errorf("step by step: %q", seen)
 	}
 }
 
 func TestAnEditByHandOutlastsAStoppedSave(t *testing.T) {
-	paths := shop(t)
-	for _, step := range saving(paths[0], renamed(t, paths, "new")) {
-		if names(paths[0]) == "old old" {
+	paths := writeConfig(t)
+	for _, step := range saveSteps(paths[0], withDeviceNames(t, paths, "new")) {
+		if namesInForce(paths[0]) == "old old" {
 			must(t, step())
 		}
 	}
 	must(t, os.WriteFile(paths[1], []byte("[[device]]\nid='d1'\nurl='push:'\nname='mine'\n"), 0o600))
-	before := names(paths[0])
+	before := namesInForce(paths[0])
 	unlock, err := Lock(paths[0])
 	must(t, err)
 	unlock()
-	if after := names(paths[0]); before != "new mine new" || after != before {
+	if after := namesInForce(paths[0]); before != "new mine new" || after != before {
 		t.Errorf("%q, then %q", before, after)
 	}
 }
 
 func TestAReaderNeverSeesHalfASave(t *testing.T) {
-	paths := shop(t)[:2]
+	paths := writeConfig(t)[:2]
 	done := make(chan struct{})
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer close(done)
 	reader.Go(func() {
 		for {
-			got := names(paths[0])
+			got := namesInForce(paths[0])
 			if first, second, _ := strings.Cut(got, " "); first != second && !strings.Contains(got, "keeps changing") {
 				t.Errorf("read %q", got)
 			}
@@ -122,6 +127,40 @@ func TestAReaderNeverSeesHalfASave(t *testing.T) {
 		}
 	})
 	for i := range 30 {
-		must(t, Save(paths[0], renamed(t, paths, fmt.Sprint("v", i))))
+		must(t, Save(paths[0], withDeviceNames(t, paths, fmt.Sprint("v", i))))
+	}
+}
+
+func TestSaveKeepsAccess(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o077))
+	dir := t.TempDir()
+	main, target, extra := filepath.Join(dir, "main.toml"), filepath.Join(dir, "target"), filepath.Join(dir, "conf.d", "new.toml")
+	const utf16 = "\xff\xfe#\x00\n\x00"
+	gid := os.Getegid()
+	if os.Geteuid() == 0 {
+		gid = 54321
+	}
+	must(t, os.WriteFile(target, []byte(utf16), 0o600))
+	must(t, os.Chmod(target, 0o640))
+	must(t, os.Chown(target, -1, gid))
+	must(t, os.Symlink(target, main))
+	var files []*File
+	for _, path := range []string{main, extra} {
+		file, err := Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file.Set("site", "x")
+		files = append(files, file)
+	}
+	err := Save(main, files)
+	if text, _ := os.ReadFile(target); err != nil || string(text) != "site = \"x\"\n#\n" {
+		t.Fatalf("%v, %q", err, text)
+	}
+	for path, mode := range map[string]os.FileMode{target: 0o640, extra: 0o640, filepath.Dir(extra): 0o755} {
+		info, err := os.Stat(path)
+		if err != nil || info.Mode().Perm() != mode || !info.IsDir() && platform.OwnerOf(info).GID != gid {
+			t.Errorf("%s: %v, %+v", path, err, info)
+		}
 	}
 }

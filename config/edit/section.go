@@ -7,49 +7,78 @@ import (
 )
 
 // section is a table's header and all up to the next one. A file's first section has no header.
-type section struct{ text, newline string }
+type section struct {
+	// name is the header's dotted key, in lower case.
+	name          string
+	text, newline string
+}
+
+func splitSections(text, newline string) []*section {
+	var sections []*section
+	name, start := "", 0
+	for _, e := range expressions(text) {
+		if e.kind != unstable.KeyValue {
+			sections = append(sections, &section{name: name, text: text[start:e.start], newline: newline})
+			name = e.key
+			start = e.start
+		}
+	}
+	return append(sections, &section{name: name, text: text[start:], newline: newline})
+}
 
 // expression is a header or a key with its value. The numbers are offsets in the text.
 type expression struct {
 	kind unstable.Kind
 	// key is dotted and in lower case.
 	key string
-	// line is where its first line starts, and next where the line after its last does.
-	line, next      int
-	value, valueEnd int
+	// start and end span its whole lines, with the last newline.
+	start, end int
+	// valueStart and valueEnd are zero for a header.
+	valueStart, valueEnd int
 }
 
-func expressions(text string) (list []expression) {
+func expressions(text string) []expression {
+	var list []expression
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
 	for parser.NextExpression() {
-		node := parser.Expression()
-		var parts []string
-		end := 0
-		for keys := node.Key(); keys.Next(); {
-			parts = append(parts, strings.ToLower(string(keys.Node().Data)))
-			end = int(keys.Node().Raw.Offset + keys.Node().Raw.Length)
-		}
-		e := expression{kind: node.Kind, key: strings.Join(parts, "."), line: strings.LastIndexByte(text[:end], '\n') + 1, next: len(text)}
-		if node.Kind == unstable.KeyValue {
-			e.value = len(text) - len(strings.TrimLeft(text[end:], " \t="))
-			end = int(node.Raw.Offset + node.Raw.Length)
-			e.valueEnd = end
-		}
-		if rest := strings.IndexByte(text[end:], '\n'); rest >= 0 {
-			e.next = end + rest + 1
-		}
-		list = append(list, e)
+		list = append(list, locate(parser.Expression(), text))
 	}
 	return list
 }
 
+// locate finds a parsed expression in its text.
+func locate(node *unstable.Node, text string) expression {
+	var parts []string
+	keyEnd := 0
+	for keys := node.Key(); keys.Next(); {
+		parts = append(parts, strings.ToLower(string(keys.Node().Data)))
+		keyEnd = int(keys.Node().Raw.Offset + keys.Node().Raw.Length)
+	}
+	e := expression{
+		kind:  node.Kind,
+		key:   strings.Join(parts, "."),
+		start: strings.LastIndexByte(text[:keyEnd], '\n') + 1,
+		end:   len(text),
+	}
+	if node.Kind == unstable.KeyValue {
+		e.valueStart = len(text) - len(strings.TrimLeft(text[keyEnd:], " \t="))
+		e.valueEnd = int(node.Raw.Offset + node.Raw.Length)
+	}
+	last := max(keyEnd, e.valueEnd)
+	if rest := strings.IndexByte(text[last:], '\n'); rest >= 0 {
+		e.end = last + rest + 1
+	}
+	return e
+}
+
 // find gives a key's expression, or else the section's last.
 func (s *section) find(key string) (last expression, found bool) {
-	for _, last = range expressions(s.text) {
-		if last.kind == unstable.KeyValue && last.key == key {
-			return last, true
+	for _, e := range expressions(s.text) {
+		if e.kind == unstable.KeyValue && e.key == key {
+			return e, true
 		}
+		last = e
 	}
 	return last, false
 }
@@ -58,9 +87,9 @@ func (s *section) find(key string) (last expression, found bool) {
 func (s *section) set(key, value string) {
 	s.endLine()
 	if e, found := s.find(key); found {
-		s.text = s.text[:e.value] + value + s.text[e.valueEnd:]
+		s.text = s.text[:e.valueStart] + value + s.text[e.valueEnd:]
 	} else {
-		s.insert(e.next, key, value)
+		s.insert(e.end, key, value)
 	}
 }
 

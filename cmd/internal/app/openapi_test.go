@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -119,8 +121,13 @@ func TestOpenAPIAndTheManualListTheRealRoutes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The hub needs a server's address, but no answer from it.
+	notNATS := httptest.NewUnstartedServer(http.NotFoundHandler())
+	notNATS.Config.ReadTimeout = time.Millisecond
+	notNATS.Start()
+	t.Cleanup(notNATS.Close)
 	for _, kind := range []Role{Gateway{}, Hub{}} {
-		d := startChecked(t, kind, map[string]string{"hub.nats": "nats://127.0.0.1:1"})
+		d := startChecked(t, kind, map[string]string{"hub.nats": "nats://" + notNATS.Listener.Addr().String()})
 		served, listed := map[string]string{}, map[string]string{}
 		for _, route := range d.server.Routes() {
 			served[route.Pattern] = string(route.Role)
@@ -208,8 +215,14 @@ func TestOpenAPIDescribesAHubsReplies(t *testing.T) {
 		text, _ := os.ReadFile(strings.Join(files, ""))
 		return json.Unmarshal(text, &ports)
 	})
+	silentTURN, err := net.ListenPacket("udp", "127.0.0.1:0")
+	must(t, err)
+	defer silentTURN.Close()
 	hub := startChecked(t, Hub{}, map[string]string{
-		"hub.nats": ports.NATS[0], "hub.site_silence": "3s", "webrtc.turn_servers": "turn:127.0.0.1:1", "webrtc.turn_secret": "s",
+		"hub.nats":            ports.NATS[0],
+		"hub.site_silence":    "3s",
+		"webrtc.turn_servers": "turn:" + silentTURN.LocalAddr().String(),
+		"webrtc.turn_secret":  "s",
 	})
 	site := startChecked(t, Gateway{}, map[string]string{"uplink.url": ports.NATS[0]})
 	site.call(200, "POST /v1/reports", fullReport)

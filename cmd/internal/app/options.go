@@ -123,7 +123,7 @@ func AlertOptions(cfg *config.Config) alerts.Options {
 			States: alert.States,
 			Groups: alert.Groups,
 			Hold:   alert.Hold,
-			Type:   alert.Type, URL: string(alert.URL), Token: string(alert.Token), User: alert.User, Password: string(alert.Password), From: alert.From, To: alert.To,
+			Target: alert.Target(),
 		})
 	}
 	return options
@@ -139,6 +139,7 @@ func (a *App) serverOptions(cfg *config.Config) rtc.Options {
 		Version:        a.options.Version,
 		Log:            a.log,
 		URL:            func() string { return baseURL(cfg, a.listeners.address) },
+		Zone:           a.zone,
 		Polled:         a.isPolled,
 		ICEListen:      cfg.ICEListen,
 		Advertise:      cfg.WebRTC.Advertise,
@@ -158,6 +159,9 @@ func (a *App) serverOptions(cfg *config.Config) rtc.Options {
 		},
 	}
 }
+
+// zone gives the site's time zone, which a reload may change.
+func (a *App) zone() *time.Location { return a.config.Load().Hours.Zone() }
 
 // isPolled reports whether the config in force has this gateway probe a device.
 func (a *App) isPolled(id string) bool {

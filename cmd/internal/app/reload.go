@@ -75,7 +75,7 @@ func (a *App) loadConfig() (*config.Config, error) {
 func (a *App) apply(cfg *config.Config, polled []devices.Polled) {
 	a.config.Store(cfg)
 	a.logLevel.Set(cfg.Level())
-	for _, warning := range cfg.AllWarnings() {
+	for _, warning := range cfg.Warnings() {
 		a.log.Warn("the config may not do what was meant", "detail", warning)
 	}
 	a.tokens.Declare(DeclaredTokens(cfg))

@@ -48,6 +48,7 @@ func (Gateway) open(a *App, options relay.Options) (roleParts, error) {
 		Version: a.options.Version,
 		Log:     a.log,
 		Access:  natsAccess(cfg.Uplink.URL, cfg.Uplink.NATSAccess),
+		Zone:    a.zone,
 		MaxRole: tokens.Role(cfg.Uplink.MaxRole),
 		// The server is built after this, so it is looked up late.
 		Admit: func(ctx context.Context, guest uplink.Guest) (uplink.Visit, error) { return a.server.Admit(ctx, guest) },

@@ -16,53 +16,56 @@ import (
 const defaultGrace = 15 * time.Minute
 
 var (
-	rangeSign  = regexp.MustCompile(`\s*(?:-|–|—|\bto\b)\s*`)
-	clockForm  = regexp.MustCompile(`^(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?$`)
-	dateLikely = regexp.MustCompile(`^\d`)
+	rangeSign       = regexp.MustCompile(`\s*(?:-|–|—|\bto\b)\s*`)
+	clockPattern    = regexp.MustCompile(`^(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?$`)
+	startsWithDigit = regexp.MustCompile(`^\d`)
 )
 
-func (l *loader) readHours(table map[string]any, at place) Hours {
-	h := Hours{grace: defaultGrace, special: map[string][]opening{}, written: map[string]any{}}
+func (l *loader) readHours(table map[string]any, at position) Hours {
+	h := Hours{grace: defaultGrace, byDate: map[string][]opening{}, asWritten: map[string]any{}}
 	var rules []dayRule
-	for _, typed := range slices.Sorted(maps.Keys(table)) {
-		key, value := strings.ToLower(typed), table[typed]
-		h.written[key] = value
+	for _, spelling := range slices.Sorted(maps.Keys(table)) {
+		key := strings.ToLower(spelling)
+		value := table[spelling]
+		days := parseDays(key)
+		h.asWritten[key] = value
 		var err error
-		switch days := parseDays(key); {
+		switch {
 		case key == "timezone":
 			h.zone, err = parseZone(fmt.Sprint(value))
 		case key == "grace":
-			err = field{least: "0s", most: "6h"}.set(reflect.ValueOf(&h.grace).Elem(), fmt.Sprint(value))
+			err = field{min: "0s", max: "6h"}.set(reflect.ValueOf(&h.grace).Elem(), fmt.Sprint(value))
 		case key == "closed":
 			h.closed, err = parseDateRanges(asList(value))
-		case dateLikely.MatchString(key):
-			if h.special[key], err = parseOpenings(value); !isDate(time.DateOnly, key) {
-				err = errors.New("a date is written 2030-12-24")
-			}
+		case isDate(time.DateOnly, key):
+			h.byDate[key], err = parseOpenings(value)
+		case startsWithDigit.MatchString(key):
+			err = errors.New("a date is written 2030-12-24")
 		case days != nil:
-			rule := dayRule{key: typed, days: days}
+			rule := dayRule{key: spelling, days: days}
 			rule.openings, err = parseOpenings(value)
 			rules = append(rules, rule)
 		default:
-			l.failUnknown(at.key(typed), "unknown key", key,
-				strings.Fields("timezone grace closed daily weekdays weekends mon-fri mon tue wed thu fri sat sun"))
+			known := strings.Fields("timezone grace closed daily weekdays weekends mon-fri mon tue wed thu fri sat sun")
+			l.failUnknown(at.key(spelling), "unknown key", key, known)
 		}
 		if err != nil {
-			l.fail(at.key(typed), "%v", err)
+			l.fail(at.key(spelling), "%v", err)
 		}
 	}
-	h.week = l.weekOf(rules, at)
+	h.week = l.buildWeek(rules, at)
 	return h
 }
 
+// dayRule is one key such as mon-fri, with its value.
 type dayRule struct {
 	key      string
 	days     []time.Weekday
 	openings []opening
 }
 
-// weekOf lets the key that names fewer days win, so that fri can differ from mon-fri.
-func (l *loader) weekOf(rules []dayRule, at place) *[7][]opening {
+// buildWeek lets the key that names fewer days win, so that fri can differ from mon-fri.
+func (l *loader) buildWeek(rules []dayRule, at position) *[7][]opening {
 	if rules == nil {
 		return nil
 	}
@@ -74,29 +77,11 @@ func (l *loader) weekOf(rules []dayRule, at place) *[7][]opening {
 			if len(setBy[day].days) == len(rule.days) {
 				l.fail(at.key(rule.key), "%s is also set by %s", day, setBy[day].key)
 			}
-			week[day], setBy[day] = rule.openings, rule
+			week[day] = rule.openings
+			setBy[day] = rule
 		}
 	}
 	return &week
-}
-
-// inherit fills in from the site's hours what a group leaves out.
-func (h *Hours) inherit(site Hours) {
-	if h.zone == nil {
-		h.zone = site.zone
-	}
-	if h.written["grace"] == nil && site.written != nil {
-		h.grace = site.grace
-	}
-	if h.written["closed"] == nil {
-		h.closed = site.closed
-	}
-	if h.week == nil {
-		special := map[string][]opening{}
-		maps.Copy(special, site.special)
-		maps.Copy(special, h.special)
-		h.week, h.special = site.week, special
-	}
 }
 
 func parseZone(name string) (*time.Location, error) {
@@ -109,33 +94,46 @@ func parseZone(name string) (*time.Location, error) {
 
 // parseDays reads "mon", "monday", "fri-sun", "daily", "weekdays" or "weekends". It gives nil for anything else.
 func parseDays(key string) []time.Weekday {
-	key = cmp.Or(map[string]string{"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}[key], key)
-	var ends []time.Weekday
-	for _, name := range rangeSign.Split(key, 2) {
-		before := len(ends)
-		for day := range time.Weekday(7) {
-			if len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name) {
-				ends = append(ends, day)
-			}
-		}
-		if len(ends) == before {
-			return nil
-		}
+	switch key {
+	case "daily":
+		key = "mon-sun"
+	case "weekdays":
+		key = "mon-fri"
+	case "weekends", "weekend":
+		key = "sat-sun"
 	}
-	days := []time.Weekday{ends[0]}
-	for day := ends[0]; day != ends[len(ends)-1]; {
+	names := rangeSign.Split(key, 2)
+	first, firstKnown := parseWeekday(names[0])
+	last, lastKnown := parseWeekday(names[len(names)-1])
+	if !firstKnown || !lastKnown {
+		return nil
+	}
+	days := []time.Weekday{first}
+	for day := first; day != last; {
 		day = (day + 1) % 7
 		days = append(days, day)
 	}
 	return days
 }
 
+// parseWeekday reads the first three letters of a day's name, or more of them.
+func parseWeekday(name string) (time.Weekday, bool) {
+	for day := range time.Weekday(7) {
+		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name) {
+			return day, true
+		}
+	}
+	return 0, false
+}
+
 // parseOpenings reads "09:00-13:00, 18:00-02:00", "9am-5:30pm", "24h" or "closed", or a list of such.
 func parseOpenings(value any) ([]opening, error) {
 	var openings []opening
 	for _, item := range asList(value) {
-		for text := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(fmt.Sprint(item)), ";", ","), ",") {
-			if text = strings.TrimSpace(text); text == "closed" {
+		list := strings.ReplaceAll(strings.ToLower(fmt.Sprint(item)), ";", ",")
+		for text := range strings.SplitSeq(list, ",") {
+			text = strings.TrimSpace(text)
+			if text == "closed" {
 				continue
 			}
 			o, err := parseOpening(text)
@@ -154,14 +152,17 @@ func parseOpening(text string) (opening, error) {
 		return opening{0, minutesPerDay}, nil
 	}
 	ends := append(rangeSign.Split(text, 2), "")
-	from, fromIsPlain := parseClock(ends[0])
-	to, toIsPlain := parseClock(ends[1])
+	from, fromIsUnambiguous := parseClock(ends[0])
+	to, toIsUnambiguous := parseClock(ends[1])
 	if from < 0 || from == minutesPerDay || to < 0 {
 		return opening{}, errors.New(`is not like "09:00-17:30", "9am-5pm", "24h" or "closed"`)
 	}
-	// "9-5" could be a day's work or twenty hours, and "1-5pm" could start at night.
-	halfSaid := strings.HasSuffix(ends[0], "m") != strings.HasSuffix(ends[1], "m")
-	if from < 13*60 && !toIsPlain || halfSaid && (!fromIsPlain || !toIsPlain) {
+	// "9-5" could be a day's work or twenty hours.
+	unclearEnd := from < 13*60 && !toIsUnambiguous
+	// "1-5pm" could start at night.
+	onlyOneHasAmPm := strings.HasSuffix(ends[0], "m") != strings.HasSuffix(ends[1], "m")
+	unclearMix := onlyOneHasAmPm && (!fromIsUnambiguous || !toIsUnambiguous)
+	if unclearEnd || unclearMix {
 		return opening{}, errors.New(`can be read two ways; write it like "09:00-17:00" or "9am-5pm"`)
 	}
 	// People write 23:59 for the end of the day. That last minute would bring a grace period on either side of it.
@@ -174,25 +175,30 @@ func parseOpening(text string) (opening, error) {
 	return opening{from, to}, nil
 }
 
-// parseClock gives minutes from midnight, or -1. A plain time cannot be taken for one twelve hours later.
-func parseClock(text string) (minutes int, plain bool) {
-	match := clockForm.FindStringSubmatch(text)
+// parseClock gives minutes from midnight, or -1. An unambiguous time cannot be taken for one twelve hours later.
+func parseClock(text string) (minutes int, unambiguous bool) {
+	match := clockPattern.FindStringSubmatch(text)
 	if match == nil {
 		return -1, false
 	}
 	hour, _ := strconv.Atoi(match[1])
 	minute, _ := strconv.Atoi(cmp.Or(match[2], "0"))
-	half := match[3]
-	if minute > 59 || hour*60+minute > minutesPerDay || half != "" && (hour < 1 || hour > 12) {
+	amPm := match[3]
+	if minute > 59 || hour*60+minute > minutesPerDay {
 		return -1, false
 	}
-	switch half {
-	case "am":
-		hour %= 12
-	case "pm":
-		hour = hour%12 + 12
+	if amPm == "" {
+		looksLike24Hours := len(match[1]) == 2 && match[2] != "" // as in "09:00"
+		return hour*60 + minute, hour == 0 || hour > 12 || looksLike24Hours
 	}
-	return hour*60 + minute, half != "" || hour == 0 || hour > 12 || len(match[1]) == 2 && match[2] != ""
+	if hour < 1 || hour > 12 {
+		return -1, false
+	}
+	hour %= 12
+	if amPm == "pm" {
+		hour += 12
+	}
+	return hour*60 + minute, true
 }
 
 func isDate(layout, text string) bool {
@@ -210,7 +216,9 @@ func parseDateRanges(items []any) ([]dateRange, error) {
 			last = first
 		}
 		r := dateRange{parseDate(first), parseDate(last)}
-		if r.first == "" || len(r.first) != len(r.last) || isDate(time.DateOnly, r.first) && r.first > r.last {
+		sameForm := r.first != "" && len(r.first) == len(r.last)
+		backwards := isDate(time.DateOnly, r.first) && r.first > r.last
+		if !sameForm || backwards {
 			return nil, fmt.Errorf(`%.40q is not like "2030-04-19", "2030-08-01 to 2030-08-14" or, for every year, "25 Dec"`, text)
 		}
 		ranges = append(ranges, r)
@@ -218,8 +226,10 @@ func parseDateRanges(items []any) ([]dateRange, error) {
 	return ranges, nil
 }
 
+// parseDate gives "2006-01-02", "01-02" for a date with no year, or "".
 func parseDate(text string) string {
-	if text = strings.TrimSpace(text); isDate(time.DateOnly, text) {
+	text = strings.TrimSpace(text)
+	if isDate(time.DateOnly, text) {
 		return text
 	}
 	for _, layout := range []string{"2 Jan", "2 January", "Jan 2", "January 2"} {

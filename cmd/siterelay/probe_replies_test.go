@@ -43,6 +43,7 @@ type replyCase struct {
 }
 
 func TestEveryPlayableCaseThroughProbe(t *testing.T) {
+	t.Parallel()
 	folder := os.Getenv("SITERELAY_TEST_REPLIES")
 	if folder == "" && os.Getenv("CI") != "true" {
 		t.Skip("SITERELAY_TEST_REPLIES names no folder of device replies")
@@ -50,25 +51,22 @@ func TestEveryPlayableCaseThroughProbe(t *testing.T) {
 	var running errgroup.Group
 	running.SetLimit(6)
 	played := 0
-	for line := range bytes.Lines(orFail(os.ReadFile(filepath.Join(folder, "cases.jsonl")))) {
+	for line := range bytes.Lines(mustGet(os.ReadFile(filepath.Join(folder, "cases.jsonl")))) {
 		var c replyCase
 		if err := json.Unmarshal(line, &c); err != nil {
 			t.Error(err)
 		} else if c.Skip == "" || c.Protocol == "adyen" { // serveAdyen adds the encryption that those lack
 			played++
-			running.Go(func() error { t.Run(c.ID, func(t *testing.T) { c.play(t, folder) }); return nil })
+			running.Go(func() error {
+				t.Run(c.ID, func(t *testing.T) { c.play(t, folder) })
+				return nil
+			})
 		}
 	}
-	if _ = running.Wait(); played == 0 {
+	must(running.Wait())
+	if played == 0 {
 		t.Error("no case was played")
 	}
-}
-
-func orFail[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func (c replyCase) play(t *testing.T, folder string) {
@@ -110,11 +108,11 @@ func (c replyCase) play(t *testing.T, folder string) {
 func (c replyCase) writeSysfs(t *testing.T) string {
 	root := t.TempDir()
 	list := filepath.Join(root, "bus/usb/devices")
-	orFail(0, os.MkdirAll(list, 0o700))
+	must(os.MkdirAll(list, 0o700))
 	for port, files := range c.Sysfs {
-		orFail(0, os.Mkdir(filepath.Join(list, port), 0o700))
+		must(os.Mkdir(filepath.Join(list, port), 0o700))
 		for name, text := range files {
-			orFail(0, os.WriteFile(filepath.Join(list, port, name), []byte(text+"\n"), 0o600))
+			must(os.WriteFile(filepath.Join(list, port, name), []byte(text+"\n"), 0o600))
 		}
 	}
 	return root
@@ -131,7 +129,7 @@ func (c replyCase) serveHTTP(t *testing.T, body string) string {
 
 func (c replyCase) ippBody(folder string) string {
 	if c.File != "" {
-		return string(orFail(os.ReadFile(filepath.Join(folder, c.File))))
+		return string(mustGet(os.ReadFile(filepath.Join(folder, c.File))))
 	}
 	reply := goipp.NewResponse(goipp.DefaultVersion, goipp.Status(c.IPPStatus), 1)
 	for name, given := range c.Attributes {
@@ -152,11 +150,11 @@ func (c replyCase) ippBody(folder string) string {
 		}
 		reply.Printer.Add(attribute)
 	}
-	return string(orFail(reply.EncodeBytes()))
+	return string(mustGet(reply.EncodeBytes()))
 }
 
 func (c replyCase) serveSNMP(t *testing.T) string {
-	socket := orFail(net.ListenPacket("udp", "127.0.0.1:0"))
+	socket := mustGet(net.ListenPacket("udp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = socket.Close() })
 	go func() {
 		for buffer := make([]byte, 4096); ; {
@@ -164,12 +162,12 @@ func (c replyCase) serveSNMP(t *testing.T) string {
 			if err != nil {
 				return
 			}
-			packet := orFail(new(gosnmp.GoSNMP).SnmpDecodePacket(buffer[:n]))
+			packet := mustGet(new(gosnmp.GoSNMP).SnmpDecodePacket(buffer[:n]))
 			for i, asked := range packet.Variables {
 				packet.Variables[i] = c.snmpValue(strings.TrimPrefix(asked.Name, "."), packet.PDUType == gosnmp.GetNextRequest)
 			}
 			packet.PDUType = gosnmp.GetResponse
-			_, _ = socket.WriteTo(orFail(packet.MarshalMsg()), from)
+			_, _ = socket.WriteTo(mustGet(packet.MarshalMsg()), from)
 		}
 	}()
 	return socket.LocalAddr().String()
@@ -179,7 +177,7 @@ func (c replyCase) snmpValue(oid string, next bool) gosnmp.SnmpPDU {
 	if next {
 		order := func(a, b string) int {
 			return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(x, y string) int {
-				return cmp.Compare(orFail(strconv.Atoi(x)), orFail(strconv.Atoi(y)))
+				return cmp.Compare(mustGet(strconv.Atoi(x)), mustGet(strconv.Atoi(y)))
 			})
 		}
 		all := slices.SortedFunc(maps.Keys(c.OIDs), order)
@@ -198,14 +196,15 @@ func (c replyCase) snmpValue(oid string, next bool) gosnmp.SnmpPDU {
 	return gosnmp.SnmpPDU{Name: oid, Type: gosnmp.NoSuchObject}
 }
 
-func fromHex(text string) string { return string(orFail(hex.DecodeString(text))) }
+func fromHex(text string) string { return string(mustGet(hex.DecodeString(text))) }
 
 // streamReplies maps each query to the answers that it gets, one each time; the last one repeats.
 func (c replyCase) streamReplies() map[string][]string {
 	replies := map[string][]string{}
 	for query, reply := range c.Replies {
 		if c.Protocol == "escpos" {
-			query, reply = fromHex("10040"+query), fromHex(reply)
+			query = fromHex("10040" + query)
+			reply = fromHex(reply)
 		}
 		replies[query] = []string{reply}
 	}
@@ -225,7 +224,7 @@ func (c replyCase) streamReplies() map[string][]string {
 }
 
 func (c replyCase) serveStream(t *testing.T) string {
-	listener := orFail(net.Listen("tcp", "127.0.0.1:0"))
+	listener := mustGet(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		conn, err := listener.Accept()
@@ -234,17 +233,19 @@ func (c replyCase) serveStream(t *testing.T) string {
 		}
 		defer conn.Close()
 		c.writeInPieces(conn, fromHex(c.Greeting))
-		replies, heard := c.streamReplies(), ""
+		replies := c.streamReplies()
+		received := ""
 		for b := make([]byte, 1); ; {
 			if _, err := conn.Read(b); err != nil {
 				return
 			}
-			heard += string(b)
-			if queue := replies[heard]; queue != nil {
+			received += string(b)
+			if queue := replies[received]; queue != nil {
 				c.writeInPieces(conn, queue[0])
-				replies[heard], heard = queue[min(1, len(queue)-1):], ""
-			} else if !slices.ContainsFunc(slices.Collect(maps.Keys(replies)), func(q string) bool { return strings.HasPrefix(q, heard) }) {
-				heard = ""
+				replies[received] = queue[min(1, len(queue)-1):]
+				received = ""
+			} else if !slices.ContainsFunc(slices.Collect(maps.Keys(replies)), func(q string) bool { return strings.HasPrefix(q, received) }) {
+				received = ""
 			}
 		}
 	}()
@@ -258,6 +259,6 @@ func (c replyCase) writeInPieces(w io.Writer, reply string) {
 	}
 	for piece := range slices.Chunk([]byte(reply), size) {
 		_, _ = w.Write(piece)
-		time.Sleep(time.Millisecond) // keeps the pieces in separate reads
+		time.Sleep(time.Millisecond) // This imitates a slow device, whose reply takes several reads.
 	}
 }

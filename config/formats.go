@@ -17,34 +17,34 @@ import (
 	"unicode/utf8"
 
 	"siterelay/devices"
+	"siterelay/relay/alerts/senders"
 )
-
-const maxLabelLength = 200
 
 var (
-	hashForm   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	streamForm = regexp.MustCompile(`^[\w-]{1,64}$`)
-	stunForm   = regexp.MustCompile(`^stuns?:[^\s/@?]+$`)
-	turnForm   = regexp.MustCompile(`^turns?:[^\s/@?]+(\?transport=(udp|tcp))?$`)
+	hashPattern   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	streamPattern = regexp.MustCompile(`^[\w-]{1,64}$`)
+	stunPattern   = regexp.MustCompile(`^stuns?:[^\s/@?]+$`)
+	turnPattern   = regexp.MustCompile(`^turns?:[^\s/@?]+(\?transport=(udp|tcp))?$`)
 )
 
-// checkForm checks and tidies text. No error repeats the text, which may hold a secret.
-func checkForm(form, text string) (string, error) {
+// checkFormat checks text against a format tag, and gives its usual spelling. No error repeats the text, which may hold a secret.
+func checkFormat(format, text string) (string, error) {
 	must := func(ok bool, rule string) (string, error) {
 		if !ok {
 			return "", errors.New("must be " + rule)
 		}
 		return text, nil
 	}
-	switch form {
+	switch format {
+	case "alert_type":
+		return checkWord(text, senders.Types())
 	case "site":
 		return must(validSite(text), `1 to 64 letters, digits, "_" or "-", starting with a letter or digit, and not "site"`)
 	case "device_id":
 		return must(devices.ValidID(text), devices.IDRule)
 	case "label":
-		text = strings.ReplaceAll(text, noBreakSpace, " ") // Or two groups could look alike and differ.
-		return must(utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, unicode.IsControl),
-			fmt.Sprintf("one line of at most %d characters", maxLabelLength))
+		text = strings.ReplaceAll(text, noBreakSpace, " ") // Otherwise two groups could look alike and differ.
+		return must(validLabel(text), fmt.Sprintf("one line of at most %d characters", devices.MaxLabelLength))
 	case "listen":
 		_, port, err := net.SplitHostPort(text)
 		return must(err == nil && validPort(port) && !strings.Contains(text, "/"), `HOST:PORT or :PORT, such as "0.0.0.0:7480"`)
@@ -63,18 +63,18 @@ func checkForm(form, text string) (string, error) {
 	case "nats_url":
 		return must(validNATS(text), `a URL such as "nats://HOST:4222", or several with commas between`)
 	case "stun":
-		return must(stunForm.MatchString(text), `like "stun:HOST:3478"`)
+		return must(stunPattern.MatchString(text), `like "stun:HOST:3478"`)
 	case "turn":
-		return must(turnForm.MatchString(text), `like "turn:HOST:3478" or "turns:HOST:5349?transport=tcp"`)
+		return must(turnPattern.MatchString(text), `like "turn:HOST:3478" or "turns:HOST:5349?transport=tcp"`)
 	case "stream":
-		return must(streamForm.MatchString(text), `1 to 64 letters, digits, "_" or "-"`)
+		return must(streamPattern.MatchString(text), `1 to 64 letters, digits, "_" or "-"`)
 	case "mac":
 		mac, _ := net.ParseMAC(text)
 		text = mac.String()
 		return must(len(mac) == 6, `a MAC address such as "00:26:ab:12:34:56"`)
 	case "hash":
 		text = strings.ToLower(text)
-		return must(hashForm.MatchString(text), `"sha256:" and the 64 hex digits of the token's hash, never the token itself`)
+		return must(hashPattern.MatchString(text), `"sha256:" and the 64 hex digits of the token's hash, never the token itself`)
 	case "glob":
 		_, err := path.Match(text, "")
 		return must(err == nil, `a pattern such as "till-*"`)
@@ -82,14 +82,21 @@ func checkForm(form, text string) (string, error) {
 		_, err := mail.ParseAddress(text)
 		return must(err == nil, `one e-mail address; write several as ["a@example.com", "b@example.com"]`)
 	case "signing_secret":
-		encoded, standard := strings.CutPrefix(text, "whsec_")
+		encoded, isStandardWebhooks := strings.CutPrefix(text, "whsec_")
+		if !isStandardWebhooks {
+			return text, nil
+		}
 		key, err := base64.StdEncoding.DecodeString(encoded)
-		return must(!standard || err == nil && len(key) > 0, `base64 after "whsec_"`)
+		return must(err == nil && len(key) > 0, `base64 after "whsec_"`)
 	}
 	return text, nil
 }
 
 func validSite(name string) bool { return devices.ValidID(name) && !strings.Contains(name, ".") }
+
+func validLabel(text string) bool {
+	return utf8.RuneCountInString(text) <= devices.MaxLabelLength && !strings.ContainsFunc(text, unicode.IsControl)
+}
 
 func validPort(port string) bool {
 	_, err := strconv.ParseUint(port, 10, 16)
@@ -99,7 +106,10 @@ func validPort(port string) bool {
 // parseURL gives nil unless text is a URL with a host and one of the schemes.
 func parseURL(text string, schemes ...string) *url.URL {
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) || u.Port() != "" && !validPort(u.Port()) {
+	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
+		return nil
+	}
+	if u.Port() != "" && !validPort(u.Port()) {
 		return nil
 	}
 	return u

@@ -7,16 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-)
 
-func mistakesIn(t *testing.T, src Sources) string {
-	t.Helper()
-	c, err := Load(src)
-	if err == nil || c != nil {
-		t.Fatal("loaded without a mistake")
-	}
-	return strings.ReplaceAll(err.Error(), filepath.Dir(src.File)+"/", "")
-}
+	"siterelay/config/internal/files"
+)
 
 func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 	const device, alert = "[[device]]\nid='a'\n", "[[alert]]\ntype='email'\n"
@@ -63,6 +56,7 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		alert + "url='smtp://h'\nfrom='a@h'":                                                    `1: alert.to: is required for e-mail`,
 		alert + "url='h:25'\nfrom='a@h'\nto='b@h'":                                              `3: alert.url: must be smtp://`,
 		"[[alert]]\ntype='ntfy'\nurl='https://h/'":                                              `3: alert.url: must end with the topic`,
+		"[[alert]]\ntype='sms'\nurl='https://h/'":                                               `2: alert.type: "sms" is not one of slack, ntfy, email`,
 		"[hours]\ntimezone='London'":                                                            `2: hours.timezone: "London" is not a time zone`,
 		"[hours]\nmon='9-5'":                                                                    `2: hours.mon: "9-5" can be read two ways`,
 		"[hours]\nmon='1-5pm'":                                                                  `2: hours.mon: "1-5pm" can be read two ways`,
@@ -83,7 +77,7 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 		token + "expires=0001-01-01":                         `5: token.expires: "0001-01-01" is not a date`,
 		`"\u001b[2J"=1`:                                      "1: \ufffd[2J: unknown key",
 	} {
-		if got := mistakesIn(t, sources(t, "a.toml", text)); !strings.HasPrefix(got, "a.toml:"+want) || strings.Contains(got, "\n") {
+		if got := errorsIn(t, sources(t, "a.toml", text)); !strings.HasPrefix(got, "a.toml:"+want) || strings.Contains(got, "\n") {
 			t.Errorf("%q\n got %s\nwant a.toml:%s", text, got, want)
 		}
 	}
@@ -92,8 +86,9 @@ func TestEachMistakeNamesFileLineAndKey(t *testing.T) {
 func TestMistakesAreListedTogether(t *testing.T) {
 	src := sources(t, "a.toml", "log_format='xml'\n[[device]]\nid='a'\nurl='push:'\ndepends_on='b'\nfailures=0",
 		"conf.d/b.toml", "[[device]]\nid='b'\nurl='push:'\ndepends_on='a'")
-	src.Env, src.Flags = env("SITERELAY_STATUS_MAX_LAG", "many"), map[string]string{"nope": "1"}
-	equal(t, mistakesIn(t, src), `a.toml:1: log_format: "xml" is not one of text, json
+	src.Env = env("SITERELAY_STATUS_MAX_LAG", "many")
+	src.Flags = map[string]string{"nope": "1"}
+	equal(t, errorsIn(t, src), `a.toml:1: log_format: "xml" is not one of text, json
 a.toml:6: device.failures: 0 is too small; the least is 1
 conf.d/b.toml:4: device.depends_on: these depend on each other in a circle: a > b > a
 SITERELAY_STATUS_MAX_LAG: status.max_lag: "many" is not a whole number up to 2147483647
@@ -101,10 +96,10 @@ command line: nope: unknown key`)
 }
 
 func TestLimits(t *testing.T) {
-	equal(t, mistakesIn(t, sources(t, "a.toml", strings.Repeat("#", maxFileBytes+1))), "a.toml: the file is larger than 16384 KiB")
-	equal(t, mistakesIn(t, Sources{File: filepath.Join(t.TempDir(), "a.toml")}), "a.toml: cannot read the file: no such file or directory")
-	got := strings.Split(mistakesIn(t, sources(t, "a.toml", strings.Repeat("[[group]]\n", 80))), "\n")
-	equal(t, got[maxMistakesListed:], []string{"and 30 more"})
+	equal(t, errorsIn(t, sources(t, "a.toml", strings.Repeat("#", files.MaxBytes+1))), "a.toml: the file is larger than 16384 KiB")
+	equal(t, errorsIn(t, Sources{File: filepath.Join(t.TempDir(), "a.toml")}), "a.toml: cannot read the file: no such file or directory")
+	got := strings.Split(errorsIn(t, sources(t, "a.toml", strings.Repeat("[[group]]\n", 80))), "\n")
+	equal(t, got[maxProblemsListed:], []string{"and 30 more"})
 }
 
 func TestSecretsStayOutOfMistakes(t *testing.T) {
@@ -117,7 +112,7 @@ func TestSecretsStayOutOfMistakes(t *testing.T) {
 		"[[device]]\nid='a'\nurl='tcp://u:hunter2@h:1'", "[[alert]]\ntype='email'\nurl='smtp://u:hunter2@h'",
 		"hunter2==", "[[token]]\nrole='hunter2'", "[[alert]]\ntype='https://h/hunter2'",
 	} {
-		if got := mistakesIn(t, sources(t, "a.toml", text)); strings.Contains(got, "unter2") {
+		if got := errorsIn(t, sources(t, "a.toml", text)); strings.Contains(got, "unter2") {
 			t.Errorf("%q gives %s", text, got)
 		}
 	}

@@ -6,13 +6,14 @@ import (
 
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
+	"siterelay/rtc/api"
 )
 
 func TestS18ATokenForOtherSitesOpensNoRouteOfAGateway(t *testing.T) {
 	s := newSite(t, rtc.Options{})
 	elsewhere := s.token(tokens.Token{Name: "elsewhere", Scope: tokens.Scope{Role: tokens.Admin, Sites: []string{"Stall 2"}}})
 	for _, route := range s.Routes() {
-		if route.Role != rtc.Anyone {
+		if route.Need != api.NoToken {
 			s.expect(403, "other sites", strings.NewReplacer("{", "", "}", "").Replace(route.Pattern), elsewhere, "{}")
 		}
 	}

@@ -8,51 +8,39 @@ import (
 	"net/url"
 	"strings"
 
-	"siterelay/relay"
+	"siterelay/relay/commands"
+	"siterelay/rtc/api"
 	"siterelay/rtc/internal/session"
 )
 
-// channelRoutes answers GET requests that come over the status channel, from clients that cannot reach our HTTP port.
-type channelRoutes struct {
-	mux *http.ServeMux
-}
-
+// channelCallerKey holds the session's caller in the context of a request that came over its status channel.
 type channelCallerKey struct{}
 
-// newChannelRoutes lists the routes on offer. Each must take no more than a viewer, which every connection is, and change nothing.
-func newChannelRoutes(s *Server) channelRoutes {
-	reports := uptimeRoutes{s}
-	c := channelRoutes{mux: http.NewServeMux()}
-	for pattern, handler := range map[string]Handler{
-		"GET /v1/history":            s.getHistory,
-		"GET /v1/devices/{id}":       s.getDevice,
-		"GET /v1/devices/{id}/spans": reports.getSpans,
-		"GET /v1/uptime":             reports.getReport,
-	} {
-		c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			caller, _ := r.Context().Value(channelCallerKey{}).(Caller)
-			if err := handler(w, r, caller); err != nil {
-				s.writeError(w, err)
-			}
-		})
+// guardOnChannel is the one way into a route over the status channel, whose caller was identified when it opened.
+func (s *Server) guardOnChannel(route api.Route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		caller, _ := r.Context().Value(channelCallerKey{}).(api.Caller)
+		s.serve(route, w, r, caller)
 	}
-	return c
 }
 
-func (c channelRoutes) get(ctx context.Context, caller Caller, path string) session.Reply {
+// getOnChannel answers a GET request that came over the status channel, as HTTP would.
+func (s *Server) getOnChannel(ctx context.Context, caller api.Caller, path string) session.Reply {
 	target, err := url.ParseRequestURI(path)
 	if err != nil || !strings.HasPrefix(path, "/") {
-		return session.Refused(http.StatusBadRequest, relay.Invalid, "the path must be like /v1/history?limit=10")
+		return session.Refused(http.StatusBadRequest, commands.Invalid, "the path must be like /v1/history?limit=10")
 	}
-	request := (&http.Request{Method: http.MethodGet, URL: target, Header: http.Header{}, Body: http.NoBody}).
-		WithContext(context.WithValue(ctx, channelCallerKey{}, caller))
+	request := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{}, Body: http.NoBody}
+	request = request.WithContext(context.WithValue(ctx, channelCallerKey{}, caller))
 	recorded := &recordedReply{header: http.Header{}, status: http.StatusOK}
-	c.mux.ServeHTTP(recorded, request)
-	switch {
-	// The mux answers by itself for a path that matches no route, or only would once it was tidied.
-	case request.Pattern == "" || recorded.status/100 == 3:
-		return session.Refused(http.StatusNotFound, relay.NotFound, "there is no such route on the status channel")
-	case recorded.tooLarge:
+	s.channelMux.ServeHTTP(recorded, request)
+
+	// The mux answers by itself for a path that matches no route, and redirects one that would match once it was tidied.
+	redirected := recorded.status/100 == 3
+	if request.Pattern == "" || redirected {
+		return session.Refused(http.StatusNotFound, commands.NotFound, "there is no such route on the status channel")
+	}
+	if recorded.tooLarge {
 		return session.Refused(http.StatusRequestEntityTooLarge, "too_large", "the answer is over %d MiB: ask for less", session.MaxReply>>20)
 	}
 	reply := session.Reply{Status: recorded.status, Headers: map[string]string{}, Body: recorded.body.Bytes()}

@@ -5,59 +5,18 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strings"
 
-	"siterelay/devices"
-	"siterelay/relay"
 	"siterelay/relay/event"
-	"siterelay/relay/hub"
+	"siterelay/rtc/api"
 )
 
-const maxHistory = 1000
-
-func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, caller Caller) error {
-	before, beforeErr := number(r, "before", 0, math.MaxInt64)
-	since, sinceErr := number(r, "since", 0, math.MaxInt64)
-	limit, limitErr := number(r, "limit", 100, maxHistory)
-	site, siteErr := s.siteParameter(r, caller)
-	if err := cmp.Or(beforeErr, sinceErr, limitErr, siteErr); err != nil {
-		return err
-	}
-	query := relay.Query{Before: before, Since: since, Limit: int(limit)}
-	if id := r.URL.Query().Get("device"); id != "" {
-		if !s.hasHistory(id) || !s.seesDevice(caller, id) {
-			return noDevice(id)
-		}
-		query.Entities = []string{event.DevicePrefix + id, event.NotePrefix + id}
-	}
-	page, err := s.history(query, s.historyFilter(caller, site, query))
-	if err != nil {
-		return err
-	}
-	return WriteJSON(w, page)
-}
-
-// historyFilter picks the events of an answer, and is nil for all. A site's or a device's history on a hub is the site's
-// own: by its times, and without the hub's masking.
-func (s *Server) historyFilter(caller Caller, site string, query relay.Query) func(event.Record) bool {
-	sees := s.sees(caller)
-	if s.options.Hub == nil || site == "" && len(query.Entities) == 0 {
-		return sees
-	}
-	return func(record event.Record) bool {
-		return (sees == nil || sees(record)) && (site == "" || hub.SiteOf(record) == site) && !hub.MadeByHub(record) && record.At >= query.Since
-	}
-}
-
-// hasHistory is true of a removed device too.
-func (s *Server) hasHistory(room string) bool {
-	if site, isSite := strings.CutSuffix(room, ":"+devices.SiteRoom); isSite && s.options.Hub != nil {
-		_, found := s.options.Hub.Status(site)
-		return found
-	}
-	_, known := s.options.Relay.Latest(event.DevicePrefix + room)
-	return known || s.options.Relay.HasRoom(room)
-}
+// In events.
+const (
+	defaultHistoryPage = 100
+	maxHistoryPage     = 1000
+	// maxHistorySearch bounds what is read to fill one page, when a filter keeps few events.
+	maxHistorySearch = 50 * maxHistoryPage
+)
 
 type historyPage struct {
 	Events []event.Record `json:"events"`
@@ -66,15 +25,54 @@ type historyPage struct {
 	Next int64 `json:"next,omitempty"`
 }
 
-// maxSearched bounds the events that are read to fill one page for a caller who sees few sites.
-const maxSearched = 50 * maxHistory
-
-func (s *Server) history(query relay.Query, keep func(event.Record) bool) (historyPage, error) {
-	page, wanted := historyPage{Events: []event.Record{}, More: true}, query.Limit
-	if keep != nil && len(query.Entities) == 0 {
-		query.Limit = maxHistory
+func (s *Server) getHistory(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	before, beforeErr := api.QueryNumber(r, "before", 0, math.MaxInt64)
+	since, sinceErr := api.QueryNumber(r, "since", 0, math.MaxInt64)
+	limit, limitErr := api.QueryNumber(r, "limit", defaultHistoryPage, maxHistoryPage)
+	site, siteErr := s.siteParameter(r, caller)
+	if err := cmp.Or(beforeErr, sinceErr, limitErr, siteErr); err != nil {
+		return err
 	}
-	for searched := 0; page.More && searched < maxSearched; searched += maxHistory {
+	query := event.Query{Before: before, Since: since, Limit: int(limit)}
+	if id := r.URL.Query().Get("device"); id != "" {
+		if !s.hasHistory(id) || !caller.MaySeeDevice(id) {
+			return noSuchDevice(id)
+		}
+		query.Entities = []string{event.DevicePrefix + id, event.NotePrefix + id}
+	}
+	page, err := s.readHistory(query, s.historyFilter(caller, site, query))
+	if err != nil {
+		return err
+	}
+	return api.WriteJSON(w, page)
+}
+
+// hasHistory is true of a removed device too.
+func (s *Server) hasHistory(room string) bool {
+	_, isDevice := s.options.Relay.Latest(event.DevicePrefix + room)
+	return isDevice || s.sites.IsSiteRoom(room)
+}
+
+// historyFilter picks the events that answer the query and that the caller may see. It is nil if all do.
+func (s *Server) historyFilter(caller api.Caller, site string, query event.Query) func(event.Record) bool {
+	answers := s.sites.HistoryFilter(site, query)
+	switch {
+	case caller.SeesAll():
+		return answers
+	case answers == nil:
+		return caller.MaySeeRecord
+	}
+	return func(record event.Record) bool { return caller.MaySeeRecord(record) && answers(record) }
+}
+
+// readHistory reads back through the log until keep has let a page through, or maxHistorySearch is reached.
+func (s *Server) readHistory(query event.Query, keep func(event.Record) bool) (historyPage, error) {
+	wanted := query.Limit
+	if keep != nil && len(query.Entities) == 0 {
+		query.Limit = maxHistoryPage // much of each read may be thrown away
+	}
+	page := historyPage{Events: []event.Record{}, More: true}
+	for searched := 0; page.More && searched < maxHistorySearch; searched += maxHistoryPage {
 		records, more, err := s.options.Relay.History(query)
 		if err != nil {
 			return page, err
@@ -91,10 +89,12 @@ func (s *Server) history(query relay.Query, keep func(event.Record) bool) (histo
 			break
 		}
 	}
-	if len(page.Events) > wanted {
-		query.Before, page.More, page.Events = page.Events[wanted].Seq+1, true, page.Events[:wanted]
-	}
-	if page.More {
+	switch {
+	case len(page.Events) > wanted:
+		page.More = true
+		page.Next = page.Events[wanted].Seq + 1
+		page.Events = page.Events[:wanted]
+	case page.More:
 		page.Next = query.Before
 	}
 	return page, nil

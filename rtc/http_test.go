@@ -10,6 +10,7 @@ import (
 
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
+	"siterelay/rtc/api"
 )
 
 func TestS14EveryRouteChecksTokenAndRole(t *testing.T) {
@@ -22,7 +23,7 @@ func TestS14EveryRouteChecksTokenAndRole(t *testing.T) {
 	}
 	expired := s.token(tokens.Token{Name: "old", Scope: tokens.Scope{Role: tokens.Admin}, Expires: time.Now().Add(-time.Second)})
 	for _, route := range s.Routes() {
-		if route.Role == rtc.Anyone {
+		if route.Need == api.NoToken {
 			if !strings.Contains("GET /healthz, POST /v1/signin, GET /v1/origin, GET /openapi.yaml", route.Pattern) {
 				t.Errorf("%s needs no token", route.Pattern)
 			}
@@ -156,4 +157,21 @@ func TestO1MetricsAndClientsShowEachDashboard(t *testing.T) {
 	}
 	s.expect(200, `"actor":"viewer","role":"viewer","transport":"webrtc"`, "GET /v1/clients", s.secret[tokens.Admin], "")
 	s.expect(200, `"phase":"live","cursor":1,"lag":1,"oldest_unacked_ms":`, "GET /v1/clients", s.secret[tokens.Admin], "")
+}
+
+func TestARouteWithANewMethodIsKnownToRefusalsAndPreflights(t *testing.T) {
+	s := newSite(t, rtc.Options{AllowedOrigins: []string{"*"}})
+	s.Handle(api.Route{Pattern: "DELETE /v1/devices/{id}", Need: api.Admin, Handler: func(w http.ResponseWriter, _ *http.Request, caller api.Caller) error {
+		return api.WriteJSON(w, caller.Name)
+	}})
+	admin := s.secret[tokens.Admin]
+	s.expect(200, `"admin"`, "DELETE /v1/devices/a", admin, "")
+	if got := s.expect(405, "DELETE or GET", "POST /v1/devices/a", admin, "").header.Get("Allow"); got != "DELETE, GET" {
+		t.Errorf("the route allows %q", got)
+	}
+	preflight := s.expect(204, "", "OPTIONS /v1/devices/a", "", "", "Origin", "https://shop.example")
+	if got := preflight.header.Get("Access-Control-Allow-Methods"); got != "DELETE, GET, POST" {
+		t.Errorf("a page may use %q", got)
+	}
+	s.expect(404, "only a hub", "GET /v1/sites", admin, "")
 }

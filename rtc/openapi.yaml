@@ -298,7 +298,7 @@ components:
       properties:
         type: { type: string, enum: [command] }
         id: { type: string, minLength: 1, maxLength: 256 }
-        name: { type: string, enum: [note.save, maintenance.start, maintenance.end, incident.ack, device.check, device.remove] }
+        name: { type: string, description: "Such as note.save. The manual's protocol.md lists them, with their arguments" }
         args: { $ref: "#/components/schemas/Arguments" }
     Arguments:
       type: object
@@ -309,6 +309,8 @@ components:
         base_version: { type: integer, format: int64 }
         reason: { type: string, maxLength: 500 }
         duration_ms: { type: integer, format: int64 }
+        if_incident: { type: integer, format: int64, description: "Only while the device is in the incident with this since" }
+        if_maintenance: { type: object, description: "Only while the device's maintenance has this by, reason and until. Empty means that it has none" }
     CommandResult:
       type: object
       required: [type, id, ok]
@@ -426,8 +428,8 @@ components:
       type: object
       required: [url, qr, expires]
       properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" }, name: { type: string }, role: { $ref: "#/components/schemas/Role" }, another_device: { type: boolean }, access_expires: { $ref: "#/components/schemas/Time" } }
-    SignIn: { type: object, required: [invitation], properties: { invitation: { type: string } } }
-    SignedIn: { type: object, required: [token, actor, role], properties: { token: { type: string }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
+    SignIn: { type: object, required: [invitation], properties: { invitation: { type: string }, check: { type: boolean, description: "Only say whom it is for, and leave it open" } } }
+    SignedIn: { type: object, required: [actor, role], properties: { token: { type: string, description: Left out only with check }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
     SignedOut: { type: object, required: [ended], properties: { ended: { type: boolean } } }
     Me:
       type: object

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"siterelay/rtc/api"
 )
 
 // canonicalOrigin is the same for every way of writing one origin, and empty for what is none.
@@ -24,7 +26,8 @@ func canonicalOrigin(origin string) string {
 	} else if ascii, err := idna.Lookup.ToASCII(host); err == nil {
 		host = ascii
 	}
-	port := cmp.Or(strings.TrimLeft(u.Port(), "0"), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	defaultPorts := map[string]string{"http": "80", "https": "443"}
+	port := cmp.Or(strings.TrimLeft(u.Port(), "0"), defaultPorts[u.Scheme])
 	return u.Scheme + "://" + net.JoinHostPort(host, port)
 }
 
@@ -43,8 +46,8 @@ func isOwnPage(origin, host string) bool {
 	return sameOrigin(origin, scheme+"://"+host)
 }
 
-// crossOrigin lets an allowed page read the reply, and reports whether the request was only its browser's preflight.
-func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
+// handleCrossOrigin lets an allowed page read the reply. If the request is only its browser's preflight, it answers that.
+func (s *Server) handleCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
 	origin := r.Header.Get("Origin")
 	if origin == "" {
 		return false
@@ -59,7 +62,7 @@ func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered b
 	if r.Method != http.MethodOptions {
 		return false
 	}
-	header.Set("Access-Control-Allow-Methods", "GET, POST")
+	header.Set("Access-Control-Allow-Methods", strings.Join(s.methods(), ", "))
 	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
 	header.Set("Access-Control-Allow-Private-Network", "true")
 	header.Set("Access-Control-Max-Age", "3600")
@@ -69,9 +72,9 @@ func (s *Server) crossOrigin(w http.ResponseWriter, r *http.Request) (answered b
 
 // getOrigin tells a page whether it may call the gateway. A browser hides from a page why a request was blocked,
 // so this is the one reply that every page may read.
-func (s *Server) getOrigin(w http.ResponseWriter, r *http.Request, _ Caller) error {
+func (s *Server) getOrigin(w http.ResponseWriter, r *http.Request, _ api.Caller) error {
 	w.Header().Set("Access-Control-Allow-Origin", "*")
-	return WriteJSON(w, map[string]bool{"allowed": s.admitsPage(r)})
+	return api.WriteJSON(w, map[string]bool{"allowed": s.admitsPage(r)})
 }
 
 // admitsPage reports whether a request comes from no page, from our own, or from one of the allowed origins.

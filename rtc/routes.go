@@ -1,98 +1,144 @@
 package rtc
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
-	"siterelay/relay/tokens"
+	"siterelay/relay"
+	"siterelay/rtc/api"
 	"siterelay/rtc/internal/dashboard"
+	"siterelay/rtc/wire"
 )
 
-// Anyone is the role of a route that needs no token.
-const Anyone tokens.Role = ""
+// commonRoutes are those of a gateway and of a hub. Each is also described in openapi.yaml and in the manual's http.md.
+func (s *Server) commonRoutes() []api.Route {
+	return []api.Route{
+		{Pattern: "GET /healthz", Need: api.NoToken, Handler: s.getHealth},
+		{Pattern: "GET /openapi.yaml", Need: api.NoToken, Handler: getOpenAPI},
+		{Pattern: "GET /v1/origin", Need: api.NoToken, Handler: s.getOrigin},
+		{Pattern: "GET /metrics", Need: api.Viewer, Handler: s.getMetrics},
+		{Pattern: "GET /v1/clients", Need: api.Admin, Handler: s.getClients},
 
-// AnyToken is the role of a route that every valid token may use.
-const AnyToken tokens.Role = "any"
+		{Pattern: "POST /v1/connect", Need: api.Viewer, Handler: s.postConnect},
+		{Pattern: "GET /v1/socket", Need: api.Viewer, Handler: s.getSocket},
+		{Pattern: "POST /v1/reports", Need: api.Device, Handler: s.postReports},
+		{Pattern: "POST /v1/commands", Need: api.Operator, Handler: s.postCommand},
 
-// Route is a method and path, and the role that it takes.
-type Route struct {
-	Pattern string
-	Role    tokens.Role
+		{Pattern: "GET /v1/snapshot", Need: api.Viewer, Handler: s.getSnapshot},
+		{Pattern: "GET /v1/history", Need: api.Viewer, Handler: s.getHistory, OnChannel: true},
+		{Pattern: "GET /v1/devices/{id}", Need: api.Viewer, Handler: s.getDevice, OnChannel: true},
+		{Pattern: "GET /v1/devices/{id}/spans", Need: api.Viewer, Handler: s.getSpans, OnChannel: true},
+		{Pattern: "GET /v1/uptime", Need: api.Viewer, Handler: s.getUptime, OnChannel: true},
+
+		{Pattern: "POST /v1/invitations", Need: api.LimitedAdmin, Handler: s.postInvitation},
+		{Pattern: "POST /v1/tokens", Need: api.LimitedAdmin, Handler: s.postToken},
+		{Pattern: "POST /v1/signin", Need: api.NoToken, Handler: s.postSignIn},
+		{Pattern: "POST /v1/signout", Need: api.AnyToken, Handler: s.postSignOut},
+		{Pattern: "GET /v1/me", Need: api.AnyToken, Handler: s.getMe},
+	}
 }
 
-// Handler answers a request whose caller has been checked. A returned error becomes the reply.
-type Handler func(w http.ResponseWriter, r *http.Request, caller Caller) error
-
-func (s *Server) addRoutes() {
-	s.Handle("GET /healthz", Anyone, s.getHealth)
-	s.Handle("GET /metrics", tokens.Viewer, s.getMetrics)
-	s.Handle("GET /openapi.yaml", Anyone, getOpenAPI)
-	s.Handle("GET /v1/origin", Anyone, s.getOrigin)
-	s.Handle("POST /v1/connect", tokens.Viewer, s.postConnect)
-	s.Handle("GET /v1/socket", tokens.Viewer, s.getSocket)
-	s.Handle("POST /v1/reports", tokens.Device, s.postReports)
-	s.Handle("POST /v1/commands", tokens.Operator, s.postCommand)
-	s.Handle("GET /v1/snapshot", tokens.Viewer, s.getSnapshot)
-	s.Handle("GET /v1/history", tokens.Viewer, s.getHistory)
-	s.Handle("GET /v1/devices/{id}", tokens.Viewer, s.getDevice)
-	s.Handle("GET /v1/clients", tokens.Admin, s.getClients)
-	s.addUptimeRoutes()
-	s.addSignInRoutes()
-	if s.options.Hub != nil {
-		s.addSiteRoutes()
+func (s *Server) mountRoutes() {
+	for _, route := range slices.Concat(s.commonRoutes(), s.sites.Routes()) {
+		s.Handle(route)
 	}
-	s.mux.Handle("/v1/", s.guard(Anyone, s.noRoute))
-	s.mux.Handle("/metrics", s.guard(Anyone, s.noRoute))
+	// These patterns name no method, so they also take a browser's preflight for every route.
+	unmatched := s.guard(api.Route{Need: api.AnyToken, Handler: s.noRoute})
+	s.mux.Handle("/v1/", unmatched)
+	s.mux.Handle("/metrics", unmatched)
 	s.mux.Handle("/", dashboard.Handler())
 }
 
-// Handle adds a route, such as "POST /v1/reload". Call it before serving.
-func (s *Server) Handle(pattern string, role tokens.Role, handler Handler) {
-	s.routes = append(s.routes, Route{pattern, role})
-	s.mux.Handle(pattern, s.guard(role, handler))
+// Handle adds a route. Call it before serving.
+func (s *Server) Handle(route api.Route) {
+	s.routes = append(s.routes, route)
+	s.mux.Handle(route.Pattern, s.guard(route))
+	if route.OnChannel {
+		s.channelMux.Handle(route.Pattern, s.guardOnChannel(route))
+	}
 }
 
 // Routes lists every route but the dashboard's files.
-func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
+func (s *Server) Routes() []api.Route { return slices.Clone(s.routes) }
+
+// methods lists those that some route takes.
+func (s *Server) methods() []string {
+	var methods []string
+	for _, route := range s.routes {
+		method, _, _ := strings.Cut(route.Pattern, " ")
+		methods = append(methods, method)
+	}
+	slices.Sort(methods)
+	return slices.Compact(methods)
+}
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
-// guard is the one way into a route.
-func (s *Server) guard(role tokens.Role, handler Handler) http.HandlerFunc {
+// guard is the one way into a route over HTTP.
+func (s *Server) guard(route api.Route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if s.crossOrigin(w, r) {
+		if answered := s.handleCrossOrigin(w, r); answered {
 			return
 		}
-		caller, err := s.authorize(r, role)
-		if err == nil {
-			err = s.checkScope(r, role, caller)
-		}
-		if err == nil {
-			err = handler(w, r, caller)
-		}
+		caller, err := s.identify(r, route.Need)
 		if err != nil {
 			s.writeError(w, err)
+			return
 		}
+		s.serve(route, w, r, caller)
 	}
 }
 
-func (s *Server) noRoute(w http.ResponseWriter, r *http.Request, _ Caller) error {
-	if _, err := s.authenticate(r); err != nil {
-		return err
+// serve runs a route's handler if the caller meets its need.
+func (s *Server) serve(route api.Route, w http.ResponseWriter, r *http.Request, caller api.Caller) {
+	err := route.Need.Check(caller.Scope)
+	if err == nil {
+		err = route.Handler(w, r, caller)
 	}
-	if s.options.Hub == nil && strings.HasPrefix(r.URL.Path, "/v1/sites") {
-		return Refuse(http.StatusNotFound, "not_found", "this is a gateway, and only a hub has sites")
+	if err != nil {
+		s.writeError(w, err)
 	}
-	for _, method := range []string{http.MethodGet, http.MethodPost} {
-		other := r.Clone(r.Context())
-		other.Method = method
-		if _, pattern := s.mux.Handler(other); strings.HasPrefix(pattern, method) {
-			w.Header().Set("Allow", method)
-			return Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", method)
+}
+
+// noRoute tells a wrong method from a wrong path.
+func (s *Server) noRoute(w http.ResponseWriter, r *http.Request, _ api.Caller) error {
+	var allowed []string
+	for _, method := range s.methods() {
+		trial := r.Clone(r.Context())
+		trial.Method = method
+		if _, pattern := s.mux.Handler(trial); strings.HasPrefix(pattern, method+" ") {
+			allowed = append(allowed, method)
 		}
 	}
-	return Refuse(http.StatusNotFound, "not_found", "there is no such route")
+	if len(allowed) == 0 {
+		return api.NotFound("%s", cmp.Or(s.sites.ExplainMissingRoute(r.URL.Path), "there is no such route"))
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return api.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", strings.Join(allowed, " or "))
+}
+
+func (s *Server) writeError(w http.ResponseWriter, err error) {
+	refusal, isRefusal := errors.AsType[*api.Refusal](err)
+	switch {
+	case isRefusal:
+	case errors.Is(err, relay.ErrUnavailable):
+		refusal = &api.Refusal{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: err.Error()}
+	default:
+		s.log.Error("a request failed", "error", err)
+		refusal = &api.Refusal{Status: http.StatusInternalServerError, Code: "internal", Message: err.Error()}
+	}
+	switch refusal.Status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	s.metrics.refusals.WithLabelValues(refusal.Code).Inc()
+	body := map[string]wire.Error{"error": {Code: refusal.Code, Message: refusal.Message}}
+	_ = api.WriteJSONStatus(w, refusal.Status, body) // two strings always encode
 }

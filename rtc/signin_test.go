@@ -93,3 +93,13 @@ func TestSigningOutClosesThatBrowsersConnectionsOnly(t *testing.T) {
 	s.expect(200, `{"ended":false}`, "POST /v1/signout", s.secret[tokens.Viewer], "")
 	s.expect(200, "viewer", "GET /v1/me", s.secret[tokens.Viewer], "")
 }
+
+func TestCheckingAnInvitationDoesNotUseItUp(t *testing.T) {
+	s := newSite(t, rtc.Options{})
+	link := s.issue("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"desk","role":"operator"}`)
+	_, code, _ := strings.Cut(link, "#invite=")
+	const route, body = "POST /v1/signin", `{"invitation":%q,"check":%v}`
+	s.expect(200, `{"actor":"desk","role":"operator"}`, route, "", fmt.Sprintf(body, code, true))
+	s.expect(200, `"token":"srt_`, route, "", fmt.Sprintf(body, code, false))
+	s.expect(401, "has been used", route, "", fmt.Sprintf(body, code, true))
+}

@@ -2,89 +2,44 @@ package rtc
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"net/http"
 	"time"
 
 	"siterelay/relay/event"
-	"siterelay/relay/tokens"
 	"siterelay/relay/uptime"
+	"siterelay/rtc/api"
 )
 
-// reportWait is how long a report waits for the one before it.
-const reportWait = 30 * time.Second
+const (
+	// How far back each route looks unless it is told.
+	defaultUptimePeriod = 30 * 24 * time.Hour
+	defaultSpansPeriod  = 24 * time.Hour
+	// uptimeWait is how long a report waits for those before it.
+	uptimeWait = 30 * time.Second
+)
 
-type uptimeRoutes struct{ server *Server }
-
-func (s *Server) addUptimeRoutes() {
-	u := uptimeRoutes{s}
-	s.Handle("GET /v1/uptime", tokens.Viewer, u.getReport)
-	s.Handle("GET /v1/devices/{id}/spans", tokens.Viewer, u.getSpans)
-}
-
-// source gives the figures of the devices that the caller may see: one site's, or all if site is "".
-func (u uptimeRoutes) source(r *http.Request, caller Caller, site string, period uptime.Period) uptime.Source {
-	s := u.server
-	source := uptime.Source{Relay: s.options.Relay, Zone: u.zone(site)}
-	if s.options.Hub != nil {
-		s.options.Hub.Refresh(r.Context(), site, period.To)
-		source.Site = s.options.Hub.Coverage
-		source.Include = func(id string) bool { return s.seesDevice(caller, id) && (site == "" || event.SiteOfID(id) == site) }
-	}
-	return source
-}
-
-func (u uptimeRoutes) period(r *http.Request, usual time.Duration) (uptime.Period, error) {
-	to, toErr := number(r, "to", u.server.options.Relay.Now().UnixMilli(), math.MaxInt64)
-	from, fromErr := number(r, "from", max(0, to-usual.Milliseconds()), to)
-	return uptime.Period{From: from, To: to}, cmp.Or(toErr, fromErr)
-}
-
-func (u uptimeRoutes) zone(site string) *time.Location {
-	zone := time.Local
-	if u.server.options.Zone != nil {
-		zone = u.server.options.Zone()
-	}
-	if site != "" && u.server.options.Hub != nil {
-		return u.server.options.Hub.Coverage(site).Location(zone)
-	}
-	return zone
-}
-
-func (u uptimeRoutes) reportPeriod(r *http.Request, site string) (uptime.Period, error) {
-	query := r.URL.Query()
-	if !query.Has("first_day") && !query.Has("last_day") {
-		return u.period(r, 30*24*time.Hour)
-	}
-	if query.Has("from") || query.Has("to") {
-		return uptime.Period{}, invalid("give first_day and last_day, or from and to, but not both")
-	}
-	period, err := uptime.Days(query.Get("first_day"), query.Get("last_day"), u.zone(site))
-	if err != nil {
-		return period, invalid("%v", err)
-	}
-	return period, nil
-}
-
-func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller Caller) error {
+func (s *Server) getUptime(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
 	format := cmp.Or(r.URL.Query().Get("format"), "json")
 	if format != "json" && format != "csv" {
-		return invalid("format must be json or csv")
+		return api.Invalid("format must be json or csv")
 	}
-	site, err := u.server.siteParameter(r, caller)
+	site, err := s.siteParameter(r, caller)
 	if err != nil {
 		return err
 	}
-	period, err := u.reportPeriod(r, site)
+	period, err := s.uptimePeriod(r, site)
 	if err != nil {
 		return err
 	}
-	report, err := u.report(r, u.source(r, caller, site, period), period)
+	source := s.uptimeSource(r.Context(), caller, site, period)
+	report, err := s.reportInSlot(r.Context(), source, period)
 	if err != nil {
-		return unlessGone(r, err)
+		return unlessClientLeft(r, err)
 	}
 	if format == "json" {
-		return WriteJSON(w, report)
+		return api.WriteJSON(w, report)
 	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition", `attachment; filename="uptime.csv"`)
@@ -92,38 +47,72 @@ func (u uptimeRoutes) getReport(w http.ResponseWriter, r *http.Request, caller C
 	return nil
 }
 
-func (u uptimeRoutes) report(r *http.Request, source uptime.Source, period uptime.Period) (uptime.Report, error) {
-	select {
-	case u.server.reportTurn <- struct{}{}:
-		defer func() { <-u.server.reportTurn }()
-		return source.Report(r.Context(), period)
-	case <-time.After(reportWait):
-	case <-r.Context().Done():
-	}
-	return uptime.Report{}, Refuse(http.StatusServiceUnavailable, "busy", "other reports are being worked out; try again")
-}
-
-func (u uptimeRoutes) getSpans(w http.ResponseWriter, r *http.Request, caller Caller) error {
-	period, err := u.period(r, 24*time.Hour)
+func (s *Server) getSpans(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	period, err := s.periodOfTimes(r, defaultSpansPeriod)
 	if err != nil {
 		return err
 	}
 	id := r.PathValue("id")
-	if !u.server.seesDevice(caller, id) {
-		return noDevice(id)
+	if !caller.MaySeeDevice(id) {
+		return noSuchDevice(id)
 	}
-	timeline, found, err := u.source(r, caller, event.SiteOfID(id), period).Timeline(r.Context(), id, period)
-	switch {
-	case err != nil:
-		return unlessGone(r, err)
-	case !found:
-		return noDevice(id)
+	source := s.uptimeSource(r.Context(), caller, event.SiteOfID(id), period)
+	timeline, found, err := source.Timeline(r.Context(), id, period)
+	if err != nil {
+		return unlessClientLeft(r, err)
 	}
-	return WriteJSON(w, timeline)
+	if !found {
+		return noSuchDevice(id)
+	}
+	return api.WriteJSON(w, timeline)
 }
 
-// unlessGone keeps a closed tab from being logged as our failure.
-func unlessGone(r *http.Request, err error) error {
+// uptimePeriod reads first_day and last_day as the site's own days, or else from and to.
+func (s *Server) uptimePeriod(r *http.Request, site string) (uptime.Period, error) {
+	query := r.URL.Query()
+	if !query.Has("first_day") && !query.Has("last_day") {
+		return s.periodOfTimes(r, defaultUptimePeriod)
+	}
+	if query.Has("from") || query.Has("to") {
+		return uptime.Period{}, api.Invalid("give first_day and last_day, or from and to, but not both")
+	}
+	period, err := uptime.Days(query.Get("first_day"), query.Get("last_day"), s.sites.Zone(site))
+	if err != nil {
+		return uptime.Period{}, api.Invalid("%v", err)
+	}
+	return period, nil
+}
+
+// periodOfTimes reads from and to.
+func (s *Server) periodOfTimes(r *http.Request, defaultLength time.Duration) (uptime.Period, error) {
+	to, toErr := api.QueryNumber(r, "to", s.options.Relay.Now().UnixMilli(), math.MaxInt64)
+	from, fromErr := api.QueryNumber(r, "from", max(0, to-defaultLength.Milliseconds()), to)
+	return uptime.Period{From: from, To: to}, cmp.Or(toErr, fromErr)
+}
+
+// uptimeSource covers the devices that the caller may see: one site's, or all if site is "".
+func (s *Server) uptimeSource(ctx context.Context, caller api.Caller, site string, period uptime.Period) uptime.Source {
+	source := s.sites.UptimeSource(ctx, site, period)
+	source.Include = func(id string) bool {
+		return caller.MaySeeDevice(id) && (site == "" || event.SiteOfID(id) == site)
+	}
+	return source
+}
+
+// reportInSlot works out a report once no other is being worked out.
+func (s *Server) reportInSlot(ctx context.Context, source uptime.Source, period uptime.Period) (uptime.Report, error) {
+	select {
+	case s.uptimeSlot <- struct{}{}:
+		defer func() { <-s.uptimeSlot }()
+		return source.Report(ctx, period)
+	case <-time.After(uptimeWait):
+	case <-ctx.Done():
+	}
+	return uptime.Report{}, api.Refuse(http.StatusServiceUnavailable, "busy", "other reports are being worked out; try again")
+}
+
+// unlessClientLeft keeps a closed tab from being logged as our failure.
+func unlessClientLeft(r *http.Request, err error) error {
 	select {
 	case <-r.Context().Done():
 		return nil

@@ -130,8 +130,8 @@ func TestOpenAPIAndTheManualListTheRealRoutes(t *testing.T) {
 		d := startChecked(t, kind, map[string]string{"hub.nats": "nats://" + notNATS.Listener.Addr().String()})
 		served, listed := map[string]string{}, map[string]string{}
 		for _, route := range d.server.Routes() {
-			served[route.Pattern] = string(route.Role)
-			if row := "| `" + route.Pattern + "` | " + cmp.Or(string(route.Role), "none") + " |"; !bytes.Contains(manual, []byte(row)) {
+			served[route.Pattern] = route.Need.Name()
+			if row := "| `" + route.Pattern + "` | " + cmp.Or(route.Need.Name(), "none") + " |"; !bytes.Contains(manual, []byte(row)) {
 				t.Errorf("http.md lacks %s", row)
 			}
 		}

@@ -5,30 +5,29 @@ import (
 	"net/http"
 
 	"siterelay/relay/commands"
-	"siterelay/relay/tokens"
-	"siterelay/rtc"
+	"siterelay/rtc/api"
 )
 
 // addRoutes adds the routes that are about the process itself. Package rtc has all others.
 func (a *App) addRoutes() {
-	a.server.Handle("GET /v1/gateway", tokens.Admin, a.getGateway)
-	a.server.Handle("POST /v1/reload", tokens.Admin, a.postReload)
-	a.server.Handle("POST /v1/typing", tokens.Admin, a.postTyping)
+	a.server.Handle(api.Route{Pattern: "GET /v1/gateway", Need: api.Admin, Handler: a.getGateway})
+	a.server.Handle(api.Route{Pattern: "POST /v1/reload", Need: api.Admin, Handler: a.postReload})
+	a.server.Handle(api.Route{Pattern: "POST /v1/typing", Need: api.Admin, Handler: a.postTyping})
 }
 
 // getGateway first reads the data folder's files again. A command calls it after it changes the tokens,
 // so that the gateway has them in memory before anything can damage their file.
-func (a *App) getGateway(w http.ResponseWriter, _ *http.Request, _ rtc.Caller) error {
+func (a *App) getGateway(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {
 	a.checkFiles()
-	return rtc.WriteJSON(w, a.Info())
+	return api.WriteJSON(w, a.Info())
 }
 
-func (a *App) postReload(w http.ResponseWriter, r *http.Request, caller rtc.Caller) error {
+func (a *App) postReload(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
 	result, err := a.Reload(r.Context(), caller.Name)
 	if err != nil {
-		return rtc.Refuse(http.StatusUnprocessableEntity, commands.Invalid, "the old config stays in force:\n%v", err)
+		return api.Refuse(http.StatusUnprocessableEntity, commands.Invalid, "the old config stays in force:\n%v", err)
 	}
-	return rtc.WriteJSON(w, result)
+	return api.WriteJSON(w, result)
 }
 
 // TypingSwitch is the body and the reply of POST /v1/typing. Null hands the choice back to the config.
@@ -36,19 +35,19 @@ type TypingSwitch struct {
 	Enabled *bool `json:"enabled"`
 }
 
-func (a *App) postTyping(w http.ResponseWriter, r *http.Request, caller rtc.Caller) error {
+func (a *App) postTyping(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
 	// The value is read in two steps, so that a misspelt key does not pass for null, which could switch typing on.
 	var request struct{ Enabled json.RawMessage }
-	if err := rtc.ReadJSON(w, r, &request); err != nil {
+	if err := api.ReadJSON(w, r, &request); err != nil {
 		return err
 	}
 	var wanted *bool
 	if err := json.Unmarshal(request.Enabled, &wanted); err != nil {
-		return rtc.Refuse(http.StatusBadRequest, commands.Invalid, `"enabled" must be true, false or null`)
+		return api.Invalid(`"enabled" must be true, false or null`)
 	}
 	enabled, err := a.switchTyping(wanted, caller.Name)
 	if err != nil {
 		return err
 	}
-	return rtc.WriteJSON(w, TypingSwitch{Enabled: &enabled})
+	return api.WriteJSON(w, TypingSwitch{Enabled: &enabled})
 }

@@ -30,7 +30,9 @@ func withEvents(envelope any, records []event.Record) []byte {
 	for _, record := range records {
 		size += len(record.JSON) + 1
 	}
-	message := append(append(make([]byte, 0, size), head[:len(head)-1]...), `,"events":[`...)
+	message := make([]byte, 0, size)
+	message = append(message, head[:len(head)-1]...) // without its closing brace
+	message = append(message, `,"events":[`...)
 	for i, record := range records {
 		if i > 0 {
 			message = append(message, ',')
@@ -44,13 +46,15 @@ func withEvents(envelope any, records []event.Record) []byte {
 func firstPage(records []event.Record) []event.Record {
 	size := 0
 	for i, record := range records {
-		if size += len(record.JSON) + 1; size > pageBytes && i > 0 {
+		size += len(record.JSON) + 1
+		if size > pageBytes && i > 0 {
 			return records[:i]
 		}
 	}
 	return records
 }
 
+// pack deflates a message if the client can inflate and that saves a packet.
 func pack(message []byte, compress bool) (data []byte, binary bool) {
 	if compress && len(message) > onePacket {
 		return wire.Deflate(message), true
@@ -81,13 +85,14 @@ type frameCache struct {
 	next   int
 }
 
+// liveFrame gives the frame that follows what this client was sent. One with a limited scope shares none.
 func (s *Session) liveFrame(released int64) (frame, error) {
 	key := frameKey{after: s.sent, released: released, compress: s.compress}
 	// With nothing unconfirmed there is nothing to miss, and clients of any age share one frame.
-	if len(s.told.set.IDs) > 0 {
-		key.unconfirmed = s.told.version
+	if len(s.unconfirmed.set.IDs) > 0 {
+		key.unconfirmed = s.unconfirmed.version
 	}
-	if s.client.Sees != nil {
+	if !s.client.Scope.SeesAll() {
 		return s.buildFrame(key)
 	}
 	cache := &s.group.frames
@@ -130,7 +135,8 @@ func (s *Session) buildFrame(key frameKey) (frame, error) {
 		return frame{}, err
 	}
 	f := frame{frameKey: key, seq: key.after + int64(len(records))}
-	message := withEvents(wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq, Unconfirmed: key.unconfirmed}, s.visible(records))
+	envelope := wire.Events{Type: wire.TypeEvents, After: f.after, Seq: f.seq, Unconfirmed: key.unconfirmed}
+	message := withEvents(envelope, s.client.Scope.Visible(records))
 	f.data, f.binary = pack(message, s.compress)
 	f.size = len(message)
 	return f, nil

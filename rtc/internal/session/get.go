@@ -37,8 +37,9 @@ type Reply struct {
 // Refused gives the Reply that an HTTP route gives for an error.
 func Refused(status int, code, format string, args ...any) Reply {
 	return Reply{
-		Status: status, Headers: map[string]string{"Content-Type": "application/json"},
-		Body: encode(map[string]wire.Error{"error": {Code: code, Message: fmt.Sprintf(format, args...)}}),
+		Status:  status,
+		Headers: map[string]string{"Content-Type": "application/json"},
+		Body:    encode(map[string]wire.Error{"error": {Code: code, Message: fmt.Sprintf(format, args...)}}),
 	}
 }
 
@@ -59,6 +60,7 @@ type get struct {
 func (s *Session) queueGet(request wire.Get) {
 	switch {
 	case s.client.Get == nil, s.findGet(request.ID) != nil:
+		// Ignored: the welcome offered no get, or this id is already being answered.
 	case len(request.Path) > maxGetPath:
 		s.refuseGet(request.ID, Refused(http.StatusRequestURITooLong, "too_large", "the path is over %d bytes", maxGetPath))
 	case len(s.gets) >= maxGets:
@@ -78,7 +80,12 @@ func (s *Session) findGet(id int64) *get {
 
 func (s *Session) refuseGet(id int64, reply Reply) {
 	s.send(encode(wire.GetResponse{
-		Type: wire.TypeGetResponse, ID: id, Done: true, Status: reply.Status, Headers: reply.Headers, Body: string(reply.Body),
+		Type:    wire.TypeGetResponse,
+		ID:      id,
+		Done:    true,
+		Status:  reply.Status,
+		Headers: reply.Headers,
+		Body:    string(reply.Body),
 	}), false)
 }
 
@@ -93,20 +100,22 @@ func (s *Session) startGets(ctx context.Context) (work []func()) {
 		ctx, cancel := context.WithCancel(ctx)
 		g.cancel = cancel
 		work = append(work, func() {
-			defer s.contain()
+			defer s.recoverPanic()
 			s.holdReply(g, s.client.Get(ctx, g.Path))
 		})
 	}
 	return work
 }
 
+// holdReply keeps a finished answer until its pages are sent, unless the request has ended meanwhile.
 func (s *Session) holdReply(g *get, reply Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.gets, g) {
 		return
 	}
-	g.reply, g.size = &reply, len(reply.Body)
+	g.reply = &reply
+	g.size = len(reply.Body)
 	held := s.group.replyBytes.Add(int64(g.size))
 	// An answer of one page is always taken, so that large ones cannot crowd out a device's details.
 	if held > maxReplyBytes && g.size > replyPageBytes {
@@ -135,6 +144,7 @@ func (s *Session) ackReply(ack wire.GetAck) {
 	if g == nil || ack.Page < 0 || ack.Page >= g.pages {
 		return
 	}
+	// An ack covers its page and all before it.
 	later := min(g.pages-1-ack.Page, len(g.unacked))
 	g.unacked = g.unacked[len(g.unacked)-later:]
 	s.Wake()
@@ -167,7 +177,7 @@ func (s *Session) nextReply() (next *get) {
 			next = g
 		}
 	}
-	if next == nil || unacked >= replyWindow || s.hasMore() || s.request != nil || s.status.Buffered() > LowWater {
+	if next == nil || unacked >= replyWindow || s.statusIsWaiting() || s.status.Buffered() > LowWater {
 		return nil
 	}
 	return next
@@ -176,15 +186,19 @@ func (s *Session) nextReply() (next *get) {
 func (s *Session) sendReplyPage(g *get) {
 	body := g.reply.Body
 	end := min(len(body), replyPageBytes)
+	// A page is JSON text, so it must not end inside a character.
 	for end < len(body) && end > replyPageBytes-utf8.UTFMax && !utf8.RuneStart(body[end]) {
 		end--
 	}
 	page := wire.GetResponse{Type: wire.TypeGetResponse, ID: g.ID, Page: g.pages, Done: end == len(body), Body: string(body[:end])}
 	if g.pages == 0 {
-		page.Status, page.Headers = g.reply.Status, g.reply.Headers
+		page.Status = g.reply.Status
+		page.Headers = g.reply.Headers
 	}
 	data, binary := pack(encode(page), s.compress)
-	g.reply.Body, g.pages, g.unacked = body[end:], g.pages+1, append(g.unacked, len(data))
+	g.reply.Body = body[end:]
+	g.pages++
+	g.unacked = append(g.unacked, len(data))
 	if page.Done {
 		s.endGet(g)
 	}

@@ -25,14 +25,14 @@ func answerAwkwardly(ctx context.Context, path string) Reply {
 	return Reply{Status: http.StatusOK, Body: []byte(strings.Repeat(awkward, copies))}
 }
 
-func withGets(t *testing.T, test func(*world)) {
-	inWorld(t, relay.Options{}, Options{MessagesPerSecond: 10}, func(w *world) {
-		w.get = answerAwkwardly
-		test(w)
+func withGets(t *testing.T, test func(*gateway)) {
+	withGateway(t, relay.Options{}, Options{MessagesPerSecond: 10}, func(g *gateway) {
+		g.get = answerAwkwardly
+		test(g)
 	})
 }
 
-func (p *peer) get(id int, path any) { p.say(`{"type":"get","id":%d,"path":"%v"}`, id, path) }
+func (p *peer) get(id int, path any) { p.write(`{"type":"get","id":%d,"path":"%v"}`, id, path) }
 
 // statuses gives the status of each answer that has begun since the last look.
 func (p *peer) statuses() (list string) {
@@ -45,12 +45,12 @@ func (p *peer) statuses() (list string) {
 }
 
 func TestAnAnswerComesWholeAndNeverHoldsUpStatus(t *testing.T) {
-	withGets(t, func(w *world) {
-		p := w.live("ana")
+	withGets(t, func(g *gateway) {
+		p := g.live("ana")
 		p.get(1, 50_000)
 		var body strings.Builder
 		for done := false; !done; {
-			w.change(1, 1)
+			g.emit(1, 1)
 			var ahead, events int
 			var last message
 			for _, m := range p.out.take(wire.TypeGetResponse, wire.TypeEvents) {
@@ -60,21 +60,23 @@ func TestAnAnswerComesWholeAndNeverHoldsUpStatus(t *testing.T) {
 				}
 				equal(t, "sent within the window", ahead < replyWindow, true)
 				body.WriteString(m.Body)
-				ahead, last, done = ahead+m.size, m, m.Done
+				ahead += m.size
+				last = m
+				done = m.Done
 			}
 			equal(t, "live frames while pages wait", events, 1)
-			p.ack(w.relay.Head().Seq)
-			p.say(`{"type":"get_ack","id":1,"page":%d}`, last.Page)
+			p.ack(g.relay.Head().Seq)
+			p.write(`{"type":"get_ack","id":1,"page":%d}`, last.Page)
 			equal(t, "closed", p.Closed(), "")
 		}
 		equal(t, "body", body.String() == strings.Repeat(awkward, 50_000), true)
-		equal(t, "bytes held", w.replyBytes.Load(), 0)
+		equal(t, "bytes held", g.replyBytes.Load(), 0)
 	})
 }
 
 func TestAnAnswerWaitsForAFullPipe(t *testing.T) {
-	withGets(t, func(w *world) {
-		p := w.live("ana")
+	withGets(t, func(g *gateway) {
+		p := g.live("ana")
 		p.out.set(false, LowWater+1)
 		p.get(1, 1)
 		equal(t, "answers", p.statuses(), "")
@@ -85,8 +87,8 @@ func TestAnAnswerWaitsForAFullPipe(t *testing.T) {
 }
 
 func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
-	withGets(t, func(w *world) {
-		p := w.live("ana")
+	withGets(t, func(g *gateway) {
+		p := g.live("ana")
 		p.get(1, strings.Repeat("x", maxGetPath+1))
 		p.get(2, "hang")
 		p.get(2, "hang")
@@ -95,9 +97,9 @@ func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
 		p.get(5, 50_000) // never acknowledged
 		p.get(6, 1)
 		equal(t, "answers", p.statuses(), "1:414 6:429 5:200 ")
-		time.Sleep(59 * time.Second)
+		advance(59 * time.Second)
 		equal(t, "heartbeats meanwhile", len(p.out.take(wire.TypeHeartbeat)), 29)
-		time.Sleep(time.Second)
+		advance(time.Second)
 		equal(t, "answers", p.statuses(), "2:504 3:504 4:504 5:504 ")
 		p.get(7, 1)
 		equal(t, "answers", p.statuses(), "7:200 ")
@@ -105,15 +107,15 @@ func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
 }
 
 func TestAnswersThatWaitAreBoundedForAllClients(t *testing.T) {
-	withGets(t, func(w *world) {
+	withGets(t, func(g *gateway) {
 		var holders []*peer
 		for range maxReplyBytes / MaxReply {
-			holder := w.live("hoarder")
+			holder := g.live("hoarder")
 			holder.get(1, MaxReply/len(awkward))
 			equal(t, "answers", holder.statuses(), "1:200 ")
 			holders = append(holders, holder)
 		}
-		p := w.live("ana")
+		p := g.live("ana")
 		p.get(1, 5000)
 		equal(t, "a large answer", p.statuses(), "1:503 ")
 		p.get(2, 500)

@@ -1,11 +1,16 @@
 // Package session is the gateway's side of the wire protocol. It sees two message pipes and no network,
 // so WebRTC, the WebSocket fallback and the simulation all run the same code.
+//
+// Start with Session.Run and Step in session.go. A step sends status (stream.go, held back by window.go), then heartbeats,
+// typing, and answers to a get. What a client sends comes in through receive.go. Group is what all sessions share, and
+// decides when they may send new events (pace.go). A time that is an int64 is in milliseconds on Group.clock.
 package session
 
 import (
 	"cmp"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,10 +25,13 @@ import (
 type Options struct {
 	Relay *relay.Relay
 	Site  string
+	// Build lets an old tab notice an upgrade.
 	Build string
-	Hub   bool
+	// Hub says that the relay is a copy of other sites. Nothing can be written to it, so typing stays off.
+	Hub bool
 	// MaxLag is how many events a client may fall behind before it gets a snapshot instead.
-	MaxLag       int64
+	MaxLag int64
+	// StallTimeout is how long a client may make no progress before it is closed.
 	StallTimeout time.Duration
 	// MessagesPerSecond bounds what one client sends on the status channel, apart from acks that advance.
 	MessagesPerSecond int
@@ -49,13 +57,13 @@ type Group struct {
 
 	// released is the last event that each cohort may be sent live.
 	released [cohorts]atomic.Int64
-	// gap is the time between one cohort's releases in a rush, in milliseconds.
-	gap         atomic.Int64
+	// releaseGap is the time between one cohort's releases in a rush, in milliseconds.
+	releaseGap  atomic.Int64
 	notices     atomic.Pointer[[]wire.Notice]
 	unconfirmed unconfirmedFeed
-	// releasing lets one goroutine at a time look at the relay, and lookedAt is when one last did.
-	releasing sync.Mutex
-	lookedAt  atomic.Int64
+	// releasing lets one goroutine at a time run release, and lastRelease is when one last did.
+	releasing   sync.Mutex
+	lastRelease atomic.Int64
 	// replyBytes is the size of all answers to a get that wait to be sent.
 	replyBytes atomic.Int64
 
@@ -68,28 +76,36 @@ type Group struct {
 	lastID   uint64
 }
 
-// NewGroup starts with typing off. Nothing is sent live until Run, or Release, is called.
+// NewGroup starts with typing off. Nothing is sent live until Run is called.
 func NewGroup(options Options) *Group {
 	options.MaxLag = cmp.Or(options.MaxLag, 10_000)
 	options.StallTimeout = cmp.Or(options.StallTimeout, 30*time.Second)
 	options.MessagesPerSecond = cmp.Or(options.MessagesPerSecond, 500)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	g := &Group{
-		options: options, started: time.Now(), metrics: newMetrics(),
-		leasesChanged: make(chan struct{}, 1), sessions: map[uint64]*Session{},
+		options:       options,
+		started:       time.Now(),
+		metrics:       newMetrics(),
+		leasesChanged: make(chan struct{}, 1),
+		sessions:      map[uint64]*Session{},
 	}
 	g.typing.Store(&Typing{})
 	g.notices.Store(new([]wire.Notice))
-	g.Release()
+	g.ReleaseAll()
 	return g
 }
 
 // clock is the protocol's: monotonic milliseconds since the start.
 func (g *Group) clock() int64 { return time.Since(g.started).Milliseconds() }
 
+// never is the time of what is not due.
+const never = math.MaxInt64
+
 // SetTyping takes effect at once, for open sessions too.
 func (g *Group) SetTyping(typing Typing) {
-	if g.typing.Store(&typing); !typing.Enabled {
+	typing.Enabled = typing.Enabled && !g.options.Hub
+	g.typing.Store(&typing)
+	if !typing.Enabled {
 		g.leases.StopAll(g.clock())
 	}
 	g.wake(everyone)
@@ -105,6 +121,40 @@ func (g *Group) Sessions() []*Session {
 	return slices.SortedFunc(maps.Values(g.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
 }
 
+// add gives a session its id.
+func (g *Group) add(s *Session) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lastID++
+	s.id = g.lastID
+	g.sessions[s.id] = s
+}
+
+func (g *Group) remove(s *Session) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.sessions, s.id)
+}
+
+func (g *Group) count() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.sessions)
+}
+
+func everyone(*Session) bool { return true }
+
+func (g *Group) wake(chosen func(*Session) bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, s := range g.sessions {
+		if chosen(s) {
+			s.Wake()
+		}
+	}
+}
+
+// signal never blocks. A signal that is pending already stands for this one too.
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -15,6 +15,12 @@ import (
 	"siterelay/relay/tokens"
 	"siterelay/rtc/wire"
 )
+
+// advance moves the fake clock, and waits until all that was due by then has happened.
+func advance(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
 
 // message is any that the gateway sends.
 type message struct {
@@ -51,7 +57,8 @@ func (p *pipe) Send(data []byte, binary bool) (err error) {
 		p.buffered += len(data)
 	}
 	if binary {
-		if data, err = wire.Inflate(data); err != nil {
+		data, err = wire.Inflate(data)
+		if err != nil {
 			panic(err)
 		}
 	}
@@ -72,17 +79,17 @@ func (p *pipe) Buffered() int {
 func (p *pipe) set(blocked bool, buffered int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.blocked, p.buffered = blocked, buffered
+	p.blocked = blocked
+	p.buffered = buffered
 }
 
 // take gives and forgets the messages so far that are of these types.
 func (p *pipe) take(types ...string) (taken []message) {
-	time.Sleep(2 * time.Millisecond) // past the pacer's gap
-	synctest.Wait()
+	advance(2 * time.Millisecond) // past the pacer's gap
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, m := range p.messages {
-		if strings.Contains(" "+strings.Join(types, " ")+" ", " "+m.Type+" ") {
+		if slices.Contains(types, m.Type) {
 			taken = append(taken, m)
 		}
 	}
@@ -90,7 +97,8 @@ func (p *pipe) take(types ...string) (taken []message) {
 	return taken
 }
 
-type world struct {
+// gateway is a Group over a real relay.
+type gateway struct {
 	*Group
 	get   func(context.Context, string) Reply
 	t     *testing.T
@@ -100,65 +108,75 @@ type world struct {
 	all   sync.WaitGroup
 }
 
-// inWorld runs a test on a controlled clock, with a real relay.
-func inWorld(t *testing.T, stored relay.Options, options Options, test func(*world)) {
+// withGateway runs a test on a controlled clock, with a real relay.
+func withGateway(t *testing.T, stored relay.Options, options Options, test func(*gateway)) {
 	synctest.Test(t, func(t *testing.T) {
-		stored.Dir, stored.Now = t.TempDir(), func() time.Time { return time.Now().AddDate(30, 0, 0) }
+		stored.Dir = t.TempDir()
+		stored.Now = func() time.Time { return time.Now().AddDate(30, 0, 0) } // a bubble's clock starts in 2000
 		r, err := relay.Open(stored)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer r.Close()
-		options.Relay = r
-		w := &world{Group: NewGroup(options), t: t, relay: r}
-		w.SetTyping(Typing{Enabled: true, Lease: 3 * time.Second, SampleRate: 1})
-		w.ctx, w.stop = context.WithCancel(t.Context())
-		defer w.all.Wait()
-		defer w.stop()
-		w.all.Go(func() { w.Run(w.ctx) })
-		test(w)
+		runGateway(t, r, options, test)
 	})
 }
 
-// change makes n events, spread over some devices.
-func (w *world) change(n, devices int) {
-	w.t.Helper()
+func runGateway(t *testing.T, r *relay.Relay, options Options, test func(*gateway)) {
+	options.Relay = r
+	g := &gateway{Group: NewGroup(options), t: t, relay: r}
+	g.SetTyping(Typing{Enabled: true, Lease: 3 * time.Second, SampleRate: 1})
+	g.ctx, g.stop = context.WithCancel(t.Context())
+	defer g.all.Wait()
+	defer g.stop()
+	g.all.Go(func() { g.Run(g.ctx) })
+	test(g)
+}
+
+// emit makes n events, spread over some devices.
+func (g *gateway) emit(n, devices int) {
+	g.t.Helper()
 	reports := make([]relay.Report, n)
 	for i := range reports {
-		reports[i] = relay.Report{Device: fmt.Sprint("d", i%devices), State: "online", Detail: fmt.Sprint(w.relay.Head().Seq + int64(i))}
+		reports[i] = relay.Report{Device: fmt.Sprint("d", i%devices), State: "online", Detail: fmt.Sprint(g.relay.Head().Seq + int64(i))}
 	}
-	if _, err := w.relay.Report(w.ctx, reports); err != nil {
-		w.t.Fatal(err)
+	if _, err := g.relay.Report(g.ctx, reports); err != nil {
+		g.t.Fatal(err)
 	}
 }
 
+// peer is a session, with the pipes that its client would read.
 type peer struct {
 	*Session
-	w           *world
+	g           *gateway
 	out, leases pipe
 	n           int
 }
 
-func (w *world) connect(actor string, role tokens.Role) *peer {
-	p := &peer{w: w}
-	p.Session = w.Open(Client{Actor: actor, Role: role, Get: w.get}, &p.out, &p.leases)
-	w.all.Go(func() { p.Run(w.ctx) })
+func (g *gateway) connect(actor string, role tokens.Role) *peer {
+	return g.connectWith(actor, tokens.Scope{Role: role})
+}
+
+func (g *gateway) connectWith(actor string, scope tokens.Scope) *peer {
+	p := &peer{g: g}
+	p.Session = g.Open(Client{Actor: actor, Scope: scope, Get: g.get}, &p.out, &p.leases)
+	g.all.Go(func() { p.Run(g.ctx) })
 	return p
 }
 
 // live connects an operator who has taken and acknowledged a snapshot.
-func (w *world) live(actor string) *peer {
-	p := w.connect(actor, tokens.Operator)
-	p.say(`{"type":"snapshot"}`)
+func (g *gateway) live(actor string) *peer {
+	p := g.connect(actor, tokens.Operator)
+	p.write(`{"type":"snapshot"}`)
 	p.out.take()
-	p.ack(w.relay.Head().Seq)
+	p.ack(g.relay.Head().Seq)
 	return p
 }
 
-func (p *peer) say(format string, args ...any) { p.Receive(fmt.Appendf(nil, format, args...)) }
-func (p *peer) ack(seq int64)                  { p.say(`{"type":"ack","seq":%d}`, seq) }
+func (p *peer) write(format string, args ...any) { p.Receive(fmt.Appendf(nil, format, args...)) }
+func (p *peer) ack(seq int64)                    { p.write(`{"type":"ack","seq":%d}`, seq) }
 
-func (p *peer) types(room string, active bool) {
+func (p *peer) sendTyping(room string, active bool) {
 	p.n++
 	p.ReceiveTyping(fmt.Appendf(nil, `{"type":"typing","room":%q,"active":%v,"n":%d}`, room, active, p.n))
 }

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"github.com/prometheus/client_golang/prometheus"
+
 	"siterelay/relay/tokens"
 	"siterelay/rtc/wire"
 )
@@ -23,7 +25,7 @@ type Info struct {
 	Counts
 }
 
-// Counts are totals since a connection opened. Duplicates, Late and Gaps are the client's own word.
+// Counts are totals since a connection opened. Duplicates, Late and Gaps are as the client reports them.
 type Counts struct {
 	Status     Traffic `json:"status"`
 	Typing     Traffic `json:"typing"`
@@ -39,18 +41,25 @@ type Traffic struct {
 }
 
 func (t *Traffic) add(bytes int, to channelMetrics) {
-	t.Bytes, t.Messages = t.Bytes+int64(bytes), t.Messages+1
+	t.Bytes += int64(bytes)
+	t.Messages++
 	to.bytes.Add(float64(bytes))
 	to.messages.Inc()
 }
 
-func (c *Counts) addStats(stats wire.Stats, to *metrics) {
-	believed := func(n int64) int64 { return max(0, min(n, 1_000_000)) }
-	duplicates, late, gaps := believed(stats.Duplicates), believed(stats.Late), believed(stats.Gaps)
-	c.Duplicates, c.Late, c.Gaps = c.Duplicates+duplicates, c.Late+late, c.Gaps+gaps
-	to.duplicates.Add(float64(duplicates))
-	to.late.Add(float64(late))
-	to.gaps.Add(float64(gaps))
+// maxStat bounds what one stats message can add to a count.
+const maxStat = 1_000_000
+
+func (s *Session) addStats(stats wire.Stats) {
+	add := func(reported int64, total *int64, metric prometheus.Counter) {
+		n := max(0, min(reported, maxStat))
+		*total += n
+		metric.Add(float64(n))
+	}
+	metrics := s.group.metrics
+	add(stats.Duplicates, &s.counts.Duplicates, metrics.duplicates)
+	add(stats.Late, &s.counts.Late, metrics.late)
+	add(stats.Gaps, &s.counts.Gaps, metrics.gaps)
 }
 
 // Info describes the connection now.
@@ -58,28 +67,41 @@ func (s *Session) Info() Info {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := s.group.clock()
-	info := Info{
-		ID: s.id, Actor: s.client.Actor, Role: s.client.Role, Transport: s.client.Transport, Address: s.client.Address,
-		ConnectedMS: now - s.opened, Phase: s.phase.String(), Cursor: s.acked,
-		BufferedBytes: s.status.Buffered(), TypingDropped: s.droppedTyping.Load(), Counts: s.counts,
+	return Info{
+		ID:              s.id,
+		Actor:           s.client.Actor,
+		Role:            s.client.Scope.Role,
+		Transport:       s.client.Transport,
+		Address:         s.client.Address,
+		ConnectedMS:     now - s.openedAt,
+		Phase:           s.phase.String(),
+		Cursor:          s.acked,
+		Lag:             s.lag(),
+		OldestUnackedMS: s.oldestUnackedAge(now),
+		BufferedBytes:   s.status.Buffered(),
+		TypingDropped:   s.droppedTyping.Load(),
+		Counts:          s.counts,
 	}
-	// A client that is getting a snapshot is not behind by the whole log.
-	if head := s.group.options.Relay.Head().Seq; s.phase == replaying || s.phase == live && s.recovering == 0 {
-		info.Lag = head - s.acked
-	} else if s.phase != waiting {
-		info.Lag = head - s.target
-	}
-	if len(s.unacked) > 0 {
-		info.OldestUnackedMS = now - s.unacked[0].at
-	} else if s.owing {
-		info.OldestUnackedMS = now - s.progress
-	}
-	return info
 }
 
-// Closed gives why the session ended, or "" while it is open.
-func (s *Session) Closed() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.closed
+func (s *Session) lag() int64 {
+	head := s.group.options.Relay.Head().Seq
+	switch {
+	case s.phase == waiting:
+		return 0
+	case s.phase == replaying, s.phase == live && !s.recovering:
+		return head - s.acked
+	}
+	// A client that is getting a snapshot is not behind by the whole log.
+	return head - s.target
+}
+
+func (s *Session) oldestUnackedAge(now int64) int64 {
+	switch {
+	case len(s.unacked) > 0:
+		return now - s.unacked[0].at
+	case s.stallTimerRuns:
+		return now - s.progressAt
+	}
+	return 0
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"siterelay/rtc/internal/scrape"
 	"siterelay/rtc/wire"
 )
 
@@ -16,15 +17,6 @@ type metrics struct {
 
 type channelMetrics struct{ bytes, messages prometheus.Counter }
 
-// Counters makes a labelled counter that shows each value from the start, so that a rate sees its first increase.
-func Counters(name, help, label string, values ...string) *prometheus.CounterVec {
-	counters := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
-	for _, value := range values {
-		counters.WithLabelValues(value)
-	}
-	return counters
-}
-
 func newMetrics() *metrics {
 	counter := func(name, help string) prometheus.Counter {
 		return prometheus.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -37,19 +29,20 @@ func newMetrics() *metrics {
 		gaps:       counter("gaps_total", "Gaps that clients noticed."),
 		duplicates: counter("duplicates_total", "Repeated events that clients ignored."),
 		late:       counter("late_total", "Overtaken events that clients ignored."),
-		resumes: Counters("resumes_total", "Replays, and snapshots by their reason.", "outcome",
+		resumes: scrape.Counters("resumes_total", "Replays, and snapshots by their reason.", "outcome",
 			"replay", wire.Requested, wire.UnknownCursor, wire.Trimmed, wire.Lagged),
-		typingDropped: Counters("typing_dropped_total", "Typing messages and frames that were given up.", "reason",
+		typingDropped: scrape.Counters("typing_dropped_total", "Typing messages and frames that were given up.", "reason",
 			dropRate, dropMalformed, dropForbidden, dropOff, dropNoRoom, dropReordered, dropFull, dropCongestion),
-		disconnects: Counters("disconnects_total", "Connections that ended.", "reason",
+		disconnects: scrape.Counters("disconnects_total", "Connections that ended.", "reason",
 			Gone, wire.SlowConsumer, wire.Shutdown, wire.RateLimited, wire.InternalError, wire.Revoked, wire.ProtocolError),
-		sentBytes:    Counters("sent_bytes_total", "Bytes of messages sent, after compression.", "channel"),
-		sentMessages: Counters("sent_messages_total", "Messages sent.", "channel"),
+		sentBytes:    scrape.Counters("sent_bytes_total", "Bytes of messages sent, after compression.", "channel"),
+		sentMessages: scrape.Counters("sent_messages_total", "Messages sent.", "channel"),
 	}
 	channel := func(label string) channelMetrics {
-		return channelMetrics{m.sentBytes.WithLabelValues(label), m.sentMessages.WithLabelValues(label)}
+		return channelMetrics{bytes: m.sentBytes.WithLabelValues(label), messages: m.sentMessages.WithLabelValues(label)}
 	}
-	m.status, m.typing = channel(wire.StatusLabel), channel(wire.TypingLabel)
+	m.status = channel(wire.StatusLabel)
+	m.typing = channel(wire.TypingLabel)
 	return m
 }
 
@@ -71,6 +64,6 @@ func (g *Group) Collectors() []prometheus.Collector {
 		worst("status_queue_depth", "Events that the client furthest behind has not acknowledged.",
 			func(i Info) float64 { return float64(i.Lag) }),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "clients", Help: "Open connections."},
-			func() float64 { return float64(len(g.Sessions())) }),
+			func() float64 { return float64(g.count()) }),
 	}
 }

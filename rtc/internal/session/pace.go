@@ -14,10 +14,10 @@ import (
 const (
 	gapPerClient = 400 * time.Microsecond
 	maxGap       = 33 * time.Millisecond
-	// In a rush clients take turns in cohorts, so that none waits for the gap and then for all the others too.
+	// In a rush clients are served in cohorts, one after another, so that none waits for the gap and then for all the others too.
 	cohorts    = 3
 	allCohorts = -1
-	// frozenAfter is in milliseconds. Run looks at the relay every second.
+	// frozenAfter is in milliseconds. Run releases every second, so a longer pause means that the process was stopped.
 	frozenAfter = 1500
 	// leaseGap keeps a flood of typing from waking every session for every message.
 	leaseGap = 50 * time.Millisecond
@@ -28,35 +28,32 @@ func (s *Session) cohort() int { return int(s.id % cohorts) }
 // released is the last event that this session may send live. Sessions that move in step can share each frame.
 func (s *Session) released() int64 { return s.group.released[s.cohort()].Load() }
 
-// Release lets every session send what has been committed so far, and any change of notices or of the unconfirmed set.
-// It reports whether there were new events. Run calls it.
-func (g *Group) Release() (moved bool) {
+// ReleaseAll releases every cohort at once, and reports whether there were new events. Run calls it, and so does the simulation.
+func (g *Group) ReleaseAll() (moved bool) { return g.release(allCohorts) }
+
+// release lets a cohort, or allCohorts, send what has been committed so far. It lets everyone send any change of the
+// notices or of the unconfirmed set. It reports whether there were new events.
+func (g *Group) release(cohort int) (moved bool) {
 	g.releasing.Lock()
 	defer g.releasing.Unlock()
-	return g.release(allCohorts)
+	return g.releaseLocked(cohort)
 }
 
-func (g *Group) releaseCohort(cohort int) (moved bool) {
-	g.releasing.Lock()
-	defer g.releasing.Unlock()
-	return g.release(cohort)
-}
-
-// releaseIfFrozen keeps a session that wakes first after a freeze from vouching for what was true before it.
+// releaseIfFrozen keeps a session that wakes first after a freeze from sending, as current, what was true before it.
 func (g *Group) releaseIfFrozen(now int64) {
-	if now-g.lookedAt.Load() <= frozenAfter {
+	if now-g.lastRelease.Load() <= frozenAfter {
 		return
 	}
 	g.releasing.Lock()
 	defer g.releasing.Unlock()
-	if now-g.lookedAt.Load() > frozenAfter {
-		g.release(allCohorts)
+	if now-g.lastRelease.Load() > frozenAfter {
+		g.releaseLocked(allCohorts)
 	}
 }
 
-// release reads notices, the head and the unconfirmed set in that order, and publishes them in reverse. So neither
+// releaseLocked reads notices, the head and the unconfirmed set in that order, and publishes them in reverse. So neither
 // an event nor the end of a stale notice reaches a client before the devices that became unconfirmed ahead of it.
-func (g *Group) release(chosen int) (moved bool) {
+func (g *Group) releaseLocked(chosen int) (moved bool) {
 	now := g.clock()
 	var notices []wire.Notice
 	for _, notice := range g.options.Relay.Notices() {
@@ -67,19 +64,21 @@ func (g *Group) release(chosen int) (moved bool) {
 	newNotices := !slices.Equal(notices, *g.notices.Load())
 	for cohort := range cohorts {
 		if chosen == cohort || chosen == allCohorts || newNotices {
-			moved = g.releaseEvents(cohort, head) || moved
+			cohortMoved := g.releaseEvents(cohort, head)
+			moved = moved || cohortMoved
 		}
 	}
 	if newNotices {
 		g.notices.Store(&notices)
 		g.wake(everyone)
 	}
-	g.lookedAt.Store(now)
+	g.lastRelease.Store(now)
 	return moved
 }
 
 func (g *Group) releaseEvents(cohort int, head int64) (moved bool) {
-	if g.released[cohort].Swap(head) == head {
+	previous := g.released[cohort].Swap(head)
+	if previous == head {
 		return false
 	}
 	g.wake(func(s *Session) bool { return s.cohort() == cohort })
@@ -95,8 +94,8 @@ func (g *Group) Run(ctx context.Context) {
 	tick := time.Tick(time.Second)
 	for ctx.Err() == nil {
 		changed := g.options.Relay.Changed()
-		if g.Release() {
-			g.takeTurns(ctx)
+		if moved := g.ReleaseAll(); moved {
+			g.releaseInRotation(ctx)
 		}
 		select {
 		case <-changed:
@@ -107,33 +106,25 @@ func (g *Group) Run(ctx context.Context) {
 	}
 }
 
-// takeTurns releases one cohort after another, until a whole round has had nothing new.
-func (g *Group) takeTurns(ctx context.Context) {
+// releaseInRotation releases one cohort after another, until none of them has had anything new.
+func (g *Group) releaseInRotation(ctx context.Context) {
 	due := time.Now()
-	for cohort, idle := 0, 0; idle < cohorts && ctx.Err() == nil; cohort = (cohort + 1) % cohorts {
-		// Counted from when the last turn was due, since a sleep overruns on a busy core.
-		turn := g.updateGap() / cohorts
-		if due = due.Add(turn); time.Until(due) < turn/2 {
-			due = time.Now().Add(turn / 2)
+	idleCohorts := 0
+	for cohort := 0; idleCohorts < cohorts && ctx.Err() == nil; cohort = (cohort + 1) % cohorts {
+		gap := min(time.Duration(g.count())*gapPerClient, maxGap)
+		g.releaseGap.Store(gap.Milliseconds())
+		// Counted from when the last release was due, since a sleep overruns on a busy core.
+		pause := gap / cohorts
+		due = due.Add(pause)
+		if time.Until(due) < pause/2 {
+			due = time.Now().Add(pause / 2)
 		}
 		time.Sleep(time.Until(due))
-		idle++
-		if g.releaseCohort(cohort) {
-			idle = 0
+		idleCohorts++
+		if moved := g.release(cohort); moved {
+			idleCohorts = 0
 		}
 	}
-}
-
-func (g *Group) updateGap() time.Duration {
-	gap := min(time.Duration(g.count())*gapPerClient, maxGap)
-	g.gap.Store(gap.Milliseconds())
-	return gap
-}
-
-func (g *Group) count() int {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return len(g.sessions)
 }
 
 func (g *Group) paceLeases(ctx context.Context) {
@@ -144,18 +135,6 @@ func (g *Group) paceLeases(ctx context.Context) {
 			time.Sleep(leaseGap)
 		case <-ctx.Done():
 			return
-		}
-	}
-}
-
-func everyone(*Session) bool { return true }
-
-func (g *Group) wake(chosen func(*Session) bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, s := range g.sessions {
-		if chosen(s) {
-			s.Wake()
 		}
 	}
 }

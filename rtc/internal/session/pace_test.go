@@ -11,10 +11,10 @@ import (
 )
 
 func TestFanOutIsImmediateWhenQuietAndBatchedInARush(t *testing.T) {
-	inWorld(t, relay.Options{}, Options{}, func(w *world) {
+	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		var peers []*peer
 		for i := range 100 {
-			peers = append(peers, w.live(fmt.Sprint("operator", i)))
+			peers = append(peers, g.live(fmt.Sprint("operator", i)))
 		}
 		sentTo := func(p *peer) int64 {
 			synctest.Wait()
@@ -22,22 +22,22 @@ func TestFanOutIsImmediateWhenQuietAndBatchedInARush(t *testing.T) {
 			defer p.mu.Unlock()
 			return p.sent
 		}
-		base := w.relay.Head().Seq
-		w.change(1, 1)
+		base := g.relay.Head().Seq
+		g.emit(1, 1)
 		for _, p := range peers {
 			equal(t, "sent with no time passing", sentTo(p), base+1)
 		}
 		const rush = 300
 		for range rush {
-			time.Sleep(time.Millisecond)
-			w.change(1, 1)
+			advance(time.Millisecond)
+			g.emit(1, 1)
 			for _, p := range peers[:cohorts] {
-				if behind := w.relay.Head().Seq - sentTo(p); behind > maxGap.Milliseconds()+1 {
+				if behind := g.relay.Head().Seq - sentTo(p); behind > maxGap.Milliseconds()+1 {
 					t.Fatalf("a client is %d ms behind", behind)
 				}
 			}
 		}
-		time.Sleep(maxGap)
+		advance(maxGap)
 		for _, p := range peers {
 			frames := p.out.take(wire.TypeEvents)
 			equal(t, "last event", contiguous(t, base, frames), base+1+rush)

@@ -1,29 +1,30 @@
 package session
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 
-	"siterelay/relay"
 	"siterelay/rtc/wire"
 )
 
+// maxReq is the longest number that pages echo.
+const maxReq = 32
+
 // Receive takes a message from the status channel. On a WebSocket, typing comes this way too.
 func (s *Session) Receive(data []byte) {
-	defer s.contain()
-	var envelope struct {
-		Type *string `json:"type"`
-	}
+	defer s.recoverPanic()
 	if len(data) > wire.MaxMessage {
 		s.Close(wire.ProtocolError, "a message is over 64 KiB")
 		return
+	}
+	var envelope struct {
+		Type *string `json:"type"`
 	}
 	if json.Unmarshal(data, &envelope) != nil || envelope.Type == nil {
 		s.Close(wire.ProtocolError, "a message must be a JSON object with a type")
 		return
 	}
-	if *envelope.Type == wire.TypeTyping {
+	messageType := *envelope.Type
+	if messageType == wire.TypeTyping {
 		s.ReceiveTyping(data)
 		return
 	}
@@ -32,131 +33,76 @@ func (s *Session) Receive(data []byte) {
 	if s.closed != "" {
 		return
 	}
-	acked := s.acked
-	if !s.dispatch(*envelope.Type, data) {
-		s.close(wire.ProtocolError, "a "+*envelope.Type+" message is malformed")
+	ackedBefore := s.acked
+	if wellFormed := s.dispatch(messageType, data); !wellFormed {
+		s.close(wire.ProtocolError, "a "+messageType+" message is malformed")
 	}
-	// Acks that advance, and one for each page, are bounded by what we send, so they are free.
+	// Acks that advance, and one for each page, are bounded by what we send, so they do not count against the limit.
+	isAck := messageType == wire.TypeAck || messageType == wire.TypeGetAck
 	switch {
-	case s.acked > acked:
-	case (*envelope.Type == wire.TypeAck || *envelope.Type == wire.TypeGetAck) && s.pagesToAck > 0:
+	case s.acked > ackedBefore:
+	case isAck && s.pagesToAck > 0:
 		s.pagesToAck--
 	case !s.messages.Allow():
 		s.close(wire.RateLimited, "too many messages")
 	}
 }
 
-// dispatch reports whether the message is well formed. One of an unknown type always is.
-func (s *Session) dispatch(messageType string, data []byte) bool {
+// dispatch acts on a message. One of an unknown type is ignored, and counts as well formed.
+func (s *Session) dispatch(messageType string, data []byte) (wellFormed bool) {
 	switch messageType {
 	case wire.TypeAck:
-		var ack struct {
-			Seq *float64 `json:"seq"`
-		}
-		if json.Unmarshal(data, &ack) != nil || ack.Seq == nil {
-			return false
-		}
-		s.ack(int64(max(0, min(*ack.Seq, float64(s.sent)))), s.group.clock())
+		return s.receiveAck(data)
 	case wire.TypeSnapshot, wire.TypeReplay:
-		var request wire.Request
-		if json.Unmarshal(data, &request) != nil || len(request.Req) > maxReq ||
-			messageType == wire.TypeReplay && request.Seq == nil && request.Since == nil {
-			return false
-		}
-		// Only the last request that waits is answered, so it inherits this wish.
-		request.Unconfirmed = request.Unconfirmed || s.request != nil && s.request.Unconfirmed
-		s.request, s.compress = &request, s.compress || request.Compress
-		s.Wake()
+		return s.receiveRequest(messageType, data)
 	case wire.TypeStats:
-		var stats wire.Stats
-		if json.Unmarshal(data, &stats) != nil {
-			return false
-		}
-		s.counts.addStats(stats, s.group.metrics)
+		return decodeInto(data, s.addStats)
 	case wire.TypeCommand:
-		var command wire.Command
-		if json.Unmarshal(data, &command) != nil {
-			return false
-		}
-		s.queue(command)
+		return decodeInto(data, s.queueCommand)
 	case wire.TypeGet:
-		var request wire.Get
-		if json.Unmarshal(data, &request) != nil {
-			return false
-		}
-		s.queueGet(request)
+		return decodeInto(data, s.queueGet)
 	case wire.TypeGetAck:
-		var ack wire.GetAck
-		if json.Unmarshal(data, &ack) != nil {
-			return false
-		}
-		s.ackReply(ack)
+		return decodeInto(data, s.ackReply)
 	}
 	return true
 }
 
-const (
-	// maxReq is the longest number that pages echo.
-	maxReq = 32
-	// The commands that wait for one client are bounded in number and in bytes.
-	maxCommands     = 1024
-	maxCommandBytes = 256 << 10
-)
-
-func (s *Session) queue(command wire.Command) {
-	size := commandSize(command)
-	if len(s.commands) >= maxCommands || s.commandBytes+size > maxCommandBytes {
-		refusal := &relay.Refusal{Code: wire.RateLimited, Message: "too many commands are waiting: send it again"}
-		s.send(encode(Result(command.ID, 0, refusal)), false)
-		return
+func decodeInto[Message any](data []byte, handle func(Message)) (wellFormed bool) {
+	var message Message
+	if json.Unmarshal(data, &message) != nil {
+		return false
 	}
-	s.commands, s.commandBytes = append(s.commands, command), s.commandBytes+size
+	handle(message)
+	return true
+}
+
+func (s *Session) receiveAck(data []byte) (wellFormed bool) {
+	var ack struct {
+		// Seq is a float so that any number is taken. It is clamped to what was sent.
+		Seq *float64 `json:"seq"`
+	}
+	if json.Unmarshal(data, &ack) != nil || ack.Seq == nil {
+		return false
+	}
+	seq := max(0, min(*ack.Seq, float64(s.sent)))
+	s.ack(int64(seq), s.group.clock())
+	return true
+}
+
+func (s *Session) receiveRequest(messageType string, data []byte) (wellFormed bool) {
+	var request wire.Request
+	if json.Unmarshal(data, &request) != nil || len(request.Req) > maxReq {
+		return false
+	}
+	if messageType == wire.TypeReplay && request.Seq == nil && request.Since == nil {
+		return false
+	}
+	// This request replaces one that waits, and must not lose its wish for the whole unconfirmed set.
+	if s.request != nil && s.request.Unconfirmed {
+		request.Unconfirmed = true
+	}
+	s.request = &request
+	s.compress = s.compress || request.Compress
 	s.Wake()
-}
-
-func commandSize(c wire.Command) int { return len(c.ID) + len(c.Name) + len(c.Args) }
-
-// Work carries out the waiting commands in order, and sends their results. Run calls it.
-func (s *Session) Work(ctx context.Context) {
-	defer s.contain()
-	for {
-		command, ok := s.nextCommand()
-		if !ok {
-			return
-		}
-		seq, err := s.group.options.Relay.Command(ctx, relay.Command{
-			Actor: s.client.Actor, Role: s.client.Role, ID: command.ID, Name: command.Name, Args: command.Args,
-		})
-		s.answer(Result(command.ID, seq, err))
-	}
-}
-
-func (s *Session) nextCommand() (command wire.Command, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.commands) == 0 {
-		s.commands = nil
-		return command, false
-	}
-	command, s.commands[0] = s.commands[0], wire.Command{}
-	s.commands, s.commandBytes = s.commands[1:], s.commandBytes-commandSize(command)
-	return command, true
-}
-
-func (s *Session) answer(result wire.Result) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.send(encode(result), false)
-}
-
-// Result words the outcome of relay.Command for the wire.
-func Result(id string, seq int64, err error) wire.Result {
-	// An id that is refused for its length must not make the result too long in turn.
-	result := wire.Result{Type: wire.TypeResult, ID: id[:min(len(id), 4<<10)], OK: err == nil, Seq: seq}
-	if refusal, ok := errors.AsType[*relay.Refusal](err); ok {
-		result.Error = &wire.Error{Code: refusal.Code, Message: refusal.Message}
-	} else if err != nil {
-		result.Error = &wire.Error{Code: "unavailable", Message: err.Error()}
-	}
-	return result
+	return true
 }

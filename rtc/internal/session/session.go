@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"siterelay/relay"
 	"siterelay/relay/event"
 	"siterelay/relay/tokens"
 	"siterelay/rtc/wire"
@@ -29,15 +28,11 @@ const LowWater = 32 << 10
 
 // Client is who is at the other end. It comes from the token and the transport, never from a message.
 type Client struct {
-	Actor     string
-	Role      tokens.Role
+	Actor string
+	// Scope picks the events that the client is sent. Its cursor moves past the rest.
+	Scope     tokens.Scope
 	Transport string
 	Address   string
-	// Sees, when set, picks the events that this client may have. Its cursor moves past the rest.
-	Sees func(event.Record) bool
-	// Scope names what Sees picks. It ends every epoch that the client is given, so that
-	// state gathered under another scope is replaced by a snapshot and never continued.
-	Scope string
 	// Get, when set, answers the GET requests that this client sends over the status channel.
 	Get func(ctx context.Context, path string) Reply
 }
@@ -45,49 +40,56 @@ type Client struct {
 // Gone is why a session ends when its transport does. No closing message is sent.
 const Gone = "gone"
 
-// Session is one connection. Its methods are safe for concurrent use.
+// Session is one connection. Its exported methods are safe for concurrent use.
+// Of the others, those that do not take mu are called with it held.
 type Session struct {
-	group          *Group
-	id             uint64
-	client         Client
+	group  *Group
+	id     uint64
+	client Client
+	// viewKey is the scope's. It ends every epoch that the client is given.
+	viewKey        string
 	status, typing Pipe
-	opened         int64
-	// draw decides whether this connection is in the typing sample.
-	draw float64
-	wake chan struct{}
+	openedAt       int64
+	// sampleDraw is from 0 to 1, and decides whether this connection is in the typing sample.
+	sampleDraw float64
+	wake       chan struct{}
 
-	typist        typist
+	typingIn      typingIn
 	droppedTyping atomic.Int64
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// closed is why the session ended, and empty while it is open.
 	closed string
 	stream
-	told         toldUnconfirmed
-	gets         []*get
-	beat         heartbeats
-	audience     audience
-	commands     []wire.Command
-	commandBytes int
-	messages     *rate.Limiter
-	counts       Counts
+	window
+	unconfirmed unconfirmedSent
+	heartbeat   heartbeatState
+	typingOut   typingOut
+	gets        []*get
+	commands    commandQueue
+	messages    *rate.Limiter
+	counts      Counts
 }
 
 // Open sends the welcome. The caller then calls Run, and passes on what arrives.
 func (g *Group) Open(client Client, status, typing Pipe) *Session {
 	perSecond := g.options.MessagesPerSecond
 	s := &Session{
-		group: g, client: client, status: status, typing: typing,
-		opened: g.clock(), draw: rand.Float64(), wake: make(chan struct{}, 1),
-		messages: rate.NewLimiter(rate.Limit(perSecond), 2*perSecond),
+		group:      g,
+		client:     client,
+		viewKey:    client.Scope.ViewKey(),
+		status:     status,
+		typing:     typing,
+		openedAt:   g.clock(),
+		sampleDraw: rand.Float64(),
+		wake:       make(chan struct{}, 1),
+		typingIn:   typingIn{limiter: rate.NewLimiter(typingPerSecond, typingBurst)},
+		stream:     stream{requests: rate.NewLimiter(requestsPerSecond, requestBurst)},
+		messages:   rate.NewLimiter(rate.Limit(perSecond), 2*perSecond),
 	}
-	s.requests = rate.NewLimiter(requestsPerSecond, requestBurst)
-	s.typist.limiter = rate.NewLimiter(typingPerSecond, typingBurst)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	g.mu.Lock()
-	g.lastID++
-	s.id, g.sessions[g.lastID] = g.lastID, s
-	g.mu.Unlock()
+	g.add(s)
 	s.welcome()
 	return s
 }
@@ -97,35 +99,40 @@ func (s *Session) Wake() { signal(s.wake) }
 
 // Run drives the session until it is closed, and gives the reason. When ctx ends, that is a shutdown.
 func (s *Session) Run(ctx context.Context) string {
-	var worker sync.WaitGroup
-	defer worker.Wait()
-	work, stopWork := context.WithCancel(ctx)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workCtx, stopWork := context.WithCancel(ctx)
 	defer stopWork()
-	idle := make(chan struct{}, 1)
-	idle <- struct{}{}
+	// A command waits for the disk, which must hold up neither acks nor heartbeats. So one worker runs the commands,
+	// and commandsIdle holds a value while that worker is not running.
+	commandsIdle := make(chan struct{}, 1)
+	commandsIdle <- struct{}{}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		timer.Reset(s.Step())
 		s.mu.Lock()
-		closed, commands := s.closed, len(s.commands)
+		closed := s.closed
+		commandsWait := len(s.commands.waiting) > 0
 		s.mu.Unlock()
 		if closed != "" {
 			return closed
 		}
-		for _, answer := range s.startGets(work) {
-			worker.Go(answer)
+		for _, answer := range s.startGets(workCtx) {
+			workers.Go(answer)
 		}
-		// A command waits for the disk, which must hold up neither acks nor heartbeats.
-		var turn chan struct{}
-		if commands > 0 {
-			turn = idle
+		var mayRunCommands chan struct{}
+		if commandsWait {
+			mayRunCommands = commandsIdle
 		}
 		select {
 		case <-s.wake:
 		case <-timer.C:
-		case <-turn:
-			worker.Go(func() { s.Work(work); idle <- struct{}{} })
+		case <-mayRunCommands:
+			workers.Go(func() {
+				s.RunCommands(workCtx)
+				commandsIdle <- struct{}{}
+			})
 		case <-ctx.Done():
 			s.Close(wire.Shutdown, "")
 		}
@@ -133,8 +140,9 @@ func (s *Session) Run(ctx context.Context) string {
 }
 
 // Step sends all that is due, status first, and gives the time until something may be due without a Wake.
+// Run calls it, and so does the simulation, which needs a fixed order.
 func (s *Session) Step() time.Duration {
-	defer s.contain()
+	defer s.recoverPanic()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := s.group.clock()
@@ -142,12 +150,17 @@ func (s *Session) Step() time.Duration {
 	// Read first, so that all that was released before these notices is sent before them.
 	notices := s.group.notices.Load()
 	s.warnIfStale(now, notices)
-	due := min(s.advance(now), s.checkStall(now), s.heartbeat(now, notices), s.sendLeases(now), s.sendReplies(now))
+	statusDue := s.sendStatus(now)
+	stallDue := s.closeIfStalled(now)
+	heartbeatDue := s.sendHeartbeat(now, notices)
+	leasesDue := s.sendLeases(now)
+	repliesDue := s.sendReplies(now)
+	due := min(statusDue, stallDue, heartbeatDue, leasesDue, repliesDue)
 	return time.Duration(due-now) * time.Millisecond
 }
 
-// contain is deferred around everything that a client can cause, so that a bug ends one session alone.
-func (s *Session) contain() {
+// recoverPanic is deferred around everything that a client can cause, so that a bug ends one session alone.
+func (s *Session) recoverPanic() {
 	if cause := recover(); cause != nil {
 		s.group.options.Log.Error("a session panicked", "actor", s.client.Actor, "panic", cause, "stack", string(debug.Stack()))
 		defer func() { _ = recover() }() // the pipe may be what panics
@@ -166,34 +179,50 @@ func (s *Session) close(reason, message string) {
 	if s.closed != "" {
 		return
 	}
-	g := s.group
-	s.closed, s.commands, s.snapshot = reason, nil, relay.Snapshot{}
-	g.mu.Lock()
-	delete(g.sessions, s.id)
-	g.mu.Unlock()
+	s.closed = reason
+	s.commands = commandQueue{}
+	s.snapshot = event.Snapshot{}
+	s.group.remove(s)
 	s.releaseLeases()
 	s.dropGets()
-	g.metrics.disconnects.WithLabelValues(reason).Inc()
+	s.group.metrics.disconnects.WithLabelValues(reason).Inc()
 	s.Wake()
-	if reason != Gone {
-		_ = s.status.Send(encode(wire.Closing{ // best effort
-			Type: wire.TypeClosing, Reason: reason, Retry: reason != wire.Revoked && reason != wire.ProtocolError,
-			Epoch: g.options.Relay.Head().Epoch + s.client.Scope, Seq: s.acked, Message: message,
-		}), false)
+	if reason == Gone {
+		return
 	}
+	closing := wire.Closing{
+		Type:    wire.TypeClosing,
+		Reason:  reason,
+		Retry:   reason != wire.Revoked && reason != wire.ProtocolError,
+		Epoch:   s.group.options.Relay.Head().Epoch + s.viewKey,
+		Seq:     s.acked,
+		Message: message,
+	}
+	_ = s.status.Send(encode(closing), false) // best effort
+}
+
+// Closed gives why the session ended, or "" while it is open.
+func (s *Session) Closed() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
 }
 
 // maxBuffered is reached only by a client that sends commands and does not read their results.
 const maxBuffered = 1 << 20
 
+// send puts a message on the status channel, or closes a session that cannot take it.
 func (s *Session) send(data []byte, binary bool) {
-	switch {
-	case s.closed != "":
-	case s.status.Buffered() > maxBuffered:
-		s.close(wire.SlowConsumer, "")
-	case s.status.Send(data, binary) != nil:
-		s.close(Gone, "")
-	default:
-		s.counts.Status.add(len(data), s.group.metrics.status)
+	if s.closed != "" {
+		return
 	}
+	if s.status.Buffered() > maxBuffered {
+		s.close(wire.SlowConsumer, "")
+		return
+	}
+	if err := s.status.Send(data, binary); err != nil {
+		s.close(Gone, "")
+		return
+	}
+	s.counts.Status.add(len(data), s.group.metrics.status)
 }

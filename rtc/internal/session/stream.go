@@ -16,7 +16,7 @@ import (
 type phase int
 
 const (
-	waiting phase = iota
+	waiting phase = iota // for the client's first request
 	snapshotting
 	replaying
 	live
@@ -24,7 +24,7 @@ const (
 
 func (p phase) String() string { return [...]string{"waiting", "snapshot", "replay", "live"}[p] }
 
-// Requests beyond this rate wait their turn, and only the last one that waits is answered.
+// Requests beyond this rate wait, and only the last one that waits is answered.
 const (
 	requestsPerSecond = 5
 	requestBurst      = 20
@@ -32,99 +32,130 @@ const (
 
 // stream is a client's place in the log. It holds no events but a shared snapshot's, so a stuck client costs no memory.
 type stream struct {
-	phase    phase
+	phase phase
+	// request is the snapshot or replay that waits to be started, if any. requests limits how often one is.
 	request  *wire.Request
 	requests *rate.Limiter
-	req      json.Number
+	// req is the client's number for the request in progress, which each page echoes.
+	req json.Number
+	// compress is set once the client has said that it can inflate.
 	compress bool
-	// target is where the snapshot or replay in hand ends.
+	// target is where the snapshot or replay in progress ends.
 	target int64
 	// byTime marks a replay that is history for a bot, which a snapshot would not stand in for.
 	byTime bool
+	// recovering is true from a request until the client has acknowledged its end.
+	recovering    bool
+	recoveryStart int64
 
-	snapshot relay.Snapshot
-	reason   string
-	page     int
+	// snapshot holds the events that are still to be sent.
+	snapshot       event.Snapshot
+	snapshotReason string
+	snapshotPage   int
 	// pagesToAck counts pages that the client may answer with an ack that does not advance.
 	pagesToAck int
-
-	window
 }
 
-// advance sends as much as the client has room for, and gives when to try again without a Wake.
-func (s *Session) advance(now int64) int64 {
+// sendStatus sends as much as the client has room for, and gives when to try again without a Wake.
+func (s *Session) sendStatus(now int64) int64 {
 	if s.request != nil && s.closed == "" {
 		if !s.requests.Allow() {
 			return now + 1000/requestsPerSecond
 		}
-		s.reposition(*s.request, now)
+		s.startRequest(*s.request, now)
 	}
-	for s.sendUnconfirmed() && s.hasMore() && s.hasRoom() {
-		s.owe(now)
-		if s.phase == snapshotting {
-			s.sendSnapshotPage(now)
-			continue
+	for {
+		// The unconfirmed set goes ahead of every page and event.
+		complete := s.sendUnconfirmed()
+		if !complete || !s.hasUnsent() || !s.hasRoom() {
+			break
 		}
-		// Whatever keeps the log from being read, memory has the current state.
-		if err := s.sendEvents(now); err != nil {
+		s.startStallTimer(now)
+		if err := s.sendNext(now); err != nil {
+			// Whatever keeps the log from being read, memory has the current state.
 			s.startSnapshot(wire.Trimmed)
 		}
 	}
-	if s.hasMore() {
-		s.owe(now)
+	if s.hasUnsent() {
+		s.startStallTimer(now)
 	}
 	return never
 }
 
-func (s *Session) hasMore() bool {
-	return s.owesUnconfirmed() || s.phase == snapshotting || s.phase == replaying || s.phase == live && s.sent < s.released()
+func (s *Session) sendNext(now int64) error {
+	switch s.phase {
+	case snapshotting:
+		s.sendSnapshotPage(now)
+		return nil
+	case live:
+		return s.sendLiveFrame(now)
+	default:
+		return s.sendReplayPage(now)
+	}
 }
 
-func (s *Session) reposition(request wire.Request, now int64) {
-	s.request, s.req, s.byTime, s.snapshot = nil, request.Req, false, relay.Snapshot{}
-	s.recovering = now + 1
+// hasUnsent reports whether any status is due that has not been sent.
+func (s *Session) hasUnsent() bool {
+	catchingUp := s.phase == snapshotting || s.phase == replaying
+	return s.hasUnconfirmedPages() || catchingUp || (s.phase == live && s.sent < s.released())
+}
+
+// statusIsWaiting reports whether there is status to send or a request to start, to which all else gives way.
+func (s *Session) statusIsWaiting() bool { return s.hasUnsent() || s.request != nil }
+
+// startRequest begins the replay that a client asks for, or a snapshot if that is asked for or must stand in.
+func (s *Session) startRequest(request wire.Request, now int64) {
+	s.request = nil
+	s.req = request.Req
+	s.snapshot = event.Snapshot{}
+	s.recovering = true
+	s.recoveryStart = now
 	// The set is read before the answer's end is chosen, so the answer has the event of every device that has left it.
-	if s.told.set == nil || request.Unconfirmed {
+	if s.unconfirmed.set == nil || request.Unconfirmed {
 		s.restartUnconfirmed()
 	}
-	after, reason := s.resume(request)
-	if reason != "" {
-		s.startSnapshot(reason)
+	after, snapshotReason := s.replayStart(request)
+	if snapshotReason != "" {
+		s.startSnapshot(snapshotReason)
 		return
 	}
 	s.group.metrics.resumes.WithLabelValues("replay").Inc()
 	if after > s.acked {
-		s.progress = now
+		s.progressAt = now
 	}
-	s.phase, s.target = replaying, s.group.options.Relay.Head().Seq
+	s.phase = replaying
+	s.byTime = request.Seq == nil
+	s.target = s.group.options.Relay.Head().Seq
 	s.group.refreshUnconfirmed()
-	s.sent, s.acked = after, after
-	s.forgetFrames()
+	s.sent = after
+	s.acked = after
+	s.clearUnacked()
 }
 
-// resume gives the position to replay from, or else the reason for a snapshot.
-func (s *Session) resume(request wire.Request) (after int64, reason string) {
-	r := s.group.options.Relay
-	var err error
-	switch {
-	case request.Type == wire.TypeSnapshot:
+// replayStart gives the position to replay from, or else the reason for a snapshot.
+func (s *Session) replayStart(request wire.Request) (after int64, snapshotReason string) {
+	if request.Type == wire.TypeSnapshot {
 		return 0, wire.Requested
-	case request.Seq != nil:
-		epoch, sameScope := strings.CutSuffix(request.Epoch, s.client.Scope)
-		if !sameScope {
+	}
+	r := s.group.options.Relay
+	byTime := request.Seq == nil
+	var err error
+	if byTime {
+		after, err = r.SeqBefore(*request.Since)
+	} else {
+		epoch, sameView := strings.CutSuffix(request.Epoch, s.viewKey)
+		if !sameView {
 			return 0, wire.UnknownCursor
 		}
-		after, err = *request.Seq, r.Resumable(event.Cursor{Epoch: epoch, Seq: *request.Seq})
-	default:
-		after, err = r.Since(*request.Since)
-		s.byTime = true
+		after = *request.Seq
+		err = r.Resumable(event.Cursor{Epoch: epoch, Seq: after})
 	}
 	switch {
 	case errors.Is(err, relay.ErrUnknownCursor):
 		return 0, wire.UnknownCursor
 	case err != nil:
 		return 0, wire.Trimmed
-	case !s.byTime && r.Head().Seq-after > s.group.options.MaxLag:
+	case !byTime && r.Head().Seq-after > s.group.options.MaxLag:
 		return 0, wire.Lagged
 	}
 	return after, ""
@@ -132,9 +163,12 @@ func (s *Session) resume(request wire.Request) (after int64, reason string) {
 
 func (s *Session) startSnapshot(reason string) {
 	s.group.metrics.resumes.WithLabelValues(reason).Inc()
-	s.phase, s.reason, s.page, s.byTime = snapshotting, reason, 0, false
+	s.phase = snapshotting
+	s.byTime = false
+	s.snapshotReason = reason
+	s.snapshotPage = 0
 	s.snapshot = s.group.options.Relay.Snapshot()
-	s.snapshot.Epoch, s.snapshot.Events = s.snapshot.Epoch+s.client.Scope, s.visible(s.snapshot.Events)
+	s.snapshot.Events = s.client.Scope.Visible(s.snapshot.Events)
 	s.target = s.snapshot.Seq
 	s.group.refreshUnconfirmed()
 }
@@ -142,73 +176,79 @@ func (s *Session) startSnapshot(reason string) {
 func (s *Session) sendSnapshotPage(now int64) {
 	records := firstPage(s.snapshot.Events)
 	s.snapshot.Events = s.snapshot.Events[len(records):]
-	done := len(s.snapshot.Events) == 0
-	s.sendPage(withEvents(wire.Snapshot{
-		Type: wire.TypeSnapshot, Req: s.req, Epoch: s.snapshot.Epoch, Seq: s.target, Reason: s.reason, Page: s.page, Done: done,
-		Unconfirmed: s.told.version,
-	}, records))
-	s.page++
-	s.snapshotEnd = s.counts.Status.Bytes
-	if done {
-		s.phase, s.snapshot = live, relay.Snapshot{}
-		s.forgetFrames()
-		s.track(s.target, 0, 0, now)
+	page := wire.Snapshot{
+		Type:        wire.TypeSnapshot,
+		Req:         s.req,
+		Epoch:       s.snapshot.Epoch + s.viewKey,
+		Seq:         s.target,
+		Reason:      s.snapshotReason,
+		Page:        s.snapshotPage,
+		Done:        len(s.snapshot.Events) == 0,
+		Unconfirmed: s.unconfirmed.version,
+	}
+	s.sendPage(withEvents(page, records))
+	s.snapshotPage++
+	s.bulkEnd = s.counts.Status.Bytes
+	if page.Done {
+		s.phase = live
+		s.snapshot = event.Snapshot{}
+		s.clearUnacked()
+		s.recordSent(s.target, 0, 0, now)
 	}
 }
 
-// sendEvents sends the next stretch of the log. A replay and the live stream differ only in their envelope.
-func (s *Session) sendEvents(now int64) error {
+func (s *Session) sendReplayPage(now int64) error {
 	after := s.sent
-	if s.phase == live {
-		released := s.released()
-		// Devices may have become unconfirmed since the caller looked, and before an event that was just released.
-		if !s.sendUnconfirmed() {
-			return nil
-		}
-		frame, err := s.liveFrame(released)
-		if err == nil {
-			s.send(frame.data, frame.binary)
-			s.track(frame.seq, frame.seq-after, frame.size, now)
-			s.sentLive(now)
-		}
-		return err
-	}
 	records, err := s.read(after, s.target, pageBytes)
 	if err != nil {
 		return err
 	}
-	page := wire.ReplayResponse{Type: wire.TypeReplayResponse, Req: s.req, After: after, Seq: after + int64(len(records))}
-	page.Done, page.Unconfirmed = page.Seq == s.target, s.told.version
-	if records = s.visible(records); len(records) > 0 {
-		page.Count, page.From, page.To = len(records), records[0].At, records[len(records)-1].At
+	end := after + int64(len(records))
+	page := wire.ReplayResponse{
+		Type:        wire.TypeReplayResponse,
+		Req:         s.req,
+		After:       after,
+		Seq:         end,
+		Done:        end == s.target,
+		Unconfirmed: s.unconfirmed.version,
 	}
-	message := withEvents(page, records)
+	visible := s.client.Scope.Visible(records)
+	if len(visible) > 0 {
+		page.Count = len(visible)
+		page.From = visible[0].At
+		page.To = visible[len(visible)-1].At
+	}
+	message := withEvents(page, visible)
 	s.sendPage(message)
 	if page.Done {
 		s.phase = live
 	}
-	s.track(page.Seq, page.Seq-after, len(message), now)
+	s.recordSent(end, end-after, len(message), now)
 	return nil
 }
 
+func (s *Session) sendLiveFrame(now int64) error {
+	released := s.released()
+	// Devices may have become unconfirmed since the caller looked, and before an event that was just released.
+	if complete := s.sendUnconfirmed(); !complete {
+		return nil
+	}
+	frame, err := s.liveFrame(released)
+	if err != nil {
+		return err
+	}
+	s.send(frame.data, frame.binary)
+	s.recordSent(frame.seq, frame.seq-frame.after, frame.size, now)
+	s.planFollowUps(now)
+	return nil
+}
+
+// read gives the next stretch of the log, up to last.
 func (s *Session) read(after, last int64, maxBytes int) ([]event.Record, error) {
 	if after >= last {
 		return nil, nil
 	}
 	return s.group.options.Relay.After(after, int(min(last-after, maxFrameEvents)), maxBytes)
-}
-
-func (s *Session) visible(records []event.Record) []event.Record {
-	if s.client.Sees == nil {
-		return records
-	}
-	var seen []event.Record
-	for _, record := range records {
-		if s.client.Sees(record) {
-			seen = append(seen, record)
-		}
-	}
-	return seen
 }
 
 func (s *Session) sendPage(message []byte) {

@@ -25,8 +25,7 @@ const (
 const (
 	typingPerSecond = 20
 	typingBurst     = 40
-	// MaxTypingMessage is the most bytes in a typing message.
-	MaxTypingMessage = 1024
+	maxTypingBytes  = 1024
 
 	// One small frame now and then cannot crowd status out of the congestion window that the channels share.
 	leaseFrameInterval = 250
@@ -35,86 +34,101 @@ const (
 	statusBacklog = 8 << 10
 )
 
-// typist is what a connection has typed. It has its own lock, so that a flood never waits on status, nor status on it.
-type typist struct {
+// typingIn is what a connection has typed. It has its own lock, so that a flood never waits on status, nor status on it.
+type typingIn struct {
 	limiter *rate.Limiter
 
-	mu   sync.Mutex
-	gone bool
-	// last holds the last n of each room. Only rooms that exist get in.
+	mu     sync.Mutex
+	closed bool
+	// last holds the highest n that it has sent for each room, by which an overtaken message is known. Only rooms that exist get in.
 	last map[string]int64
 }
 
-// audience is what a connection has been told of others' typing.
-type audience struct {
+// typingOut is what a connection has been told of others' typing.
+type typingOut struct {
+	// version is that of the table of leases, as far as it has been sent.
 	version   uint64
 	nextFrame int64
 }
 
-func (s *Session) takesPart() bool {
+// typingEnabled reports whether typing is on and this connection is in the sample.
+func (s *Session) typingEnabled() bool {
 	typing := s.group.typing.Load()
-	return typing.Enabled && s.draw < typing.SampleRate
+	return typing.Enabled && s.sampleDraw < typing.SampleRate
 }
 
 // ReceiveTyping takes a message from the typing channel. Whatever is wrong with it, it is only dropped.
 func (s *Session) ReceiveTyping(data []byte) {
-	defer s.contain()
-	if reason := s.admit(data); reason != "" {
+	defer s.recoverPanic()
+	if reason := s.applyTyping(data); reason != "" {
 		s.dropTyping(reason)
 		return
 	}
 	signal(s.group.leasesChanged)
 }
 
-// admit checks what is the connection's own before it touches anything shared.
-func (s *Session) admit(data []byte) (dropped string) {
+// applyTyping checks what is the connection's own before it touches anything shared. It gives why it dropped the message, or "".
+func (s *Session) applyTyping(data []byte) (dropReason string) {
+	switch {
+	case !s.typingEnabled():
+		return dropOff
+	case !s.client.Scope.Role.Includes(tokens.Operator):
+		return dropForbidden
+	case !s.typingIn.limiter.Allow():
+		return dropRate
+	}
 	var message struct {
 		Type   string `json:"type"`
 		Room   string `json:"room"`
 		Active *bool  `json:"active"`
 		N      *int64 `json:"n"`
 	}
-	switch {
-	case !s.takesPart():
-		return dropOff
-	case !s.client.Role.Includes(tokens.Operator):
-		return dropForbidden
-	case !s.typist.limiter.Allow():
-		return dropRate
-	case len(data) > MaxTypingMessage || json.Unmarshal(data, &message) != nil ||
-		message.Type != wire.TypeTyping || message.Active == nil || message.N == nil:
+	if len(data) > maxTypingBytes || json.Unmarshal(data, &message) != nil {
 		return dropMalformed
-	case !s.group.options.Relay.HasRoom(message.Room):
+	}
+	if message.Type != wire.TypeTyping || message.Active == nil || message.N == nil {
+		return dropMalformed
+	}
+	if !s.group.options.Relay.HasRoom(message.Room) {
 		return dropNoRoom
 	}
-	t, g := &s.typist, s.group
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if last, typed := t.last[message.Room]; typed && *message.N <= last || t.gone {
+	return s.updateLease(message.Room, *message.Active, *message.N)
+}
+
+func (s *Session) updateLease(room string, active bool, n int64) (dropReason string) {
+	in := &s.typingIn
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	last, typedBefore := in.last[room]
+	if in.closed || (typedBefore && n <= last) {
 		return dropReordered
 	}
-	if t.last == nil {
-		t.last = map[string]int64{}
+	if in.last == nil {
+		in.last = map[string]int64{}
 	}
-	t.last[message.Room] = *message.N
-	now := g.clock()
-	if !*message.Active {
-		g.leases.Release(message.Room, s.client.Actor, s.id, now)
-	} else if !g.leases.Hold(message.Room, s.client.Actor, s.id, now, now+g.Typing().Lease.Milliseconds()) {
+	in.last[room] = n
+	now := s.group.clock()
+	if !active {
+		s.group.leases.Release(room, s.client.Actor, s.id, now)
+		return ""
+	}
+	expires := now + s.group.Typing().Lease.Milliseconds()
+	if held := s.group.leases.Hold(room, s.client.Actor, s.id, now, expires); !held {
 		return dropFull
 	}
 	return ""
 }
 
 func (s *Session) releaseLeases() {
-	t, g := &s.typist, s.group
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for room := range t.last {
-		g.leases.Release(room, s.client.Actor, s.id, g.clock())
-		signal(g.leasesChanged)
+	in := &s.typingIn
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for room := range in.last {
+		s.group.leases.Release(room, s.client.Actor, s.id, s.group.clock())
+		signal(s.group.leasesChanged)
 	}
-	t.last, t.gone = nil, true
+	in.last = nil
+	in.closed = true
 }
 
 func (s *Session) dropTyping(reason string) {
@@ -125,39 +139,47 @@ func (s *Session) dropTyping(reason string) {
 // sendLeases sends one frame of what changed, if status has nothing waiting. It gives when to try again.
 // What is not sent is not queued either: the table holds only the latest state, and forgets it at expiry.
 func (s *Session) sendLeases(now int64) int64 {
-	a, table := &s.audience, &s.group.leases
-	if s.closed != "" || s.phase == waiting || !s.takesPart() || table.Version() == a.version {
+	out := &s.typingOut
+	if s.closed != "" || s.phase == waiting || !s.typingEnabled() || s.group.leases.Version() == out.version {
 		return never
 	}
-	if now < a.nextFrame {
-		return a.nextFrame
+	if now < out.nextFrame {
+		return out.nextFrame
 	}
-	changes, version := table.Changes(a.version, now)
+	frame, version := s.leaseFrame(now)
+	if len(frame.Leases) == 0 {
+		out.version = version
+		return never
+	}
+	out.nextFrame = now + leaseFrameInterval
+	congested := s.statusIsWaiting() || s.status.Buffered() > statusBacklog || s.typing.Buffered() > 0
+	if congested {
+		s.dropTyping(dropCongestion)
+		return out.nextFrame
+	}
+	data := encode(frame)
+	if err := s.typing.Send(data, false); err == nil {
+		s.counts.Typing.add(len(data), s.group.metrics.typing)
+	}
+	out.version = version
+	return out.nextFrame
+}
+
+// leaseFrame gives as many of others' changes as fit a frame, and the version of the table that they bring the client to.
+func (s *Session) leaseFrame(now int64) (wire.Leases, uint64) {
+	changes, version := s.group.leases.Changes(s.typingOut.version, now)
 	frame := wire.Leases{Type: wire.TypeLeases, Clock: now}
-	room := leaseFrameBytes - len(encode(frame))
+	size := len(encode(frame))
 	for _, change := range changes {
 		if change.Actor == s.client.Actor {
 			continue
 		}
 		lease := wire.Lease{Room: change.Room, Actor: change.Actor, Expires: change.Expires}
-		if room -= len(encode(lease)) + 1; room < 0 {
-			version = change.Version - 1
-			break
+		size += len(encode(lease)) + 1
+		if size > leaseFrameBytes {
+			return frame, change.Version - 1
 		}
 		frame.Leases = append(frame.Leases, lease)
 	}
-	if len(frame.Leases) == 0 {
-		a.version = version
-		return never
-	}
-	a.nextFrame = now + leaseFrameInterval
-	if s.hasMore() || s.request != nil || s.status.Buffered() > statusBacklog || s.typing.Buffered() > 0 {
-		s.dropTyping(dropCongestion)
-		return a.nextFrame
-	}
-	if data := encode(frame); s.typing.Send(data, false) == nil {
-		s.counts.Typing.add(len(data), s.group.metrics.typing)
-	}
-	a.version = version
-	return a.nextFrame
+	return frame, version
 }

@@ -4,15 +4,14 @@ import (
 	"slices"
 	"sync"
 
-	"siterelay/relay/event"
 	"siterelay/rtc/wire"
 )
 
 // idPageBytes is the most bytes of ids in a page. Were every byte escaped, it would still fit a message.
 const idPageBytes = 10 << 10
 
-// toldUnconfirmed is what a connection has been told of the unconfirmed set.
-type toldUnconfirmed struct {
+// unconfirmedSent is what a connection has been told of the unconfirmed set.
+type unconfirmedSent struct {
 	// set is nil before the first request.
 	set *unconfirmedSet
 	// version is that of the last change sent. It falls behind the set's when a change holds nothing for this client.
@@ -27,7 +26,7 @@ type packed struct {
 	binary bool
 }
 
-func (s *Session) owesUnconfirmed() bool { return len(s.told.pages) > 0 }
+func (s *Session) hasUnconfirmedPages() bool { return len(s.unconfirmed.pages) > 0 }
 
 // restartUnconfirmed queues the whole set.
 func (s *Session) restartUnconfirmed() {
@@ -37,25 +36,25 @@ func (s *Session) restartUnconfirmed() {
 // sendUnconfirmed sends what the pipe has room for, and reports whether the client has been sent all of the set.
 // The window does not apply: a client that lags must still learn that its state is not confirmed.
 func (s *Session) sendUnconfirmed() (complete bool) {
-	told := &s.told
-	for s.closed == "" && told.set != nil {
-		if !s.owesUnconfirmed() {
+	state := &s.unconfirmed
+	for s.closed == "" && state.set != nil {
+		if !s.hasUnconfirmedPages() {
 			released := s.group.unconfirmed.released.Load()
-			if released.version <= told.set.version {
+			if released.version <= state.set.version {
 				return true
 			}
-			s.queueChange(told.set, released)
+			s.queueChange(state.set, released)
 			continue
 		}
 		if s.status.Buffered() >= highWater {
 			return false
 		}
-		page := told.pages[0]
-		told.pages = told.pages[1:]
+		page := state.pages[0]
+		state.pages = state.pages[1:]
 		s.send(page.data, page.binary)
 		// A large set on a slow link is progress, as a snapshot is.
-		if s.owesUnconfirmed() {
-			s.snapshotEnd = s.counts.Status.Bytes
+		if s.hasUnconfirmedPages() {
+			s.bulkEnd = s.counts.Status.Bytes
 		}
 	}
 	return false
@@ -63,50 +62,54 @@ func (s *Session) sendUnconfirmed() (complete bool) {
 
 // queueChange moves the client from one set to another. With no first set, it replaces what the client holds.
 func (s *Session) queueChange(from, to *unconfirmedSet) {
-	key := changeKey{to: to.version, scope: s.client.Scope, compress: s.compress}
+	key := changeKey{to: to.version, viewKey: s.viewKey, compress: s.compress}
 	var held []string
 	if from != nil {
-		key.from, key.after, held = from.version, s.told.version, from.IDs
+		key.from = from.version
+		key.after = s.unconfirmed.version
+		held = from.IDs
 	}
 	// An empty change is sent only to replace a set that the client may hold.
-	key.evenIfEmpty = from == nil && s.told.version != 0
-	s.told.set = to
-	s.told.pages = s.group.unconfirmed.changes.pages(key, func() []packed {
+	key.evenIfEmpty = from == nil && s.unconfirmed.version != 0
+	s.unconfirmed.set = to
+	s.unconfirmed.pages = s.group.unconfirmed.changes.pages(key, func() []packed {
 		change := wire.Unconfirmed{
-			Type: wire.TypeUnconfirmed, After: key.after, Version: to.version, Seq: to.Seq,
-			Add: s.visibleIDs(missingFrom(held, to.IDs)), Remove: s.visibleIDs(missingFrom(to.IDs, held)),
+			Type:    wire.TypeUnconfirmed,
+			After:   key.after,
+			Version: to.version,
+			Seq:     to.Seq,
+			Add:     s.visibleIDs(missingFrom(held, to.IDs)),
+			Remove:  s.visibleIDs(missingFrom(to.IDs, held)),
 		}
 		if len(change.Add)+len(change.Remove) == 0 && !key.evenIfEmpty {
 			return nil
 		}
 		return paginate(change, s.compress)
 	})
-	if s.owesUnconfirmed() {
-		s.told.version = to.version
+	if s.hasUnconfirmedPages() {
+		s.unconfirmed.version = to.version
 	}
 }
 
-// visibleIDs keeps the devices whose events this client may have.
+// visibleIDs removes the devices that this client may not see.
 func (s *Session) visibleIDs(ids []string) []string {
-	if s.client.Sees == nil {
-		return ids
-	}
-	return slices.DeleteFunc(ids, func(id string) bool {
-		return !s.client.Sees(event.Encode(event.Event{Type: event.DeviceStatus, Entity: event.DevicePrefix + id, Data: []byte("{}")}))
-	})
+	return slices.DeleteFunc(ids, func(id string) bool { return !s.client.Scope.MaySeeDevice(id) })
 }
 
 // paginate fills each page with additions, and what room is left with removals.
 func paginate(change wire.Unconfirmed, compress bool) (pages []packed) {
-	ids, adds := slices.Concat(change.Add, change.Remove), len(change.Add)
-	page := change
-	for ; !page.Done; page.Page++ {
-		n := idsInPage(ids)
-		split := min(n, adds)
-		page.Add, page.Remove, page.Done = ids[:split], ids[split:n], n == len(ids)
+	ids := slices.Concat(change.Add, change.Remove)
+	addsLeft := len(change.Add)
+	for page := change; !page.Done; page.Page++ {
+		count := idsInPage(ids)
+		adds := min(count, addsLeft)
+		page.Add = ids[:adds]
+		page.Remove = ids[adds:count]
+		page.Done = count == len(ids)
 		data, binary := pack(encode(page), compress)
-		pages = append(pages, packed{data, binary})
-		ids, adds = ids[n:], adds-split
+		pages = append(pages, packed{data: data, binary: binary})
+		ids = ids[count:]
+		addsLeft -= adds
 	}
 	return pages
 }
@@ -126,7 +129,7 @@ func idsInPage(ids []string) int {
 // changeKey is all that the pages of a change depend on.
 type changeKey struct {
 	from, to, after       int64
-	scope                 string
+	viewKey               string
 	compress, evenIfEmpty bool
 }
 

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"siterelay/relay"
+	"siterelay/relay/event"
 )
 
 // Confirmations are gathered for a time that grows with the clients, so that they cost about 1,000 messages a second
@@ -17,7 +17,7 @@ const (
 
 // unconfirmedSet is one version of the relay's set. Sessions share it, and nobody changes it.
 type unconfirmedSet struct {
-	*relay.Unconfirmed
+	*event.Unconfirmed
 	version int64
 }
 
@@ -38,16 +38,19 @@ func (g *Group) refreshUnconfirmed() *unconfirmedSet {
 	feed := &g.unconfirmed
 	feed.mu.Lock()
 	defer feed.mu.Unlock()
+	set := g.options.Relay.Unconfirmed()
+	last := feed.latest
 	grown := false
-	switch set, last := g.options.Relay.Unconfirmed(), feed.latest; {
+	switch {
 	case last == nil:
-		feed.latest = &unconfirmedSet{set, 1}
+		feed.latest = &unconfirmedSet{Unconfirmed: set, version: 1}
 		feed.released.Store(feed.latest)
 	case set != last.Unconfirmed:
 		grown = len(missingFrom(last.IDs, set.IDs)) > 0
-		feed.latest = &unconfirmedSet{set, last.version + 1}
+		feed.latest = &unconfirmedSet{Unconfirmed: set, version: last.version + 1}
 	}
-	if now := g.clock(); feed.latest != feed.released.Load() && (grown || now >= feed.nextRelease) {
+	now := g.clock()
+	if feed.latest != feed.released.Load() && (grown || now >= feed.nextRelease) {
 		feed.released.Store(feed.latest)
 		feed.nextRelease = now + max(minConfirmationGap, int64(g.count())*confirmationGapPerClient)
 		g.wake(everyone)

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,31 +12,31 @@ import (
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/event"
+	"siterelay/relay/setup"
 	"siterelay/relay/tokens"
 	"siterelay/rtc/wire"
 )
 
-// polled configures devices with ids of the greatest length, half of them "north" and half "south".
-func polled(count int, address string) (site relay.Site) {
+// polled configures devices with ids of the greatest length.
+func polled(count int, address string) (site setup.Shop) {
 	for i := range count {
-		id := fmt.Sprintf("%s-%058d", [...]string{"north", "south"}[i%2], i)
-		site.Devices = append(site.Devices, relay.Device{ID: id, Kind: devices.Printer, Polled: true, Address: address})
+		id := fmt.Sprintf("%064d", i)
+		site.Devices = append(site.Devices, setup.Device{ID: id, Kind: devices.Printer, Polled: true, Address: address})
 	}
 	return site
 }
 
-// loseSight makes the first devices unconfirmed, by giving them another address.
-func (w *world) loseSight(count int) relay.Site {
+// makeUnconfirmed makes the first devices unconfirmed, by giving them another address.
+func (g *gateway) makeUnconfirmed(count int) setup.Shop {
 	site := polled(count, fmt.Sprint(time.Now().UnixNano()))
-	equal(w.t, "configured", w.relay.Configure(w.ctx, site), nil)
-	time.Sleep(time.Millisecond)
-	synctest.Wait()
-	equal(w.t, "unconfirmed", len(w.relay.Unconfirmed().IDs), count)
+	equal(g.t, "configured", g.relay.Configure(g.ctx, site), nil)
+	advance(time.Millisecond)
+	equal(g.t, "unconfirmed", len(g.relay.Unconfirmed().IDs), count)
 	return site
 }
 
-func (w *world) confirm(id string) {
-	w.relay.Observe(id, devices.Reading{State: devices.Online})
+func (g *gateway) confirm(id string) {
+	g.relay.Observe(id, devices.Reading{State: devices.Online})
 	synctest.Wait()
 }
 
@@ -64,7 +63,8 @@ func setOf(t *testing.T, messages []message) []string {
 		}
 		page++
 		if m.Done {
-			version, page = m.Version, 0
+			version = m.Version
+			page = 0
 		}
 	}
 	return slices.Sorted(maps.Keys(ids))
@@ -76,32 +76,32 @@ func (p *peer) takeStream() []message {
 
 func TestS17ALargeSetComesInPagesBeforeAnyAnswerOrHeartbeat(t *testing.T) {
 	const count = 10_000
-	inWorld(t, relay.Options{Site: polled(count, ""), MaxDevices: count}, Options{}, func(w *world) {
-		w.loseSight(count)
-		head := w.relay.Head()
-		p := w.connect("ana", tokens.Viewer)
+	withGateway(t, relay.Options{Setup: polled(count, ""), MaxDevices: count}, Options{}, func(g *gateway) {
+		g.makeUnconfirmed(count)
+		head := g.relay.Head()
+		p := g.connect("ana", tokens.Viewer)
 		p.out.set(true, 0)
-		p.say(`{"type":"replay","epoch":%q,"seq":%d}`, head.Epoch, head.Seq)
+		p.write(`{"type":"replay","epoch":%q,"seq":%d}`, head.Epoch, head.Seq)
 		// A slow link takes longer than the stall timeout over it.
 		var got []message
 		for !slices.ContainsFunc(got, func(m message) bool { return m.Type == wire.TypeReplayResponse }) {
 			equal(t, "closed", p.Closed(), "")
-			time.Sleep(10 * time.Second)
+			advance(10 * time.Second)
 			got = append(got, p.takeStream()...)
 			equal(t, "pipe is bounded", p.out.Buffered() < highWater+wire.MaxMessage, true)
 			p.out.set(true, 0)
 			p.Wake()
 		}
-		equal(t, "the whole set", slices.Equal(setOf(t, got), w.relay.Unconfirmed().IDs), true)
+		equal(t, "the whole set", slices.Equal(setOf(t, got), g.relay.Unconfirmed().IDs), true)
 	})
 }
 
 func TestS17AnEmptySetCostsNoMessage(t *testing.T) {
-	inWorld(t, relay.Options{}, Options{}, func(w *world) {
-		p := w.connect("ana", tokens.Viewer)
-		p.say(`{"type":"snapshot"}`)
-		w.change(3, 3)
-		time.Sleep(3 * time.Second)
+	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
+		p := g.connect("ana", tokens.Viewer)
+		p.write(`{"type":"snapshot"}`)
+		g.emit(3, 3)
+		advance(3 * time.Second)
 		for _, m := range p.takeStream() {
 			equal(t, m.Type+" is about the set", m.Type == wire.TypeUnconfirmed || m.Unconfirmed != 0, false)
 		}
@@ -110,92 +110,109 @@ func TestS17AnEmptySetCostsNoMessage(t *testing.T) {
 
 func TestS17ConfirmationsAreGatheredAndGrowthIsNot(t *testing.T) {
 	const count, clients = 300, 200
-	inWorld(t, relay.Options{Site: polled(count, "")}, Options{}, func(w *world) {
+	withGateway(t, relay.Options{Setup: polled(count, "")}, Options{}, func(g *gateway) {
 		for _, d := range polled(count, "").Devices {
-			w.confirm(d.ID)
+			g.confirm(d.ID)
 		}
-		p := w.live("ana")
+		p := g.live("ana")
 		for range clients - 1 {
-			w.connect("idle", tokens.Viewer)
+			g.connect("idle", tokens.Viewer)
 		}
-		site := w.loseSight(count)
+		site := g.makeUnconfirmed(count)
 		got := p.takeStream()
 		equal(t, "grown", len(setOf(t, got)), count)
 		for _, d := range site.Devices {
-			time.Sleep(3 * time.Millisecond)
-			w.confirm(d.ID)
+			advance(3 * time.Millisecond)
+			g.confirm(d.ID)
 		}
-		time.Sleep(clients * time.Millisecond)
+		advance(clients * time.Millisecond)
 		got = append(got, p.takeStream()...)
 		equal(t, "left", len(setOf(t, got)), 0)
 		if len(got) > 10 {
 			t.Errorf("%d confirmations in a second took %d messages", count, len(got))
 		}
-		w.loseSight(count)
+		g.makeUnconfirmed(count)
 		equal(t, "grown again at once", len(setOf(t, append(got, p.takeStream()...))), count)
 	})
 }
 
 func TestS17TheWholeSetIsSentAgainOnlyWhenAskedFor(t *testing.T) {
-	inWorld(t, relay.Options{Site: polled(2, "")}, Options{}, func(w *world) {
-		site := w.loseSight(2)
-		p := w.live("ana")
-		p.say(`{"type":"snapshot"}`)
+	withGateway(t, relay.Options{Setup: polled(2, "")}, Options{}, func(g *gateway) {
+		site := g.makeUnconfirmed(2)
+		p := g.live("ana")
+		p.write(`{"type":"snapshot"}`)
 		equal(t, "changes", len(p.out.take(wire.TypeUnconfirmed)), 0)
-		p.say(`{"type":"snapshot","unconfirmed":true}`)
+		p.write(`{"type":"snapshot","unconfirmed":true}`)
 		equal(t, "ids", len(setOf(t, p.takeStream())), 2)
 
 		for _, d := range site.Devices {
-			w.confirm(d.ID)
+			g.confirm(d.ID)
 		}
-		time.Sleep(time.Second)
+		advance(time.Second)
 		p.takeStream()
-		p.say(`{"type":"snapshot","unconfirmed":true}`)
+		p.write(`{"type":"snapshot","unconfirmed":true}`)
 		got := p.takeStream()
 		equal(t, "an empty set replaces the old one", got[0].Type == wire.TypeUnconfirmed && len(setOf(t, got)) == 0, true)
 	})
 }
 
 func TestS18AClientIsToldOnlyOfDevicesThatItSees(t *testing.T) {
-	inWorld(t, relay.Options{Site: polled(4, "")}, Options{}, func(w *world) {
-		site := w.loseSight(4)
-		peers := map[string]*peer{}
-		for _, side := range []string{"north", "south"} {
-			p := &peer{w: w}
-			sees := func(r event.Record) bool { return bytes.Contains(r.JSON, []byte(`"entity":"device/`+side)) }
-			p.Session = w.Open(Client{Actor: side, Role: tokens.Viewer, Sees: sees, Scope: side}, &p.out, &p.leases)
-			w.all.Go(func() { p.Run(w.ctx) })
-			p.say(`{"type":"snapshot"}`)
-			peers[side] = p
-		}
-		synctest.Wait()
-		// One of each side in turn, so that each client skips a version.
-		for _, d := range site.Devices[:2] {
-			time.Sleep(time.Second)
-			w.confirm(d.ID)
-		}
-		time.Sleep(3 * time.Second)
-		for side, p := range peers {
-			got := p.takeStream()
-			equal(t, "ids left", len(setOf(t, got)), 1)
-			for _, m := range got {
-				for _, id := range slices.Concat(m.Add, m.Remove) {
-					equal(t, id+" is on the client's side", strings.HasPrefix(id, side), true)
+	synctest.Test(t, func(t *testing.T) {
+		hub, err := relay.OpenMirror(relay.Options{Dir: t.TempDir()})
+		equal(t, "opened", err, nil)
+		defer hub.Close()
+		setUnconfirmed := func(since int64, ids ...string) {
+			equal(t, "committed", hub.Commit(func(stage relay.Stage) {
+				for _, id := range ids {
+					stage.Put(event.Event{Type: event.DeviceStatus, Entity: event.DevicePrefix + id, Data: fmt.Appendf(nil, `{"id":%q}`, id)})
+					stage.SetUnconfirmed(id, since)
 				}
-			}
+			}), nil)
 		}
+		setUnconfirmed(1, "north:a", "north:b", "south:a", "south:b")
+		runGateway(t, hub.Relay, Options{}, func(g *gateway) {
+			peers := map[string]*peer{}
+			for _, site := range []string{"north", "south"} {
+				peers[site] = g.connectWith(site, tokens.Scope{Role: tokens.Viewer, Sites: []string{site}})
+				peers[site].write(`{"type":"snapshot"}`)
+			}
+			// One of each site in turn, so that each client skips a version.
+			for _, id := range []string{"north:a", "south:a"} {
+				advance(time.Second)
+				setUnconfirmed(0, id)
+			}
+			advance(3 * time.Second)
+			for site, p := range peers {
+				got := p.takeStream()
+				equal(t, "ids left", fmt.Sprint(setOf(t, got)), "["+site+":b]")
+				expectOnlySite(t, site, got)
+			}
+		})
 	})
 }
 
+func expectOnlySite(t *testing.T, site string, messages []message) {
+	t.Helper()
+	for _, m := range messages {
+		ids := slices.Concat(m.Add, m.Remove)
+		for _, e := range m.Events {
+			ids = append(ids, strings.TrimPrefix(e.Entity, event.DevicePrefix))
+		}
+		for _, id := range ids {
+			equal(t, "the site of "+id, event.SiteOfID(id), site)
+		}
+	}
+}
+
 func TestS17AStaleNoticeOutlastsTheEventsThatAClientHasYetToGet(t *testing.T) {
-	inWorld(t, relay.Options{}, Options{}, func(w *world) {
-		p := w.live("ana")
-		w.relay.SetNotice(relay.Notice{Code: "test", Message: "not current", Stale: true})
+	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
+		p := g.live("ana")
+		g.relay.SetNotice(relay.Notice{Code: "test", Message: "not current", Stale: true})
 		p.takeStream()
 		p.out.set(false, highWater)
-		w.change(1, 1)
-		w.relay.SetNotice(relay.Notice{Code: "test"})
-		time.Sleep(3 * time.Second)
+		g.emit(1, 1)
+		g.relay.SetNotice(relay.Notice{Code: "test"})
+		advance(3 * time.Second)
 		got := p.takeStream()
 		equal(t, "stale while the event waits", wire.AnyStale(got[len(got)-1].Notices), true)
 		p.out.set(false, 0)

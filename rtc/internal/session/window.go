@@ -11,90 +11,114 @@ const (
 
 // window is the flow control. A frozen tab's browser goes on acknowledging packets, so only our own acks count.
 type window struct {
+	// sent and acked are positions in the log.
 	sent, acked int64
 	// unacked is oldest first, and unackedEvents and unackedBytes are its sums.
 	unacked       []sentFrame
 	unackedEvents int64
 	unackedBytes  int
 
-	// owing is whether the stall timer runs, and progress when it last started.
-	owing    bool
-	progress int64
-	// snapshotEnd and drained count bytes of the status pipe: to the last snapshot page, and that have left it.
-	snapshotEnd, drained int64
-	// recovering is when the request in hand came, plus 1. Zero is none.
-	recovering int64
+	// The stall timer runs while the client has something to acknowledge or to receive. Each progress starts it anew.
+	stallTimerRuns bool
+	progressAt     int64
+	// A snapshot or a large unconfirmed set gets no ack that advances until its end, so there it is progress that bytes
+	// leave the pipe. Both count bytes of the status pipe: up to the last such page, and those that have left.
+	bulkEnd, drained int64
 }
 
 type sentFrame struct {
-	seq, events, at int64
-	bytes           int
+	seq    int64
+	events int64
+	bytes  int
+	at     int64
 }
 
 func (s *Session) hasRoom() bool {
 	if s.status.Buffered() >= highWater {
 		return false
 	}
-	return s.phase == snapshotting || s.unackedEvents < min(windowEvents, s.group.options.MaxLag) && s.unackedBytes < windowBytes
-}
-
-func (s *Session) track(seq, events int64, bytes int, now int64) {
-	if s.sent = seq; seq > s.acked {
-		s.unacked = append(s.unacked, sentFrame{seq: seq, events: events, bytes: bytes, at: now})
-		s.unackedEvents, s.unackedBytes = s.unackedEvents+events, s.unackedBytes+bytes
+	if s.phase == snapshotting {
+		return true
 	}
-	s.checkRecovered(now)
+	return s.unackedEvents < min(windowEvents, s.group.options.MaxLag) && s.unackedBytes < windowBytes
 }
 
-func (s *Session) forgetFrames() { s.unacked, s.unackedEvents, s.unackedBytes = nil, 0, 0 }
+// recordSent notes a frame that brings the client to seq.
+func (s *Session) recordSent(seq, events int64, bytes int, now int64) {
+	s.sent = seq
+	if seq > s.acked {
+		s.unacked = append(s.unacked, sentFrame{seq: seq, events: events, bytes: bytes, at: now})
+		s.unackedEvents += events
+		s.unackedBytes += bytes
+	}
+	s.finishRecovery(now)
+}
+
+func (w *window) clearUnacked() {
+	w.unacked = nil
+	w.unackedEvents = 0
+	w.unackedBytes = 0
+}
 
 func (s *Session) ack(seq, now int64) {
 	if seq <= s.acked {
 		return
 	}
-	s.acked, s.progress = seq, now
+	s.acked = seq
+	s.progressAt = now
 	for len(s.unacked) > 0 && s.unacked[0].seq <= seq {
-		frame := s.unacked[0]
-		s.unacked, s.unackedEvents, s.unackedBytes = s.unacked[1:], s.unackedEvents-frame.events, s.unackedBytes-frame.bytes
+		s.unackedEvents -= s.unacked[0].events
+		s.unackedBytes -= s.unacked[0].bytes
+		s.unacked = s.unacked[1:]
 	}
-	s.checkRecovered(now)
-	if !s.hasMore() {
-		s.owing = s.acked < s.sent
+	s.finishRecovery(now)
+	if !s.hasUnsent() {
+		s.stallTimerRuns = s.acked < s.sent
 		return
 	}
-	// Deciding this on an ack spares a frozen client a snapshot. One in hand is seen through first, or none might ever end.
-	settled := s.phase == live && seq >= s.target || s.phase == replaying && !s.byTime
-	if settled && s.released()-seq > s.group.options.MaxLag {
+	// Deciding this on an ack spares a frozen client a snapshot.
+	if s.maySkipToSnapshot() && s.released()-seq > s.group.options.MaxLag {
 		s.startSnapshot(wire.Lagged)
 	}
 	s.Wake()
 }
 
-func (s *Session) checkRecovered(now int64) {
-	if s.recovering != 0 && s.phase == live && s.acked >= s.target {
-		s.group.metrics.recovery.Observe(float64(now-s.recovering+1) / 1000)
-		s.recovering = 0
+// maySkipToSnapshot is false until the client has acknowledged the last snapshot, or none might ever end.
+func (s *Session) maySkipToSnapshot() bool {
+	if s.phase == replaying {
+		return !s.byTime
+	}
+	return s.phase == live && s.acked >= s.target
+}
+
+// finishRecovery records how long a request took, once the client has acknowledged its end.
+func (s *Session) finishRecovery(now int64) {
+	if s.recovering && s.phase == live && s.acked >= s.target {
+		s.group.metrics.recovery.Observe(float64(now-s.recoveryStart) / 1000)
+		s.recovering = false
 	}
 }
 
-// owe starts the stall timer, unless it runs.
-func (s *Session) owe(now int64) {
-	if !s.owing {
-		s.owing, s.progress = true, now
+// startStallTimer starts the stall timer, unless it runs.
+func (w *window) startStallTimer(now int64) {
+	if !w.stallTimerRuns {
+		w.stallTimerRuns = true
+		w.progressAt = now
 	}
 }
 
-// checkStall closes a client that has made no progress for too long, and gives when to look again.
-func (s *Session) checkStall(now int64) int64 {
+// closeIfStalled closes a client that has made no progress for too long, and gives when to look again.
+func (s *Session) closeIfStalled(now int64) int64 {
 	drained := s.counts.Status.Bytes - int64(s.status.Buffered())
-	if drained > s.drained && s.drained < s.snapshotEnd {
-		s.progress = now
+	if drained > s.drained && s.drained < s.bulkEnd {
+		s.progressAt = now
 	}
 	s.drained = drained
-	if s.owing = s.owing && (s.acked < s.sent || s.hasMore()); !s.owing {
+	s.stallTimerRuns = s.stallTimerRuns && (s.acked < s.sent || s.hasUnsent())
+	if !s.stallTimerRuns {
 		return never
 	}
-	deadline := s.progress + s.group.options.StallTimeout.Milliseconds()
+	deadline := s.progressAt + s.group.options.StallTimeout.Milliseconds()
 	if now >= deadline {
 		s.close(wire.SlowConsumer, "")
 	}

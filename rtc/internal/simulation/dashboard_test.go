@@ -21,15 +21,15 @@ type dashboard struct {
 
 	connections int
 	// current is the newest welcomed link, and dialledAt when the newest of all was opened.
-	current     *link
-	dialledAt   time.Duration
-	frozenUntil time.Duration
-	inbox       []arrival
-	commands    [][]byte
-	heardAt     time.Duration
-	hints       hints
-	// vouchedAt is when the gateway sent the newest message that this client took as word of its state.
-	vouchedAt time.Duration
+	current       *link
+	dialledAt     time.Duration
+	frozenUntil   time.Duration
+	inbox         []arrival
+	commands      [][]byte
+	lastMessageAt time.Duration
+	hints         hints
+	// currentAsOf is when the gateway sent the newest message that this client took to mean that its state is current.
+	currentAsOf time.Duration
 }
 
 type arrival struct {
@@ -38,9 +38,10 @@ type arrival struct {
 	sent time.Duration
 }
 
-// connect leaves any older link open, as a tab does that has lost sight of it.
+// connect leaves any older link open, as a tab does that has given up on it.
 func (w *world) connect(d *dashboard) {
-	d.connections, d.dialledAt = d.connections+1, w.now()
+	d.connections++
+	d.dialledAt = w.now()
 	w.logf("client %d opens connection %d", d.number, d.connections)
 	w.openLink(d)
 }
@@ -83,8 +84,8 @@ func (w *world) runDashboard(d *dashboard) {
 	for _, message := range d.core.Tick(now).Send {
 		w.sendUp(d.current, message, false)
 	}
-	if d.core.Status(now) == client.Live && w.now()-d.heardAt >= 6*time.Second {
-		w.failf("D8: client %d is live, but has heard nothing since %s", d.number, d.heardAt)
+	if d.core.Status(now) == client.Live && w.now()-d.lastMessageAt >= 6*time.Second {
+		w.failf("D8: client %d is live, but has heard nothing since %s", d.number, d.lastMessageAt)
 	}
 	w.checkLeases(d)
 	dialling := d.connections > 0 && (d.current == nil || d.current.number < d.connections)
@@ -95,7 +96,8 @@ func (w *world) runDashboard(d *dashboard) {
 
 func (w *world) receive(d *dashboard, a arrival) {
 	text, err := a.JSON()
-	if w.must(err); len(text) > wire.MaxMessage {
+	w.must(err)
+	if len(text) > wire.MaxMessage {
 		w.failf("a message of %d bytes", len(text))
 	}
 	var message struct {
@@ -116,17 +118,19 @@ func (w *world) receive(d *dashboard, a arrival) {
 		if d.current != nil && w.chance(0.5) {
 			d.current.session.Close(session.Gone, "")
 		}
-		d.current, d.hints, d.vouchedAt = a.link, newHints(), a.sent
+		d.current = a.link
+		d.hints = newHints()
+		d.currentAsOf = a.sent
 	}
 	if a.link != d.current || a.link.hungUp {
 		w.happened["message on an older connection"]++
 		if d.core.Cursor() != before || len(step.Send) > 0 {
-			w.failf("S10: client %d obeyed connection %d", d.number, a.link.number)
+			w.failf("S10: client %d acted on connection %d", d.number, a.link.number)
 		}
 		return
 	}
 	if message.Type != wire.TypeLeases {
-		d.heardAt = w.now()
+		d.lastMessageAt = w.now()
 	}
 	w.noteHints(d, message.Type, message.Clock, message.Leases)
 	for _, reply := range step.Send {
@@ -135,8 +139,9 @@ func (w *world) receive(d *dashboard, a arrival) {
 	w.checkStep(d, before, step)
 	// A heartbeat that has overtaken the answer to a request says nothing of the older state in that answer.
 	beat := message.Type == wire.TypeHeartbeat && (!w.lossy || d.core.Status(w.now()+d.clockOffset) == client.Live)
-	if beat || (len(step.Applied) > 0 || step.Replayed != nil) && !w.mayHaveMissedWarning(a) {
-		d.vouchedAt = max(d.vouchedAt, a.sent)
+	gotEvents := len(step.Applied) > 0 || step.Replayed != nil
+	if beat || (gotEvents && !w.mayHaveMissedWarning(a)) {
+		d.currentAsOf = max(d.currentAsOf, a.sent)
 	}
 	w.checkUnconfirmed(d)
 	if message.Type == wire.TypeUnconfirmed && message.Page > 0 {
@@ -167,7 +172,8 @@ func (w *world) checkStep(d *dashboard, before event.Cursor, step client.Step) {
 	if cursor == before && len(step.Applied) == 0 {
 		return
 	}
-	switch continued := history.continues(before); {
+	continued := history.continues(before)
+	switch {
 	case cursor.Epoch != history.epoch || cursor.Seq > history.head():
 		w.failf("client %d is at seq %d of a history that its gateway does not have", d.number, cursor.Seq)
 	case digest(d.core.State()...) != history.digests[cursor.Seq]:
@@ -185,8 +191,8 @@ func (w *world) command(d *dashboard) {
 	room := w.room()
 	name := pick(w, "note.save", "maintenance.start", "maintenance.end", "incident.ack", "device.remove", "device.remove")
 	args := fmt.Appendf(nil, `{"device":%q,"room":%q,"text":"note %d","base_version":%d,"duration_ms":%d}`,
-		w.device(), room, w.next(), w.gateway.truth.latest[event.NotePrefix+room].Version, w.upTo(5*time.Second).Milliseconds())
-	message, err := event.Marshal(wire.Command{Type: wire.TypeCommand, ID: fmt.Sprint("c", w.next()), Name: name, Args: args})
+		w.device(), room, w.nextNumber(), w.gateway.truth.latest[event.NotePrefix+room].Version, w.upTo(5*time.Second).Milliseconds())
+	message, err := event.Marshal(wire.Command{Type: wire.TypeCommand, ID: fmt.Sprint("c", w.nextNumber()), Name: name, Args: args})
 	w.must(err)
 	w.logf("client %d sends %s", d.number, message)
 	d.commands = append(d.commands, message)

@@ -23,12 +23,12 @@ type gateway struct {
 	started  time.Duration
 	wallStep atomic.Int64
 	truth    *truth
-	sight    sight
+	watchLog watchLog
 	// held, when set, stops the next reader of the wall clock until it is closed.
 	held   atomic.Pointer[chan struct{}]
 	frozen bool
 	// typed has when each actor's last keystroke in a room reached this gateway.
-	typed map[typist]time.Duration
+	typed map[leaseKey]time.Duration
 
 	freeRunning bool
 	ctx         context.Context
@@ -41,20 +41,22 @@ type backup struct {
 	truth *truth
 }
 
-func (w *world) newPath() string { return filepath.Join(w.root, fmt.Sprint(w.next())) }
+func (w *world) newPath() string { return filepath.Join(w.root, fmt.Sprint(w.nextNumber())) }
 
 func (w *world) startGateway() { w.startFrom(w.newPath(), newTruth()) }
 
 // startFrom opens a data folder, which must hold exactly what known says.
 func (w *world) startFrom(dir string, known *truth) {
-	g := &gateway{dir: dir, started: w.now(), typed: map[typist]time.Duration{}, freeRunning: w.seed%freeRunningEvery == 0}
-	limits, rules := w.limits, w.rules
-	limits.Dir, limits.Now = dir, g.wallClock
+	g := &gateway{dir: dir, started: w.now(), typed: map[leaseKey]time.Duration{}, freeRunning: w.seed%freeRunningEvery == 0}
+	relayOptions := w.relayOptions
+	relayOptions.Dir = dir
+	relayOptions.Now = g.wallClock
 	var err error
-	g.relay, err = relay.Open(limits)
+	g.relay, err = relay.Open(relayOptions)
 	w.must(err)
-	rules.Relay = g.relay
-	g.group = session.NewGroup(rules)
+	sessionOptions := w.sessionOptions
+	sessionOptions.Relay = g.relay
+	g.group = session.NewGroup(sessionOptions)
 	g.group.SetTyping(session.Typing{Enabled: true, Lease: leaseLength, SampleRate: 1})
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	if g.freeRunning {
@@ -67,7 +69,7 @@ func (w *world) startFrom(dir string, known *truth) {
 	}
 	g.truth = known.continueAs(epoch)
 	w.truths[epoch] = g.truth
-	g.sight = newSight(w.now(), known)
+	g.watchLog = newWatchLog(w.now(), known)
 	w.checkStore()
 }
 
@@ -79,7 +81,7 @@ func (g *gateway) wallClock() time.Time {
 	return now
 }
 
-// freezeGateway stops the relay's writer in the middle of a round, and gives the sessions no turn, while clients go on.
+// freezeGateway stops the relay's writer in the middle of a commit, and does not step the sessions, while clients go on.
 // Sessions that run by themselves cannot be stopped, so those schedules have no freeze.
 func (w *world) freezeGateway() {
 	g := w.gateway
@@ -92,11 +94,11 @@ func (w *world) freezeGateway() {
 	thaw := make(chan struct{})
 	g.held.Store(&thaw)
 	// A check may end the test meanwhile, and the writer must be let go even then.
-	letGo := sync.OnceFunc(func() { close(thaw) })
-	defer letGo()
+	unfreeze := sync.OnceFunc(func() { close(thaw) })
+	defer unfreeze()
 	// The writer is the only reader of the clock meanwhile.
 	for g.held.Load() != nil {
-		time.Sleep(100 * time.Millisecond)
+		advance(100 * time.Millisecond)
 		synctest.Wait()
 	}
 	g.frozen = true
@@ -104,11 +106,11 @@ func (w *world) freezeGateway() {
 	// It is shorter than the shortest KeepFor, so that no event is trimmed unread.
 	end := w.now() + 7*time.Second + w.upTo(time.Second)
 	for w.now() < end {
-		time.Sleep(500 * time.Millisecond)
+		advance(500 * time.Millisecond)
 		w.runClients()
 	}
 	g.frozen = false
-	g.sight.lose(w.now())
+	g.watchLog.startPeriod(w.now())
 	w.logf("the gateway thaws")
 	// The sessions wake first, before the relay has noticed and before any release.
 	for range w.rng.IntN(6) {
@@ -118,10 +120,10 @@ func (w *world) freezeGateway() {
 		for _, s := range g.group.Sessions() {
 			s.Step()
 		}
-		time.Sleep(w.upTo(100 * time.Millisecond))
+		advance(w.upTo(100 * time.Millisecond))
 		w.runClients()
 	}
-	letGo()
+	unfreeze()
 	synctest.Wait()
 }
 
@@ -153,7 +155,8 @@ func (w *world) powerCut() {
 	w.logf("power cut")
 	w.happened["power cut"]++
 	w.readLog()
-	dir, known := w.newPath(), w.gateway.truth.clone()
+	dir := w.newPath()
+	known := w.gateway.truth.clone()
 	w.must(os.CopyFS(dir, os.DirFS(w.gateway.dir)))
 	for _, l := range w.links {
 		l.sever(w.chance(0.5))

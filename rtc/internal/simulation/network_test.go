@@ -43,7 +43,8 @@ func (p *pipe) Send(data []byte, binary bool) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.fresh, p.buffered = append(p.fresh, client.Frame{Data: data, Compressed: binary}), p.buffered+len(data)
+	p.fresh = append(p.fresh, client.Frame{Data: data, Compressed: binary})
+	p.buffered += len(data)
 	return nil
 }
 
@@ -59,7 +60,8 @@ func (p *pipe) drain(bytes int) (left int) {
 func (p *pipe) take() (fresh []client.Frame) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fresh, p.fresh = p.fresh, nil
+	fresh = p.fresh
+	p.fresh = nil
 	return fresh
 }
 
@@ -72,7 +74,8 @@ type lane struct {
 
 func (w *world) launch(l *lane, p packet) {
 	f := w.faults
-	p.sent, p.due = w.now(), w.now()+w.upTo(f.delay)
+	p.sent = w.now()
+	p.due = w.now() + w.upTo(f.delay)
 	if p.typing {
 		// Unordered and never resent: it may be seconds late, or lost, on a link that is otherwise sound.
 		if f != (faults{}) && w.chance(0.3) {
@@ -83,14 +86,17 @@ func (w *world) launch(l *lane, p packet) {
 		if f.bytesPerSecond > 0 {
 			p.due += time.Duration(len(p.Data)*1000/f.bytesPerSecond) * time.Millisecond
 		}
-		if l.last = p.due; w.chance(f.overtake) {
+		l.last = p.due
+		if w.chance(f.overtake) {
 			p.due += w.upTo(3 * time.Second)
 		}
 	}
 	p.lost = w.chance(f.loss)
 	l.packets = append(l.packets, p)
 	if w.chance(f.repeat) {
-		p.due, p.buffered, p.lost = p.due+w.upTo(3*time.Second), 0, false
+		p.due += w.upTo(3 * time.Second)
+		p.buffered = 0
+		p.lost = false
 		l.packets = append(l.packets, p)
 	}
 }
@@ -98,7 +104,8 @@ func (w *world) launch(l *lane, p packet) {
 func (l *lane) arrivals(now time.Duration) (arrived []packet) {
 	slices.SortStableFunc(l.packets, func(a, b packet) int { return cmp.Compare(a.due, b.due) })
 	for len(l.packets) > 0 && l.packets[0].due <= now {
-		arrived, l.packets = append(arrived, l.packets[0]), l.packets[1:]
+		arrived = append(arrived, l.packets[0])
+		l.packets = l.packets[1:]
 	}
 	return arrived
 }
@@ -115,16 +122,18 @@ type link struct {
 	severed bool
 	// hungUp means that the client knows the link to have ended.
 	hungUp bool
-	// owedSince is when an event went out with nothing having moved since, or zero.
-	owedSince time.Duration
-	// broke is a rule of the typing channel that the session broke.
-	broke string
+	// unackedSince is when an event went out with nothing having moved since, or zero.
+	unackedSince time.Duration
+	// violation is a rule of the typing channel that the session broke.
+	violation string
 }
 
 // sever cuts the link with no word to either side. What is under way may still arrive.
 func (l *link) sever(dropInFlight bool) {
-	if l.severed = true; dropInFlight {
-		l.down, l.up = lane{}, lane{}
+	l.severed = true
+	if dropInFlight {
+		l.down = lane{}
+		l.up = lane{}
 	}
 }
 
@@ -137,7 +146,7 @@ func (w *world) openLink(d *dashboard) *link {
 	l := &link{number: d.connections, dashboard: d, gateway: g}
 	l.typing.sent = func(data []byte) {
 		if len(data) > 1000 || l.status.Buffered() > 16<<10 {
-			l.broke = "T5: typing was sent past a backlog of status, or in more than one packet"
+			l.violation = "T5: typing was sent past a backlog of status, or in more than one packet"
 		}
 	}
 	l.session = g.group.Open(d.who, &l.status, &l.typing)
@@ -162,7 +171,7 @@ func (w *world) carryUp(l *link) {
 			w.noteTyping(l, p.Data)
 			l.session.ReceiveTyping(p.Data)
 		default:
-			l.owedSince = 0
+			l.unackedSince = 0
 			l.session.Receive(p.Data)
 		}
 	}
@@ -172,35 +181,36 @@ func (w *world) carryDown(l *link) {
 	w.collect(l, &l.status)
 	w.collect(l, &l.typing)
 	for _, p := range l.down.arrivals(w.now()) {
-		if left := l.status.drain(p.buffered); left <= session.LowWater && left+p.buffered > session.LowWater {
+		left := l.status.drain(p.buffered)
+		if left <= session.LowWater && left+p.buffered > session.LowWater {
 			l.session.Wake()
 		}
 		// A buffer that drains towards a snapshot's end counts as progress, so only a prompt link is held to the time-out.
 		prompt := w.now()-p.sent <= 250*time.Millisecond && bytes.HasPrefix(p.Data, []byte(`{"type":"heartbeat"`))
-		if l.owedSince > 0 && !prompt {
-			l.owedSince = w.now()
+		if l.unackedSince > 0 && !prompt {
+			l.unackedSince = w.now()
 		}
 		if !p.lost {
 			l.dashboard.inbox = append(l.dashboard.inbox, arrival{l, p.Frame, p.sent})
 		}
 	}
-	if l.owedSince > 0 && l.gateway.frozen {
-		l.owedSince = w.now()
+	if l.unackedSince > 0 && l.gateway.frozen {
+		l.unackedSince = w.now()
 	}
 	switch closed := l.session.Closed(); {
-	case l.broke != "":
-		w.failf("%s", l.broke)
+	case l.violation != "":
+		w.failf("%s", l.violation)
 	case closed == wire.InternalError, closed == wire.ProtocolError, closed == wire.RateLimited:
 		w.failf("the gateway closed a session: %s", closed)
-	case closed == "" && l.owedSince > 0 && w.now()-l.owedSince > w.rules.StallTimeout+3*time.Second: // it looks at each heartbeat
-		w.failf("S12: client %d has acknowledged nothing on connection %d since %s: %+v", l.dashboard.number, l.number, l.owedSince, l.session.Info())
+	case closed == "" && l.unackedSince > 0 && w.now()-l.unackedSince > w.sessionOptions.StallTimeout+3*time.Second: // it looks at each heartbeat
+		w.failf("S12: client %d has acknowledged nothing on connection %d since %s: %+v", l.dashboard.number, l.number, l.unackedSince, l.session.Info())
 	}
 }
 
 func (w *world) collect(l *link, from *pipe) {
 	for _, frame := range from.take() {
-		if l.owedSince == 0 && bytes.HasPrefix(frame.Data, []byte(`{"type":"events"`)) {
-			l.owedSince = w.now()
+		if l.unackedSince == 0 && bytes.HasPrefix(frame.Data, []byte(`{"type":"events"`)) {
+			l.unackedSince = w.now()
 		}
 		if l.severed {
 			continue

@@ -36,7 +36,7 @@ func TestS7S8O3EveryClientEndsEqualToTheStore(t *testing.T) {
 		t.Run(strconv.FormatUint(shard, 10), func(t *testing.T) {
 			t.Parallel()
 			for i := shard; i < *schedules && !t.Failed(); i += shards {
-				w := play(t, *firstSeed+i)
+				w := runSchedule(t, *firstSeed+i)
 				mu.Lock()
 				for what, count := range w.happened {
 					total[what] += count
@@ -67,13 +67,13 @@ func checkCoverage(t *testing.T, total map[string]int) {
 
 func TestASeedGivesTheSameSchedule(t *testing.T) {
 	for seed := uint64(1); seed < freeRunningEvery; seed++ {
-		if first, second := play(t, seed), play(t, seed); !slices.Equal(first.trace, second.trace) {
+		if first, second := runSchedule(t, seed), runSchedule(t, seed); !slices.Equal(first.trace, second.trace) {
 			t.Errorf("seed %d ran differently the second time", seed)
 		}
 	}
 }
 
-func play(t *testing.T, seed uint64) (w *world) {
+func runSchedule(t *testing.T, seed uint64) (w *world) {
 	// Memory keeps thousands of synced commits quick. A power cut is played by copying files, so nothing is lost by it.
 	dir, err := os.MkdirTemp("/dev/shm", "simulation")
 	if err != nil {
@@ -84,8 +84,8 @@ func play(t *testing.T, seed uint64) (w *world) {
 		w = newWorld(t, seed, dir)
 		defer w.stopGateway()
 		w.startGateway()
-		w.storm()
-		w.calm()
+		w.runWithFaults()
+		w.checkRecovery()
 	})
 	return w
 }

@@ -36,14 +36,20 @@ func (t *truth) head() int64 { return int64(len(t.log)) }
 
 func (t *truth) clone() *truth {
 	return &truth{
-		log: slices.Clip(t.log), digests: slices.Clip(t.digests), latest: maps.Clone(t.latest), epoch: t.epoch,
-		ends: maps.Clone(t.ends), answered: slices.Clip(t.answered), counters: maps.Clone(t.counters),
+		log:      slices.Clip(t.log),
+		digests:  slices.Clip(t.digests),
+		latest:   maps.Clone(t.latest),
+		epoch:    t.epoch,
+		ends:     maps.Clone(t.ends),
+		answered: slices.Clip(t.answered),
+		counters: maps.Clone(t.counters),
 	}
 }
 
 func (t *truth) continueAs(epoch string) *truth {
 	next := t.clone()
-	next.ends[t.epoch], next.epoch = t.head(), epoch
+	next.ends[t.epoch] = t.head()
+	next.epoch = epoch
 	return next
 }
 
@@ -82,8 +88,11 @@ func (w *world) readLog() {
 			w.must(err)
 			w.checkEvent(t, e)
 			t.digests = append(t.digests, t.digests[t.head()]-digest(t.latest[e.Entity])+digest(e))
-			t.log, t.latest[e.Entity], w.ids[e.ID] = append(t.log, e), e, true
-			if w.happened[e.Type]++; e.Type == event.DeviceRemoved {
+			t.log = append(t.log, e)
+			t.latest[e.Entity] = e
+			w.ids[e.ID] = true
+			w.happened[e.Type]++
+			if e.Type == event.DeviceRemoved {
 				delete(t.counters, e.Entity)
 			}
 		}
@@ -116,7 +125,8 @@ func (w *world) checkStore() {
 	var sum uint64
 	for _, record := range snapshot.Events {
 		e, err := record.Decode()
-		if w.must(err); event.Removes(e.Type) {
+		w.must(err)
+		if event.Removes(e.Type) {
 			w.failf("the snapshot holds %s, which was removed", e.Entity)
 		}
 		sum += digest(e)
@@ -124,7 +134,7 @@ func (w *world) checkStore() {
 	if sum != g.truth.digests[snapshot.Seq] {
 		w.failf("the store's state at %d is not the sum of its log", snapshot.Seq)
 	}
-	if held := snapshot.Seq - g.relay.Floor(); held > w.limits.KeepEvents {
+	if held := snapshot.Seq - g.relay.Floor(); held > w.relayOptions.KeepEvents {
 		w.failf("S9: the log holds %d events", held)
 	}
 }
@@ -134,7 +144,7 @@ func (w *world) device() string { return fmt.Sprint("d", w.rng.IntN(w.devices)) 
 func (w *world) room() string { return pick(w, devices.SiteRoom, w.device()) }
 
 func (w *world) newReport() relay.Report {
-	n := w.next()
+	n := w.nextNumber()
 	report := relay.Report{
 		Device: w.device(), State: pick(w, devices.Online, devices.Degraded, devices.Offline),
 		ID: fmt.Sprint("r", n), Version: new(int64(n)), Detail: fmt.Sprint("reading ", n),
@@ -151,7 +161,7 @@ func (w *world) newReport() relay.Report {
 
 func (w *world) send(want string, reports ...relay.Report) []relay.Outcome {
 	if want != relay.Applied {
-		// After a freeze, the writer's next round has overdue events of its own. This request brings that round on.
+		// After a freeze, the writer's next commit has overdue events of its own. This request brings that commit on.
 		w.must(w.gateway.relay.SaveCheckpoint(w.t.Context(), "none", nil))
 	}
 	w.readLog()
@@ -177,11 +187,13 @@ func (w *world) report(count int) {
 	for i, outcome := range w.send(relay.Applied, reports...) {
 		var got event.Device
 		e := t.log[outcome.Seq-1]
-		if w.must(json.Unmarshal(e.Data, &got)); got.ID != reports[i].Device || got.Detail != reports[i].Detail && got.Maintenance == nil {
+		w.must(json.Unmarshal(e.Data, &got))
+		if got.ID != reports[i].Device || (got.Detail != reports[i].Detail && got.Maintenance == nil) {
 			w.failf("report %s became %s", reports[i].ID, e.Data)
 		}
-		w.gateway.sight.hear(got.ID, outcome.Seq)
-		t.answered, t.counters[e.Entity] = append(t.answered, reports[i]), *reports[i].Version
+		w.gateway.watchLog.recordSeen(got.ID, outcome.Seq)
+		t.answered = append(t.answered, reports[i])
+		t.counters[e.Entity] = *reports[i].Version
 	}
 }
 

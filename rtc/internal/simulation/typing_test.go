@@ -9,18 +9,18 @@ import (
 	"siterelay/rtc/wire"
 )
 
-type typist struct{ room, actor string }
+type leaseKey struct{ room, actor string }
 
 type hint struct{ frame, expires int64 }
 
 // hints is what one connection has told a client about typing.
 type hints struct {
-	newest map[typist]hint
+	newest map[leaseKey]hint
 	// leastDelay is that of the quickest welcome or heartbeat. No client can know the gateway's clock any better.
 	leastDelay time.Duration
 }
 
-func newHints() hints { return hints{newest: map[typist]hint{}, leastDelay: math.MaxInt64} }
+func newHints() hints { return hints{newest: map[leaseKey]hint{}, leastDelay: math.MaxInt64} }
 
 func millis(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
 
@@ -34,8 +34,9 @@ func (w *world) typing(d *dashboard, room string, active bool) {
 // noteTyping records a keystroke as it reaches the gateway.
 func (w *world) noteTyping(l *link, data []byte) {
 	var message wire.Typing
-	if w.must(json.Unmarshal(data, &message)); message.Active && l.dashboard.who.Role != tokens.Viewer {
-		l.gateway.typed[typist{message.Room, l.dashboard.who.Actor}] = w.now()
+	w.must(json.Unmarshal(data, &message))
+	if message.Active && l.dashboard.who.Scope.Role != tokens.Viewer {
+		l.gateway.typed[leaseKey{message.Room, l.dashboard.who.Actor}] = w.now()
 	}
 }
 
@@ -46,7 +47,7 @@ func (w *world) noteHints(d *dashboard, kind string, clock int64, leases []wire.
 		d.hints.leastDelay = min(d.hints.leastDelay, gatewayClock-millis(clock))
 	}
 	for _, lease := range leases {
-		who := typist{lease.Room, lease.Actor}
+		who := leaseKey{lease.Room, lease.Actor}
 		if lease.Expires > clock && millis(lease.Expires) <= gatewayClock {
 			w.happened["lease arrived expired"]++
 		}
@@ -61,9 +62,12 @@ func (w *world) noteHints(d *dashboard, kind string, clock int64, leases []wire.
 func (w *world) checkLeases(d *dashboard) {
 	for _, lease := range d.core.Leases(w.now() + d.clockOffset) {
 		w.happened["lease shown"]++
-		g, who := d.current.gateway, typist{lease.Room, lease.Actor}
-		expires, newest := g.started+millis(lease.Expires), d.hints.newest[who]
-		switch typed, did := g.typed[who]; {
+		g := d.current.gateway
+		who := leaseKey{lease.Room, lease.Actor}
+		expires := g.started + millis(lease.Expires)
+		newest := d.hints.newest[who]
+		typed, did := g.typed[who]
+		switch {
 		case expires <= w.now()-d.hints.leastDelay:
 			w.failf("T2: client %d shows %+v, which expired at %s", d.number, lease, expires)
 		case newest.expires != lease.Expires, newest.expires <= newest.frame:

@@ -7,63 +7,64 @@ import (
 	"time"
 
 	"siterelay/devices"
-	"siterelay/relay"
 	"siterelay/relay/event"
+	"siterelay/relay/setup"
 	"siterelay/rtc/client"
 )
 
-// sight is what one start of the gateway can know of its devices. It comes from what the world did, never from the relay's set.
-type sight struct {
-	// spells begin at the start and at the end of each freeze.
-	spells []spell
+// watchLog is what one start of the gateway can know of its devices. It comes from what the world did, never from the relay's set.
+type watchLog struct {
+	// periods begin at the start and at the end of each freeze.
+	periods []period
 	// fresh means that the database was empty, so there was no old state to confirm at the start.
 	fresh bool
 }
 
-type spell struct {
+// period is a time during which the gateway ran without a break.
+type period struct {
 	from time.Duration
-	// heard has, for each device that was heard from, the seq that shows what it first said.
-	heard map[string]int64
+	// firstSeen has, for each device that was heard from, the seq that shows what it first said.
+	firstSeen map[string]int64
 }
 
-func newSight(now time.Duration, stored *truth) sight {
-	s := sight{fresh: stored.head() == 0}
-	s.lose(now)
+func newWatchLog(now time.Duration, stored *truth) watchLog {
+	s := watchLog{fresh: stored.head() == 0}
+	s.startPeriod(now)
 	return s
 }
 
-func (s *sight) lose(now time.Duration) {
-	s.spells = append(s.spells, spell{from: now, heard: map[string]int64{}})
+func (s *watchLog) startPeriod(now time.Duration) {
+	s.periods = append(s.periods, period{from: now, firstSeen: map[string]int64{}})
 }
 
-// hear counts for earlier spells too: a client that has yet to learn of a freeze may already get what came after it.
-func (s *sight) hear(id string, seq int64) {
-	for _, spell := range s.spells {
-		if _, before := spell.heard[id]; !before {
-			spell.heard[id] = seq
+// recordSeen counts for earlier periods too: a client that has yet to learn of a freeze may already get what came after it.
+func (s *watchLog) recordSeen(id string, seq int64) {
+	for _, period := range s.periods {
+		if _, before := period.firstSeen[id]; !before {
+			period.firstSeen[id] = seq
 		}
 	}
 }
 
-// spellAt gives the spell that a moment lies in, and whether any state is older than that spell.
-func (s *sight) spellAt(at time.Duration) (found spell, hasOldState bool) {
-	i := len(s.spells) - 1
-	for i > 0 && s.spells[i].from > at {
+// periodAt gives the period that a moment lies in, and whether any state is older than that period.
+func (s *watchLog) periodAt(at time.Duration) (found period, hasOldState bool) {
+	i := len(s.periods) - 1
+	for i > 0 && s.periods[i].from > at {
 		i--
 	}
-	return s.spells[i], i > 0 || !s.fresh
+	return s.periods[i], i > 0 || !s.fresh
 }
 
 func (w *world) addPolledDevices() {
 	count := pick(w, 0, 2, 4)
 	// Enough long ids for two pages, where the log can hold their first events.
-	if w.limits.KeepEvents > 1000 && w.chance(0.1) {
+	if w.relayOptions.KeepEvents > 1000 && w.chance(0.1) {
 		count = 160
 	}
 	for i := range count {
 		id := fmt.Sprintf("p%063d", i)
 		w.polled = append(w.polled, id)
-		w.limits.Site.Devices = append(w.limits.Site.Devices, relay.Device{ID: id, Kind: devices.Printer, Polled: true})
+		w.relayOptions.Setup.Devices = append(w.relayOptions.Setup.Devices, setup.Device{ID: id, Kind: devices.Printer, Polled: true})
 	}
 }
 
@@ -81,14 +82,18 @@ func (w *world) observe(id string, state devices.State) {
 	w.readLog()
 	seq := g.truth.latest[event.DevicePrefix+id].Seq
 	w.logf("%s is polled, and is %s at seq %d", id, state, seq)
-	spell, hasOldState := g.sight.spellAt(w.now())
-	if _, heard := spell.heard[id]; hasOldState && !heard {
-		w.happened[map[bool]string{true: "confirmed by an event", false: "confirmed with no event"}[seq > before]]++
+	period, hasOldState := g.watchLog.periodAt(w.now())
+	if _, heard := period.firstSeen[id]; hasOldState && !heard {
+		if seq > before {
+			w.happened["confirmed by an event"]++
+		} else {
+			w.happened["confirmed with no event"]++
+		}
 	}
-	g.sight.hear(id, seq)
+	g.watchLog.recordSeen(id, seq)
 }
 
-// checkUnconfirmed fails a client that is live and shows, as confirmed, state from before its gateway last lost sight.
+// checkUnconfirmed fails a client that is live and shows, as confirmed, state from before its gateway last started or thawed.
 func (w *world) checkUnconfirmed(d *dashboard) {
 	if d.core.Status(w.now()+d.clockOffset) != client.Live {
 		return
@@ -97,29 +102,29 @@ func (w *world) checkUnconfirmed(d *dashboard) {
 	if len(marked) > 0 {
 		w.happened["live with a device unconfirmed"]++
 	}
-	spell, hasOldState := d.current.gateway.sight.spellAt(d.vouchedAt)
+	period, hasOldState := d.current.gateway.watchLog.periodAt(d.currentAsOf)
 	if !hasOldState {
 		return
 	}
 	for _, id := range w.monitored() {
 		_, isMarked := slices.BinarySearch(marked, id)
-		seq, heard := spell.heard[id]
-		if !isMarked && (!heard || seq > d.core.Cursor().Seq) && !w.showsSilence(d, id, spell) {
-			w.failf("S17: client %d at seq %d shows %s as current; heard since %s: %t, at seq %d", d.number, d.core.Cursor().Seq, id, spell.from, heard, seq)
+		seq, heard := period.firstSeen[id]
+		if !isMarked && (!heard || seq > d.core.Cursor().Seq) && !w.showsSilence(d, id, period) {
+			w.failf("S17: client %d at seq %d shows %s as current; heard since %s: %t, at seq %d", d.number, d.core.Cursor().Seq, id, period.from, heard, seq)
 		}
 	}
 }
 
-// mayHaveMissedWarning is true in the moment between a thaw and the relay's next round. No device is marked yet, and only a
+// mayHaveMissedWarning is true in the moment between a thaw and the relay's next commit. No device is marked yet, and only a
 // heartbeat's notice says that state is not current. No real link loses or reorders that heartbeat, but ours may.
 func (w *world) mayHaveMissedWarning(a arrival) bool {
-	spell, _ := a.link.gateway.sight.spellAt(a.sent)
-	return w.lossy && spell.from > a.link.gateway.started && a.sent < spell.from+2*time.Second
+	period, _ := a.link.gateway.watchLog.periodAt(a.sent)
+	return w.lossy && period.from > a.link.gateway.started && a.sent < period.from+2*time.Second
 }
 
 // monitored lists the devices that the gateway hears from, or notices that it does not.
 func (w *world) monitored() (ids []string) {
-	for _, device := range w.limits.Site.Devices {
+	for _, device := range w.relayOptions.Setup.Devices {
 		if device.Polled || device.Silence > 0 {
 			ids = append(ids, device.ID)
 		}
@@ -128,14 +133,17 @@ func (w *world) monitored() (ids []string) {
 }
 
 // showsSilence reports whether a client shows a pushed device as silent, and the gateway has waited long enough to know that.
-func (w *world) showsSilence(d *dashboard, id string, since spell) bool {
-	pushed := w.limits.Site.Devices[0]
-	return id == pushed.ID && w.now() >= since.from+pushed.Silence-time.Second && slices.ContainsFunc(d.core.State(), func(e event.Event) bool {
+func (w *world) showsSilence(d *dashboard, id string, since period) bool {
+	pushed := w.relayOptions.Setup.Devices[0]
+	if id != pushed.ID || w.now() < since.from+pushed.Silence-time.Second {
+		return false
+	}
+	return slices.ContainsFunc(d.core.State(), func(e event.Event) bool {
 		return e.Entity == event.DevicePrefix+id && bytes.Contains(e.Data, []byte(`"`+devices.ReasonSilent+`"`))
 	})
 }
 
-// confirmAll hears from every device, after which no client may go on doubting one.
+// confirmAll hears from every device, after which no client may still show one as unconfirmed.
 func (w *world) confirmAll() {
 	for _, id := range w.polled {
 		w.observe(id, devices.Online)

@@ -9,6 +9,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/setup"
 	"siterelay/relay/tokens"
 	"siterelay/rtc/client"
 	"siterelay/rtc/internal/session"
@@ -30,11 +31,12 @@ type world struct {
 	began time.Time
 	root  string
 
-	limits relay.Options
-	rules  session.Options
-	faults faults
+	relayOptions   relay.Options
+	sessionOptions session.Options
+	faults         faults
 	// lossy stays set when the faults end.
-	lossy   bool
+	lossy bool
+	// devices counts those that push reports, and padding is how many keys of info each has.
 	devices int
 	padding int
 	polled  []string
@@ -49,7 +51,8 @@ type world struct {
 	ids     map[string]bool
 	counter int
 
-	trace    []string
+	trace []string
+	// happened counts the hard cases that the schedule reached.
 	happened map[string]int
 }
 
@@ -63,39 +66,61 @@ func (w *world) upTo(limit time.Duration) time.Duration {
 
 func (w *world) now() time.Duration { return time.Since(w.began) }
 
-func (w *world) next() int { w.counter++; return w.counter }
+func (w *world) nextNumber() int {
+	w.counter++
+	return w.counter
+}
+
+// advance moves the fake clock.
+func advance(d time.Duration) { time.Sleep(d) }
 
 // newWorld draws even the mix of faults from the seed: a bug that one fault hides shows where that one is off.
 func newWorld(t *testing.T, seed uint64, root string) *world {
 	w := &world{
-		t: t, seed: seed, rng: rand.New(rand.NewPCG(seed, 0)), began: time.Now(), root: root,
-		truths: map[string]*truth{}, ids: map[string]bool{}, happened: map[string]int{},
+		t:        t,
+		seed:     seed,
+		rng:      rand.New(rand.NewPCG(seed, 0)),
+		began:    time.Now(),
+		root:     root,
+		truths:   map[string]*truth{},
+		ids:      map[string]bool{},
+		happened: map[string]int{},
 	}
-	w.limits = relay.Options{KeepEvents: pick[int64](w, 15, 40, 10_000), KeepFor: pick(w, 10*time.Second, time.Hour)}
-	w.limits.Site.Devices = []relay.Device{{ID: "d0", Kind: devices.Scanner, Silence: pick(w, 0, 4*time.Second)}}
+	w.relayOptions = relay.Options{KeepEvents: pick[int64](w, 15, 40, 10_000), KeepFor: pick(w, 10*time.Second, time.Hour)}
+	w.relayOptions.Setup.Devices = []setup.Device{{ID: "d0", Kind: devices.Scanner, Silence: pick(w, 0, 4*time.Second)}}
 	w.addPolledDevices()
-	w.rules = session.Options{MaxLag: pick[int64](w, 8, 30, 10_000), StallTimeout: pick(w, 3*time.Second, 8*time.Second), FollowUps: w.chance(0.5)}
+	w.sessionOptions = session.Options{MaxLag: pick[int64](w, 8, 30, 10_000), StallTimeout: pick(w, 3*time.Second, 8*time.Second), FollowUps: w.chance(0.5)}
 	w.faults = faults{
-		loss: pick(w, 0, 0, 0.03, 0.15), repeat: pick(w, 0, 0.05, 0.2), overtake: pick(w, 0, 0, 0.05, 0.2),
-		delay: pick(w, 0, 50*time.Millisecond, time.Second), bytesPerSecond: pick(w, 0, 0, 20_000),
+		loss:           pick(w, 0, 0, 0.03, 0.15),
+		repeat:         pick(w, 0, 0.05, 0.2),
+		overtake:       pick(w, 0, 0, 0.05, 0.2),
+		delay:          pick(w, 0, 50*time.Millisecond, time.Second),
+		bytesPerSecond: pick(w, 0, 0, 20_000),
 	}
 	w.lossy = w.faults.loss > 0 || w.faults.overtake > 0
-	w.devices, w.padding = pick(w, 2, 5, 12), pick(w, 0, 0, 0, 12)
+	w.devices = pick(w, 2, 5, 12)
+	w.padding = pick(w, 0, 0, 0, 12)
 	// Two tabs of one operator, an admin and a viewer.
-	for i, who := range []session.Client{
-		{Actor: "ana", Role: tokens.Operator}, {Actor: "bo", Role: tokens.Admin},
-		{Actor: "cy", Role: tokens.Viewer}, {Actor: "ana", Role: tokens.Operator},
-	}[:pick(w, 2, 3, 4)] {
+	people := []session.Client{
+		{Actor: "ana", Scope: tokens.Scope{Role: tokens.Operator}},
+		{Actor: "bo", Scope: tokens.Scope{Role: tokens.Admin}},
+		{Actor: "cy", Scope: tokens.Scope{Role: tokens.Viewer}},
+		{Actor: "ana", Scope: tokens.Scope{Role: tokens.Operator}},
+	}
+	for i, who := range people[:pick(w, 2, 3, 4)] {
 		w.dashboards = append(w.dashboards, &dashboard{
-			number: i, who: who, core: client.Core{Compress: w.chance(0.3)}, clockOffset: w.upTo(time.Hour),
+			number:      i,
+			who:         who,
+			core:        client.Core{Compress: w.chance(0.3)},
+			clockOffset: w.upTo(time.Hour),
 		})
 	}
 	return w
 }
 
-// storm plays random actions, with time passing between some of them.
-func (w *world) storm() {
-	var deck []func()
+// runWithFaults plays random actions, with time passing between some of them.
+func (w *world) runWithFaults() {
+	var actions []func()
 	for _, action := range []struct {
 		play    func()
 		weights []int
@@ -118,24 +143,24 @@ func (w *world) storm() {
 		{w.powerCut, []int{0, 0, 1}},
 		{w.backupOrRestore, []int{0, 0, 4}},
 	} {
-		deck = append(deck, slices.Repeat([]func(){action.play}, pick(w, action.weights...))...)
+		actions = append(actions, slices.Repeat([]func(){action.play}, pick(w, action.weights...))...)
 	}
 	for range actionsPerSchedule {
-		pick(w, deck...)()
+		pick(w, actions...)()
 		if w.chance(0.7) {
 			w.tick(w.upTo(250 * time.Millisecond))
 		}
 	}
 }
 
-// calm ends the faults. Every client must then catch up, stay connected, and get status and typing promptly.
-func (w *world) calm() {
-	w.logf("calm")
+// checkRecovery ends the faults. Every client must then catch up, stay connected, and get status and typing promptly.
+func (w *world) checkRecovery() {
+	w.logf("the faults end")
 	w.faults = faults{}
-	// Whatever the storm left on a link may still end it, so wait until that has arrived and a stall or a cut would have shown.
+	// Whatever the faults left on a link may still end it, so wait until that has arrived and a stall or a cut would have shown.
 	w.await("the links to drain", 2*time.Minute, func() bool { return !slices.ContainsFunc(w.links, (*link).busy) })
 	w.await("every client to equal the store", time.Minute, w.converged)
-	w.pause(max(w.rules.StallTimeout, client.StaleAfter) + time.Second)
+	w.pause(max(w.sessionOptions.StallTimeout, client.StaleAfter) + time.Second)
 	w.await("every client to equal the store again", time.Minute, w.converged)
 
 	w.confirmAll()
@@ -160,7 +185,8 @@ func (w *world) calm() {
 	w.typing(ana, devices.SiteRoom, true)
 	w.await("a lease to show", time.Second, shown)
 	w.await("the lease to end", leaseLength+time.Second, func() bool { return !shown() })
-	if w.pause(w.rules.StallTimeout); w.connections() != connections {
+	w.pause(w.sessionOptions.StallTimeout)
+	if w.connections() != connections {
 		w.failf("a healthy client lost its connection")
 	}
 	w.checkStore()
@@ -181,10 +207,12 @@ func (w *world) converged() bool {
 }
 
 func (w *world) await(what string, limit time.Duration, done func() bool) {
-	for deadline := w.now() + limit; !done(); w.tick(min(limit/10, 250*time.Millisecond)) {
+	deadline := w.now() + limit
+	for !done() {
 		if w.now() > deadline {
 			w.failf("waited %s for %s", limit, what)
 		}
+		w.tick(min(limit/10, 250*time.Millisecond))
 	}
 }
 
@@ -194,9 +222,9 @@ func (w *world) pause(length time.Duration) {
 	}
 }
 
-// tick lets time pass, then gives the gateway, the network and each client a turn.
+// tick lets time pass, then runs the gateway, the network and each client once.
 func (w *world) tick(passed time.Duration) {
-	time.Sleep(passed)
+	advance(passed)
 	w.runGateway()
 	for _, l := range w.links {
 		w.carryUp(l)
@@ -219,10 +247,10 @@ func (w *world) runGateway() {
 	if g := w.gateway; !g.freeRunning {
 		synctest.Wait()
 		for _, s := range g.group.Sessions() {
-			s.Work(w.t.Context())
+			s.RunCommands(w.t.Context())
 		}
 		synctest.Wait()
-		g.group.Release()
+		g.group.ReleaseAll()
 		for _, s := range g.group.Sessions() {
 			s.Step()
 		}

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"siterelay/rtc/wire"
+)
+
+// ReadBody reads a request's body, of at most limit bytes.
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, TooLarge("the body is over %d KiB", limit>>10)
+	}
+	if err != nil {
+		return nil, Invalid("the body did not arrive whole: %v", err)
+	}
+	return body, nil
+}
+
+// ReadJSON reads a request's body, of at most 64 KiB, into v.
+func ReadJSON(w http.ResponseWriter, r *http.Request, v any) error {
+	body, err := ReadBody(w, r, wire.MaxMessage)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, v); err != nil {
+		return wrongJSON(err)
+	}
+	return nil
+}
+
+// ReadExactJSON is ReadJSON that refuses an unknown key. It is for a body in which such a key could be meant as a limit.
+func ReadExactJSON(w http.ResponseWriter, r *http.Request, v any) error {
+	var body json.RawMessage
+	if err := ReadJSON(w, r, &body); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
+		return wrongJSON(err)
+	}
+	return nil
+}
+
+func wrongJSON(err error) error {
+	return Invalid("the body is not the JSON that this route takes: %.200s", err.Error())
+}
+
+// ReadOffer reads a body that is a WebRTC offer.
+func ReadOffer(w http.ResponseWriter, r *http.Request) (sdp string, err error) {
+	var description wire.Description
+	if err := ReadJSON(w, r, &description); err != nil {
+		return "", err
+	}
+	if description.Type != "offer" {
+		return "", Invalid(`the body must be {"type":"offer","sdp":…}`)
+	}
+	return description.SDP, nil
+}
+
+// QueryNumber reads a query parameter that is a whole number from 0 to most. Without it, the result is fallback.
+func QueryNumber(r *http.Request, name string, fallback, most int64) (int64, error) {
+	text := r.URL.Query().Get(name)
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 || n > most {
+		return 0, Invalid("%s must be a whole number from 0 to %d", name, most)
+	}
+	return n, nil
+}

@@ -1,0 +1,62 @@
+package hubsites
+
+import (
+	"strconv"
+	"strings"
+
+	"siterelay/devices"
+	"siterelay/relay/event"
+	"siterelay/relay/tokens"
+	"siterelay/rtc/internal/scrape"
+)
+
+// Sample adds the metrics of the sites that a scope sees. The hub stands in for the shops, which Prometheus cannot reach.
+func (s *Sites) Sample(samples *scrape.Samples, scope tokens.Scope) {
+	samples.Gauge("hub_up", "1 while the hub keeps up with NATS and its sites. At 0, no site's metrics are current.")(scrape.OneIf(s.Hub.Up()))
+	s.sampleSites(samples, scope)
+	s.sampleDevices(samples, scope)
+	if scope.SeesAll() {
+		s.sampleTotals(samples)
+	}
+}
+
+func (s *Sites) sampleSites(samples *scrape.Samples, scope tokens.Scope) {
+	addUp := samples.Gauge("site_up", "1 while the hub's copy of the site is current.", "site")
+	addCount := samples.Gauge("site_devices", "A site's devices by state.", "site", "state")
+	for _, site := range s.visibleSites(scope) {
+		addUp(scrape.OneIf(site.State == devices.Online), site.ID)
+		for _, state := range devices.States() {
+			addCount(int64(site.Devices[state]), site.ID, string(state))
+		}
+	}
+}
+
+func (s *Sites) sampleDevices(samples *scrape.Samples, scope tokens.Scope) {
+	addState := samples.Gauge("device_state", "1 for each device's present state.", "site", "device", "kind", "state")
+	addLevel := samples.Gauge("device_level", "A device's last known level, from 0 to 100.", "site", "device", "level")
+	for _, device := range s.Relay.CurrentDevices() {
+		if !scope.MaySeeDevice(device.ID) {
+			continue
+		}
+		site, id := event.SplitHubID(device.ID)
+		addState(1, site, id, string(device.Kind), string(device.State))
+		for name, value := range device.Levels {
+			addLevel(int64(value), site, id, labelValue(name))
+		}
+	}
+}
+
+func (s *Sites) sampleTotals(samples *scrape.Samples) {
+	messages, resyncs := s.Hub.Counts()
+	addMessages := samples.Counter("hub_messages_total", "Sites' messages by what became of them.", "result")
+	for result, count := range messages {
+		addMessages(count, result)
+	}
+	samples.Counter("hub_resyncs_total", "Snapshots that the hub has asked sites for.")(resyncs)
+}
+
+// labelValue escapes a terminal's control characters, in a way that keeps two names apart.
+func labelValue(text string) string {
+	quoted := strconv.QuoteToGraphic(text)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}

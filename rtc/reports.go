@@ -1,0 +1,111 @@
+package rtc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"siterelay/relay"
+	"siterelay/relay/commands"
+	"siterelay/rtc/api"
+	"siterelay/rtc/wire"
+)
+
+const (
+	maxReportsBody = 1 << 20
+	// minRequestBytes stands for a request's fixed cost.
+	minRequestBytes = 8 << 10
+	// storeTimeout is how long a request may wait for its limits and for the disk.
+	storeTimeout = 15 * time.Second
+)
+
+type reportsReply struct {
+	Results []relay.Outcome `json:"results"`
+	Error   *wire.Error     `json:"error,omitempty"`
+}
+
+func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	if r.ContentLength > maxReportsBody {
+		return api.TooLarge("the body is over 1 MiB")
+	}
+	weight := max(r.ContentLength, minRequestBytes)
+	if r.ContentLength < 0 {
+		weight = maxReportsBody // the length is unknown
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	defer cancel()
+	limits := s.reportLimits.forToken(caller.Token.Hash)
+	for _, budget := range []*semaphore.Weighted{limits.bytes, s.reportLimits.bytes} {
+		if err := budget.Acquire(ctx, weight); err != nil {
+			return tooManyWaiting()
+		}
+		defer budget.Release(weight)
+	}
+
+	body, err := api.ReadBody(w, r, maxReportsBody)
+	if err != nil {
+		return err
+	}
+	reports, err := parseReports(body, caller)
+	if err != nil {
+		return err
+	}
+	outcomes, err := s.storeReports(ctx, limits, reports)
+	if err != nil {
+		return err
+	}
+	for i, outcome := range outcomes {
+		s.metrics.reports.WithLabelValues(outcome.Result).Inc()
+		// A token learns nothing of a device that it may not report.
+		if !caller.MayReport(reports[i].Device) {
+			outcomes[i].Version = 0
+			outcomes[i].Seq = 0
+		}
+	}
+	// A script that sends one report looks only at the status.
+	if relay.IsLoneReport(body) && outcomes[0].Result == relay.Rejected {
+		problem := &wire.Error{Code: commands.Invalid, Message: outcomes[0].Error}
+		return api.WriteJSONStatus(w, http.StatusUnprocessableEntity, reportsReply{Results: outcomes, Error: problem})
+	}
+	return api.WriteJSON(w, reportsReply{Results: outcomes})
+}
+
+// parseReports marks each report with its sender, and as refused if the caller may not report that device.
+func parseReports(body []byte, caller api.Caller) ([]relay.Report, error) {
+	reports, err := relay.ParseReports(body)
+	if errors.Is(err, relay.ErrTooManyReports) {
+		return nil, api.TooLarge("%v", err)
+	}
+	if err != nil {
+		return nil, api.Invalid("%v", err)
+	}
+	for i := range reports {
+		report := &reports[i]
+		report.Sender = caller.Name
+		if report.Refused == nil && !caller.MayReport(report.Device) {
+			report.Refused = fmt.Errorf("this token may not report that device, only %q", caller.Devices)
+		}
+	}
+	return reports, nil
+}
+
+func (s *Server) storeReports(ctx context.Context, limits *tokenLimits, reports []relay.Report) ([]relay.Outcome, error) {
+	if !limits.rate.AllowN(time.Now(), max(1, len(reports))) {
+		return nil, api.Refuse(http.StatusTooManyRequests, wire.RateLimited,
+			"this token sends over %d reports a second (limits.reports_per_second)", s.reportLimits.perSecond)
+	}
+	count := int64(len(reports))
+	if err := limits.reports.Acquire(ctx, count); err != nil {
+		return nil, tooManyWaiting()
+	}
+	defer limits.reports.Release(count)
+	return s.options.Relay.Report(ctx, reports)
+}
+
+func tooManyWaiting() error {
+	return api.Refuse(http.StatusTooManyRequests, wire.RateLimited, "too many reports are waiting: send these again")
+}

@@ -48,6 +48,11 @@ linters:
             - { pkg: siterelay/rtc, desc: relay knows no client }
             - { pkg: github.com/pion, desc: relay knows no WebRTC }
             - { pkg: siterelay/config, desc: only cmd knows config }
+        tracker:
+          files: ["${base-path}/relay/hub/internal/tracker/**"]
+          deny:
+            - { pkg: github.com/nats-io, desc: the tracker knows no NATS }
+            - { pkg: siterelay/relay$, desc: the tracker knows no database }
         rtc:
           files: ["${base-path}/rtc/**"]
           deny:

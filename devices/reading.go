@@ -1,9 +1,6 @@
 package devices
 
-import (
-	"regexp"
-	"slices"
-)
+import "slices"
 
 // Reading is what one probe or one report says about a device.
 type Reading struct {
@@ -53,10 +50,15 @@ const (
 // MaxReasons is the most reasons that one reading carries.
 const MaxReasons = 16
 
-var reasonPattern = regexp.MustCompile(`^[a-z0-9_]{1,48}$`)
-
-// ValidReason reports whether reason is a well-formed keyword.
-func ValidReason(reason string) bool { return reasonPattern.MatchString(reason) }
+// ValidReason reports whether reason is a keyword: 1 to 48 lower-case letters, digits or "_".
+func ValidReason(reason string) bool {
+	for _, c := range []byte(reason) {
+		if !isLowerOrDigit(c) && c != '_' {
+			return false
+		}
+	}
+	return reason != "" && len(reason) <= 48
+}
 
 // hasOnly reports whether a reading has exactly one reason, and that is one of these.
 func hasOnly(reading Reading, oneOf ...string) bool {

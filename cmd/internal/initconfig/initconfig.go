@@ -5,8 +5,8 @@ package initconfig
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,7 +56,7 @@ func loadOrDefault(sources config.Sources) (*config.Config, error) {
 	if _, err := os.Stat(main); !errors.Is(err, os.ErrNotExist) {
 		return config.Load(sources)
 	}
-	dropIns, _ := filepath.Glob(filepath.Join(filepath.Dir(main), "conf.d", "[^.]*.toml")) // Saving checks them all.
+	dropIns := slices.Sorted(maps.Keys(config.Texts(main))) // They are checked when the draft is saved.
 	cfg := config.Default()
 	cfg.Files = append([]string{main}, dropIns...)
 	return cfg, nil

@@ -1,6 +1,7 @@
 package rtc_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,7 +11,8 @@ import (
 )
 
 func TestS18ATokenForOtherSitesOpensNoRouteOfAGateway(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	elsewhere := s.token(tokens.Token{Name: "elsewhere", Scope: tokens.Scope{Role: tokens.Admin, Sites: []string{"Stall 2"}}})
 	for _, route := range s.Routes() {
 		if route.Need != api.NoToken {
@@ -21,10 +23,11 @@ func TestS18ATokenForOtherSitesOpensNoRouteOfAGateway(t *testing.T) {
 }
 
 func TestS18ConnectionsEndWhenTheConfigTakesThisSiteAway(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	fleet := tokens.Token{Name: "fleet", Scope: tokens.Scope{Role: tokens.Admin, Sites: []string{"test"}}, Hash: tokens.Hash("declared")}
 	s.tokens.Declare([]tokens.Token{fleet})
-	secrets := []string{"declared", s.issue("token", "POST /v1/tokens", "declared", `{}`), s.join("declared", `{"name":"desk","role":"viewer"}`)}
+	secrets := []string{"declared", s.field("token", "POST /v1/tokens", "declared", `{}`), s.join("declared", `{"name":"desk","role":"viewer"}`)}
 	var open []*connection
 	for _, secret := range secrets {
 		open = append(open, s.live("websocket", secret))
@@ -37,4 +40,23 @@ func TestS18ConnectionsEndWhenTheConfigTakesThisSiteAway(t *testing.T) {
 			t.Errorf("token %d came back", i)
 		}
 	}
+}
+
+func TestGuessingIsThrottledAndLocksNobodyOut(t *testing.T) {
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
+	for range 100 {
+		s.expect(401, "revoked", "GET /v1/snapshot", "the-same-old-token", "")
+	}
+	guesses := 0
+	for !strings.Contains(s.expect(401, "", "GET /v1/snapshot", fmt.Sprint("guess-", guesses), "").body, "slowed") {
+		guesses++
+		if guesses > 200 {
+			t.Fatal("guesses were never slowed")
+		}
+	}
+	if guesses < 10 {
+		t.Errorf("slowed after %d guesses", guesses)
+	}
+	s.expect(200, `"events":[]`, "GET /v1/snapshot", s.secret[tokens.Viewer], "")
 }

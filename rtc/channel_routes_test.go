@@ -12,6 +12,7 @@ import (
 
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
+	"siterelay/rtc/api"
 	"siterelay/rtc/client"
 	"siterelay/rtc/wire"
 )
@@ -40,12 +41,12 @@ func (c *connection) get(path string) reply {
 		if page.Done {
 			return answer
 		}
-		c.say(`{"type":"get_ack","id":7,"page":%d}`, page.Page)
+		c.write(`{"type":"get_ack","id":7,"page":%d}`, page.Page)
 	}
 }
 
 // reportDevices makes devices, each with so many keys of info.
-func (s *site) reportDevices(first, count, keys int) {
+func (s *testServer) reportDevices(first, count, keys int) {
 	info := map[string]string{}
 	for key := range keys {
 		info[fmt.Sprint("key", key)] = strings.Repeat("é", 120)
@@ -60,8 +61,9 @@ func (s *site) reportDevices(first, count, keys int) {
 }
 
 func TestAGetOnTheChannelIsAnsweredAsOverHTTP(t *testing.T) {
+	t.Parallel()
 	onBothTransports(t, func(t *testing.T, transport string) {
-		s := newSite(t, rtc.Options{})
+		s := newTestServer(t, rtc.Options{})
 		s.reportDevices(0, 100, 4)
 		c := s.live(transport, s.secret[tokens.Viewer])
 		period := fmt.Sprintf("from=0&to=%d", time.Now().UnixMilli()-1)
@@ -78,7 +80,8 @@ func TestAGetOnTheChannelIsAnsweredAsOverHTTP(t *testing.T) {
 }
 
 func TestS18TheChannelOffersOnlyItsOwnRoutes(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	s.reportDevices(0, 1, 0)
 	c := s.live("websocket", s.secret[tokens.Admin])
 	for path, want := range map[string]int{
@@ -93,7 +96,8 @@ func TestS18TheChannelOffersOnlyItsOwnRoutes(t *testing.T) {
 }
 
 func TestClientFollowsAGatewayUnderAPath(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	proxy := httptest.NewServer(http.StripPrefix("/status", s))
 	defer proxy.Close()
 	for path, transport := range map[string]client.Transport{"/status": client.WebRTC, "/status/": client.WebSocket} {
@@ -111,6 +115,20 @@ func TestClientFollowsAGatewayUnderAPath(t *testing.T) {
 		gateway.Close()
 		if !live {
 			t.Errorf("%s: never live over %s", path, transport)
+		}
+	}
+}
+
+func TestS14ARouteOnTheChannelKeepsItsNeed(t *testing.T) {
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
+	echoName := func(w http.ResponseWriter, _ *http.Request, caller api.Caller) error {
+		return api.WriteJSON(w, caller.Name)
+	}
+	s.Handle(api.Route{Pattern: "GET /v1/trial", Need: api.Admin, Handler: echoName, OnChannel: true})
+	for role, want := range map[tokens.Role]int{tokens.Admin: 200, tokens.Operator: 403} {
+		if got := s.live("websocket", s.secret[role]).get("/v1/trial"); got.status != want {
+			t.Errorf("as %s: %d %s", role, got.status, got.body)
 		}
 	}
 }

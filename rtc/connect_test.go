@@ -15,23 +15,24 @@ import (
 )
 
 func TestStatusCommandsAndTypingFlow(t *testing.T) {
+	t.Parallel()
 	onBothTransports(t, func(t *testing.T, transport string) {
-		s := newSite(t, rtc.Options{})
+		s := newTestServer(t, rtc.Options{})
 		typist, reader := s.live(transport, s.secret[tokens.Operator]), s.live(transport, s.secret[tokens.Viewer])
 		must(t, typist.SendTyping([]byte(`{"type":"typing","room":"site","active":true,"n":1,"actor":"boss"}`)))
 		reader.await("leases", `"room":"site","actor":"operator"`)
 		// Longer than the first read buffers.
 		note := strings.Repeat(`\u00e9`, 4000)
-		typist.say(`{"type":"command","id":"1","name":"note.save","args":{"room":"site","text":"%s"}}`, note)
+		typist.write(`{"type":"command","id":"1","name":"note.save","args":{"room":"site","text":"%s"}}`, note)
 		typist.await("result", `"ok":true`)
 		reader.await("events", strings.Repeat("é", 4000))
 
-		typist.say(`not JSON`)
+		typist.write(`not JSON`)
 		typist.await("closing", `"protocol_error"`)
 		s.expect(200, "applied", "POST /v1/reports", s.secret[tokens.Device], `{"device":"a","state":"online"}`)
 		reader.await("events", `"after":1,"seq":2`)
-		reader.say(`{"type":"ack","seq":2}`)
-		reader.say(`{"type":"command","id":"after the ack"}`)
+		reader.write(`{"type":"ack","seq":2}`)
+		reader.write(`{"type":"command","id":"after the ack"}`)
 		reader.await("result")
 		s.Close()
 		reader.await("closing", `"reason":"shutdown","retry":true`, `"seq":2`)
@@ -39,8 +40,9 @@ func TestStatusCommandsAndTypingFlow(t *testing.T) {
 }
 
 func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
+	t.Parallel()
 	onBothTransports(t, func(t *testing.T, transport string) {
-		s := newSite(t, rtc.Options{})
+		s := newTestServer(t, rtc.Options{})
 		revoked, other := s.live(transport, s.secret[tokens.Operator]), s.live(transport, s.secret[tokens.Viewer])
 		must(t, s.tokens.Revoke("operator"))
 		revoked.await("closing", `"reason":"revoked","epoch"`)
@@ -56,13 +58,14 @@ func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
 		declared.Expires = time.Now()
 		s.tokens.Declare([]tokens.Token{declared})
 		wall.await("closing", `"reason":"revoked"`)
-		other.say(`{"type":"snapshot"}`)
+		other.write(`{"type":"snapshot"}`)
 		other.await("snapshot")
 	})
 }
 
 func TestS14AChangedTokenClosesOnlyTheConnectionsWithItsOldRights(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	declared := tokens.Token{Name: "wall", Scope: tokens.Scope{Role: tokens.Admin}, Hash: tokens.Hash("secret")}
 	s.tokens.Declare([]tokens.Token{declared})
 	before := s.live("websocket", "secret")
@@ -77,7 +80,8 @@ func TestS14AChangedTokenClosesOnlyTheConnectionsWithItsOldRights(t *testing.T) 
 }
 
 func TestPeerLimitsRefuseQuicklyAndFreeUp(t *testing.T) {
-	s := newSite(t, rtc.Options{Limits: rtc.Limits{Peers: 3, PeersPerToken: 2}})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{Limits: rtc.Limits{Peers: 3, PeersPerToken: 2}})
 	refused := func(role tokens.Role, status int) {
 		t.Helper()
 		for _, transport := range []string{"webrtc", "websocket"} {
@@ -119,7 +123,8 @@ a=sctp-port:5000
 }
 
 func TestAnswerNamesOnePortAndHalfOpenPeersAreBounded(t *testing.T) {
-	s := newSite(t, rtc.Options{Advertise: []string{"127.0.0.9", "127.0.0.8:443"}, Limits: rtc.Limits{Handshakes: 2}})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{Advertise: []string{"127.0.0.9", "127.0.0.8:443"}, Limits: rtc.Limits{Handshakes: 2}})
 	viewer := s.secret[tokens.Viewer]
 	for _, bad := range []string{
 		`{}`, `{"type":"offer","sdp":"junk"}`, `{"type":"offer","sdp":"\nm=application junk"}`,

@@ -10,7 +10,8 @@ import (
 )
 
 func TestAnOriginIsTheSameHoweverItIsWritten(t *testing.T) {
-	s := newSite(t, rtc.Options{AllowedOrigins: []string{"https://Public.example:443", "http://café.example:80", "https://[2001:DB8:0::1]"}})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{AllowedOrigins: []string{"https://Public.example:443", "http://café.example:80", "https://[2001:DB8:0::1]"}})
 	for _, c := range []struct {
 		origin, host string
 		same         bool
@@ -31,18 +32,36 @@ func TestAnOriginIsTheSameHoweverItIsWritten(t *testing.T) {
 		request.Header.Set("Origin", c.origin)
 		request.Header.Set("Upgrade", "websocket")
 		request.Header.Set("Authorization", "Bearer "+s.secret[tokens.Viewer])
-		if s.ServeHTTP(reply, request); (reply.Code != 403) != c.same {
+		s.ServeHTTP(reply, request)
+		if (reply.Code != 403) != c.same {
 			t.Errorf("%s at %s: %d", c.origin, c.host, reply.Code)
 		}
 	}
 }
 
 func TestEveryPageCanLearnWhetherItsOriginIsAllowed(t *testing.T) {
-	s := newSite(t, rtc.Options{AllowedOrigins: []string{"https://shop.example"}})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{AllowedOrigins: []string{"https://shop.example"}})
 	for origin, want := range map[string]string{"https://shop.example": "true", s.url: "true", "https://other.example": "false"} {
 		reply := s.expect(200, `{"allowed":`+want+`}`, "GET /v1/origin", "", "", "Origin", origin)
 		if got := reply.header.Get("Access-Control-Allow-Origin"); got != "*" {
 			t.Errorf("%s may not read the reply: %q", origin, got)
 		}
 	}
+}
+
+func TestOnlyAllowedOriginsMayCallFromABrowser(t *testing.T) {
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{AllowedOrigins: []string{"https://shop.example"}})
+	const header = "Access-Control-Allow-Origin"
+	for origin, want := range map[string]string{"https://shop.example": "https://shop.example", "https://other.example": ""} {
+		for _, route := range []string{"OPTIONS /v1/connect", "GET /v1/snapshot"} {
+			if got := s.ask(route, "", "", "Origin", origin).header.Get(header); got != want {
+				t.Errorf("%s from %s: allowed %q", route, origin, got)
+			}
+		}
+	}
+	s.expect(204, "", "OPTIONS /v1/connect", "", "", "Origin", "https://shop.example")
+	s.expect(204, "", "OPTIONS /metrics", "", "", "Origin", "https://shop.example")
+	s.expect(403, "allowed_origins", "GET /v1/socket", s.secret[tokens.Viewer], "", "Origin", "https://other.example", "Upgrade", "websocket")
 }

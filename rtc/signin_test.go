@@ -1,8 +1,12 @@
 package rtc_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,23 +15,24 @@ import (
 	"siterelay/rtc"
 )
 
-// issue gives one field of a 200 reply.
-func (s *site) issue(field, route, secret, body string) string {
+// field gives one field of a 200 reply.
+func (s *testServer) field(name, route, secret, body string) string {
 	s.t.Helper()
 	var fields map[string]any
-	must(s.t, json.Unmarshal([]byte(s.expect(200, field, route, secret, body).body), &fields))
-	return fields[field].(string)
+	must(s.t, json.Unmarshal([]byte(s.expect(200, name, route, secret, body).body), &fields))
+	return fields[name].(string)
 }
 
 // join makes an invitation, and gives the token that it becomes.
-func (s *site) join(inviter, guest string) string {
+func (s *testServer) join(inviter, guest string) string {
 	s.t.Helper()
-	link := s.issue("url", "POST /v1/invitations", inviter, guest)
-	return s.issue("token", "POST /v1/signin", "", `{"invitation":"`+strings.TrimPrefix(link, s.url+"/#invite=")+`"}`)
+	link := s.field("url", "POST /v1/invitations", inviter, guest)
+	return s.field("token", "POST /v1/signin", "", `{"invitation":"`+strings.TrimPrefix(link, s.url+"/#invite=")+`"}`)
 }
 
 func TestS18AnInvitationSaysWhoseNameItIsAndWhenAccessEnds(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	const route = "POST /v1/invitations"
 	end := time.Now().Add(time.Hour)
 	admin, brief := s.secret[tokens.Admin], s.token(tokens.Token{Name: "brief", Scope: tokens.Scope{Role: tokens.Admin}, Expires: end})
@@ -40,12 +45,13 @@ func TestS18AnInvitationSaysWhoseNameItIsAndWhenAccessEnds(t *testing.T) {
 }
 
 func TestAnInvitedColleagueIsTheirOwnActorUntilRevoked(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	var devices []*connection
 	for _, name := range []string{"Front desk", "front desk"} {
-		link := s.issue("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"`+name+`","role":"operator","another_device":true}`)
+		link := s.field("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"`+name+`","role":"operator","another_device":true}`)
 		body := `{"invitation":"` + strings.TrimPrefix(link, s.url+"/#invite=") + `"}`
-		device, err := s.dial("websocket", s.issue("token", "POST /v1/signin", "", body))
+		device, err := s.dial("websocket", s.field("token", "POST /v1/signin", "", body))
 		must(t, err)
 		device.await("welcome", `"actor":"Front desk","role":"operator"`)
 		s.expect(401, "has been used", "POST /v1/signin", "", body)
@@ -61,14 +67,16 @@ func TestAnInvitedColleagueIsTheirOwnActorUntilRevoked(t *testing.T) {
 }
 
 func TestAMintedTokensConnectionEndsWithItsMinter(t *testing.T) {
-	s := newSite(t, rtc.Options{})
-	page := s.live("websocket", s.issue("token", "POST /v1/tokens", s.secret[tokens.Admin], `{"name":"page"}`))
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
+	page := s.live("websocket", s.field("token", "POST /v1/tokens", s.secret[tokens.Admin], `{"name":"page"}`))
 	must(t, s.tokens.Revoke("admin"))
 	page.await("closing", `"reason":"revoked"`)
 }
 
 func TestMeSaysWhoseTokenItIs(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	end := time.Now().Add(time.Hour)
 	brief := s.token(tokens.Token{Name: "brief", Scope: tokens.Scope{Role: tokens.Device}, Expires: end})
 	s.expect(200, fmt.Sprintf(`{"expires":%d,"name":"brief","personal":false,"role":"device","site":"test"}`, end.UnixMilli()), "GET /v1/me", brief, "")
@@ -79,7 +87,8 @@ func TestMeSaysWhoseTokenItIs(t *testing.T) {
 }
 
 func TestSigningOutClosesThatBrowsersConnectionsOnly(t *testing.T) {
-	s := newSite(t, rtc.Options{})
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
 	const sam = `{"name":"Sam","role":"admin","another_device":true}`
 	phone, laptop := s.join(s.secret[tokens.Admin], sam), s.join(s.secret[tokens.Admin], sam)
 	guest := s.join(phone, `{"name":"desk","role":"viewer"}`)
@@ -95,11 +104,27 @@ func TestSigningOutClosesThatBrowsersConnectionsOnly(t *testing.T) {
 }
 
 func TestCheckingAnInvitationDoesNotUseItUp(t *testing.T) {
-	s := newSite(t, rtc.Options{})
-	link := s.issue("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"desk","role":"operator"}`)
+	t.Parallel()
+	s := newTestServer(t, rtc.Options{})
+	link := s.field("url", "POST /v1/invitations", s.secret[tokens.Admin], `{"name":"desk","role":"operator"}`)
 	_, code, _ := strings.Cut(link, "#invite=")
 	const route, body = "POST /v1/signin", `{"invitation":%q,"check":%v}`
 	s.expect(200, `{"actor":"desk","role":"operator"}`, route, "", fmt.Sprintf(body, code, true))
 	s.expect(200, `"token":"srt_`, route, "", fmt.Sprintf(body, code, false))
 	s.expect(401, "has been used", route, "", fmt.Sprintf(body, code, true))
+}
+
+func TestOnlyASignOutThatEndsATokenIsAudited(t *testing.T) {
+	t.Parallel()
+	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	must(t, err)
+	defer logFile.Close()
+	s := newTestServer(t, rtc.Options{Log: slog.New(slog.NewTextHandler(logFile, nil))})
+	s.expect(200, "false", "POST /v1/signout", s.secret[tokens.Viewer], "")
+	s.expect(200, "true", "POST /v1/signout", s.join(s.secret[tokens.Admin], `{"name":"desk","role":"viewer"}`), "")
+	log, err := os.ReadFile(logFile.Name())
+	must(t, err)
+	if !bytes.Contains(log, []byte(`msg="signed out" audit=true actor=desk address=127.0.0.1`)) || bytes.Contains(log, []byte("actor=viewer")) {
+		t.Errorf("the log is:\n%s", log)
+	}
 }

@@ -10,9 +10,10 @@ import (
 )
 
 func TestUptimeTakesTheSitesOwnDays(t *testing.T) {
+	t.Parallel()
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
 	must(t, err)
-	s := newSite(t, rtc.Options{Zone: func() *time.Location { return tokyo }})
+	s := newTestServer(t, rtc.Options{Zone: func() *time.Location { return tokyo }})
 	viewer := s.secret[tokens.Viewer]
 	const route = "GET /v1/uptime?first_day=2020-03-04"
 	from := time.Date(2020, 3, 4, 0, 0, 0, 0, tokyo)

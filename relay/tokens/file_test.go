@@ -3,16 +3,11 @@ package tokens
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 )
-
-func overwrite(s *Store, text string) {
-	must(0, os.WriteFile(filepath.Join(s.dir, FileName), []byte(text), 0o600))
-}
 
 // The first release wrote format-1.json, and printed the secrets in format-1.txt.
 func TestTheFirstReleasesFileOpensWhole(t *testing.T) {
@@ -73,14 +68,15 @@ func TestTheLastGoodTokensOutlastADamagedFile(t *testing.T) {
 			text := damage(fileOf(gateway))
 			overwrite(gateway, text)
 			expectWorking(t, gateway, "desk leaver")
-			if _, err := Open(gateway.dir).Create(Token{Name: "other", Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.Trouble(), ErrDamaged) {
-				t.Errorf("a command: %v; the gateway: %v", err, gateway.Trouble())
+			if _, err := Open(gateway.dir).Create(Token{Name: "other", Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.FileError(), ErrDamaged) {
+				t.Errorf("a command: %v; the gateway: %v", err, gateway.FileError())
 			}
 			if done, err := Open(gateway.dir).End(Revocation{Name: "Leaver"}); err != nil || !done.Unchecked {
 				t.Errorf("revoking: %+v, %v", done, err)
 			}
 			expectWorking(t, gateway, "desk")
-			if must(0, gateway.Settle()); fileOf(gateway) != text {
+			must(0, gateway.WriteMarks())
+			if fileOf(gateway) != text {
 				t.Error("the file was replaced unasked")
 			}
 			must(0, gateway.Repair())
@@ -89,8 +85,8 @@ func TestTheLastGoodTokensOutlastADamagedFile(t *testing.T) {
 			overwrite(gateway, text)
 			restarted := Open(gateway.dir)
 			aside, cause, err := restarted.Recover()
-			if err != nil || cause == nil || string(must(os.ReadFile(aside))) != text || restarted.Trouble() != nil {
-				t.Errorf("at a start: %q, %v, %v, %v", aside, cause, err, restarted.Trouble())
+			if err != nil || cause == nil || string(must(os.ReadFile(aside))) != text || restarted.FileError() != nil {
+				t.Errorf("at a start: %q, %v, %v, %v", aside, cause, err, restarted.FileError())
 			}
 		})
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 // Recover is for a gateway's start. It sets aside a file that cannot be used, and gives the cause and the new path.
-// The only error is that the file is a newer release's. A file that stays unusable shows in Trouble.
+// The only error is that the file is a newer release's. A file that stays unusable shows in FileError.
 func (s *Store) Recover() (aside string, cause, err error) {
-	if s.Trouble() == nil {
+	if s.FileError() == nil {
 		return "", nil, nil
 	}
 	if lock, err := lockFile(s.dir); err == nil {
@@ -29,8 +29,8 @@ func (s *Store) Recover() (aside string, cause, err error) {
 	return aside, cause, nil
 }
 
-// Trouble is why the file cannot be used at present, if so. The tokens that it last held stay in force meanwhile.
-func (s *Store) Trouble() error {
+// FileError is why the file cannot be used at present, if so. The tokens that it last held stay in force meanwhile.
+func (s *Store) FileError() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refresh()
@@ -39,14 +39,14 @@ func (s *Store) Trouble() error {
 
 // Repair writes the tokens that are in force over a damaged file.
 func (s *Store) Repair() error {
-	if !errors.Is(s.Trouble(), ErrDamaged) {
+	if !errors.Is(s.FileError(), ErrDamaged) {
 		return nil
 	}
 	return s.change(func(*contents) error { return nil })
 }
 
-// Settle writes to a sound file the revocations that it could not take when they were made.
-func (s *Store) Settle() error {
+// WriteMarks writes to a sound file the revocations that it could not take when they were made.
+func (s *Store) WriteMarks() error {
 	s.mu.Lock()
 	s.refresh()
 	due := len(s.marks) > 0 && s.fileErr == nil

@@ -20,9 +20,9 @@ var (
 	ErrNameInUse = errors.New("is already the name of a colleague")
 	// ErrOutranked is for a name with rights that whoever asks for it lacks.
 	ErrOutranked = errors.New("is the name of someone with wider or longer access than yours: choose another name")
-	// ErrClock is for what has an end that the clock cannot be trusted to tell. It works again once the clock is set.
+	// ErrClock is for a token or invitation that expires, while the clock is too far behind to tell whether it has.
 	ErrClock = errors.New("the gateway's clock is behind, so it cannot tell what has expired: set its clock")
-	// ErrEnded means that the token of whoever asks ended while they did.
+	// ErrEnded means that the asker's own token ended during the request.
 	ErrEnded = errors.New("the token has expired or was revoked")
 )
 
@@ -43,6 +43,7 @@ type Store struct {
 	stored contents
 	// byHash holds the stored and declared tokens that are backed. It is nil when it must be worked out again.
 	byHash map[string]Token
+	// minted is by hash too.
 	minted map[string]minted
 }
 
@@ -124,7 +125,7 @@ func (s *Store) findLasting(hash string) (Token, bool, error) {
 	return token, !token.Expired(time.Now()), nil
 }
 
-// List gives every stored and declared token, expired ones too.
+// List gives every stored and declared token, expired ones too, but none that was signed out.
 func (s *Store) List() ([]Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -67,7 +67,7 @@ func (a *App) watchFiles(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if err := a.tokens.Settle(); err != nil {
+		if err := a.tokens.WriteMarks(); err != nil {
 			a.log.Debug("a revocation is in force, but not yet in the token file", "error", err)
 		}
 		a.checkFiles()
@@ -79,7 +79,7 @@ func (a *App) checkFiles() {
 	a.fileNotices.mu.Lock()
 	defer a.fileNotices.mu.Unlock()
 
-	tokensErr := a.tokens.Trouble()
+	tokensErr := a.tokens.FileError()
 	a.setFileNotice("tokens", tokensMessage(tokensErr), tokensErr)
 	if a.listeners.certificate != nil {
 		certificateErr := a.listeners.certificate.FileError()

@@ -45,6 +45,7 @@ func (p *peer) statuses() (list string) {
 }
 
 func TestAnAnswerComesWholeAndNeverHoldsUpStatus(t *testing.T) {
+	t.Parallel()
 	withGets(t, func(g *gateway) {
 		p := g.live("ana")
 		p.get(1, 50_000)
@@ -75,6 +76,7 @@ func TestAnAnswerComesWholeAndNeverHoldsUpStatus(t *testing.T) {
 }
 
 func TestAnAnswerWaitsForAFullPipe(t *testing.T) {
+	t.Parallel()
 	withGets(t, func(g *gateway) {
 		p := g.live("ana")
 		p.out.set(false, LowWater+1)
@@ -87,6 +89,7 @@ func TestAnAnswerWaitsForAFullPipe(t *testing.T) {
 }
 
 func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
+	t.Parallel()
 	withGets(t, func(g *gateway) {
 		p := g.live("ana")
 		p.get(1, strings.Repeat("x", maxGetPath+1))
@@ -95,8 +98,9 @@ func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
 		p.get(3, "hang")
 		p.get(4, "hang")
 		p.get(5, 50_000) // never acknowledged
+		equal(t, "answers", p.statuses(), "1:414 5:200 ")
 		p.get(6, 1)
-		equal(t, "answers", p.statuses(), "1:414 6:429 5:200 ")
+		equal(t, "one too many", p.statuses(), "6:429 ")
 		advance(59 * time.Second)
 		equal(t, "heartbeats meanwhile", len(p.out.take(wire.TypeHeartbeat)), 29)
 		advance(time.Second)
@@ -107,6 +111,7 @@ func TestGetsAreBoundedInNumberLengthAndTime(t *testing.T) {
 }
 
 func TestAnswersThatWaitAreBoundedForAllClients(t *testing.T) {
+	t.Parallel()
 	withGets(t, func(g *gateway) {
 		var holders []*peer
 		for range maxReplyBytes / MaxReply {

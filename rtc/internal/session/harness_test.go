@@ -109,11 +109,11 @@ type gateway struct {
 }
 
 // withGateway runs a test on a controlled clock, with a real relay.
-func withGateway(t *testing.T, stored relay.Options, options Options, test func(*gateway)) {
+func withGateway(t *testing.T, relayOptions relay.Options, options Options, test func(*gateway)) {
 	synctest.Test(t, func(t *testing.T) {
-		stored.Dir = t.TempDir()
-		stored.Now = func() time.Time { return time.Now().AddDate(30, 0, 0) } // a bubble's clock starts in 2000
-		r, err := relay.Open(stored)
+		relayOptions.Dir = t.TempDir()
+		relayOptions.Now = func() time.Time { return time.Now().AddDate(30, 0, 0) } // a bubble's clock starts in 2000
+		r, err := relay.Open(relayOptions)
 		if err != nil {
 			t.Fatal(err)
 		}

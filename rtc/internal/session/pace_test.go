@@ -11,6 +11,7 @@ import (
 )
 
 func TestFanOutIsImmediateWhenQuietAndBatchedInARush(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		var peers []*peer
 		for i := range 100 {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestS13MalformedMessageEndsOnlyItsOwnConnection(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		other := g.live("other")
 		for _, harmless := range []string{
@@ -38,6 +39,7 @@ func TestS13MalformedMessageEndsOnlyItsOwnConnection(t *testing.T) {
 }
 
 func TestAckPastWhatWasSentIsClamped(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(2, 1)
 		p := g.live("ana")
@@ -49,6 +51,7 @@ func TestAckPastWhatWasSentIsClamped(t *testing.T) {
 }
 
 func TestS14MessageDecidesNeitherActorNorRole(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		const save = `{"type":"command","id":"1","name":"note.save","actor":"boss","role":"admin",
 			"args":{"room":"site","text":"x","base_version":0,"by":"boss"}}`
@@ -62,6 +65,7 @@ func TestS14MessageDecidesNeitherActorNorRole(t *testing.T) {
 }
 
 func TestFloodOfMessagesIsCutOff(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{MessagesPerSecond: 10}, func(g *gateway) {
 		p := g.live("ana")
 		g.emit(100, 1)
@@ -84,6 +88,7 @@ func TestFloodOfMessagesIsCutOff(t *testing.T) {
 }
 
 func TestPanicEndsOnlyItsOwnSession(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		broken, other := g.live("ana"), g.live("ben")
 		broken.out.mu.Lock()
@@ -96,6 +101,7 @@ func TestPanicEndsOnlyItsOwnSession(t *testing.T) {
 }
 
 func TestShutdownTellsClientsToComeBack(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(4, 1)
 		p := g.live("ana")

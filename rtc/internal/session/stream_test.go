@@ -13,6 +13,7 @@ import (
 )
 
 func TestGatewaySpeaksFirstThenWaitsToBeAsked(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(3, 1)
 		p := g.connect("ana", tokens.Viewer)
@@ -26,6 +27,7 @@ func TestGatewaySpeaksFirstThenWaitsToBeAsked(t *testing.T) {
 }
 
 func TestSnapshotIsPagedAndLiveEventsFollowIt(t *testing.T) {
+	t.Parallel()
 	for _, compress := range []bool{false, true} {
 		withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 			g.emit(1000, 500)
@@ -53,6 +55,7 @@ func TestSnapshotIsPagedAndLiveEventsFollowIt(t *testing.T) {
 }
 
 func TestS8ReplayIsWholeAndMarked(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(10, 1)
 		cursor := g.relay.Head()
@@ -76,6 +79,7 @@ func TestS8ReplayIsWholeAndMarked(t *testing.T) {
 }
 
 func TestS8ReplayThatCannotBeWholeIsASnapshot(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{KeepEvents: 100}, Options{MaxLag: 50}, func(g *gateway) {
 		g.emit(200, 1)
 		epoch := g.relay.Head().Epoch
@@ -93,6 +97,7 @@ func TestS8ReplayThatCannotBeWholeIsASnapshot(t *testing.T) {
 }
 
 func TestS8LogTrimmedDuringAReplayEndsInASnapshot(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{KeepEvents: 6000}, Options{}, func(g *gateway) {
 		g.emit(6000, 3)
 		p := g.connect("ana", tokens.Viewer)
@@ -106,6 +111,7 @@ func TestS8LogTrimmedDuringAReplayEndsInASnapshot(t *testing.T) {
 }
 
 func TestS15ReplayByTimeIsNotCutShortByMaxLag(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{MaxLag: 100}, func(g *gateway) {
 		g.emit(5, 1)
 		advance(time.Second)
@@ -118,6 +124,7 @@ func TestS15ReplayByTimeIsNotCutShortByMaxLag(t *testing.T) {
 }
 
 func TestS12ClientThatStopsAckingIsClosedWithItsCursor(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{MaxLag: 5000}, func(g *gateway) {
 		g.emit(3, 1)
 		frozen, healthy := g.live("frozen"), g.live("healthy")
@@ -144,6 +151,7 @@ func TestS12ClientThatStopsAckingIsClosedWithItsCursor(t *testing.T) {
 }
 
 func TestS12UnacknowledgedBytesAreBounded(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		p := g.live("ana")
 		reports := make([]relay.Report, 500)
@@ -157,6 +165,7 @@ func TestS12UnacknowledgedBytesAreBounded(t *testing.T) {
 }
 
 func TestS12ClientThatLagsButAcksGetsASnapshot(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{MaxLag: 500}, func(g *gateway) {
 		p := g.live("ana")
 		g.emit(3000, 10)
@@ -171,6 +180,7 @@ func TestS12ClientThatLagsButAcksGetsASnapshot(t *testing.T) {
 }
 
 func TestS12StuckClientThatKeepsAskingCostsNoMemory(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(3000, 3000)
 		p := g.connect("ana", tokens.Viewer)
@@ -187,6 +197,7 @@ func TestS12StuckClientThatKeepsAskingCostsNoMemory(t *testing.T) {
 }
 
 func TestSlowLinkMayTakeLongOverASnapshot(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{StallTimeout: 5 * time.Second}, func(g *gateway) {
 		g.emit(3000, 3000)
 		p := g.connect("ana", tokens.Viewer)
@@ -204,6 +215,7 @@ func TestSlowLinkMayTakeLongOverASnapshot(t *testing.T) {
 }
 
 func TestLoneEventGetsTwoFollowUpsOnlyWhileItIsInFlight(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{FollowUps: true}, func(g *gateway) {
 		p := g.live("ana")
 		for blocked, want := range map[bool]int{true: 2, false: 0} {
@@ -216,6 +228,7 @@ func TestLoneEventGetsTwoFollowUpsOnlyWhileItIsInFlight(t *testing.T) {
 }
 
 func TestD8TroubleIsToldAtOnce(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		p := g.live("ana")
 		g.relay.SetNotice(relay.Notice{Code: "test", Message: "Trouble.", Stale: true})

@@ -25,6 +25,7 @@ func (p *peer) takeLeases() string {
 }
 
 func TestT1LeaseExpiresWithNoStopMessage(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		ana, ben := g.live("ana"), g.live("ben")
 		ana.sendTyping("site", true)
@@ -39,6 +40,7 @@ func TestT1LeaseExpiresWithNoStopMessage(t *testing.T) {
 }
 
 func TestT2TypingIsNeverStoredAndOvertakenMessagesAreDropped(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		ana, ben := g.live("ana"), g.live("ben")
 		ana.sendTyping("site", true)
@@ -57,6 +59,7 @@ func TestT2TypingIsNeverStoredAndOvertakenMessagesAreDropped(t *testing.T) {
 }
 
 func TestT3TwoTabsAreOneIndicator(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		first, second, ben := g.live("ana"), g.live("ana"), g.live("ben")
 		for range 5 {
@@ -73,6 +76,7 @@ func TestT3TwoTabsAreOneIndicator(t *testing.T) {
 }
 
 func TestT4FloodIsBoundedAndNeverClosesAConnection(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.emit(200, 200)
 		ben := g.live("ben")
@@ -102,6 +106,7 @@ func TestT4FloodIsBoundedAndNeverClosesAConnection(t *testing.T) {
 }
 
 func TestTypingThatIsNotAllowedIsDropped(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		ana, viewer, ben := g.live("ana"), g.connect("eve", tokens.Viewer), g.live("ben")
 		viewer.sendTyping("site", true)
@@ -115,6 +120,7 @@ func TestTypingThatIsNotAllowedIsDropped(t *testing.T) {
 }
 
 func TestT5TypingWaitsForStatus(t *testing.T) {
+	t.Parallel()
 	for name, congest := range map[string]func(*peer){
 		"status is buffered": func(p *peer) { p.out.set(true, statusBacklog+1) },
 		"typing is buffered": func(p *peer) { p.leases.set(true, 1) },
@@ -146,6 +152,7 @@ func TestT5TypingWaitsForStatus(t *testing.T) {
 }
 
 func TestT6SwitchAndSamplingLeaveStatusAlone(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		ana, ben := g.live("ana"), g.live("ben")
 		g.SetTyping(Typing{Lease: time.Minute, SampleRate: 1})

@@ -75,6 +75,7 @@ func (p *peer) takeStream() []message {
 }
 
 func TestS17ALargeSetComesInPagesBeforeAnyAnswerOrHeartbeat(t *testing.T) {
+	t.Parallel()
 	const count = 10_000
 	withGateway(t, relay.Options{Setup: polled(count, ""), MaxDevices: count}, Options{}, func(g *gateway) {
 		g.makeUnconfirmed(count)
@@ -97,6 +98,7 @@ func TestS17ALargeSetComesInPagesBeforeAnyAnswerOrHeartbeat(t *testing.T) {
 }
 
 func TestS17AnEmptySetCostsNoMessage(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		p := g.connect("ana", tokens.Viewer)
 		p.write(`{"type":"snapshot"}`)
@@ -109,6 +111,7 @@ func TestS17AnEmptySetCostsNoMessage(t *testing.T) {
 }
 
 func TestS17ConfirmationsAreGatheredAndGrowthIsNot(t *testing.T) {
+	t.Parallel()
 	const count, clients = 300, 200
 	withGateway(t, relay.Options{Setup: polled(count, "")}, Options{}, func(g *gateway) {
 		for _, d := range polled(count, "").Devices {
@@ -137,6 +140,7 @@ func TestS17ConfirmationsAreGatheredAndGrowthIsNot(t *testing.T) {
 }
 
 func TestS17TheWholeSetIsSentAgainOnlyWhenAskedFor(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{Setup: polled(2, "")}, Options{}, func(g *gateway) {
 		site := g.makeUnconfirmed(2)
 		p := g.live("ana")
@@ -157,6 +161,7 @@ func TestS17TheWholeSetIsSentAgainOnlyWhenAskedFor(t *testing.T) {
 }
 
 func TestS18AClientIsToldOnlyOfDevicesThatItSees(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hub, err := relay.OpenMirror(relay.Options{Dir: t.TempDir()})
 		equal(t, "opened", err, nil)
@@ -205,6 +210,7 @@ func expectOnlySite(t *testing.T, site string, messages []message) {
 }
 
 func TestS17AStaleNoticeOutlastsTheEventsThatAClientHasYetToGet(t *testing.T) {
+	t.Parallel()
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		p := g.live("ana")
 		g.relay.SetNotice(relay.Notice{Code: "test", Message: "not current", Stale: true})

@@ -17,8 +17,8 @@ import (
 	"siterelay/rtc/client"
 )
 
-// site is a server on loopback, with a token named after each role.
-type site struct {
+// testServer is a server on loopback, with a token named after each role.
+type testServer struct {
 	*rtc.Server
 	t      *testing.T
 	url    string
@@ -26,14 +26,17 @@ type site struct {
 	secret map[tokens.Role]string
 }
 
-func newSite(t *testing.T, options rtc.Options) *site {
+func newTestServer(t *testing.T, options rtc.Options) *testServer {
 	t.Helper()
 	dir := t.TempDir()
 	r, err := relay.Open(relay.Options{Dir: dir})
 	must(t, err)
 	t.Cleanup(r.Close)
-	s := &site{t: t, tokens: tokens.Open(dir), secret: map[tokens.Role]string{}}
-	options.Relay, options.Tokens, options.ICEListen, options.Site = r, s.tokens, "127.0.0.1:0", "test"
+	s := &testServer{t: t, tokens: tokens.Open(dir), secret: map[tokens.Role]string{}}
+	options.Relay = r
+	options.Tokens = s.tokens
+	options.ICEListen = "127.0.0.1:0"
+	options.Site = "test"
 	options.URL = func() string { return s.url }
 	s.Server, err = rtc.NewServer(options)
 	must(t, err)
@@ -55,7 +58,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (s *site) token(token tokens.Token) string {
+func (s *testServer) token(token tokens.Token) string {
 	s.t.Helper()
 	secret, err := s.tokens.Create(token)
 	must(s.t, err)
@@ -69,7 +72,7 @@ type reply struct {
 }
 
 // ask makes a request, given as "METHOD /path". Further headers come as name and value.
-func (s *site) ask(route, secret, body string, headers ...string) reply {
+func (s *testServer) ask(route, secret, body string, headers ...string) reply {
 	s.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
@@ -88,7 +91,8 @@ func (s *site) ask(route, secret, body string, headers ...string) reply {
 	return reply{response.StatusCode, response.Header, string(text)}
 }
 
-func (s *site) expect(status int, holds, route, secret, body string, headers ...string) reply {
+// expect makes a request, whose reply must have this status and hold this text.
+func (s *testServer) expect(status int, holds, route, secret, body string, headers ...string) reply {
 	s.t.Helper()
 	got := s.ask(route, secret, body, headers...)
 	if got.status != status || !strings.Contains(got.body, holds) {
@@ -103,7 +107,7 @@ type connection struct {
 	t *testing.T
 }
 
-func (s *site) dial(transport, secret string) (*connection, error) {
+func (s *testServer) dial(transport, secret string) (*connection, error) {
 	gateway, err := client.NewGateway(client.Endpoint{URL: s.url, Token: secret})
 	must(s.t, err)
 	s.t.Cleanup(gateway.Close)
@@ -122,17 +126,18 @@ func (s *site) dial(transport, secret string) (*connection, error) {
 	return &connection{conn, s.t}, nil
 }
 
-func (s *site) live(transport, secret string) *connection {
+// live connects, and takes a snapshot.
+func (s *testServer) live(transport, secret string) *connection {
 	s.t.Helper()
 	c, err := s.dial(transport, secret)
 	must(s.t, err)
 	c.await("welcome")
-	c.say(`{"type":"snapshot"}`)
+	c.write(`{"type":"snapshot"}`)
 	c.await("snapshot")
 	return c
 }
 
-func (c *connection) say(format string, args ...any) {
+func (c *connection) write(format string, args ...any) {
 	c.t.Helper()
 	must(c.t, c.Send(fmt.Appendf(nil, format, args...)))
 }
@@ -148,7 +153,8 @@ func (c *connection) await(messageType string, fragments ...string) {
 			c.t.Fatalf("waiting for %s: %v", messageType, err)
 		}
 		var message struct{ Type string }
-		if must(c.t, json.Unmarshal(frame.Data, &message)); message.Type != messageType {
+		must(c.t, json.Unmarshal(frame.Data, &message))
+		if message.Type != messageType {
 			continue
 		}
 		for _, fragment := range fragments {
@@ -160,11 +166,11 @@ func (c *connection) await(messageType string, fragments ...string) {
 	}
 }
 
-// eventually repeats attempt until it succeeds.
-func eventually(t *testing.T, attempt func() error) {
+// eventually waits until a condition gives no error.
+func eventually(t *testing.T, condition func() error) {
 	t.Helper()
 	deadline := time.Now().Add(time.Minute)
-	for err := attempt(); err != nil; err = attempt() {
+	for err := condition(); err != nil; err = condition() {
 		if time.Now().After(deadline) {
 			t.Fatal(err)
 		}
@@ -174,6 +180,9 @@ func eventually(t *testing.T, attempt func() error) {
 
 func onBothTransports(t *testing.T, test func(t *testing.T, transport string)) {
 	for _, transport := range []string{"webrtc", "websocket"} {
-		t.Run(transport, func(t *testing.T) { test(t, transport) })
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			test(t, transport)
+		})
 	}
 }

@@ -16,27 +16,6 @@ import (
 	"pgregory.net/rapid"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// advance moves the fake clock of a synctest bubble.
-func advance(d time.Duration) { time.Sleep(d) }
-
-func admits(s *Store, secret string) bool {
-	_, found, _ := s.Find(Hash(secret))
-	return found
-}
-
-func invite(s *Store, name string) (string, error) {
-	return s.Invite(Local(), &Invitation{Token: Token{Name: name, Scope: Scope{Role: Operator}}, AnotherDevice: true, Expires: time.Now().Add(time.Hour)})
-}
-
-func fileOf(s *Store) string { return string(must(os.ReadFile(filepath.Join(s.dir, FileName)))) }
-
 func TestSecretsAreStoredHashedAndPrivate(t *testing.T) {
 	s := Open(filepath.Join(t.TempDir(), "data"))
 	secret, code := must(s.Create(Token{Name: "desk", Scope: Scope{Role: Viewer}})), must(invite(s, "till"))
@@ -91,7 +70,8 @@ func TestStoresAgreeWithAModel(t *testing.T) {
 				if (err == nil) != codes[code].live {
 					t.Fatalf("redeeming %+v: %v", codes[code], err)
 				}
-				codes[code].live, secrets[secret] = false, &held{name: codes[code].name, live: err == nil}
+				codes[code].live = false
+				secrets[secret] = &held{name: codes[code].name, live: err == nil}
 			case 2:
 				_ = command.Revoke(who)
 				end(secrets, who)
@@ -125,56 +105,6 @@ func TestAnInvitationAdmitsOneOfManyAtOnce(t *testing.T) {
 	}
 }
 
-func TestNames(t *testing.T) {
-	s := Open(t.TempDir())
-	s.Declare([]Token{{Name: "prometheus", Scope: Scope{Role: Viewer}, Hash: Hash("declared")}})
-	must(s.Create(Token{Name: "till", Scope: Scope{Role: Device}}))
-	must(s.Create(Token{Name: "Desk", Scope: Scope{Role: Operator}}))
-	if _, used, err := s.Redeem(" " + strings.ToUpper(must(invite(s, "desk")))); err != nil || used.Token.Name != "Desk" {
-		t.Errorf("a second device is %q, %v", used.Token.Name, err)
-	}
-	for _, name := range []string{"till", "prometheus"} {
-		_, inviteErr := invite(s, name)
-		if _, err := s.Create(Token{Name: name, Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrExists) || !errors.Is(inviteErr, ErrExists) {
-			t.Errorf("%s again: %v, %v", name, err, inviteErr)
-		}
-	}
-	if err := s.Revoke("prometheus"); err == nil || !strings.Contains(err.Error(), "config") || !admits(s, "declared") {
-		t.Errorf("revoking a declared token: %v", err)
-	}
-	if err := s.Revoke("nobody"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("revoking nobody: %v", err)
-	}
-	for _, name := range []string{"", " a", "a\n", "a\x1b[2J", "a\u202e", "\xff", strings.Repeat("x", 65)} {
-		if _, err := invite(s, name); err == nil {
-			t.Errorf("%q is taken as a name", name)
-		}
-	}
-}
-
-func TestExpiry(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := Open(t.TempDir())
-		admin := Token{Name: "backend", Scope: Scope{Role: Admin}, Expires: time.Now().Add(time.Hour)}
-		secret, code := must(s.Create(admin)), must(invite(s, "desk"))
-		admin.Hash = Hash(secret)
-		brief, _, _ := s.Mint(admin, "page", time.Minute)
-		long, token, _ := s.Mint(admin, "page", 5*time.Hour)
-		advance(time.Minute)
-		if admits(s, brief) || !admits(s, long) || !admits(s, secret) || !token.Expires.Equal(admin.Expires) {
-			t.Error("wrong after a minute")
-		}
-		advance(59 * time.Minute)
-		if _, _, err := s.Redeem(code); !errors.Is(err, ErrNoInvitation) || admits(s, long) || admits(s, secret) {
-			t.Errorf("something outlives its hour: %v", err)
-		}
-		must(s.Create(Token{Name: "backend", Scope: Scope{Role: Admin}}))
-		if list := must(s.List()); len(list) != 1 {
-			t.Errorf("the expired token is not replaced: %v", list)
-		}
-	})
-}
-
 func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
 	s := Open(t.TempDir())
 	admin := Token{Name: "backend", Scope: Scope{Role: Admin, Sites: []string{"north-*"}}, Hash: Hash("declared")}
@@ -190,7 +120,8 @@ func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
 	}
 	admin.Role = Viewer
 	for _, declared := range [][]Token{{admin}, nil} {
-		if s.Declare(declared); admits(s, secret) {
+		s.Declare(declared)
+		if admits(s, secret) {
 			t.Errorf("it outlives its minter, now %v", declared)
 		}
 	}
@@ -199,7 +130,10 @@ func TestMintedTokensFollowTheirMinterAndWriteNothing(t *testing.T) {
 func TestBoundsMakeRoomAsThingsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := Open(t.TempDir())
-		mint := func() error { _, _, err := s.Mint(Local(), "page", time.Hour); return err }
+		mint := func() error {
+			_, _, err := s.Mint(Local(), "page", time.Hour)
+			return err
+		}
 		for range maxMinted {
 			must(0, mint())
 		}

@@ -37,6 +37,9 @@ func (inv *Inventory) checkTogether(changing []*placement) {
 		}
 	}
 	for _, p := range changing {
+		set.reserveKeptValues(p)
+	}
+	for _, p := range changing {
 		p.err = set.checkUnique(p)
 		if p.err == nil && p.old == nil && len(set.byID) >= inv.maxDevices {
 			p.err = fmt.Errorf("there are already %d devices (status.max_devices)", inv.maxDevices)
@@ -89,15 +92,24 @@ func (s deviceSet) add(d edit.Device) {
 	}
 }
 
+// reserveKeptValues keeps an earlier row from taking what this row's device has, and goes on having.
+func (s deviceSet) reserveKeptValues(p *placement) {
+	for _, value := range uniqueValuesOf(p.next) {
+		if p.hadBefore(value) {
+			s.byUniqueValue[value] = p.next
+		}
+	}
+}
+
+func (p *placement) hadBefore(value uniqueValue) bool {
+	return p.old != nil && slices.Contains(uniqueValuesOf(p.old), value)
+}
+
 // checkUnique refuses what the row's device would newly share with another.
 func (s deviceSet) checkUnique(p *placement) error {
 	for _, value := range uniqueValuesOf(p.next) {
 		other, shared := s.byUniqueValue[value]
-		if !shared {
-			continue
-		}
-		hadItBefore := p.old != nil && slices.Contains(uniqueValuesOf(p.old), value)
-		if !hadItBefore && !p.mayShare(value, other) {
+		if shared && !p.hadBefore(value) && !p.mayShare(value, other) {
 			return fmt.Errorf("%s has the same %s", other["id"], value.name)
 		}
 	}

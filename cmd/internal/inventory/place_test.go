@@ -95,12 +95,14 @@ func TestImportingAgain(t *testing.T) {
 		"a terminal at a printer's address": {"Card,3,P400,127.0.0.2", []string{"not placed - 2-bon has the same IP address"}},
 		"two drivers at one address":        {"Scan,3,,127.0.0.2,,escl", []string{"added 3-scan escl://127.0.0.2"}},
 		"a MAC filled down":                 {"Bon,2,,127.0.0.2\nA,3,,127.0.0.3,000000000002", []string{"unchanged 2-bon escpos://127.0.0.2", "not placed - 2-bon has the same MAC"}},
-		"a row twice":                       {"A,,,127.0.0.3\nA,,,127.0.0.3", []string{"added a ping://127.0.0.3", "not placed - a has the same URL"}},
-		"namesakes":                         {"A,,,127.0.0.3\nA,,,127.0.0.4", []string{"added a ping://127.0.0.3", "added a-2 ping://127.0.0.4"}},
-		"no Latin letters":                  {"レジ,,TM-m30,127.0.0.3", []string{"added printer-127-0-0-3 escpos://127.0.0.3"}},
-		"an agent's namesakes":              {"Scan,1,,,,push\nScan,1,,,,push", []string{"added 1-scan push:", "added 1-scan-2 push:"}},
-		"an agent's nameless devices":       {",1,DS2208,,,push\n,1,DS2208,,,push", []string{"added 1-scanner push:", "added 1-scanner-2 push:"}},
-		"an agent's device":                 {"Site,,DS2208,USB,,push", []string{"added site-2 push:"}},
+		"an address that a later row keeps": {"Labels,3,ZD421,127.0.0.2\nFront,2,,127.0.0.2,000000000002",
+			[]string{"not placed - 2-bon has the same IP address", "updated 2-bon escpos://127.0.0.2"}},
+		"a row twice":                 {"A,,,127.0.0.3\nA,,,127.0.0.3", []string{"added a ping://127.0.0.3", "not placed - a has the same URL"}},
+		"namesakes":                   {"A,,,127.0.0.3\nA,,,127.0.0.4", []string{"added a ping://127.0.0.3", "added a-2 ping://127.0.0.4"}},
+		"no Latin letters":            {"レジ,,TM-m30,127.0.0.3", []string{"added printer-127-0-0-3 escpos://127.0.0.3"}},
+		"an agent's namesakes":        {"Scan,1,,,,push\nScan,1,,,,push", []string{"added 1-scan push:", "added 1-scan-2 push:"}},
+		"an agent's nameless devices": {",1,DS2208,,,push\n,1,DS2208,,,push", []string{"added 1-scanner push:", "added 1-scanner-2 push:"}},
+		"an agent's device":           {"Site,,DS2208,USB,,push", []string{"added site-2 push:"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t)

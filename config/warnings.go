@@ -19,9 +19,6 @@ func (c *Config) Warnings() []string {
 	return c.warnings
 }
 
-// Doubts is the old name of Warnings.
-func (c *Config) Doubts() []string { return c.Warnings() }
-
 // UnusedGroups lists the groups that the config names, and that none of its devices is in.
 // With no devices it lists none, since a hub's devices are in no config.
 func (c *Config) UnusedGroups() []string {

@@ -50,7 +50,7 @@ func newDeviceAddCommand(c *cli) *cobra.Command {
 		if kind := devices.Kind(strings.ToLower(*cells["kind"])); kind != "" && !slices.Contains(devices.Kinds(), kind) {
 			return usagef("--kind must be terminal, printer, scanner or other")
 		}
-		row := inventory.Row{Typed: true, Cells: map[string]string{"id": args[0], "address": args[1], "options": optionsCell(*options)}}
+		row := inventory.Row{FromCommandLine: true, Cells: map[string]string{"id": args[0], "address": args[1], "options": optionsCell(*options)}}
 		for column, value := range cells {
 			row.Cells[column] = strings.TrimSpace(*value)
 		}

@@ -37,7 +37,7 @@ func readSheet(cmd *cobra.Command, path, encoding string, mayAsk bool) (inventor
 
 func parseSheet(cmd *cobra.Command, input io.Reader, encoding string, mayAsk bool) (inventory.Sheet, error) {
 	text, err := inventory.ReadText(input, encoding)
-	if guess, ok := errors.AsType[*inventory.NotUTF8](err); ok {
+	if guess, ok := errors.AsType[*inventory.NotUTF8Error](err); ok {
 		text = guess.Text
 		err = confirmEncoding(cmd, guess, mayAsk)
 	}
@@ -54,7 +54,7 @@ func parseSheet(cmd *cobra.Command, input io.Reader, encoding string, mayAsk boo
 const commonEncodings = "windows-1252 (Western), windows-1250 (Central European), windows-1251 (Cyrillic) or shift_jis"
 
 // confirmEncoding succeeds only if somebody has seen how the words were read, and says that they are right.
-func confirmEncoding(cmd *cobra.Command, guess *inventory.NotUTF8, mayAsk bool) error {
+func confirmEncoding(cmd *cobra.Command, guess *inventory.NotUTF8Error, mayAsk bool) error {
 	const advice = "save the sheet as \"CSV UTF-8\", or name its encoding with --encoding, such as\n" + commonEncodings
 	if !mayAsk {
 		return fmt.Errorf("%w\nNothing was changed: %s", guess, advice)

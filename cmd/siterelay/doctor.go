@@ -58,10 +58,10 @@ func newDoctorCommand(c *cli) *cobra.Command {
 }
 
 // doctorOptions gathers what can be found of the gateway. What cannot be found is for the doctor to report.
-func (c *cli) doctorOptions() doctor.Patient {
+func (c *cli) doctorOptions() doctor.Options {
 	dir, _ := c.findDataDir() // If this fails, so does loading the config.
 	dir = cmp.Or(dir, config.Default().DataDir)
-	options := doctor.Patient{Version: version(), DataDir: dir, Tokens: tokens.Open(dir)}
+	options := doctor.Options{Version: version(), DataDir: dir, Tokens: tokens.Open(dir)}
 	options.Config, options.ConfigError = c.loadConfig()
 	if options.Config != nil {
 		options.Tokens.Declare(app.DeclaredTokens(options.Config))

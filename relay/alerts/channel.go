@@ -89,7 +89,7 @@ func (w *channelWorker) sendIfDue(ctx context.Context) time.Time {
 func (w *channelWorker) send(ctx context.Context, now time.Time) {
 	announcements := w.policy.dueAnnouncements(now)
 	message := composeMessage(w.site, w.dashboardURL, announcements, now)
-	err := attempt(ctx, func(ctx context.Context) error { return senders.Send(ctx, w.client, w.channel.target(), message) })
+	err := attempt(ctx, func(ctx context.Context) error { return senders.Send(ctx, w.client, w.channel.Target, message) })
 	w.failures.record(w.channel.key(), w.channel.label(), err)
 	if err != nil && !errors.Is(err, senders.ErrPartlyDelivered) {
 		w.failedAttempts++

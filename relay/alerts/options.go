@@ -57,17 +57,6 @@ type Channel struct {
 	Groups []string
 	// Hold is how long a change must last to be announced.
 	Hold time.Duration
-
-	// These stand for Target while that is empty.
-	Type, URL, Token, User, Password, From string
-	To                                     []string
-}
-
-func (c Channel) target() senders.Target {
-	if c.Target.Type != "" {
-		return c.Target
-	}
-	return senders.Target{Type: c.Type, URL: c.URL, Token: c.Token, User: c.User, Password: c.Password, From: c.From, To: c.To}
 }
 
 // key names the channel's checkpoint.

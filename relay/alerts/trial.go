@@ -38,7 +38,7 @@ func Test(ctx context.Context, options Options) []Outcome {
 	}
 	for i, channel := range options.Channels {
 		sending.Go(func() {
-			err := senders.Send(ctx, client, channel.target(), message)
+			err := senders.Send(ctx, client, channel.Target, message)
 			outcomes[len(options.Webhooks)+i] = newOutcome(channel.label(), err)
 		})
 	}

@@ -52,13 +52,10 @@ func (u *Uplink) admit(ctx context.Context, request *backhaul.Guest) backhaul.An
 	}
 	guest := Guest{
 		Actor:   request.Actor,
-		Scope:   tokens.Scope{Role: request.Role},
+		Scope:   request.CappedAt(u.options.MaxRole),
 		Address: request.Address,
 		SDP:     request.SDP,
 		Servers: request.Servers,
-	}
-	if !u.options.MaxRole.Includes(guest.Role) {
-		guest.Role = u.options.MaxRole
 	}
 	if !strings.HasSuffix(guest.Actor, tokens.HubSuffix) {
 		guest.Actor = tokens.AtHub(guest.Actor)
@@ -74,6 +71,6 @@ func (u *Uplink) admit(ctx context.Context, request *backhaul.Guest) backhaul.An
 
 func isWellFormed(request backhaul.Guest) bool {
 	withinLimits := len(request.Grant) <= maxGrantBytes && len(request.Address) <= maxAddressBytes && len(request.Servers) <= maxServers
-	isPerson := request.Role.Includes(tokens.Viewer) && tokens.Token{Name: request.Actor, Scope: tokens.Scope{Role: request.Role}}.Check() == nil
+	isPerson := request.Role.Includes(tokens.Viewer) && tokens.CheckName(request.Actor) == nil
 	return request.Grant != "" && withinLimits && isPerson
 }

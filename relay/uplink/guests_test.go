@@ -12,9 +12,7 @@ import (
 )
 
 func request(grant, actor string, role tokens.Role) *backhaul.Guest {
-	guest := &backhaul.Guest{Grant: grant, Actor: actor}
-	guest.Role = role
-	return guest
+	return &backhaul.Guest{Grant: grant, Actor: actor, Scope: tokens.Scope{Role: role}}
 }
 
 func TestAGuestIsMarkedAsTheHubsOnceWhateverTheHubSends(t *testing.T) {

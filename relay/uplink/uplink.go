@@ -27,9 +27,6 @@ import (
 	"siterelay/relay/tokens"
 )
 
-// Access is natsconn.Access.
-type Access = natsconn.Access
-
 // maxWaitingOrders bounds the orders that are yet to be read. NATS drops any more, and hubs repeat what matters.
 const maxWaitingOrders = 64
 

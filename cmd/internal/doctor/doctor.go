@@ -31,9 +31,6 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// Patient is Options.
-type Patient = Options
-
 // Options describes the gateway to examine.
 type Options struct {
 	// Config is nil if ConfigError is not.
@@ -93,7 +90,7 @@ func (c *checker) checkConfig() {
 		c.add("config", Warning, "Run: sudo siterelay init", "there is no config file, so the defaults apply")
 	default:
 		c.pass("config", "%s is valid", c.Config.Files[0])
-		for _, warning := range c.Config.Doubts() {
+		for _, warning := range c.Config.Warnings() {
 			c.add("config", Warning, "Change it if that was not meant.", "%s", warning)
 		}
 	}

@@ -60,7 +60,7 @@ func (inv *Inventory) Place(rows []Row) []Outcome {
 			p.next, p.note, p.err = p.buildDevice()
 		}
 		// This comes before the config's rules, which read the files that options name.
-		if p.changesDevice() && !p.Typed {
+		if p.changesDevice() && !p.FromCommandLine {
 			p.err = checkSheetLimits(p.old, p.next, p.stated)
 		}
 		if p.changesDevice() {

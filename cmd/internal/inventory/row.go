@@ -18,8 +18,8 @@ type Row struct {
 	Line int
 	// Cells holds the filled ones, by our name for their column.
 	Cells map[string]string
-	// Typed marks a row from the command line. A sheet's limits do not hold for it, since its author may edit the config anyway.
-	Typed bool
+	// FromCommandLine lifts the limits on a sheet, since the row's author may edit the config anyway.
+	FromCommandLine bool
 	// err is why the row cannot be placed.
 	err error
 }

@@ -31,7 +31,7 @@ func TestNoEncodingIsGuessed(t *testing.T) {
 		{charmap.Windows1252, "latin1", "Café", "line 2: Café"},
 	} {
 		data, _ := c.page.NewEncoder().String("name,IP,options\n" + c.name + ",127.0.0.1,community=hunter2" + c.name + "\n")
-		if _, err := read(data, ""); !errors.As(err, new(*NotUTF8)) || !strings.Contains(err.Error(), c.shown) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := read(data, ""); !errors.As(err, new(*NotUTF8Error)) || !strings.Contains(err.Error(), c.shown) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s without its name: %v", c.encoding, err)
 		}
 		if sheet, err := read(data, c.encoding); err != nil || sheet.Rows[0].Cells["name"] != c.name {

@@ -20,7 +20,7 @@ import (
 const maxSheetBytes = 8 << 20
 
 // ReadText reads what a byte order mark says, or else the named encoding, or else UTF-8. It guesses nothing:
-// with no mark and no name, other bytes give a *NotUTF8.
+// with no mark and no name, other bytes give a *NotUTF8Error.
 func ReadText(r io.Reader, encoding string) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxSheetBytes+1))
 	switch {
@@ -37,7 +37,7 @@ func ReadText(r io.Reader, encoding string) (string, error) {
 	}
 	// With a NUL it is probably UTF-16 that lacks its mark, and Windows-1252 is not worth showing.
 	if !utf8.ValidString(text) && !strings.Contains(text, "\x00") {
-		return "", newNotUTF8(text)
+		return "", newNotUTF8Error(text)
 	}
 	if at := strings.IndexAny(text, "\x00\ufffd"); at >= 0 {
 		return "", fmt.Errorf(`line %d: some characters cannot be read: save the sheet as "CSV UTF-8", or name its true encoding with --encoding`,
@@ -65,8 +65,8 @@ func decode(data []byte, encoding string) (string, error) {
 	return string(decoded), err
 }
 
-// NotUTF8 is the error for a file whose encoding somebody has to name or confirm.
-type NotUTF8 struct {
+// NotUTF8Error is the error for a file whose encoding somebody has to name or confirm.
+type NotUTF8Error struct {
 	// Text is the file read as Windows-1252.
 	Text string
 	// line is the first that is not UTF-8.
@@ -75,13 +75,13 @@ type NotUTF8 struct {
 	samples []string
 }
 
-func (e *NotUTF8) Error() string {
+func (e *NotUTF8Error) Error() string {
 	return fmt.Sprintf("line %d is not UTF-8. Read as windows-1252, the sheet would say:\n%s", e.line, strings.Join(e.samples, "\n"))
 }
 
-func newNotUTF8(raw string) *NotUTF8 {
+func newNotUTF8Error(raw string) *NotUTF8Error {
 	const samplesOfEach = 5
-	e := &NotUTF8{Text: asWindows1252(raw)}
+	e := &NotUTF8Error{Text: asWindows1252(raw)}
 	// Lines that are valid UTF-8 are shown too, since in a file that mixes encodings those would be garbled.
 	samplesByValidity := map[bool]int{}
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(raw), "\n") {

@@ -30,7 +30,7 @@ func startChain(t *testing.T, silence string) chain {
 func openChain(t *testing.T, silence string) chain {
 	t.Helper()
 	c := startChain(t, silence)
-	c.browser = rig.Chromium(t)
+	c.browser = chromium.Profile(t)
 	return c
 }
 
@@ -60,30 +60,34 @@ func (c chain) throughLine() (behind chain, cut func()) {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	whole, cut := context.WithCancel(c.t.Context())
-	context.AfterFunc(whole, func() { listener.Close() })
+	uncut, cut := context.WithCancel(c.t.Context())
+	context.AfterFunc(uncut, func() { listener.Close() })
 	go func() {
 		for {
-			near, err := listener.Accept()
+			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go carry(whole, near, strings.TrimPrefix(c.nats, "nats://"))
+			go forward(uncut, client, strings.TrimPrefix(c.nats, "nats://"))
 		}
 	}()
 	return chain{c.shop, c.t, "nats://" + listener.Addr().String()}, cut
 }
 
-func carry(whole context.Context, near net.Conn, address string) {
-	defer near.Close()
-	far, err := net.Dial("tcp", address)
+// forward copies both ways between a connection and address, until either end closes or the context ends.
+func forward(uncut context.Context, client net.Conn, address string) {
+	defer client.Close()
+	server, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
-	defer far.Close()
-	context.AfterFunc(whole, func() { far.Close() })
-	go func() { _, _ = io.Copy(far, near); far.Close() }()
-	_, _ = io.Copy(near, far)
+	defer server.Close()
+	context.AfterFunc(uncut, func() { server.Close() })
+	go func() {
+		defer server.Close()
+		_, _ = io.Copy(server, client)
+	}()
+	_, _ = io.Copy(client, server)
 }
 
 // noPath is a firewall that leaves WebRTC to a site no address to try, while `blocked` is set. `peers` are the connections to sites.

@@ -22,7 +22,7 @@ func TestWebSocketServesAMachineWithNoNetwork(t *testing.T) {
 	if !rig.LoopbackOnly(t) {
 		return
 	}
-	s := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{})}
+	s := shop{browser: chromium.Profile(t), Gateway: rig.Start(t, rig.Setup{})}
 	page := s.signIn("ana", "/")
 	page.See(".transport", "WebSocket")
 	s.Set("a", "offline", "paper_out")
@@ -52,7 +52,7 @@ func TestAPageOnTheWebSocketMovesToWebRTCWithoutAGap(t *testing.T) {
 
 func TestPlainHTTPOnTheLAN(t *testing.T) {
 	t.Parallel()
-	s := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{Host: rig.LAN, Config: "tls.plain_http = true"})}
+	s := shop{browser: chromium.Profile(t), Gateway: rig.Start(t, rig.Setup{Host: rig.LAN, Config: "tls.plain_http = true"})}
 	s.Set("a", "offline", "paper_out")
 	page := s.signIn("ana", "/")
 	page.Expect(`!isSecureContext`)
@@ -76,10 +76,10 @@ func TestS12APausedPageIsCutOffAndConverges(t *testing.T) {
 	paused, other := s.signIn("ana", "/"), s.signIn("bo", "/")
 	rig.Call(paused, debugger.Enable, debugger.EnableParams{})
 	rig.Call(paused, debugger.Pause, cdp.Empty{})
-	turn := 0
+	change := 0
 	rig.Await(t, "the cut", func() error {
-		turn++
-		s.Report(rig.Report{Device: "a", State: "degraded", Reasons: []string{fmt.Sprint("turn_", turn)}})
+		change++
+		s.Report(rig.Report{Device: "a", State: "degraded", Reasons: []string{fmt.Sprint("change_", change)}})
 		return rig.Unless(s.Metric(`disconnects_total{reason="slow_consumer"}`) > 0, "")
 	})
 	s.Set("a", "offline", "cover_open")
@@ -154,30 +154,46 @@ func TestTheEmbeddingExampleWorksFromAnotherOrigin(t *testing.T) {
 	}
 
 	routes := http.NewServeMux()
-	backend, stranger := httptest.NewServer(routes), httptest.NewServer(routes)
+	backend := httptest.NewServer(routes)
+	stranger := httptest.NewServer(routes)
 	g := rig.Start(t, rig.Setup{Config: fmt.Sprintf("allowed_origins = [%q]", backend.URL)})
-	t.Cleanup(func() { backend.Close(); stranger.Close() })
+	t.Cleanup(backend.Close)
+	t.Cleanup(stranger.Close)
 	routes.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, strings.ReplaceAll(example, "https://gateway.example:7480", g.URL))
 	})
-	var minted atomic.Int64
+	var requests, failuresLeft atomic.Int64
 	routes.HandleFunc("/status-token", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 5}))
-		minted.Add(1)
+		defer requests.Add(1)
+		if failuresLeft.Add(-1) >= 0 {
+			http.Error(w, `{"error":"down"}`, http.StatusBadGateway)
+			return
+		}
+		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 3}))
 	})
 
 	g.Set("till-1", "online")
 	// Started last and so closed first: a page asks for tokens for as long as it is open.
-	browser := rig.Chromium(t)
+	browser := chromium.Profile(t)
 	page := browser.Open(backend.URL)
 	page.See("#devices", "till-1: online")
-	first := minted.Load()
-	rig.Await(t, "the token's renewal", func() error { return rig.Unless(minted.Load() > first, "") })
+	awaitTokenRequests := func(more int64) {
+		wanted := requests.Load() + more
+		rig.Await(t, "the page to ask for tokens", func() error { return rig.Unless(requests.Load() >= wanted, "") })
+	}
+	page.Run(`globalThis.shown = []; new MutationObserver(() => shown.push($('#status').textContent)).observe($('#status'), { childList: true })`)
+	awaitTokenRequests(1)
 	g.Set("till-1", "offline", "paper_out")
 	page.See("#devices", "till-1: offline paper_out")
-	page.See("#status", "live over webrtc")
+	page.Expect(`shown.length === 0 && text('#status') === 'live over webrtc'`)
+
+	failuresLeft.Store(2)
+	awaitTokenRequests(3)
+	g.Set("till-1", "online")
+	page.See("#devices", "till-1: online")
+	page.Expect(`!shown.some((status) => /refused|revoked/.test(status))`)
 
 	refused := browser.Open(stranger.URL)
-	refused.See("#status", "does not answer")
+	refused.See("#status", `Add "`+stranger.URL+`" to its allowed_origins`)
 	refused.Expect(`$('#devices').children.length === 0`)
 }

@@ -17,16 +17,18 @@ func startNATS(t *testing.T) (url string) {
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = server.Process.Kill(); _ = server.Wait() })
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	})
 	return "nats://127.0.0.1:" + port
 }
 
 func TestAHubListsSitesAndOpensOneDirectlyOrFromItsCopy(t *testing.T) {
-	t.Parallel()
-	axe, nats := axeCore(t), startNATS(t)
-	hub := shop{browser: rig.Chromium(t), Gateway: rig.Start(t, rig.Setup{Command: []string{"hub", "--nats", nats}, Config: `hub.site_silence = "8s"`})}
+	axe := axeCore(t)
+	hub := openChain(t, "8s")
 	site := func(name string) *rig.Gateway {
-		return rig.Start(t, rig.Setup{Config: fmt.Sprintf("site = %q\n[uplink]\nurl = %q\nmax_role = 'operator'", name, nats)})
+		return rig.Start(t, rig.Setup{Config: fmt.Sprintf("site = %q\n[uplink]\nurl = %q\nmax_role = 'operator'", name, hub.nats)})
 	}
 	site("north").Report(fleet(2, "online")...)
 	south := site("south")

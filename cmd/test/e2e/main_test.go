@@ -10,7 +10,13 @@ import (
 	"siterelay/cmd/test/rig"
 )
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }
+var chromium rig.SharedChromium
+
+func TestMain(m *testing.M) {
+	code := rig.Main(m)
+	chromium.Close()
+	os.Exit(code)
+}
 
 //go:embed testdata/tap.js
 var tap string
@@ -24,7 +30,7 @@ type shop struct {
 func openShop(t *testing.T, config string) shop {
 	t.Helper()
 	t.Parallel()
-	browser := rig.Chromium(t)
+	browser := chromium.Profile(t)
 	s := shop{rig.Start(t, rig.Setup{Config: config}), browser}
 	s.Report(
 		rig.Report{Device: "a", Name: "Bakery receipts", Kind: "printer", State: "online"},

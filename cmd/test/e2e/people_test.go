@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"syscall"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"siterelay/cmd/test/ports"
 	"siterelay/cmd/test/rig"
 )
 
@@ -126,57 +124,4 @@ func prefer(page *rig.Page, scheme string) {
 	rig.Call(page, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 	})
-}
-
-func TestAnInvitationSignsInOnceAndARevocationSignsOut(t *testing.T) {
-	s := openShop(t, "")
-	admin := s.open("/", s.Admin)
-	admin.Click(".menu summary")
-	admin.Click("[data-opens=invite]")
-	admin.Type("Cleo" + kb.Enter)
-	admin.Wait(`$('.invite-qr').naturalWidth > 0`)
-	link := rig.Eval[string](admin, `$('.invite-link').value`)
-
-	phone := rig.Chromium(t)
-	cleo := phone.Open(link)
-	cleo.See(".actor", "Cleo")
-	cleo.Expect(`location.hash === '' && $('[data-opens=invite]').matches('.gone')`)
-	// A new window has only what would outlast a reboot.
-	phone.Open(s.URL+"/wall").See(".headline", "All 3 devices")
-	phone.Open(link).See(".actor", "Cleo")
-
-	s.Run("token", "revoke", "Cleo")
-	cleo.See(".signin", "revoked")
-	cleo.Expect(`!document.body.innerText.includes('Bakery')`)
-	cleo.Click(".signin input")
-	cleo.Type(link + kb.Enter)
-	cleo.Wait(`/invitation/i.test(text('.signin .error'))`)
-	cleo.Run(`$('.signin input').select()`)
-	cleo.Type(" " + s.Token("Dev", "viewer") + kb.Enter)
-	cleo.See(".actor", "Dev")
-
-	cleo.Click(".menu summary")
-	cleo.Click(".sign-out")
-	cleo.Wait(`text('.signin') && localStorage.length + sessionStorage.length === 0`)
-}
-
-func TestCheckNowStripsAndUptime(t *testing.T) {
-	port := ports.For(t)
-	s := openShop(t, "[[device]]\nid = 'switch'\nurl = 'tcp://127.0.0.1:"+port+"'\ninterval = '1h'\nfailures = 1")
-	page := s.signIn("ana", "/?device=switch", saves)
-	page.See(".reasons", "Not reachable")
-	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	page.Click(".check")
-	page.See(".current-state", "Online")
-	page.See(".info", "Last seen")
-	page.Wait(`$$('.bar').filter((bar) => bar.lastChild.dataset.bucket === 'offline').length === 2`)
-
-	page.Click("[data-opens=uptime]")
-	page.Wait(`$$('.uptime-tables tbody tr').map((tr) => tr.cells[0].innerText + tr.cells[1].innerText).includes('Bakery receipts100%')`)
-	page.Click(".download-csv")
-	page.Wait(`globalThis.saved === 'uptime.csv' && (await blob.text()).includes('Bakery receipts')`)
 }

@@ -87,7 +87,7 @@ func TestD9WithoutTheHubThePageKeepsItsStateAndNamesTheHub(t *testing.T) {
 	// The gateway would do this once the hub has not renewed the session for 30 s.
 	page.Run(`peers.at(-1).close()`)
 	page.See(".banner", "Not live. The hub cannot be reached.")
-	page.Expect(note + ` === 'Rolls ordered' && text('.timeline').includes('Rolls ordered') && !text('#top').includes('gateway')`)
+	page.Expect(note + ` === 'Rolls ordered' && text('.timeline').includes('Rolls ordered') && !text('header').includes('gateway')`)
 	page.See(row("d1"), "Out of paper")
 
 	c.Serve()

@@ -11,7 +11,7 @@ import (
 
 func TestARealPrinterJamReachesChromiumOverWebRTC(t *testing.T) {
 	t.Parallel()
-	browser := rig.Chromium(t)
+	browser := chromium.Profile(t)
 	cups, snmp := peers.StartIPPPrinter(t), peers.StartSNMPPrinter(t)
 	s := shop{rig.Start(t, rig.Setup{Config: fmt.Sprintf(`
 		[[device]]

@@ -72,7 +72,8 @@ func TestS17ADeviceIsNotConfirmedUntilItIsHeardFromAndThatIsNoNews(t *testing.T)
 
 func TestS17ARealPrinterShowsTrulyAcrossARestartOfTheGateway(t *testing.T) {
 	t.Parallel()
-	browser, printer := rig.Chromium(t), peers.StartSwitchedPrinter(t)
+	browser := chromium.Profile(t)
+	printer := peers.StartSwitchedPrinter(t)
 	config := fmt.Sprintf("[[device]]\nid = 'cups'\nurl = %q\ninterval = '500ms'", printer.URL)
 	s := shop{rig.Start(t, rig.Setup{Config: config}), browser}
 	page, wall := s.signIn("ana", "/", film), s.open("/wall", s.Admin, film)

@@ -14,14 +14,52 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// Browser is a headless Chromium that lasts until the test ends.
+// Browser is a headless Chromium, or one profile in it, that lasts until the test ends.
 type Browser struct {
 	t   testing.TB
 	ctx context.Context
 }
 
-// Chromium starts a browser.
+// Chromium starts a browser for this test alone, as a measurement needs.
 func Chromium(t testing.TB) *Browser {
+	t.Helper()
+	ctx, quit := launchChromium(t)
+	t.Cleanup(quit)
+	return &Browser{t: t, ctx: ctx}
+}
+
+// SharedChromium is one browser for all of a package's tests, since starting one costs more than most tests do.
+// The zero value is ready, and starts the browser at its first use.
+type SharedChromium struct {
+	mu   sync.Mutex
+	ctx  context.Context
+	quit func()
+}
+
+// Profile gives a browser with storage and a cache of its own, which no other profile sees.
+func (s *SharedChromium) Profile(t testing.TB) *Browser {
+	t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx == nil {
+		s.ctx, s.quit = launchChromium(t)
+	}
+	ctx, dispose := chromedp.NewContext(s.ctx, chromedp.WithNewBrowserContext())
+	t.Cleanup(dispose)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("make a profile: %v", err)
+	}
+	return &Browser{t: t, ctx: ctx}
+}
+
+// Close ends the browser. Call it once the tests have run.
+func (s *SharedChromium) Close() {
+	if s.quit != nil {
+		s.quit()
+	}
+}
+
+func launchChromium(t testing.TB) (ctx context.Context, quit func()) {
 	t.Helper()
 	Binary(t)
 	options := []chromedp.ExecAllocatorOption{
@@ -29,6 +67,8 @@ func Chromium(t testing.TB) *Browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.WindowSize(1360, 900),
 		chromedp.StartTimeout(Patience),
+		// Even headless, each window loads web pages for its own toolbar, which take more processor time than the page under test.
+		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"),
 	}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
@@ -37,13 +77,16 @@ func Chromium(t testing.TB) *Browser {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, quit := chromedp.NewContext(allocator)
-	t.Cleanup(release)
-	t.Cleanup(quit)
+	ctx, closeBrowser := chromedp.NewContext(allocator)
+	quit = func() {
+		closeBrowser()
+		release()
+	}
 	if err := chromedp.Do(ctx); err != nil {
+		quit()
 		t.Fatalf("start Chromium: %v", err)
 	}
-	return &Browser{t: t, ctx: ctx}
+	return ctx, quit
 }
 
 // Page is one window. An uncaught exception in it, or a breach of its Content-Security-Policy, fails the test.
@@ -54,6 +97,17 @@ type Page struct {
 
 // Open opens a window. The scripts run in each of its documents, before the document's own.
 func (b *Browser) Open(url string, scripts ...string) *Page {
+	b.t.Helper()
+	return b.open(url, scripts, b.t.Errorf)
+}
+
+// OpenFaulty is Open for a page that is meant to throw.
+func (b *Browser) OpenFaulty(url string, scripts ...string) *Page {
+	b.t.Helper()
+	return b.open(url, scripts, b.t.Logf)
+}
+
+func (b *Browser) open(url string, scripts []string, report func(format string, args ...any)) *Page {
 	b.t.Helper()
 	ctx, closeWindow := chromedp.NewContext(b.ctx)
 	p := &Page{ctx: ctx}
@@ -67,7 +121,7 @@ func (b *Browser) Open(url string, scripts ...string) *Page {
 			}
 			breach := message.Source == "security" && message.Type == "error"
 			if message.IsException() || breach {
-				b.t.Errorf("in the page: %s (%s:%d)", message.Text, message.URL, message.Line+1)
+				report("in the page: %s (%s:%d)", message.Text, message.URL, message.Line+1)
 			}
 		}
 	})

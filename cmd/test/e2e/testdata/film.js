@@ -13,7 +13,7 @@ new MutationObserver(() => {
     news: document.querySelector('.news')?.textContent ?? '',
     order: [...document.querySelectorAll('.row')].map(({ dataset }) => dataset.device ?? dataset.site).join(' '),
     green: [...document.querySelectorAll('.row[data-standing=online], .all-well[data-standing=online]:not(:empty)')]
-      .map(({ dataset, id }) => dataset.device ?? dataset.site ?? id),
+      .map(({ dataset }) => dataset.device ?? dataset.site ?? 'all'),
   };
   globalThis.film.push(frame);
 }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"siterelay/relay/datafile"
+	"siterelay/relay/internal/log"
 	"siterelay/relay/internal/store"
 )
 
 // Backup writes the state and log of a data folder to one file, also while a gateway runs on it.
 // It holds no tokens. An existing file is replaced only by a whole, checked copy.
 func Backup(dir, file string) error {
-	database := filepath.Join(dir, databaseName)
+	database := log.DatabasePath(dir)
 	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("there is no database in %s: is this the gateway's data folder?", dir)
 	}
@@ -47,12 +47,12 @@ func refuseOverwrite(database, file string) error {
 // Restore replaces the database of a stopped gateway with a backup, and names the file that keeps the old one, if any.
 // Tokens stay as they are, so a revoked one stays revoked.
 func Restore(dir, file string) (kept string, err error) {
-	lock, err := lockDir(dir)
+	lock, err := log.LockFolder(dir)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Close()
-	database := filepath.Join(dir, databaseName)
+	database := log.DatabasePath(dir)
 	incoming := database + ".restoring"
 	if err := store.Copy(file, incoming); err != nil {
 		return "", err

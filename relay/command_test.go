@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"siterelay/relay/commands"
+	"siterelay/relay/setup"
 	"siterelay/relay/tokens"
 )
 
@@ -15,12 +17,12 @@ func TestS16RepeatedCommandHasItsEffectOnce(t *testing.T) {
 	g := start(t, Options{})
 	const save = `{"room":"site","text":"hello","base_version":0}`
 	seq := g.command("ok", "ana", "c1", "note.save", save)
-	g.churn(3)
+	g.addEvents(3)
 	g.restart()
 	equal(t, "seq of the repeat", g.command("ok", "ana", "c1", "note.save", save), seq)
 	g.command("conflict", "ben", "c1", "note.save", save)
 	g.command("ok", "ben", "c1", "note.save", `{"room":"site","text":"mine","base_version":1}`)
-	events := g.log()
+	events := g.events()
 	equal(t, "events", len(events), 5)
 	equal(t, "cause", events[4].Actor+" "+events[4].Command, "ben c1")
 }
@@ -32,16 +34,16 @@ func TestS14RoleDecidesEachCommand(t *testing.T) {
 		"incident.ack": "operator admin", "device.check": "operator admin", "device.remove": "admin",
 	} {
 		for _, role := range append(tokens.Roles(), "", "root") {
-			_, err := g.Command(t.Context(), Command{Actor: "x", Role: role, ID: "1", Name: name, Args: []byte(`{"role":"admin"}`)})
-			var refusal *Refusal
-			forbidden := errors.As(err, &refusal) && refusal.Code == Forbidden
+			_, err := g.Command(t.Context(), commands.Command{Actor: "x", Scope: tokens.Scope{Role: role}, ID: "1", Name: name, Args: []byte(`{"role":"admin"}`)})
+			var refusal *commands.Refusal
+			forbidden := errors.As(err, &refusal) && refusal.Code == commands.Forbidden
 			equal(t, fmt.Sprint(name, " forbidden to ", role), forbidden, role == "" || !strings.Contains(allowed, string(role)))
 		}
 	}
 }
 
 func TestRefusedCommandsChangeNothing(t *testing.T) {
-	g := start(t, Options{Site: Site{Devices: []Device{{ID: "a"}}}})
+	g := start(t, Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "a"}}}})
 	g.report("applied", `{"device":"a","state":"online"}`)
 	for _, c := range [][3]string{
 		{"invalid", "reboot", `{}`}, {"invalid", "note.save", `[]`}, {"invalid", "note.save", `{"room":"a"}`},
@@ -68,19 +70,19 @@ func TestMaintenanceOverlaysTheReading(t *testing.T) {
 		g.report("applied", `{"device":"a","state":"online"}`)
 		g.command("ok", "ana", "1", "maintenance.start", `{"device":"a","reason":"new roll","duration_ms":60000}`)
 		g.report("applied", `{"device":"a","state":"offline","reasons":["cover_open"]}`)
-		time.Sleep(30 * time.Second)
+		advance(30 * time.Second)
 		g.restart()
-		g.offset.Store(int64(24 * time.Hour)) // the timer is monotonic
-		time.Sleep(29 * time.Second)
-		equal(t, "by", g.is("a", "maintenance").Maintenance.By, "ana")
-		time.Sleep(1100 * time.Millisecond)
-		g.is("a", "offline cover_open")
+		g.setClockOffset(24 * time.Hour) // the timer is monotonic
+		advance(29 * time.Second)
+		equal(t, "by", g.stateIs("a", "maintenance").Maintenance.By, "ana")
+		advance(1100 * time.Millisecond)
+		g.stateIs("a", "offline cover_open")
 
 		g.command("ok", "ana", "2", "maintenance.start", `{"device":"a"}`)
-		time.Sleep(time.Minute)
-		g.is("a", "maintenance")
+		advance(time.Minute)
+		g.stateIs("a", "maintenance")
 		g.command("ok", "ben", "3", "maintenance.end", `{"device":"a"}`)
-		g.is("a", "offline cover_open")
+		g.stateIs("a", "offline cover_open")
 	})
 }
 
@@ -91,9 +93,9 @@ func TestIncidentLastsUntilTheDeviceIsOnline(t *testing.T) {
 	equal(t, "a second ack by one person", g.command("ok", "ana", "2", "incident.ack", `{"device":"a"}`), first)
 	g.command("ok", "ben", "1", "incident.ack", `{"device":"a"}`)
 	g.report("applied", `{"device":"a","state":"offline"}`)
-	equal(t, "acks", len(g.is("a", "offline").Incident.Acks), 2)
+	equal(t, "acks", len(g.stateIs("a", "offline").Incident.Acks), 2)
 	g.report("applied", `{"device":"a","state":"online"}`)
-	equal(t, "incident", g.is("a", "online").Incident, nil)
+	equal(t, "incident", g.stateIs("a", "online").Incident, nil)
 }
 
 func TestRemovalForgetsTheCounterAndKeepsTheVersion(t *testing.T) {
@@ -103,5 +105,34 @@ func TestRemovalForgetsTheCounterAndKeepsTheVersion(t *testing.T) {
 	equal(t, "room", g.HasRoom("a"), false)
 	g.restart()
 	equal(t, "version", g.report("applied", `{"device":"a","state":"online","version":1}`).Version, 3)
-	equal(t, "name", g.is("a", "online").Name, "")
+	equal(t, "name", g.stateIs("a", "online").Name, "")
+}
+
+func TestSinceIsTheAgeOfWhatIsShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{})
+		minutesOld := func(want int64) {
+			t.Helper()
+			d, _ := g.device("a")
+			equal(t, "minutes", (g.Now().UnixMilli()-d.Since)/60_000, want)
+			advance(time.Minute)
+		}
+		g.report("applied", `{"device":"a","state":"offline","reasons":["unreachable"]}`)
+		minutesOld(0)
+		g.command("ok", "ana", "1", "maintenance.start", `{"device":"a"}`)
+		minutesOld(0)
+		g.restart()
+		g.command("ok", "ana", "2", "maintenance.end", `{"device":"a"}`)
+		minutesOld(2)
+		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_out","cover_open"]}`)
+		minutesOld(0)
+		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_out"]}`)
+		minutesOld(1)
+		g.command("ok", "ana", "3", "maintenance.start", `{"device":"a"}`)
+		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_jam"]}`)
+		minutesOld(0)
+		g.command("ok", "ana", "4", "maintenance.end", `{"device":"a"}`)
+		minutesOld(1)
+		equal(t, "the incident's minutes", (g.Now().UnixMilli()-g.stateIs("a", "offline paper_jam").Incident.Since)/60_000, 7)
+	})
 }

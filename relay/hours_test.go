@@ -5,21 +5,12 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"siterelay/relay/setup"
 )
 
-func alwaysClosed(string, time.Time) bool { return true }
-
-func (g *gateway) notice(code string) string {
-	for _, notice := range g.Notices() {
-		if notice.Code == code {
-			return notice.Message
-		}
-	}
-	return ""
-}
-
 func TestNoHoursExcuseASecurityOrSafetyReason(t *testing.T) {
-	g := start(t, Options{Site: Site{Closed: alwaysClosed}})
+	g := start(t, Options{Setup: setup.Shop{Hours: closedWhen(always)}})
 	for _, c := range []struct {
 		reasons  string
 		expected bool
@@ -33,81 +24,31 @@ func TestNoHoursExcuseASecurityOrSafetyReason(t *testing.T) {
 	}
 }
 
-func TestWithNoTrustedClockTheSiteIsOpen(t *testing.T) {
-	for _, slow := range []time.Duration{10 * year, 3 * time.Hour} {
-		synctest.Test(t, func(t *testing.T) {
-			setClock()
-			g := start(t, Options{Site: Site{Closed: alwaysClosed}})
-			g.report("applied", `{"device":"last-night","state":"offline"}`)
-			g.Close()
-			g.offset.Store(int64(-slow))
-			g.restart()
-			g.report("applied", `{"device":"a","state":"offline"}`)
-			equal(t, "expected", fmt.Sprint(g.is("a", "offline").Expected, g.is("last-night", "offline").Expected), "false false")
-			equal(t, "notice", g.notice("clock_unset") != "", true)
-
-			time.Sleep(time.Minute)
-			g.offset.Store(0)
-			time.Sleep(10 * time.Second)
-			d := g.is("a", "offline")
-			equal(t, "once the clock is set", fmt.Sprint(d.Expected, g.notice("clock_unset")), "true")
-			equal(t, "age", fmt.Sprint(g.Now().UnixMilli()-d.Since, g.Now().UnixMilli()-d.Incident.Since), "70000 70000")
-		})
-	}
-}
-
-func TestSinceIsTheAgeOfWhatIsShown(t *testing.T) {
+func TestOutageOutsideOpeningHoursIsExpected(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := start(t, Options{})
-		minutesOld := func(want int64) {
-			t.Helper()
-			d, _ := g.device("a")
-			equal(t, "minutes", (g.Now().UnixMilli()-d.Since)/60_000, want)
-			time.Sleep(time.Minute)
-		}
-		g.report("applied", `{"device":"a","state":"offline","reasons":["unreachable"]}`)
-		minutesOld(0)
-		g.command("ok", "ana", "1", "maintenance.start", `{"device":"a"}`)
-		minutesOld(0)
-		g.restart()
-		g.command("ok", "ana", "2", "maintenance.end", `{"device":"a"}`)
-		minutesOld(2)
-		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_out","cover_open"]}`)
-		minutesOld(0)
-		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_out"]}`)
-		minutesOld(1)
-		g.command("ok", "ana", "3", "maintenance.start", `{"device":"a"}`)
-		g.report("applied", `{"device":"a","state":"offline","reasons":["paper_jam"]}`)
-		minutesOld(0)
-		g.command("ok", "ana", "4", "maintenance.end", `{"device":"a"}`)
-		minutesOld(1)
-		equal(t, "the incident's minutes", (g.Now().UnixMilli()-g.is("a", "offline paper_jam").Incident.Since)/60_000, 7)
+		advanceToTrustedDate()
+		closed := func(group string, at time.Time) bool { return group == "stall" && at.UTC().Hour() == 1 }
+		g := start(t, Options{Setup: setup.Shop{Hours: closedWhen(closed), Devices: []setup.Device{{ID: "a", Group: "stall"}, {ID: "b", Group: "stall"}, {ID: "c"}}}})
+		g.report("applied applied", `[{"device":"a","state":"offline"},{"device":"b","state":"online"}]`)
+		advance(time.Hour + 10*time.Second)
+		equal(t, "while closed", fmt.Sprint(g.stateIs("a", "offline").Expected, g.stateIs("b", "online").Expected, g.stateIs("c", "unknown").Expected), "true false false")
+		advance(time.Hour)
+		equal(t, "at opening", g.stateIs("a", "offline").Expected, false)
 	})
 }
 
-func TestARestartDoesNotMakeASlowClockTrusted(t *testing.T) {
+func TestGatewaySwitchedOnWithTheShopAwaitsItsFirstReadings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		setClock()
-		g := start(t, Options{})
-		g.Close()
-		g.offset.Store(int64(-72 * time.Hour))
-		for _, want := range []bool{true, true, false} {
-			g.restart()
-			g.settle()
-			equal(t, "notice", g.notice("clock_unset") != "", want)
-			time.Sleep(13 * time.Hour)
-		}
-	})
-}
-
-func TestAnOutageKeepsItsAgeWhenAPlausibleClockIsCorrected(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		setClock()
-		g := start(t, Options{})
+		advanceToTrustedDate()
+		closed := func(_ string, at time.Time) bool { return at.UTC().Hour() == 0 }
+		g := start(t, Options{Setup: setup.Shop{Hours: closedWhen(closed), Devices: []setup.Device{{ID: "a"}}}})
 		g.report("applied", `{"device":"a","state":"offline"}`)
-		time.Sleep(20 * time.Second)
-		g.offset.Store(int64(10 * time.Hour))
-		time.Sleep(10 * time.Second)
-		equal(t, "age", g.Now().UnixMilli()-g.is("a", "offline").Since, 30_000)
+		g.Close()
+		advance(2 * time.Hour)
+		g.restart()
+		advance(20 * time.Second)
+		equal(t, "just after the start", g.stateIs("a", "offline").Expected, true)
+		advance(20 * time.Second)
+		equal(t, "when it has not come back", g.stateIs("a", "offline").Expected, false)
 	})
 }

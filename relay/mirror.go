@@ -1,84 +1,93 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
+	"siterelay/devices"
+	"siterelay/relay/commands"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/clock"
+	"siterelay/relay/internal/log"
+	"siterelay/relay/internal/rules"
+	"siterelay/relay/internal/state"
+	"siterelay/relay/setup"
 )
 
-// errReadOnly answers reports and commands on a Relay that mirrors others.
-var errReadOnly = errors.New("a hub holds a read-only copy: send this to the site itself")
+// Mirror is a hub's copy of its sites. It is read like any Relay, and only Commit changes its entities.
+type Mirror struct{ *Relay }
 
-// checkKind keeps a hub and a gateway out of each other's data folder. Only a hub's ids hold a colon.
-func (r *Relay) checkKind() error {
-	for _, e := range r.entities {
-		switch {
-		case e.device == nil || strings.Contains(e.device.ID, ":") == r.options.Mirror:
-		case r.options.Mirror:
-			return errors.New("this is a gateway's data: give the hub a data folder of its own")
-		default:
-			return errors.New("this is a hub's data: give the gateway a data folder of its own")
-		}
+// OpenMirror takes a hub's data folder, loads its state and starts a new epoch. Of options.Setup only the hours count.
+func OpenMirror(options Options) (*Mirror, error) {
+	options = options.withDefaults()
+	r := &Relay{options: options}
+	mirror := rules.NewMirror(options.KeepFor, options.Setup)
+	if err := r.openLog(mirror); err != nil {
+		return nil, err
 	}
-	return nil
+	r.Inputs = &mirrorInputs{rules: mirror, log: r.log}
+	return &Mirror{r}, nil
 }
 
-// Stage is one commit in the making. It is valid only inside the function given to Mirror.
-type Stage struct{ t *txn }
-
-// Mirror commits what stage puts, whole or not at all. stage runs on the writer, so it must not wait.
-func (r *Relay) Mirror(stage func(Stage)) error {
-	// Not cancellable: the caller's own state, which stage may change, must not be in use on return.
-	return r.do(context.Background(), enoughToCommit, func(t *txn) { stage(Stage{t}) })
+// Commit stores what stage puts, whole or not at all. stage runs on the log's writer, so it must not wait.
+// Commit cannot be cancelled, so that stage may change the caller's own state, and is sure to have ended when Commit returns.
+func (m *Mirror) Commit(stage func(Stage)) error {
+	return m.log.Do(context.Background(), log.LargeJob, func(tx *state.Txn) { stage(Stage{tx}) })
 }
+
+// Stage is one commit in the making, and reads see what it has put. It is valid only inside the function given to Commit.
+type Stage struct{ tx *state.Txn }
 
 // Data gives the data of an entity that exists, or nil.
 func (s Stage) Data(name string) json.RawMessage {
-	e := s.t.entity(name)
-	if e == nil || e.removed {
+	e := s.tx.Entity(name)
+	if !e.Exists() {
 		return nil
 	}
-	latest, _ := e.record.Decode() // the relay encoded it
+	latest, _ := e.Record.Decode() // the relay encoded it
 	return latest.Data
 }
 
 // Put appends an event. The relay numbers it, and stamps it if it has no time of its own.
-func (s Stage) Put(e event.Event) {
-	if old := s.t.entity(e.Entity); old != nil && old.device != nil {
-		s.t.deviceCount--
-	}
-	e.At = cmp.Or(e.At, s.t.now.wall)
-	var d *event.Device
-	if e.Type == event.DeviceStatus {
-		_ = json.Unmarshal(e.Data, &d) // the caller encoded it
-		s.t.deviceCount++
-	}
-	s.t.append(e, d)
+func (s Stage) Put(e event.Event) { rules.Copy(s.tx, e) }
+
+// SetUnconfirmed gives when a device became unconfirmed, in Unix milliseconds, or 0 to confirm it.
+func (s Stage) SetUnconfirmed(id string, since int64) { s.tx.SetUnconfirmed(id, clock.Wall(since)) }
+
+// ReadCheckpoint gives a checkpoint's value, which is empty if there is none.
+func (s Stage) ReadCheckpoint(name string) []byte { return s.tx.Checkpoint(name) }
+
+// SaveCheckpoint stores a value in the same commit as the events. An empty one deletes it.
+func (s Stage) SaveCheckpoint(name string, value []byte) { s.tx.SetCheckpoint(name, value) }
+
+var errReadOnly = errors.New("a hub holds a read-only copy: send this to the site itself")
+
+// mirrorInputs refuses whatever is meant for a site.
+type mirrorInputs struct {
+	rules *rules.Mirror
+	log   *log.Log
 }
 
-// Stored gives a checkpoint as this commit leaves it so far.
-func (s Stage) Stored(name string) []byte { return s.t.checkpoint(name) }
-
-// SetUnconfirmed gives when a device became unconfirmed, or 0 to confirm it.
-func (s Stage) SetUnconfirmed(id string, since int64) { s.t.setUnconfirmed(id, since) }
-
-// Checkpoint is SaveCheckpoint, in the same commit as the events.
-func (s Stage) Checkpoint(name string, value []byte) { s.t.setCheckpoint(name, value) }
-
-// Lineage gives where each of the last earlier epochs ended in this database, newest first.
-func (r *Relay) Lineage(most int) (ends []event.Cursor) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	for i, epoch := range slices.Backward(r.epochs[:len(r.epochs)-1]) {
-		if len(ends) == most {
-			break
-		}
-		ends = append(ends, event.Cursor{Epoch: epoch.ID, Seq: r.epochs[i+1].Start})
+func (in *mirrorInputs) Report(_ context.Context, reports []Report) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(reports))
+	for i, report := range reports {
+		outcomes[i].Ignored = report.ignored
+		outcomes[i].reject(errReadOnly)
 	}
-	return ends
+	return outcomes, nil
+}
+
+func (in *mirrorInputs) Command(context.Context, commands.Command) (int64, error) {
+	return 0, &commands.Refusal{Code: commands.Forbidden, Message: errReadOnly.Error()}
+}
+
+// Observe drops the reading, since a hub polls nothing.
+func (in *mirrorInputs) Observe(string, devices.Reading) {}
+
+func (in *mirrorInputs) Configure(ctx context.Context, shop setup.Shop) error {
+	shop = movedShop(shop) // moving
+	in.rules.SetConfig(shop)
+	// The rules take the config at the end of a cycle, so an empty job waits for that.
+	return in.log.Do(ctx, 1, func(*state.Txn) {})
 }

@@ -1,8 +1,11 @@
 package relay
 
 import (
+	"time"
+
 	"siterelay/relay/commands"
 	"siterelay/relay/event"
+	"siterelay/relay/internal/log"
 	"siterelay/relay/setup"
 )
 
@@ -27,26 +30,47 @@ const (
 	MaxCommandID = commands.MaxIDBytes
 )
 
-// Mirror is a hub's relay.
-type Mirror struct{ *Relay }
+func (r *Relay) Mirror(stage func(Stage)) error      { return (&Mirror{r}).Commit(stage) }
+func (s Stage) Stored(name string) []byte            { return s.ReadCheckpoint(name) }
+func (s Stage) Checkpoint(name string, value []byte) { s.SaveCheckpoint(name, value) }
+func (r *Relay) Run() (number, from int64)           { return r.CurrentSpan() }
+func (r *Relay) Lineage(limit int) []event.Cursor    { return r.EpochEnds(limit) }
+func (r *Relay) Before(seq int64) (Summary, error)   { return r.PreviousSummary(seq) }
+func (r *Relay) Watched() log.WatchedTime            { return r.WatchedTime() }
+func (r *Relay) Since(at int64) (int64, error)       { return r.SeqBefore(at) }
+func (r *Relay) Seen(id string)                      { r.MarkSeen(id) }
 
-// OpenMirror is Open for a hub.
-func OpenMirror(options Options) (*Mirror, error) {
-	options.Mirror = true
-	r, err := Open(options)
+func movedMirror(options Options) (*Relay, error) {
+	m, err := OpenMirror(options)
 	if err != nil {
 		return nil, err
 	}
-	return &Mirror{r}, nil
+	return m.Relay, nil
 }
 
-func (m *Mirror) Commit(stage func(Stage)) error            { return m.Relay.Mirror(stage) }
-func (s Stage) ReadCheckpoint(name string) []byte           { return s.Stored(name) }
-func (s Stage) SaveCheckpoint(name string, value []byte)    { s.Checkpoint(name, value) }
-func (r *Relay) CurrentSpan() (number, from int64)          { return r.Run() }
-func (r *Relay) EpochEnds(limit int) []event.Cursor         { return r.Lineage(limit) }
-func (r *Relay) PreviousSummary(seq int64) (Summary, error) { return r.Before(seq) }
-func (r *Relay) WatchedTime() WatchedTime                   { return r.Watched() }
-func (r *Relay) SeqBefore(at int64) (int64, error)          { return r.Since(at) }
-func (r *Relay) MarkSeen(id string)                         { r.Seen(id) }
-func (w WatchedTime) EffectiveTime(seq, at int64) int64     { return w.Place(seq, at) }
+func movedSetup(o Options) setup.Shop {
+	if o.Setup.Devices != nil || o.Setup.Hours != nil {
+		return o.Setup
+	}
+	return movedShop(o.Site)
+}
+
+func movedShop(shop setup.Shop) setup.Shop {
+	if shop.Hours == nil && (shop.Closed != nil || shop.ClosedSpans != nil) {
+		shop.Hours = movedHours{shop}
+	}
+	return shop
+}
+
+type movedHours struct{ shop setup.Shop }
+
+func (h movedHours) Groups() []string { return h.shop.GroupsWithHours }
+func (h movedHours) ClosedSpans(group string, from, to time.Time) [][2]time.Time {
+	if h.shop.ClosedSpans != nil {
+		return h.shop.ClosedSpans(group, from, to)
+	}
+	if to.Sub(from) == 1 && h.shop.Closed(group, from) {
+		return [][2]time.Time{{from, to}}
+	}
+	return nil
+}

@@ -2,37 +2,22 @@ package relay
 
 import (
 	"bytes"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/setup"
 )
-
-func (g *gateway) hasNotice(code string) bool {
-	return slices.ContainsFunc(g.Notices(), func(n Notice) bool { return n.Code == code })
-}
-
-// sql changes the file behind the relay's back.
-func (g *gateway) sql(script string) {
-	g.t.Helper()
-	db, err := sql.Open("sqlite", g.path()+"?_pragma=busy_timeout(5000)")
-	fails(g.t, "open", err, nil)
-	defer db.Close()
-	_, err = db.Exec(script)
-	fails(g.t, script, err, nil)
-}
 
 func TestSecondGatewayAndNewerDatabaseAreRefused(t *testing.T) {
 	g := start(t, Options{})
 	_, err := Open(g.options)
-	fails(t, "second gateway", err, ErrInUse)
+	errorIs(t, "second gateway", err, ErrInUse)
 	g.Close()
 	g.sql(`PRAGMA user_version = 99`)
 	before, _ := os.ReadFile(g.path())
@@ -45,32 +30,32 @@ func TestSecondGatewayAndNewerDatabaseAreRefused(t *testing.T) {
 
 func TestS11FailedCommitIsNeitherAcknowledgedNorSeen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true}, {ID: "a", Silence: time.Minute}}}})
+		g := start(t, Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "p", Polled: true}, {ID: "a", Silence: time.Minute}}}})
 		g.report("applied", `{"device":"a","state":"online"}`)
 		g.sql(`CREATE TRIGGER refuse BEFORE INSERT ON watched BEGIN SELECT RAISE(FAIL, 'disk'); END;
 			CREATE TRIGGER refuse2 BEFORE INSERT ON seen BEGIN SELECT RAISE(FAIL, 'disk'); END`)
 		head, changed := g.Head(), g.Changed()
 		const report = `{"device":"b","state":"offline","id":"1","version":1}`
 		_, err := g.send(report)
-		fails(t, "report", err, ErrUnavailable)
+		errorIs(t, "report", err, ErrUnavailable)
 		<-changed
 		g.Observe("p", devices.Reading{State: devices.Degraded})
-		time.Sleep(5 * time.Minute)
+		advance(5 * time.Minute)
 		_, err = g.send(`{"device":"a","state":"online"}`)
-		fails(t, "even an unchanged report", err, ErrUnavailable)
-		fails(t, "health", g.Health(), ErrUnavailable)
+		errorIs(t, "even an unchanged report", err, ErrUnavailable)
+		errorIs(t, "health", g.Health(), ErrUnavailable)
 		equal(t, "stale", g.Notices()[0].Stale, true)
 		equal(t, "head", g.Head(), head)
 
 		g.sql(`DROP TRIGGER refuse; DROP TRIGGER refuse2`)
-		time.Sleep(2 * time.Second)
-		fails(t, "health", g.Health(), nil)
-		g.is("p", "degraded")
-		g.is("a", "online") // our failure is not its silence
+		advance(2 * time.Second)
+		errorIs(t, "health", g.Health(), nil)
+		g.stateIs("p", "degraded")
+		g.stateIs("a", "online") // our failure is not its silence
 		g.report("applied", report)
-		equal(t, "spans", len(g.Watched().Spans), 1)
+		equal(t, "spans", len(g.WatchedTime().Spans), 1)
 		g.restart()
-		equal(t, "events", len(g.log()), 5)
+		equal(t, "events", len(g.events()), 5)
 	})
 }
 
@@ -83,24 +68,24 @@ func TestCorruptDatabaseIsSetAsideAtStart(t *testing.T) {
 		"bad JSON":       func(b []byte) []byte { return bytes.ReplaceAll(b, []byte(`"state"`), []byte(`#state#`)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := start(t, Options{Site: Site{Devices: []Device{{ID: "a"}}}})
-			g.churn(100)
+			g := start(t, Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "a"}}}})
+			g.addEvents(100)
 			cursor := g.Head()
 			g.Close()
 			file, _ := os.ReadFile(g.path())
 			file = damage(file)
-			fails(t, "damage", os.WriteFile(g.path(), file, 0o600), nil)
+			errorIs(t, "damage", os.WriteFile(g.path(), file, 0o600), nil)
 			g.restart()
-			g.is("a", "unknown")
-			g.churn(200)
-			fails(t, "old cursor", g.Resumable(cursor), ErrUnknownCursor)
+			g.stateIs("a", "unknown")
+			g.addEvents(200)
+			errorIs(t, "old cursor", g.Resumable(cursor), ErrUnknownCursor)
 			g.restart()
-			equal(t, "notice", g.hasNotice(noticeDamaged), true)
-			aside := filepath.Join(g.options.Dir, g.setAsideFile())
+			equal(t, "notice", g.notice(noticeDamaged) != "", true)
+			aside := filepath.Join(g.options.Dir, g.log.DamagedFile())
 			kept, _ := os.ReadFile(aside)
 			equal(t, "kept whole", bytes.Equal(kept, file), true)
-			fails(t, "remove", os.Remove(aside), nil)
-			equal(t, "notice once it is dealt with", g.hasNotice(noticeDamaged), false)
+			errorIs(t, "remove", os.Remove(aside), nil)
+			equal(t, "notice once it is dealt with", g.notice(noticeDamaged) != "", false)
 		})
 	}
 }
@@ -108,18 +93,18 @@ func TestCorruptDatabaseIsSetAsideAtStart(t *testing.T) {
 func TestCorruptionFoundWhileServingKeepsCurrentState(t *testing.T) {
 	g := start(t, Options{})
 	g.report("applied", `{"device":"a","state":"offline","id":"1","version":4}`)
-	fails(t, "checkpoint", g.SaveCheckpoint(t.Context(), "hook", []byte("1")), nil)
-	g.churn(10)
+	errorIs(t, "checkpoint", g.SaveCheckpoint(t.Context(), "hook", []byte("1")), nil)
+	g.addEvents(10)
 	g.restart()
 	g.sql(`UPDATE events SET body = 'junk' WHERE seq = 5`)
 	_, err := g.After(0, 100, 1<<20)
-	fails(t, "reading", err, ErrTrimmed)
-	g.settle()
-	g.churn(1)
+	errorIs(t, "reading", err, ErrTrimmed)
+	g.flush()
+	g.addEvents(1)
 	g.restart()
-	equal(t, "notice", g.hasNotice(noticeDamaged), true)
+	equal(t, "notice", g.notice(noticeDamaged) != "", true)
 	g.report("duplicate stale", `[{"device":"a","state":"online","id":"1"},{"device":"a","state":"online","version":4}]`)
-	equal(t, "after", fmt.Sprint(g.Floor(), len(g.log()), len(g.Snapshot().Events), string(g.Checkpoint("hook"))), "11 1 21")
+	equal(t, "after", fmt.Sprint(g.Floor(), len(g.events()), len(g.Snapshot().Events), string(g.Checkpoint("hook"))), "11 1 21")
 }
 
 func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
@@ -127,11 +112,11 @@ func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
 		g := start(t, Options{})
 		g.report("applied", `{"device":"a","state":"offline"}`)
 		for _, suffix := range []string{"", "-wal", "-shm"} {
-			fails(t, "remove", os.Remove(g.path()+suffix), nil)
+			errorIs(t, "remove", os.Remove(g.path()+suffix), nil)
 		}
-		time.Sleep(2 * time.Second)
+		advance(2 * time.Second)
 		g.restart()
-		g.is("a", "offline")
+		g.stateIs("a", "offline")
 	})
 }
 
@@ -144,7 +129,7 @@ func TestDatabaseAndWALStayUnderTheSizeLimit(t *testing.T) {
 				reports[i] = Report{Device: fmt.Sprint("d", i), State: "online", Detail: fmt.Sprint(batch, strings.Repeat("x", 7000))}
 			}
 			_, err := g.Report(t.Context(), reports)
-			fails(t, "report", err, nil)
+			errorIs(t, "report", err, nil)
 			var size int64
 			for _, suffix := range []string{"", "-wal"} {
 				info, _ := os.Stat(g.path() + suffix)
@@ -160,4 +145,32 @@ func TestDatabaseAndWALStayUnderTheSizeLimit(t *testing.T) {
 	g.options.MaxSize = 16 << 20
 	g.restart()
 	fill(20)
+}
+
+func TestAFullSizeLimitIsNamed(t *testing.T) {
+	var site setup.Shop
+	for i := range 2000 {
+		site.Devices = append(site.Devices, setup.Device{ID: fmt.Sprint("printer-", i)})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{Setup: site, MaxSize: 1_000_000})
+		// Each attempt to recover succeeds, until the config has to be stored again.
+		seen := make(chan string, 100)
+		go func() {
+			for changed := g.Changed(); len(seen) < cap(seen); changed = g.Changed() {
+				seen <- g.notice(noticeStore)
+				select {
+				case <-changed:
+				case <-t.Context().Done():
+					return
+				}
+			}
+		}()
+		advance(2 * time.Second)
+		for range len(seen) {
+			if message := <-seen; !strings.Contains(message, "status.max_size") {
+				t.Fatalf("the notice is %q", message)
+			}
+		}
+	})
 }

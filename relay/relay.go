@@ -1,160 +1,97 @@
-// Package relay is the gateway's truth: it dedupes and versions every change, commits it, and lets any
-// number of followers read the resulting log. Nothing is visible or acknowledged before it is on disk.
+// Package relay is the gateway's truth: it dedupes and versions every change, commits it, and lets any number of followers
+// read the resulting log. Nothing is seen or acknowledged before it is on disk.
+//
+// It joins two packages that do not know each other. internal/log stores and serves events, and knows no shop rule.
+// internal/rules decides which events a change leads to, and knows no database. They meet in internal/state.
+//
+// A report goes from its sender to a follower like this:
+//
+//  1. ParseReports reads the request's body (report_parse.go).
+//  2. Relay.Report checks each report and masks card numbers (report_check.go), still on the caller's goroutine.
+//  3. It queues a job for the log's one writer (gateway.go), which begins a state.Txn for all the jobs that wait.
+//  4. rules.Gateway.Report drops a repeated or stale report, derives the device's new state, and stages an event if that differs.
+//  5. The writer commits the Txn to SQLite. If that fails, the Txn is dropped and the caller gets ErrUnavailable.
+//  6. The writer applies the Txn to the state in memory, closes Changed, and only then answers the caller.
+//  7. Each follower wakes, and reads the events After its own cursor.
+//
+// A command (package commands) and a polled reading join that path at step 3.
+// A hub has the same log under other rules, which only copy its sites' events: see OpenMirror.
 package relay
 
 import (
-	"cmp"
-	"io"
-	"log/slog"
-	"path/filepath"
-	"sync"
-	"sync/atomic"
+	"context"
+	"slices"
 	"time"
 
-	"siterelay/relay/event"
-	"siterelay/relay/internal/store"
+	"siterelay/devices"
+	"siterelay/relay/commands"
+	"siterelay/relay/internal/log"
+	"siterelay/relay/internal/rules"
+	"siterelay/relay/internal/state"
+	"siterelay/relay/setup"
 )
 
-// Options sets up a Relay. Only Dir is required; a zero limit takes its default.
-type Options struct {
-	// Dir is the data folder. One Relay at a time may have it.
-	Dir   string
-	Site  Site
-	Setup Site
-	// KeepEvents and KeepFor bound the log. KeepFor and DedupeWindow count running time.
-	KeepEvents   int64
-	KeepFor      time.Duration
-	DedupeWindow time.Duration
-	MaxDevices   int
-	// MaxSize bounds the database and its WAL together, in bytes.
-	MaxSize int64
-	// Gather is how long a busy writer may wait for more requests to share a commit. Zero is never.
-	Gather time.Duration
-	// Mirror makes a hub's copy, which only the Mirror method changes.
-	Mirror bool
-	// CheckNow asks for a probe without waiting for it, and reports whether the device is polled.
-	CheckNow func(device string) bool
-	// CheckAll does so for every polled device. It is called when their state has become unconfirmed while the relay runs.
-	CheckAll func()
-	// Now is the wall clock.
-	Now func() time.Time
-	Log *slog.Logger
-}
+// The errors that callers tell apart.
+var (
+	// ErrInUse means that another gateway has the data folder.
+	ErrInUse = log.ErrInUse
+	// ErrUnavailable means that nothing was stored, and that the same request may succeed later.
+	ErrUnavailable = log.ErrUnavailable
+	// ErrTrimmed and ErrUnknownCursor say why a follower cannot go on from its cursor. It starts again from a Snapshot.
+	ErrTrimmed       = log.ErrTrimmed
+	ErrUnknownCursor = log.ErrUnknownCursor
+)
 
-func (o Options) withDefaults() Options {
-	o.KeepEvents = cmp.Or(o.KeepEvents, 500_000)
-	o.KeepFor = cmp.Or(o.KeepFor, 90*24*time.Hour)
-	o.DedupeWindow = cmp.Or(o.DedupeWindow, 10*time.Minute)
-	o.MaxDevices = cmp.Or(o.MaxDevices, 10_000)
-	o.MaxSize = cmp.Or(o.MaxSize, 1_000_000_000)
-	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	if o.Setup.Devices != nil || o.Setup.Hours != nil {
-		o.Site = o.Setup
-	}
-	if o.Now == nil {
-		o.Now = time.Now
-	}
-	return o
-}
-
-// Relay is safe for concurrent use.
+// Relay is an open data folder. It is safe for concurrent use.
 type Relay struct {
-	options Options
-	lock    io.Closer
-	store   *store.Store
-	clock   *clock
-	// clockFloor is set at the start.
-	clockFloor clockFloor
+	// Inputs has the calls that change state.
+	Inputs
+	// Reader has the calls that follow and search the log, such as Head, Changed, After, Snapshot and History, and its Health.
+	*log.Reader
 
-	jobs    chan *job
-	wake    chan struct{}
-	quit    chan struct{}
-	stopped chan struct{}
-	stop    sync.Once
-	// progress is the monotonic time at which the writer began the last round that it finished.
-	progress     atomic.Int64
-	hoursVersion atomic.Int64
-
-	pending  pending
-	contacts contacts
-	notices  notices
-	snapshot snapshotCache
-
-	// mu guards committed. The writer alone changes it, so the writer reads it unlocked.
-	mu sync.RWMutex
-	committed
-	writer writerState
+	log      *log.Log
+	options  Options
+	notices  noticeBoard
+	lastSeen rules.LastSeen
 }
 
-// committed is what is on disk, as readers see it.
-type committed struct {
-	head int64
-	// floor is the last event that is no longer served. Rows are deleted in chunks, so mark.Floor may trail it.
-	floor       int64
-	mark        store.Mark
-	entities    map[string]*entity
-	deviceCount int
-	unconfirmed unconfirmedSet
-	recent      []event.Record
-	recentBytes int
-	epochs      []store.Epoch
-	spans       []store.Span
-	checkpoints map[string][]byte
-	changed     chan struct{}
-	// trouble is why the store cannot be written.
-	trouble error
-	// shownTrouble is the last trouble, until a round has committed after it. A repair may fit where the config does not.
-	shownTrouble error
+// Inputs is how changes reach a Relay. A gateway applies them, and a hub refuses reports and commands.
+type Inputs interface {
+	// Report applies reports in order, and returns once their outcomes would survive a power cut.
+	// The relay may keep the reports' maps and slices.
+	Report(ctx context.Context, reports []Report) ([]Outcome, error)
+	// Command carries one out, and gives the seq of the event that shows its effect.
+	// The error is a *commands.Refusal, or wraps ErrUnavailable.
+	Command(ctx context.Context, command commands.Command) (seq int64, err error)
+	// Observe takes a polled device's reading. It never blocks, and an unchanged reading writes nothing.
+	Observe(id string, reading devices.Reading)
+	// Configure replaces Options.Setup. If it fails, shop still takes effect once the store can be written.
+	Configure(ctx context.Context, shop setup.Shop) error
 }
 
-const databaseName = "siterelay.db"
-
-// Open takes the data folder, loads its state and starts a new epoch.
-func Open(options Options) (*Relay, error) {
-	options = options.withDefaults()
-	lock, err := lockDir(options.Dir)
-	if err != nil {
-		return nil, err
-	}
-	r := &Relay{
-		options: options,
-		lock:    lock,
-		jobs:    make(chan *job, maxWaitingJobs),
-		wake:    make(chan struct{}, 1),
-		quit:    make(chan struct{}),
-		stopped: make(chan struct{}),
-	}
-	if err := r.load(); err != nil {
-		lock.Close()
-		return nil, err
-	}
-	r.pending.setSite(options.Site)
-	r.writer.sizeUnchecked = true
-	r.round(nil)
-	if r.trouble == nil {
-		if err := r.store.Shrink(); err != nil {
-			options.Log.Warn("could not shrink the database to its size limit", "error", err)
-		}
-	}
-	r.notices.setAside.Store(r.setAsideFile() != "")
-	go r.write()
-	return r, nil
-}
+// Close finishes what was accepted, and frees the data folder.
+func (r *Relay) Close() { r.log.Close() }
 
 // Dir is the data folder.
 func (r *Relay) Dir() string { return r.options.Dir }
 
-func (r *Relay) path() string { return filepath.Join(r.options.Dir, databaseName) }
-
-// Close finishes what was accepted, and frees the data folder.
-func (r *Relay) Close() {
-	r.stop.Do(func() {
-		close(r.quit)
-		<-r.stopped
-		r.store.Close()
-		r.lock.Close()
-	})
-}
-
 // Now is the wall clock that stamps events.
 func (r *Relay) Now() time.Time { return r.options.Now() }
+
+// SaveCheckpoint stores a follower's cursor and state beside the log, so that a backup holds both as one.
+// Checkpoint reads it back. An empty value deletes it.
+func (r *Relay) SaveCheckpoint(ctx context.Context, name string, value []byte) error {
+	value = slices.Clone(value)
+	return r.log.Do(ctx, 1, func(tx *state.Txn) { tx.SetCheckpoint(name, value) })
+}
+
+// openLog opens the log under a set of rules. Nothing else tells a gateway from a hub.
+func (r *Relay) openLog(ruleSet log.Rules) error {
+	opened, err := log.Open(r.options.forLog(), ruleSet)
+	if err != nil {
+		return err
+	}
+	r.log = opened
+	r.Reader = opened.Reader()
+	return nil
+}

@@ -1,24 +1,55 @@
 package relay
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"slices"
-
 	"siterelay/devices"
 	"siterelay/relay/event"
-	"siterelay/relay/internal/card"
+	"siterelay/relay/internal/state"
 )
 
-// What became of a report.
+// Report is a device's reading as its sender gives it.
+type Report struct {
+	Device  string        `json:"device"`
+	State   devices.State `json:"state"`
+	Reasons []string      `json:"reasons,omitempty"`
+	Detail  string        `json:"detail,omitempty"`
+	// Kind, Name, Group, Info and Levels are kept when left out.
+	Kind          devices.Kind        `json:"kind,omitempty"`
+	Name          string              `json:"name,omitempty"`
+	Group         string              `json:"group,omitempty"`
+	Info          map[string]string   `json:"info,omitzero"`
+	Levels        map[string]*float64 `json:"levels,omitzero"`
+	ReachableOnly bool                `json:"reachable_only,omitempty"`
+	// ID names this report, so that a repeat is recognised.
+	ID string `json:"id,omitempty"`
+	// Version is the sender's counter for the device. A new Boot starts it afresh.
+	Version *int64  `json:"version,omitempty"`
+	Boot    *string `json:"boot,omitempty"`
+	// Repeats marks a heartbeat that restates that Version. It stores nothing, and is stale once a higher one was taken.
+	Repeats *int64 `json:"repeats,omitempty"`
+	// SilenceMS asks for the device to turn offline after that long without a report. Zero ends that.
+	SilenceMS *int64 `json:"silence_ms,omitempty"`
+	// Silence is the same as the config spells it, such as "90s".
+	Silence *string `json:"silence,omitempty"`
+
+	// Sender names the token that it came with.
+	Sender string `json:"-"`
+	// Refused, when set, is why this report is rejected. The rest of its batch goes on.
+	Refused error `json:"-"`
+	// ignored lists the keys that ParseReports did not know.
+	ignored []string
+}
+
+// The values of Outcome.Result.
 const (
+	// Applied made an event, and Unchanged was taken but needed none.
 	Applied   = "applied"
 	Unchanged = "unchanged"
+	// Duplicate had the id of a report that was taken before.
 	Duplicate = "duplicate"
-	Stale     = "stale"
-	Rejected  = "rejected"
+	// Stale was older, by its version or boot, than a report that was taken before.
+	Stale = "stale"
+	// Rejected was wrong, and Outcome.Error says how.
+	Rejected = "rejected"
 )
 
 // Outcome answers one report. Version and Seq are those of the device's latest event.
@@ -32,144 +63,14 @@ type Outcome struct {
 	Altered []string `json:"altered,omitempty"`
 }
 
-const (
-	rememberedBoots = 8
-	// maxDeviceBytes keeps an event, with any acknowledgements and maintenance added later, inside one message.
-	maxDeviceBytes = 48 << 10
-)
-
-// Report applies reports in order, and returns once their outcomes would survive a power cut.
-func (r *Relay) Report(ctx context.Context, reports []Report) ([]Outcome, error) {
-	outcomes := make([]Outcome, len(reports))
-	readings := make([]devices.Reading, len(reports))
-	reports = slices.Clone(reports)
-	for i := range reports {
-		err := reports[i].Refused
-		if r.options.Mirror {
-			err = errReadOnly
-		}
-		if err == nil {
-			readings[i], err = reports[i].reading()
-		}
-		outcomes[i].Ignored = reports[i].ignored
-		if err != nil {
-			outcomes[i].Result, outcomes[i].Error = Rejected, err.Error()
-			continue
-		}
-		outcomes[i].Altered = reports[i].clean(&readings[i])
-	}
-	err := r.do(ctx, len(reports), func(t *txn) {
-		for i := range reports {
-			t.report(&reports[i], readings[i], &outcomes[i])
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return outcomes, nil
+func (o *Outcome) reject(reason error) {
+	o.Result = Rejected
+	o.Error = reason.Error()
 }
 
-// report completes an outcome, which may already be a rejection.
-func (t *txn) report(p *Report, reading devices.Reading, outcome *Outcome) {
-	if outcome.Result == "" {
-		var err error
-		if outcome.Result, err = t.applyReport(p, reading); err != nil {
-			outcome.Result, outcome.Error = Rejected, err.Error()
-		}
+func (o *Outcome) setLatest(tx *state.Txn, device string) {
+	if e := tx.Entity(event.DevicePrefix + device); e != nil {
+		o.Version = e.Version
+		o.Seq = e.Record.Seq
 	}
-	if e := t.entity(event.DevicePrefix + p.Device); e != nil {
-		outcome.Version, outcome.Seq = e.version, e.record.Seq
-	}
-}
-
-func (t *txn) applyReport(p *Report, reading devices.Reading) (string, error) {
-	configured := t.r.writer.site.devices[p.Device]
-	var known private
-	e := t.device(p.Device)
-	switch {
-	case configured.Polled:
-		return "", errors.New("the gateway polls this device itself")
-	case e != nil:
-		known = e.private
-		t.noteSender(p)
-	case card.Holds(p.Device):
-		return "", errors.New("the device's id seems to be a payment card number, which must never be stored")
-	case t.deviceCount >= t.r.options.MaxDevices:
-		return "", fmt.Errorf("the gateway already has its limit of %d devices (status.max_devices)", t.r.options.MaxDevices)
-	}
-	var key uint64
-	if p.ID != "" {
-		key = digest(p.Device, p.ID)
-		if _, repeated := t.r.writer.dedupe.find(reportIDs, key); repeated {
-			return Duplicate, nil
-		}
-	}
-	learnt, fresh := known.after(p)
-	if !fresh {
-		return Stale, nil
-	}
-	result, err := t.applyReading(p, configured, reading)
-	if err != nil {
-		return "", err
-	}
-	if p.ID != "" {
-		t.r.writer.dedupe.stage(reportIDs, key, 0)
-	}
-	if !learnt.equal(known) {
-		t.setPrivate(event.DevicePrefix+p.Device, learnt)
-	}
-	// A new device's sender is noted only now, so that a rejected report leaves nothing behind.
-	if e == nil {
-		t.noteSender(p)
-	}
-	t.confirm(p.Device)
-	t.r.contacts.heard(p.Device, t.now)
-	if silence := t.silence(p.Device, learnt); silence > 0 {
-		t.sweepAt(t.now.mono + silence)
-	}
-	return result, nil
-}
-
-func (t *txn) applyReading(p *Report, configured Device, reading devices.Reading) (string, error) {
-	d := t.draft(p.Device)
-	d.read(reading)
-	d.describe(cmp.Or(configured.Name, p.Name), cmp.Or(configured.Group, p.Group), cmp.Or(configured.Kind, p.Kind))
-	next, changed := t.settle(d)
-	if !changed {
-		return Unchanged, nil
-	}
-	data := encode(next)
-	if len(data) > maxDeviceBytes {
-		return "", errors.New("the device's text would be over 48 KiB in all")
-	}
-	t.emitDevice(next, data, d.maintenanceEnds, t.causeOfReading(d))
-	return Applied, nil
-}
-
-// after gives what is known of a sender once its report is taken, unless that report is stale.
-func (known private) after(p *Report) (next private, fresh bool) {
-	next = known
-	if p.Boot != nil {
-		boot := digest("", *p.Boot)
-		switch i := slices.Index(known.Boots, boot); {
-		case i < 0:
-			next.Boots = append(slices.Clone(known.Boots[max(0, len(known.Boots)-rememberedBoots+1):]), boot)
-			next.Counter = nil
-		case i < len(known.Boots)-1:
-			return known, false
-		}
-	}
-	if p.Repeats != nil && next.Counter != nil && *p.Repeats < *next.Counter {
-		return known, false
-	}
-	if p.Version != nil {
-		if next.Counter != nil && *p.Version <= *next.Counter {
-			return known, false
-		}
-		next.Counter = new(*p.Version)
-	}
-	if p.SilenceMS != nil {
-		next.Silence = *p.SilenceMS
-	}
-	return next, true
 }

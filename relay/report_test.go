@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"siterelay/devices"
+	"siterelay/relay/event"
+	"siterelay/relay/setup"
 )
 
 func TestS1RepeatedReportMakesNoSecondEvent(t *testing.T) {
@@ -21,8 +23,8 @@ func TestS1RepeatedReportMakesNoSecondEvent(t *testing.T) {
 	g.restart()
 	g.report("duplicate duplicate", `[{"device":"a","state":"offline","id":"1"},{"device":"a","state":"offline","id":"2"}]`)
 	g.report("applied", `{"device":"b","state":"offline","id":"1"}`)
-	g.is("a", "online")
-	equal(t, "events", len(g.log()), 3)
+	g.stateIs("a", "online")
+	equal(t, "events", len(g.events()), 3)
 }
 
 func TestS2RepeatsAreKnownByIDNotContent(t *testing.T) {
@@ -42,7 +44,7 @@ func TestS3OlderVersionNeverOverwritesNewer(t *testing.T) {
 	g.report("stale", report, "offline", 1, 6)
 	g.report("stale", `{"device":"a","state":"offline","version":7}`)
 	g.report("stale unchanged", `[{"device":"a","state":"offline","repeats":5},{"device":"a","state":"online","repeats":7}]`)
-	g.is("a", "online")
+	g.stateIs("a", "online")
 	for boot := 2; boot <= 8; boot++ {
 		g.report("unchanged", report, "online", boot, 0)
 	}
@@ -57,10 +59,10 @@ func TestS4DedupeMemoryIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := start(t, Options{DedupeWindow: time.Minute, MaxSize: 16 << 20})
 		g.report("applied", `{"device":"a","state":"online","id":"x"}`)
-		time.Sleep(59 * time.Second)
+		advance(59 * time.Second)
 		g.restart()
 		g.report("duplicate", `{"device":"a","state":"offline","id":"x"}`)
-		time.Sleep(2 * time.Second)
+		advance(2 * time.Second)
 		g.report("applied", `{"device":"a","state":"offline","id":"x"}`)
 
 		g.command("ok", "ana", "c1", "note.save", `{"room":"site","text":"once"}`)
@@ -76,12 +78,12 @@ func TestS4DedupeMemoryIsBounded(t *testing.T) {
 		g.restart()
 		g.report("unchanged duplicate", `[{"device":"a","state":"offline","id":"0-0"},{"device":"a","state":"offline","id":"69-0"}]`)
 		g.command("ok", "ana", "c1", "note.save", `{"room":"site","text":"once"}`)
-		equal(t, "events", len(g.log()), 3)
+		equal(t, "events", len(g.events()), 3)
 	})
 }
 
 func TestBadReportIsRejectedAlone(t *testing.T) {
-	g := start(t, Options{MaxDevices: 2, Site: Site{Devices: []Device{{ID: "polled", Polled: true}}}})
+	g := start(t, Options{MaxDevices: 2, Setup: setup.Shop{Devices: []setup.Device{{ID: "polled", Polled: true}}}})
 	g.report("applied", `{"device":"good","state":"online"}`)
 	equal(t, "seq of a rejected report's device", g.report("rejected", `{"device":"good"}`).Seq, 2)
 	for bad, want := range map[string]string{
@@ -99,7 +101,7 @@ func TestBadReportIsRejectedAlone(t *testing.T) {
 		`{"device":"good","state":"online","silence_ms":-1}`:                       "silence_ms",
 		`{"device":"polled","state":"online"}`:                                     "polls",
 		`{"device":"third","state":"online"}`:                                      "max_devices",
-		`{"device":"good","detail":"` + strings.Repeat("x", MaxReportBytes) + `"}`: "8 KiB",
+		`{"device":"good","detail":"` + strings.Repeat("x", maxReportBytes) + `"}`: "8 KiB",
 
 		`{"device":"good","state":"online","reasons":["` + strings.Join(strings.Split("abcdefghijklmnopq", ""), `","`) + `"]}`: "16",
 	} {
@@ -111,15 +113,15 @@ func TestBadReportIsRejectedAlone(t *testing.T) {
 }
 
 func TestFieldsLeftOutAreKeptOrCleared(t *testing.T) {
-	g := start(t, Options{Site: Site{Devices: []Device{{ID: "named", Name: "From config"}}}})
+	g := start(t, Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "named", Name: "From config"}}}})
 	g.report("applied", `{"device":"a","state":"degraded","reasons":["z","b","z"],"detail":"d","kind":"printer",
 		"name":"A","info":{"model":"M"},"levels":{"ink":50,"unread":null}}`)
-	g.is("a", "degraded b z")
+	g.stateIs("a", "degraded b z")
 	g.report("applied", `{"device":"a","state":"degraded"}`)
-	d := g.is("a", "degraded")
+	d := g.stateIs("a", "degraded")
 	equal(t, "kept", fmt.Sprint(d.Kind, d.Name, d.Info, d.Levels, d.Detail), "printerAmap[model:M] map[ink:50]")
 	g.report("applied", `{"device":"named","state":"online","name":"From report"}`)
-	equal(t, "name", g.is("named", "online").Name, "From config")
+	equal(t, "name", g.stateIs("named", "online").Name, "From config")
 }
 
 func TestLevelMakesAnEventAfterFivePoints(t *testing.T) {
@@ -148,7 +150,7 @@ func TestConcurrentReportsLeaveNoHoles(t *testing.T) {
 	senders.Wait()
 	g.restart()
 	versions := map[string]int64{}
-	for _, e := range g.log() {
+	for _, e := range g.events() {
 		versions[e.Entity]++
 		equal(t, "version", e.Version, versions[e.Entity])
 	}
@@ -163,12 +165,17 @@ func FuzzParseReports(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		reports, err := ParseReports([]byte(body))
-		if valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))); (err == nil) != (valid && utf8.ValidString(body)) && len(body) < 2*MaxReports {
+		valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) && utf8.ValidString(body)
+		mayBeTooMany := len(body) >= 2*MaxReports
+		if (err == nil) != valid && !mayBeTooMany {
 			t.Fatalf("valid JSON %v, error %v", valid, err)
 		}
 		for _, report := range reports {
-			reading, err := report.reading()
-			if err == nil && report.Refused == nil && (!json.Valid(encode(reading)) || !devices.ValidID(report.Device)) {
+			checked, outcome := report.check()
+			if outcome.Result == Rejected {
+				continue
+			}
+			if _, err := event.Marshal(checked.Reading); err != nil || !devices.ValidID(checked.Device) {
 				t.Fatalf("accepted %+v", report)
 			}
 		}

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,21 +12,23 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/internal/jsoncheck"
+	"siterelay/relay/setup"
 )
 
 func TestNoCardNumberIsStoredAndTheStatusIsKept(t *testing.T) {
 	const number = "4242 4242 4242 4242"
-	g := start(t, Options{Site: Site{Devices: []Device{{ID: "p", Polled: true, Name: number}}}})
+	g := start(t, Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "p", Polled: true, Name: number}}}})
 	outcome := g.report("applied", `{"device":"a","state":"offline","reasons":["paper_out","4242424242424242"],"detail":"Declined %s",
 		"name":"%[1]s","group":"%[1]s","info":{"last":"%[1]s","%[1]s":"x","model":"M"},"levels":{"%[1]s":5}}`, number)
 	equal(t, "altered", fmt.Sprint(outcome.Altered), "[detail group info levels name reasons]")
-	d := g.is("a", "offline paper_out")
+	d := g.stateIs("a", "offline paper_out")
 	equal(t, "the rest", d.Detail+d.Info["model"], "Declined [card number]M")
 	g.report("rejected", `{"device":"4242424242424242","state":"online"}`)
 	// The cut falls inside the number.
 	g.Observe("p", devices.Reading{State: devices.Degraded, Detail: strings.Repeat("x", 2030) + number, Info: map[string]string{"display": number}})
-	g.settle()
-	g.is("p", "degraded")
+	g.flush()
+	g.stateIs("p", "degraded")
 	files, _ := filepath.Glob(g.path() + "*")
 	for _, file := range files {
 		if stored, err := os.ReadFile(file); err != nil || strings.Contains(strings.ReplaceAll(string(stored), " ", ""), "424242424242") {
@@ -37,7 +40,7 @@ func TestNoCardNumberIsStoredAndTheStatusIsKept(t *testing.T) {
 func TestAPushedNameIsOneBoundedLine(t *testing.T) {
 	g := start(t, Options{})
 	outcome := g.report("applied", `{"device":"a","state":"online","name":%q,"group":"Bar\u001b[2J\u009b\n"}`, strings.Repeat("é", 3000))
-	d := g.is("a", "online")
+	d := g.stateIs("a", "online")
 	equal(t, "stored", d.Name+d.Group, strings.Repeat("é", 200)+"Bar [2J  ")
 	equal(t, "altered", fmt.Sprint(outcome.Altered), "[group name]")
 }
@@ -53,11 +56,11 @@ func TestNothingInAReportIsIgnoredUnsaid(t *testing.T) {
 			{"device":"a","state":"online","silence":"2s","silence_ms":5}]`)
 		outcome := g.report("applied", `[{"device":"a","reason":"x","state":"online","silence":"2s"}]`)
 		equal(t, "ignored", fmt.Sprint(outcome.Ignored), "[reason]")
-		time.Sleep(2100 * time.Millisecond)
-		g.is("a", "offline silent")
+		advance(2100 * time.Millisecond)
+		g.stateIs("a", "offline silent")
 
 		_, err := ParseReports([]byte("{\"device\":\"a\",\"state\":\"online\",\"name\":\"Caf\xe9\"}"))
-		fails(t, "Latin-1", err, errNotUTF8)
+		errorIs(t, "Latin-1", err, jsoncheck.ErrNotUTF8)
 		g.command("invalid", "ana", "1", "note.save", "{\"room\":\"a\",\"text\":\"Caf\xe9\"}")
 		g.command("invalid", "ana", "2", "maintenance.start", `{"device":"a","duration":"1h"}`)
 	})
@@ -70,9 +73,9 @@ func TestTwoSendersOfOneIDAreNamed(t *testing.T) {
 		g := start(t, Options{})
 		for sender := range strings.FieldsSeq(senders) {
 			_, err := g.Report(t.Context(), []Report{{Device: "usb-1-2", State: devices.Online, Sender: sender[:1], Boot: &sender}})
-			fails(t, "report", err, nil)
+			errorIs(t, "report", err, nil)
 		}
-		if got := g.notice(noticeClash); (got == "") != (want == "") || !strings.Contains(got, want) {
+		if got := g.notice("device_clash"); (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%s: the notice is %q", senders, got)
 		}
 	}
@@ -82,18 +85,25 @@ func TestTwoSendersOfOneIDAreNamed(t *testing.T) {
 func TestTheNoticeOfAClashHoldsStillWhileItLasts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := start(t, Options{})
-		clash := func(ids ...string) (said []string) {
-			for _, sender := range strings.Fields("a b a b a") {
+		// clash gives each wording that the notice had while two senders took turns.
+		clash := func(ids ...string) []string {
+			wordings := map[string]bool{}
+			for sender := range strings.FieldsSeq("a b a b a") {
 				for _, id := range ids {
 					_, err := g.Report(t.Context(), []Report{{Device: id, State: devices.Online, Sender: sender}})
-					fails(t, "report", err, nil)
-					said = append(said, g.notice(noticeClash))
+					errorIs(t, "report", err, nil)
+					message := g.notice("device_clash")
+					if message != "" {
+						wordings[message] = true
+					} else if len(wordings) > 0 {
+						t.Fatal("the notice went while the clash lasted")
+					}
 				}
 			}
-			return slices.Compact(said)
+			return slices.Collect(maps.Keys(wordings))
 		}
-		equal(t, "wordings after none", len(clash("one", "two"))-1, 1)
-		time.Sleep(11 * time.Minute)
+		equal(t, "wordings", len(clash("one", "two")), 1)
+		advance(11 * time.Minute)
 		equal(t, "once that is mended, it names the next", strings.Contains(strings.Join(clash("two"), ""), "device two"), true)
 	})
 }

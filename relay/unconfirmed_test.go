@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"siterelay/devices"
+	"siterelay/relay/setup"
 )
 
 func (g *gateway) unconfirmedAre(want string) {
@@ -16,8 +17,9 @@ func (g *gateway) unconfirmedAre(want string) {
 	equal(g.t, "unconfirmed in a snapshot", strings.Join(g.Snapshot().Unconfirmed, " "), want)
 }
 
-func watchedShop(t *testing.T) *gateway {
-	g := start(t, Options{Site: Site{Devices: []Device{{ID: "polled", Polled: true, Address: "a"}, {ID: "silence", Silence: 20 * time.Second}}}})
+func monitoredShop(t *testing.T, options Options) *gateway {
+	options.Setup.Devices = []setup.Device{{ID: "polled", Polled: true, Address: "a"}, {ID: "silence", Silence: 20 * time.Second}}
+	g := start(t, options)
 	g.observe("polled", devices.Online)
 	g.report("applied applied applied", `[{"device":"silence","state":"online","id":"1"},
 		{"device":"own","state":"online","silence":"1h"},{"device":"free","state":"online"}]`)
@@ -27,7 +29,7 @@ func watchedShop(t *testing.T) *gateway {
 
 func TestS17StateFromBeforeAStartIsUnconfirmedUntilItIsHeard(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := watchedShop(t)
+		g := monitoredShop(t, Options{})
 		head := g.Head().Seq
 		g.restart()
 		g.unconfirmedAre("own polled silence")
@@ -39,11 +41,11 @@ func TestS17StateFromBeforeAStartIsUnconfirmedUntilItIsHeard(t *testing.T) {
 		g.unconfirmedAre("silence")
 		equal(t, "head", g.Head().Seq, head)
 
-		time.Sleep(21 * time.Second)
-		g.is("silence", "offline silent")
+		advance(21 * time.Second)
+		g.stateIs("silence", "offline silent")
 		g.unconfirmedAre("")
 		g.restart()
-		time.Sleep(21 * time.Second)
+		advance(21 * time.Second)
 		g.unconfirmedAre("own polled")
 		equal(t, "events for a device that is still silent", g.Head().Seq, head+1)
 	})
@@ -51,26 +53,25 @@ func TestS17StateFromBeforeAStartIsUnconfirmedUntilItIsHeard(t *testing.T) {
 
 func TestS17AFreezeIsUnwatchedAndBlamesNoSender(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := watchedShop(t)
 		var asked atomic.Int64
-		fails(t, "hook", g.do(t.Context(), 1, func(*txn) { g.Relay.options.CheckAll = func() { asked.Add(1) } }), nil)
-		time.Sleep(10 * time.Second)
-		fails(t, "freeze", g.do(t.Context(), 1, func(*txn) { time.Sleep(75 * time.Second) }), nil)
-		time.Sleep(5 * time.Second)
+		g := monitoredShop(t, Options{CheckAll: func() { asked.Add(1) }})
+		advance(10 * time.Second)
+		g.freeze(75 * time.Second)
+		advance(5 * time.Second)
 		g.unconfirmedAre("own polled silence")
-		g.is("silence", "online")
+		g.stateIs("silence", "online")
 		equal(t, "calls for a new round of probes", asked.Load(), 1)
-		spans := g.Watched().Spans
+		spans := g.WatchedTime().Spans
 		equal(t, "spans", len(spans), 2)
 		equal(t, "the gap", spans[1].From-spans[0].To, 75_000)
 	})
 }
 
 func TestS17ANewAddressIsUnconfirmed(t *testing.T) {
-	g := watchedShop(t)
-	site := Site{Devices: []Device{{ID: "polled", Polled: true, Address: "b"}, {ID: "silence", Silence: time.Minute}, {ID: "new", Polled: true}}}
-	fails(t, "configure", g.Configure(t.Context(), site), nil)
+	g := monitoredShop(t, Options{})
+	site := setup.Shop{Devices: []setup.Device{{ID: "polled", Polled: true, Address: "b"}, {ID: "silence", Silence: time.Minute}, {ID: "new", Polled: true}}}
+	errorIs(t, "configure", g.Configure(t.Context(), site), nil)
 	g.unconfirmedAre("polled")
-	fails(t, "configure", g.Configure(t.Context(), Site{}), nil)
+	errorIs(t, "configure", g.Configure(t.Context(), setup.Shop{}), nil)
 	g.unconfirmedAre("")
 }

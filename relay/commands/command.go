@@ -1,9 +1,13 @@
-// Package commands is the table of what people may ask a gateway to do.
 package commands
 
 import (
 	"encoding/json"
+	"unicode/utf8"
 
+	"siterelay/relay/internal/dedupe"
+	"siterelay/relay/internal/jsoncheck"
+	"siterelay/relay/internal/rules"
+	"siterelay/relay/internal/state"
 	"siterelay/relay/tokens"
 )
 
@@ -22,20 +26,57 @@ type Command struct {
 // MaxIDBytes bounds a command's id.
 const MaxIDBytes = 256
 
-// Refusal is why a command had no effect.
-type Refusal struct{ Code, Message string }
+// Parsed is a command that its caller may send, with its arguments decoded.
+type Parsed struct {
+	command     Command
+	args        arguments
+	unknownKeys []string
+}
 
-func (r *Refusal) Error() string { return r.Message }
+// Parse does all that needs no state, so that the writer need not. The error is a *Refusal.
+func Parse(c Command) (*Parsed, error) {
+	if c.Scope.Role == "" {
+		c.Scope.Role = c.Role
+	}
+	h, exists := lookUp(c.Name)
+	if !exists {
+		h.role = tokens.Operator // Whoever may send no command is told that, whatever its name.
+	}
+	switch {
+	case !c.Scope.Role.Includes(h.role):
+		return nil, refuse(Forbidden, "this takes the %s role", h.role)
+	case c.ID == "" || len(c.ID) > MaxIDBytes:
+		return nil, refuse(Invalid, "a command needs an id of 1 to %d bytes", MaxIDBytes)
+	case !exists:
+		return nil, refuse(Invalid, "there is no command %.64q", c.Name)
+	case !utf8.Valid(c.Args):
+		return nil, refuse(Invalid, "%v", jsoncheck.ErrNotUTF8)
+	}
+	if len(c.Args) > 0 {
+		if err := json.Unmarshal(c.Args, h.args); err != nil {
+			return nil, refuse(Invalid, "%v", jsoncheck.Explain(err, "args"))
+		}
+	}
+	return &Parsed{command: c, args: h.args, unknownKeys: jsoncheck.UnknownKeys(c.Args, h.args)}, nil
+}
 
-// The codes of a Refusal.
-const (
-	Forbidden = "forbidden"
-	Invalid   = "invalid"
-	NotFound  = "not_found"
-	Conflict  = "conflict"
-)
+// Entity names what the command is about.
+func (p *Parsed) Entity() string { return p.args.entity() }
 
-// Names lists every command.
-func Names() []string {
-	return []string{"note.save", "maintenance.start", "maintenance.end", "incident.ack", "device.check", "device.remove"}
+// Apply stages the command, and gives the seq of the event that shows its effect. The error is a *Refusal.
+// A repeat of a command that succeeded stages nothing, and gives the same seq.
+func (p *Parsed) Apply(gateway *rules.Gateway, tx *state.Txn) (seq int64, repeated bool, err error) {
+	key := dedupe.KeyOf(p.command.Actor, p.command.ID)
+	if seq, found := tx.FindID(dedupe.Commands, key); found {
+		return seq, true, nil
+	}
+	c := &call{Command: p.command, unknownKeys: p.unknownKeys, gateway: gateway, tx: tx}
+	if err := p.args.apply(c); err != nil {
+		return 0, false, err
+	}
+	if e := tx.Entity(p.Entity()); e != nil {
+		seq = e.Record.Seq
+	}
+	tx.RememberID(dedupe.Commands, key, seq)
+	return seq, false, nil
 }

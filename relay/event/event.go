@@ -1,4 +1,5 @@
 // Package event defines the entries of the gateway's log, as they are stored and sent.
+// Start with Event. data.go has what events say about devices and notes, and log.go the ways of reading a log.
 package event
 
 import (
@@ -49,12 +50,14 @@ type Event struct {
 }
 
 // Marshal is json.Marshal without HTML escaping, which would let "<" take six bytes of a message's limit.
-func Marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+func Marshal(v any) ([]byte, error) { return MarshalTo(new(bytes.Buffer), v) }
+
+// MarshalTo is Marshal into an empty buffer, whose bytes it gives.
+func MarshalTo(buffer *bytes.Buffer, v any) ([]byte, error) {
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
 }
 
 // Removes reports whether an event of this type ends its entity, which then leaves the snapshot.

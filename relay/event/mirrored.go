@@ -24,18 +24,35 @@ type LastKnown struct {
 	Maintenance *Maintenance  `json:"maintenance,omitempty"`
 }
 
+func (d Device) lastKnown() *LastKnown {
+	return &LastKnown{
+		State:       d.State,
+		Reasons:     d.Reasons,
+		Detail:      d.Detail,
+		Since:       d.Since,
+		Cause:       d.Cause,
+		Expected:    d.Expected,
+		Incident:    d.Incident,
+		Maintenance: d.Maintenance,
+	}
+}
+
 func (d Device) with(k LastKnown) Device {
-	d.State, d.Reasons, d.Detail, d.Since = k.State, k.Reasons, k.Detail, k.Since
-	d.Cause, d.Expected, d.Incident, d.Maintenance = k.Cause, k.Expected, k.Incident, k.Maintenance
+	d.State = k.State
+	d.Reasons = k.Reasons
+	d.Detail = k.Detail
+	d.Since = k.Since
+	d.Cause = k.Cause
+	d.Expected = k.Expected
+	d.Incident = k.Incident
+	d.Maintenance = k.Maintenance
 	return d
 }
 
 // Masked gives the device as unknown since a time. expected says that its site is off as it should be.
 func (d Device) Masked(since int64, expected bool) Mirrored {
-	return Mirrored{
-		Device:    d.with(LastKnown{State: devices.Unknown, Reasons: []string{SiteUnreachable}, Since: since, Expected: expected}),
-		LastKnown: &LastKnown{d.State, d.Reasons, d.Detail, d.Since, d.Cause, d.Expected, d.Incident, d.Maintenance},
-	}
+	unknown := LastKnown{State: devices.Unknown, Reasons: []string{SiteUnreachable}, Since: since, Expected: expected}
+	return Mirrored{Device: d.with(unknown), LastKnown: d.lastKnown()}
 }
 
 // Unmasked gives the device as its site last gave it.

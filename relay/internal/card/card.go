@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -23,7 +24,7 @@ type cardBrand struct {
 	lengths  []int
 }
 
-// Left out on purpose: 13-digit Visa and 15-digit JCB, which are no longer issued and look like barcodes and IMEIs.
+// cardBrands leaves out 13-digit Visa and 15-digit JCB, which are no longer issued and look like barcodes and IMEIs.
 func cardBrands() []cardBrand {
 	long := []int{16, 17, 18, 19}
 	return []cardBrand{
@@ -39,18 +40,26 @@ func cardBrands() []cardBrand {
 	}
 }
 
-// Masked stands where a number was.
-const Masked = "[card number]"
+// placeholder stands where a number was.
+const placeholder = "[card number]"
 
-const minDigits, maxDigits = 14, 19
+// The lengths of a card number.
+const (
+	minDigits = 14
+	maxDigits = 19
+)
 
 // Holds reports whether there is a card number in text.
 func Holds(text string) bool { return Mask(text) != text }
 
 // Mask replaces each card number: whole groups of digits with a brand's prefix and length, and a valid Luhn digit.
 func Mask(text string) string {
-	normal := norm.NFKC.String(text)
-	if !hasDigits(normal, minDigits) {
+	normal := text
+	if !isASCII(text) {
+		normal = norm.NFKC.String(text)
+	}
+	// This spares nearly every reading the search.
+	if countDigits(normal) < minDigits {
 		return text
 	}
 	masked := digitGroups.ReplaceAllStringFunc(normal, func(number string) string { return maskNumber(number, true) })
@@ -62,32 +71,45 @@ func Mask(text string) string {
 	return Mask(masked)
 }
 
-// hasDigits spares nearly every reading the search.
-func hasDigits(text string, count int) bool {
-	for i := 0; i < len(text) && count > 0; i++ {
-		if '0' <= text[i] && text[i] <= '9' {
-			count--
+func isASCII(text string) bool {
+	for _, c := range []byte(text) {
+		if c >= utf8.RuneSelf {
+			return false
 		}
 	}
-	return count == 0
+	return true
+}
+
+func countDigits(text string) (count int) {
+	for _, c := range []byte(text) {
+		if '0' <= c && c <= '9' {
+			count++
+		}
+	}
+	return count
 }
 
 // maskNumber masks every run of groups that is a card's, also where two overlap. With anyGrouping, the whole may be grouped in any way.
 func maskNumber(number string, anyGrouping bool) string {
-	bounds, groups := digitRun.FindAllStringIndex(number, -1), digitRun.FindAllString(number, -1)
+	groups := digitRun.FindAllString(number, -1)
+	bounds := digitRun.FindAllStringIndex(number, -1)
 	var out strings.Builder
 	done := 0
 	for first := range groups {
 		digits := ""
 		for last := first; last < len(groups) && len(digits)+len(groups[last]) <= maxDigits; last++ {
 			digits += groups[last]
+			run := groups[first : last+1]
 			// Inside a longer list of numbers, only a card's own grouping counts: chance would find one in most lists.
-			whole, span := anyGrouping && first == 0 && last == len(groups)-1, groups[first:last+1]
-			if !whole && !groupedAsCard(span) || !isCardNumber(digits) || isLabel(digits) || slices.ContainsFunc(span, isLabel) {
+			plausible := groupedAsCard(run) || (anyGrouping && len(run) == len(groups))
+			if !plausible || !isCardNumber(digits) {
+				continue
+			}
+			if isProductCode(digits) || slices.ContainsFunc(run, isProductCode) {
 				continue
 			}
 			if start := bounds[first][0]; start >= done {
-				out.WriteString(number[done:start] + Masked)
+				out.WriteString(number[done:start] + placeholder)
 			}
 			done = max(done, bounds[last][1])
 		}
@@ -95,12 +117,18 @@ func maskNumber(number string, anyGrouping bool) string {
 	return out.String() + number[done:]
 }
 
+// groupedAsCard reports whether every group but the last has four digits or six, as on a card.
 func groupedAsCard(groups []string) bool {
-	return len(groups) == 1 || !slices.ContainsFunc(groups[:len(groups)-1], func(g string) bool { return len(g) != 4 && len(g) != 6 })
+	for _, group := range groups[:len(groups)-1] {
+		if len(group) != 4 && len(group) != 6 {
+			return false
+		}
+	}
+	return true
 }
 
-// isLabel tells a barcode or an IMEI by its own check digit. Alone or with a count beside it, one in ten passes Luhn.
-func isLabel(digits string) bool {
+// isProductCode tells a barcode or an IMEI by its own check digit. Alone or with a count beside it, one in ten passes Luhn.
+func isProductCode(digits string) bool {
 	switch len(digits) {
 	case 12, 13, 14, 18:
 		return checksum(digits, barcodeWeight) == 0

@@ -32,7 +32,7 @@ func TestCardNumbersAreToldFromOtherNumbers(t *testing.T) {
 func FuzzCardNumberIsFoundInAnyText(f *testing.F) {
 	f.Add("ring 0151 ", " exp 12/29")
 	f.Fuzz(func(t *testing.T, before, after string) {
-		if masked := Mask(before + " 4111111111111111 " + after); Holds(masked) || !strings.Contains(masked, Masked) {
+		if masked := Mask(before + " 4111111111111111 " + after); Holds(masked) || !strings.Contains(masked, placeholder) {
 			t.Fatalf("it became %q", masked)
 		}
 	})

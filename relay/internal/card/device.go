@@ -9,16 +9,22 @@ import (
 
 // MaskReading masks all the text of a reading. It changes none of the maps and slices that it was given.
 func MaskReading(r devices.Reading) devices.Reading {
-	r.Reasons, r.Detail = dropReasons(r.Reasons), Mask(r.Detail)
-	r.Info, r.Levels = maskMap(r.Info, Mask), maskMap(r.Levels, func(level int) int { return level })
+	r.Reasons = dropReasons(r.Reasons)
+	r.Detail = Mask(r.Detail)
+	r.Info = maskMap(r.Info, Mask)
+	r.Levels = maskMap(r.Levels, func(level int) int { return level })
 	return r
 }
 
 // MaskDevice masks all the text that came from a device or its sender.
 func MaskDevice(d event.Device) event.Device {
 	r := MaskReading(devices.Reading{Reasons: d.Reasons, Detail: d.Detail, Info: d.Info, Levels: d.Levels})
-	d.Reasons, d.Detail, d.Info, d.Levels = r.Reasons, r.Detail, r.Info, r.Levels
-	d.Name, d.Group = Mask(d.Name), Mask(d.Group)
+	d.Reasons = r.Reasons
+	d.Detail = r.Detail
+	d.Info = r.Info
+	d.Levels = r.Levels
+	d.Name = Mask(d.Name)
+	d.Group = Mask(d.Group)
 	return d
 }
 
@@ -30,6 +36,7 @@ func dropReasons(reasons []string) []string {
 	return slices.DeleteFunc(slices.Clone(reasons), Holds)
 }
 
+// maskMap masks keys and values. It gives m itself if that holds no number.
 func maskMap[V comparable](m map[string]V, mask func(V) V) map[string]V {
 	clean := true
 	for key, value := range m {

@@ -2,154 +2,151 @@ package store
 
 import (
 	"fmt"
+	"strings"
 
-	"siterelay/relay/event"
+	"siterelay/relay/internal/clock"
+	"siterelay/relay/internal/dedupe"
+	"siterelay/relay/internal/state"
 )
-
-// Event is a row of the log.
-type Event struct {
-	event.Record
-	High     int64
-	Running  int64
-	Previous int64
-	// Before is of the Previous event.
-	Before event.Summary
-}
-
-// Entity is a row of current state. A nil Body deletes the row.
-type Entity struct {
-	Name    string
-	Body    []byte
-	Private []byte
-}
-
-// Seen is one commit's additions to one dedupe window.
-type Seen struct {
-	N       int64
-	Running int64
-	Kind    int
-	IDs     []byte
-}
-
-// Epoch is one start of the gateway. Its events follow Start.
-type Epoch struct {
-	N     int64
-	ID    string
-	Start int64
-}
-
-// Span is a stretch of wall-clock time in which the gateway was watching.
-type Span struct {
-	N        int64
-	From, To int64
-	// Start is the last event before it.
-	Start int64
-}
-
-// Mark is the clocks at one moment, and where the log starts.
-type Mark struct {
-	Running, High    int64
-	Floor, FloorHigh int64
-	// Settled is the last event that the rows of current state are sure to reflect. It is never below Floor.
-	Settled int64
-}
-
-// Rewind names the last rows that are known to be committed.
-type Rewind struct {
-	Seq, Seen int64
-}
 
 // Batch is one transaction. Empty fields write nothing.
 type Batch struct {
 	// Rewind first deletes what a commit that reported failure may have left behind.
-	Rewind   *Rewind
-	Events   []Event
+	Rewind *Rewind
+	// Events are all stored with this MaxTime and Running.
+	Events  []state.Event
+	MaxTime clock.Wall
+	Running clock.Running
+
 	Entities []Entity
-	Seen     []Seen
+	IDs      []dedupe.Row
 	Epochs   []Epoch
 	Spans    []Span
-	// Checkpoints are followers' values by name. A nil value deletes one.
+	// Checkpoints are by name. An empty value deletes one.
 	Checkpoints map[string][]byte
 	// Mark also deletes the events up to its Floor.
 	Mark *Mark
-	// ForgetSeen deletes, for each kind, the rows up to that number.
-	ForgetSeen map[int]int64
+	// DeleteIDs deletes, for each kind, the rows of ids up to that number.
+	DeleteIDs map[dedupe.Kind]int64
 }
 
-// KeptStarts bounds the epochs and spans on record. A cursor from an older start gets a snapshot.
-const KeptStarts = 10000
+// Rewind names the last event and the last row of ids that are known to be committed.
+type Rewind struct{ Seq, IDRow int64 }
 
 // Empty reports whether committing b would change nothing.
 func (b *Batch) Empty() bool {
-	return b.Rewind == nil && b.Mark == nil &&
-		len(b.Events)+len(b.Entities)+len(b.Seen)+len(b.Epochs)+len(b.Spans)+len(b.Checkpoints)+len(b.ForgetSeen) == 0
+	rows := len(b.Events) + len(b.Entities) + len(b.IDs) + len(b.Epochs) + len(b.Spans) + len(b.Checkpoints)
+	return rows == 0 && len(b.DeleteIDs) == 0 && b.Rewind == nil && b.Mark == nil
 }
 
 // Commit writes b whole or not at all, and returns once it would survive a power cut.
 func (s *Store) Commit(b *Batch) error {
-	var err error
-	run := func(query string, args ...any) {
-		if err == nil {
-			err = s.exec(query, args...)
-		}
-	}
-	run(`BEGIN IMMEDIATE`)
-	b.delete(run)
-	b.insert(run)
-	run(`COMMIT`)
-	if err != nil {
+	tx := transaction{store: s}
+	tx.exec(`BEGIN IMMEDIATE`)
+	// Whatever frees pages goes before the events, so that a removal still fits in a full file.
+	tx.deleteOld(b)
+	tx.writeEntities(b.Entities)
+	tx.writeEvents(b)
+	tx.writeBookkeeping(b)
+	tx.exec(`COMMIT`)
+	if tx.err != nil {
 		_ = s.exec(`ROLLBACK`) // SQLite rolls back by itself on a full disk
-		return fmt.Errorf("write database: %w", err)
+		return fmt.Errorf("write database: %w", tx.err)
 	}
 	return nil
 }
 
-// delete goes first, so that the inserts can reuse its pages.
-func (b *Batch) delete(run func(string, ...any)) {
-	if b.Rewind != nil {
-		run(`DELETE FROM events WHERE seq > ?`, b.Rewind.Seq)
-		run(`DELETE FROM seen WHERE n > ?`, b.Rewind.Seen)
-	}
-	if m := b.Mark; m != nil {
-		run(`DELETE FROM events WHERE seq <= ?`, m.Floor)
-		run(`UPDATE mark SET running = ?, high = ?, floor = ?, floor_high = ?, settled = ?`,
-			m.Running, m.High, m.Floor, m.FloorHigh, m.Settled)
-	}
-	for kind, n := range b.ForgetSeen {
-		run(`DELETE FROM seen WHERE n <= ? AND kind = ?`, n, kind)
+// transaction runs statements until one fails, and keeps that error.
+type transaction struct {
+	store *Store
+	err   error
+}
+
+func (tx *transaction) exec(query string, args ...any) {
+	if tx.err == nil {
+		tx.err = tx.store.exec(query, args...)
 	}
 }
 
-func (b *Batch) insert(run func(string, ...any)) {
-	for _, e := range b.Entities {
+func (tx *transaction) deleteOld(b *Batch) {
+	if b.Rewind != nil {
+		tx.exec(`DELETE FROM events WHERE seq > ?`, b.Rewind.Seq)
+		tx.exec(`DELETE FROM seen WHERE n > ?`, b.Rewind.IDRow)
+	}
+	if m := b.Mark; m != nil {
+		tx.exec(`DELETE FROM events WHERE seq <= ?`, m.Floor)
+		tx.exec(`UPDATE mark SET running = ?, high = ?, floor = ?, floor_high = ?, settled = ?`,
+			m.Running, m.MaxTime, m.Floor, m.FloorMaxTime, m.RowsThrough)
+	}
+	for kind, n := range b.DeleteIDs {
+		tx.exec(`DELETE FROM seen WHERE n <= ? AND kind = ?`, n, kind)
+	}
+}
+
+func (tx *transaction) writeEntities(entities []Entity) {
+	for _, e := range entities {
 		if e.Body == nil {
-			run(`DELETE FROM entities WHERE name = ?`, e.Name)
+			tx.exec(`DELETE FROM entities WHERE name = ?`, e.Name)
 			continue
 		}
-		run(`INSERT INTO entities VALUES (?, ?, ?)
-			 ON CONFLICT (name) DO UPDATE SET body = excluded.body, private = excluded.private`, e.Name, e.Body, e.Private)
+		tx.exec(`INSERT INTO entities VALUES (?, ?, ?)
+			ON CONFLICT (name) DO UPDATE SET body = excluded.body, private = excluded.private`, e.Name, e.Body, e.Private)
 	}
-	// After the entities, so that a removal in a full file can use the pages that it frees.
-	for _, e := range b.Events {
-		run(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			e.Seq, e.At, e.High, e.Running, e.Previous, e.JSON, e.Before.At, e.Before.State, e.Before.Expected)
+}
+
+// Running a statement costs about as much as storing a row, so a burst of events goes in several to a statement.
+const (
+	eventsPerInsert = 16
+	// OR FAIL spares SQLite a journal for each statement. A failure rolls back the whole transaction anyway.
+	insertEvents = `INSERT OR FAIL INTO events (high, running, seq, at, previous, body, before_at, before_state, before_expected) VALUES `
+	// Every row of a statement shares its first two arguments.
+	eventValues  = `(?1, ?2, ?, ?, ?, ?, ?, ?, ?)`
+	argsPerEvent = 7
+)
+
+func (tx *transaction) writeEvents(b *Batch) {
+	events := b.Events
+	if len(events) == 0 {
+		return
 	}
-	for _, seen := range b.Seen {
-		run(`INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)`, seen.N, seen.Running, seen.Kind, seen.IDs)
+	args := make([]any, 0, 2+argsPerEvent*min(len(events), eventsPerInsert))
+	args = append(args, int64(b.MaxTime), int64(b.Running))
+	if len(events) >= eventsPerInsert {
+		insertMany := insertEvents + eventValues + strings.Repeat(", "+eventValues, eventsPerInsert-1)
+		for ; len(events) >= eventsPerInsert; events = events[eventsPerInsert:] {
+			tx.exec(insertMany, appendEventArgs(args, events[:eventsPerInsert])...)
+		}
 	}
-	for _, e := range b.Epochs {
-		run(`INSERT OR REPLACE INTO epochs VALUES (?, ?, ?)`, e.N, e.ID, e.Start)
-		run(`DELETE FROM epochs WHERE n <= ?`, e.N-KeptStarts)
+	for i := range events {
+		tx.exec(insertEvents+eventValues, appendEventArgs(args, events[i:i+1])...)
+	}
+}
+
+func appendEventArgs(args []any, events []state.Event) []any {
+	for _, e := range events {
+		previous := e.PreviousSummary
+		args = append(args, e.Seq, e.At, e.Previous, e.JSON, previous.At, previous.State, previous.Expected)
+	}
+	return args
+}
+
+func (tx *transaction) writeBookkeeping(b *Batch) {
+	for _, row := range b.IDs {
+		tx.exec(`INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)`, row.N, row.Running, row.Kind, row.IDs)
+	}
+	for _, epoch := range b.Epochs {
+		tx.exec(`INSERT OR REPLACE INTO epochs VALUES (?, ?, ?)`, epoch.N, epoch.ID, epoch.Start)
+		tx.exec(`DELETE FROM epochs WHERE n <= ?`, epoch.N-KeptStarts)
 	}
 	for _, span := range b.Spans {
-		run(`INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)`, span.N, span.From, span.To, span.Start)
-		run(`DELETE FROM watched WHERE n <= ?`, span.N-KeptStarts)
+		tx.exec(`INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?)`, span.N, span.From, span.To, span.Start)
+		tx.exec(`DELETE FROM watched WHERE n <= ?`, span.N-KeptStarts)
 	}
 	for name, value := range b.Checkpoints {
 		if len(value) == 0 {
-			run(`DELETE FROM checkpoints WHERE name = ?`, name)
+			tx.exec(`DELETE FROM checkpoints WHERE name = ?`, name)
 			continue
 		}
-		run(`INSERT OR REPLACE INTO checkpoints VALUES (?, ?)`, name, value)
+		tx.exec(`INSERT OR REPLACE INTO checkpoints VALUES (?, ?)`, name, value)
 	}
 }

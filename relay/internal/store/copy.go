@@ -23,15 +23,15 @@ func Copy(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	// The copy is a second file, since on a network disk the lock on the first would keep SQLite out.
-	claim, err := datafile.CreatePartial(to)
+	// This locked file only reserves the name. The copy is a second file, since on a network disk the lock would keep SQLite out.
+	reservation, err := datafile.CreatePartial(to)
 	if err != nil {
 		return err
 	}
-	defer claim.Close()
-	defer os.Remove(claim.Name())
+	defer reservation.Close()
+	defer os.Remove(reservation.Name())
 	// Absolute, since SQLite reads a name that starts with "file:" as a URI.
-	target, err := filepath.Abs(claim.Name() + ".db")
+	target, err := filepath.Abs(reservation.Name() + ".db")
 	if err != nil {
 		return err
 	}
@@ -60,9 +60,9 @@ func verify(path string) error {
 		return err
 	}
 	defer db.Close()
-	var verdict string
-	err = db.QueryRow(`PRAGMA quick_check(1)`).Scan(&verdict)
-	if IsCorrupt(err) || err == nil && verdict != "ok" {
+	var result string
+	err = db.QueryRow(`PRAGMA quick_check(1)`).Scan(&result)
+	if IsCorrupt(err) || (err == nil && result != "ok") {
 		return errors.New("not a siterelay database, or a damaged one")
 	}
 	if err != nil {
@@ -80,7 +80,7 @@ func verify(path string) error {
 	return err
 }
 
-// Move renames a closed database with its WAL. Another's WAL left under the new name would damage it, so that goes.
+// Move renames a closed database with its WAL. A WAL that another database left under the new name would damage it, so that is deleted.
 func Move(from, to string) error {
 	for _, suffix := range []string{"-wal", "-shm", ""} {
 		err := os.Rename(from+suffix, to+suffix)

@@ -3,80 +3,94 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"siterelay/relay/internal/clock"
+	"siterelay/relay/internal/dedupe"
 )
 
-// State is everything stored but the log.
-type State struct {
-	// Head is the last event's number.
+// Contents is everything stored but the log.
+type Contents struct {
+	// Head is the last event's seq.
 	Head     int64
 	Mark     Mark
 	Entities []Entity
-	// Unsettled holds the latest event of each entity that changed after Mark.Settled.
-	Unsettled   [][]byte
-	Seen        []Seen
+	// NewerEvents holds the latest event of each entity that changed after Mark.RowsThrough.
+	NewerEvents [][]byte
+	IDs         []dedupe.Row
 	Epochs      []Epoch
 	Spans       []Span
 	Checkpoints map[string][]byte
 }
 
-// Load reads the state. Its cost does not grow with the log.
-func (s *Store) Load() (*State, error) {
-	state := &State{Checkpoints: map[string][]byte{}}
-	var (
-		entity Entity
-		seen   Seen
-		epoch  Epoch
-		span   Span
-		name   string
-		value  []byte
-	)
+// Load reads the Contents. Its cost does not grow with the log.
+func (s *Store) Load() (*Contents, error) {
+	type checkpoint struct {
+		name  string
+		value []byte
+	}
+	c := &Contents{Checkpoints: map[string][]byte{}}
+	var checkpoints []checkpoint
 	err := errors.Join(
-		s.each(`SELECT name, body, private FROM entities`, nil, []any{&entity.Name, &entity.Body, &entity.Private},
-			collect(&state.Entities, &entity)),
-		s.each(`SELECT n, running, kind, ids FROM seen ORDER BY n`, nil, []any{&seen.N, &seen.Running, &seen.Kind, &seen.IDs},
-			collect(&state.Seen, &seen)),
-		s.each(`SELECT n, id, start FROM epochs ORDER BY n`, nil, []any{&epoch.N, &epoch.ID, &epoch.Start},
-			collect(&state.Epochs, &epoch)),
-		s.each(`SELECT n, since, until, start FROM watched ORDER BY n`, nil, []any{&span.N, &span.From, &span.To, &span.Start},
-			collect(&state.Spans, &span)),
-		s.each(`SELECT body FROM events, mark WHERE seq > settled
-			AND seq NOT IN (SELECT previous FROM events, mark WHERE seq > settled)`, nil, []any{&value},
-			collect(&state.Unsettled, &value)),
-		s.each(`SELECT name, value FROM checkpoints`, nil, []any{&name, &value},
-			func() bool { state.Checkpoints[name] = value; return true }),
+		readAll(s, &c.Entities, `SELECT name, body, private FROM entities`,
+			func(e *Entity) []any { return []any{&e.Name, &e.Body, &e.Private} }),
+		readAll(s, &c.NewerEvents, `SELECT body FROM events, mark WHERE seq > settled
+			AND seq NOT IN (SELECT previous FROM events, mark WHERE seq > settled)`,
+			func(body *[]byte) []any { return []any{body} }),
+		readAll(s, &c.IDs, `SELECT n, running, kind, ids FROM seen ORDER BY n`,
+			func(r *dedupe.Row) []any { return []any{&r.N, &r.Running, &r.Kind, &r.IDs} }),
+		readAll(s, &c.Epochs, `SELECT n, id, start FROM epochs ORDER BY n`,
+			func(e *Epoch) []any { return []any{&e.N, &e.ID, &e.Start} }),
+		readAll(s, &c.Spans, `SELECT n, since, until, start FROM watched ORDER BY n`,
+			func(span *Span) []any { return []any{&span.N, &span.From, &span.To, &span.Start} }),
+		readAll(s, &checkpoints, `SELECT name, value FROM checkpoints`,
+			func(row *checkpoint) []any { return []any{&row.name, &row.value} }),
 	)
 	if err != nil {
 		return nil, err
 	}
-	return state, s.loadMark(state)
+	for _, row := range checkpoints {
+		c.Checkpoints[row.name] = row.value
+	}
+	return c, s.loadMark(c)
 }
 
-func collect[T any](list *[]T, row *T) func() bool {
-	return func() bool { *list = append(*list, *row); return true }
+// readAll appends every row of a query to list. fields says where in a T the columns go.
+func readAll[T any](s *Store, list *[]T, query string, fields func(*T) []any) error {
+	var row T
+	return s.scanEach(query, nil, fields(&row), func() bool {
+		*list = append(*list, row)
+		return true
+	})
 }
 
-// loadMark brings the rare mark up to the last thing written, which after a crash is later.
-func (s *Store) loadMark(state *State) error {
-	m := &state.Mark
-	found, err := s.one(`SELECT running, high, floor, floor_high, settled FROM mark`, nil,
-		&m.Running, &m.High, &m.Floor, &m.FloorHigh, &m.Settled)
+// loadMark reads the mark, and brings its clocks up to the last thing written, which after a crash is later.
+func (s *Store) loadMark(c *Contents) error {
+	m := &c.Mark
+	found, err := s.scanOne(`SELECT running, high, floor, floor_high, settled FROM mark`, nil,
+		&m.Running, &m.MaxTime, &m.Floor, &m.FloorMaxTime, &m.RowsThrough)
 	if err != nil {
 		return err
 	}
 	if !found {
 		return fmt.Errorf("%w: it has no mark", ErrCorrupt)
 	}
-	state.Head = m.Floor
-	var running, high int64
-	if _, err := s.one(`SELECT seq, running, high FROM events ORDER BY seq DESC LIMIT 1`, nil, &state.Head, &running, &high); err != nil {
+	var (
+		lastWrite clock.Running
+		maxTime   clock.Wall
+	)
+	c.Head = m.Floor // An empty log leaves this as it is.
+	_, err = s.scanOne(`SELECT seq, running, high FROM events ORDER BY seq DESC LIMIT 1`, nil, &c.Head, &lastWrite, &maxTime)
+	if err != nil {
 		return err
 	}
-	if n := len(state.Seen); n > 0 {
-		running = max(running, state.Seen[n-1].Running)
+	if n := len(c.IDs); n > 0 {
+		lastWrite = max(lastWrite, c.IDs[n-1].Running)
 	}
-	if n := len(state.Spans); n > 0 && running > m.Running {
-		state.Spans[n-1].To += running - m.Running
+	if n := len(c.Spans); n > 0 && lastWrite > m.Running {
+		last := &c.Spans[n-1]
+		last.To = last.To.Add(lastWrite.Sub(m.Running))
 	}
-	m.Running, m.High = max(m.Running, running), max(m.High, high)
+	m.Running = max(m.Running, lastWrite)
+	m.MaxTime = max(m.MaxTime, maxTime)
 	return nil
 }

@@ -11,16 +11,16 @@ const pageSize = 4096
 type budget struct {
 	// file is the most that the database may take. The rest is the WAL's.
 	file int64
-	// soft is where trimming starts, which leaves room for the commits in between.
-	soft int64
-	// wal is the length at which the WAL is folded in. One commit may overshoot it.
+	// trimAt is where trimming starts, which leaves room for the commits in between.
+	trimAt int64
+	// wal is the length at which the WAL is moved into the database. One commit may overshoot it.
 	wal int64
 }
 
 func newBudget(maxSize int64) budget {
 	pages := maxSize / pageSize
 	reserve := min(pages/4, 64<<20/pageSize)
-	return budget{file: pages - reserve, soft: pages - 2*reserve, wal: min(reserve/4, 1000)}
+	return budget{file: pages - reserve, trimAt: pages - 2*reserve, wal: min(reserve/4, 1000)}
 }
 
 func (b budget) pragmas() string {
@@ -28,16 +28,20 @@ func (b budget) pragmas() string {
 		b.file, b.wal, 2*b.wal*pageSize)
 }
 
-// Slack is how many bytes of events may be written between two calls of Excess, and in one commit.
-func (s *Store) Slack() int { return int(min((s.budget.file-s.budget.soft)*pageSize/8, 2<<20)) }
+// MaxCommitBytes is how many bytes of events may be written in one commit, and between two calls of Excess.
+func (s *Store) MaxCommitBytes() int {
+	headroom := (s.budget.file - s.budget.trimAt) * pageSize
+	return int(min(headroom/8, 2<<20))
+}
 
 // Excess gives the share of the data, 0 to 1, that must go for the file to stay inside its budget.
 func (s *Store) Excess() (float64, error) {
 	total, free, err := s.pages()
-	if used := total - free; err == nil && used > s.budget.soft {
-		return float64(used-s.budget.soft) / float64(used), nil
+	used := total - free
+	if err != nil || used <= s.budget.trimAt {
+		return 0, err
 	}
-	return 0, err
+	return float64(used-s.budget.trimAt) / float64(used), nil
 }
 
 func (s *Store) pages() (total, free int64, err error) {
@@ -59,8 +63,8 @@ func (s *Store) Shrink() error {
 	return err
 }
 
-// Fold moves the WAL into the database. On a full disk it fails even while small commits still fit.
-func (s *Store) Fold() error {
+// FlushWAL moves the WAL into the database. On a full disk it fails even while small commits still fit.
+func (s *Store) FlushWAL() error {
 	if err := s.exec(`PRAGMA wal_checkpoint(PASSIVE)`); err != nil {
 		return fmt.Errorf("write database: %w", err)
 	}

@@ -1,5 +1,5 @@
-// Package store keeps the relay's log and current state in one SQLite file.
-// One goroutine writes; any may read.
+// Package store keeps the relay's log and current state in one SQLite file, and holds all the SQL.
+// One goroutine writes; any may read. Start with the tables in schema.go, their rows in rows.go, and Commit.
 package store
 
 import (
@@ -28,13 +28,14 @@ func IsCorrupt(err error) bool {
 func IsFull(err error) bool { return hasCode(err, sqlite3.SQLITE_FULL) }
 
 func hasCode(err error, primary int) bool {
-	var refusal *sqlite.Error
-	return errors.As(err, &refusal) && refusal.Code()&0xff == primary
+	failure, isSQLite := errors.AsType[*sqlite.Error](err)
+	return isSQLite && failure.Code()&0xff == primary
 }
 
 // Store is an open database.
 type Store struct {
-	path   string
+	path string
+	// file is the one that was opened, by which CheckFile tells another at the same path.
 	file   os.FileInfo
 	budget budget
 
@@ -67,14 +68,17 @@ func (s *Store) open() (err error) {
 		file.Close()
 		defer s.removeIfEmpty()
 	}
-	if s.file, err = os.Stat(s.path); err != nil {
+	s.file, err = os.Stat(s.path)
+	if err != nil {
 		return err
 	}
 	s.statements = map[string]*sql.Stmt{}
-	if s.writeDB, err = connect(s.path, "rw", "synchronous(FULL)", "cache_size(-2048)"); err != nil {
+	s.writeDB, err = connect(s.path, "rw", "synchronous(FULL)", "cache_size(-2048)")
+	if err != nil {
 		return err
 	}
-	if s.writer, err = s.writeDB.Conn(context.Background()); err != nil {
+	s.writer, err = s.writeDB.Conn(context.Background())
+	if err != nil {
 		return fmt.Errorf("open database: %w", err)
 	}
 	if err := migrate(s.writer, migrations()); err != nil {
@@ -83,7 +87,8 @@ func (s *Store) open() (err error) {
 	if _, err := s.writer.ExecContext(context.Background(), s.budget.pragmas()); err != nil {
 		return fmt.Errorf("limit database: %w", err)
 	}
-	if s.readers, err = connect(s.path, "ro", "cache_size(-512)"); err != nil {
+	s.readers, err = connect(s.path, "ro", "cache_size(-512)")
+	if err != nil {
 		return err
 	}
 	s.readers.SetMaxOpenConns(4)
@@ -103,7 +108,9 @@ func (s *Store) CheckFile() error {
 		return nil
 	}
 	info, err := os.Stat(s.path)
-	if errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(info, s.file) {
+	deleted := errors.Is(err, os.ErrNotExist)
+	replaced := err == nil && !os.SameFile(info, s.file)
+	if deleted || replaced {
 		return fmt.Errorf("%w: the file was deleted or replaced while in use", ErrCorrupt)
 	}
 	return nil
@@ -118,13 +125,13 @@ func connect(path, mode string, pragmas ...string) (*sql.DB, error) {
 	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
 }
 
-// Reopen closes the file, calls between, and opens whatever is then at the path.
+// Reopen closes the file, calls whileClosed, and opens whatever is then at the path.
 // A handle that met a read-only disk stays read-only, so recovery needs a new one.
-func (s *Store) Reopen(between func() error) error {
+func (s *Store) Reopen(whileClosed func() error) error {
 	s.readMu.Lock()
 	defer s.readMu.Unlock()
 	s.close()
-	if err := between(); err != nil {
+	if err := whileClosed(); err != nil {
 		return err
 	}
 	err := s.open()
@@ -155,56 +162,8 @@ func (s *Store) close() {
 	if s.writeDB != nil {
 		s.writeDB.Close()
 	}
-	s.readers, s.statements, s.writer, s.writeDB = nil, nil, nil, nil
-}
-
-var errClosed = errors.New("the database is not open")
-
-// exec runs a statement on the write connection, preparing it once.
-func (s *Store) exec(query string, args ...any) error {
-	if s.writer == nil {
-		return errClosed
-	}
-	statement := s.statements[query]
-	if statement == nil {
-		var err error
-		if statement, err = s.writer.PrepareContext(context.Background(), query); err != nil {
-			return err
-		}
-		s.statements[query] = statement
-	}
-	_, err := statement.Exec(args...)
-	return err
-}
-
-// each scans every row of a query into fields, and calls visit until it returns false.
-func (s *Store) each(query string, args, fields []any, visit func() bool) error {
-	s.readMu.RLock()
-	defer s.readMu.RUnlock()
-	if s.readers == nil {
-		return errClosed
-	}
-	rows, err := s.readers.Query(query, args...)
-	if err != nil {
-		return fmt.Errorf("read database: %w", err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return fmt.Errorf("%w: %w", ErrCorrupt, err)
-		}
-		if !visit() {
-			break
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return fmt.Errorf("read database: %w", err)
-	}
-	return nil
-}
-
-// one scans a query's first row into fields, and reports whether there was one.
-func (s *Store) one(query string, args []any, fields ...any) (found bool, err error) {
-	err = s.each(query, args, fields, func() bool { found = true; return false })
-	return found, err
+	s.readers = nil
+	s.statements = nil
+	s.writer = nil
+	s.writeDB = nil
 }

@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"siterelay/relay/event"
+	"siterelay/relay/internal/dedupe"
+	"siterelay/relay/internal/state"
 )
 
 func open(t *testing.T, path string) *Store {
@@ -38,7 +42,7 @@ func TestS11EveryCommitIsSynced(t *testing.T) {
 
 func TestMigrationKeepsDataAndIsWholeOrNothing(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "db"))
-	if err := s.Commit(&Batch{Events: []Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}}); err != nil {
+	if err := s.Commit(&Batch{Events: []state.Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}}); err != nil {
 		t.Fatal(err)
 	}
 	broken := append(migrations(), `DELETE FROM events; ALTER TABLE missing ADD COLUMN x`)
@@ -59,15 +63,36 @@ func TestMigrationKeepsDataAndIsWholeOrNothing(t *testing.T) {
 func TestRewindRemovesACommitThatWasReportedFailed(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "db"))
 	for _, batch := range []*Batch{
-		{Events: []Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}, Entities: []Entity{{Name: "a", Body: []byte(`{}`)}},
-			Seen: []Seen{{N: 1, IDs: []byte("123456789")}}},
+		{Events: []state.Event{{Record: event.Record{Seq: 1, JSON: []byte(`{}`)}}}, Entities: []Entity{{Name: "a", Body: []byte(`{}`)}},
+			IDs: []dedupe.Row{{N: 1, IDs: []byte("123456789")}}},
 		{Rewind: &Rewind{}, Entities: []Entity{{Name: "a"}}},
 	} {
 		if err := s.Commit(batch); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if state, err := s.Load(); err != nil || state.Head != 0 || len(state.Entities)+len(state.Seen) > 0 {
-		t.Fatalf("%+v, %v", state, err)
+	if loaded, err := s.Load(); err != nil || loaded.Head != 0 || len(loaded.Entities)+len(loaded.IDs) > 0 {
+		t.Fatalf("%+v, %v", loaded, err)
+	}
+}
+
+func TestEveryColumnOfABurstOfEventsIsStored(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	batch := &Batch{MaxTime: 5000, Running: 70}
+	for seq := range int64(2*eventsPerInsert + 3) {
+		batch.Events = append(batch.Events, state.Event{
+			Record:          event.Record{Seq: seq + 1, At: 1000 + seq, JSON: fmt.Append(nil, seq)},
+			Previous:        seq,
+			PreviousSummary: event.Summary{At: 100 + seq, State: fmt.Sprint("state ", seq), Expected: seq%2 == 0},
+		})
+	}
+	if err := s.Commit(batch); err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range batch.Events {
+		want := Event{Event: e, MaxTime: batch.MaxTime, Running: batch.Running}
+		if got, err := s.Event(e.Seq); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, want %+v (%v)", got, want, err)
+		}
 	}
 }

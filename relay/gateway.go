@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"siterelay/devices"
+	"siterelay/relay/commands"
+	"siterelay/relay/internal/log"
+	"siterelay/relay/internal/rules"
+	"siterelay/relay/internal/sanitize"
+	"siterelay/relay/internal/state"
+	"siterelay/relay/setup"
+)
+
+// Open takes a gateway's data folder, loads its state and starts a new epoch.
+func Open(options Options) (*Relay, error) {
+	if options.Mirror {
+		return movedMirror(options)
+	} // moving
+	options = options.withDefaults()
+	r := &Relay{options: options}
+	gateway := rules.NewGateway(rules.Options{
+		MaxDevices: options.MaxDevices,
+		MaxSize:    options.MaxSize,
+		KeepFor:    options.KeepFor,
+		CheckNow:   options.CheckNow,
+		CheckAll:   options.CheckAll,
+		Notify:     r.notices.showUntil,
+		LastSeen:   &r.lastSeen,
+		Logger:     options.Log,
+	}, options.Setup)
+	if err := r.openLog(gateway); err != nil {
+		return nil, err
+	}
+	r.Inputs = &gatewayInputs{rules: gateway, log: r.log, logger: options.Log}
+	return r, nil
+}
+
+// gatewayInputs checks each input on its caller's goroutine, and then has the log's writer apply the rules to it.
+type gatewayInputs struct {
+	rules  *rules.Gateway
+	log    *log.Log
+	logger *slog.Logger
+}
+
+func (in *gatewayInputs) Report(ctx context.Context, reports []Report) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(reports))
+	checked := make([]rules.Report, len(reports))
+	for i := range reports {
+		checked[i], outcomes[i] = reports[i].check()
+	}
+	err := in.log.Do(ctx, len(reports), func(tx *state.Txn) {
+		for i := range checked {
+			in.applyReport(tx, &checked[i], &outcomes[i])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+// applyReport completes an outcome, which may be a rejection already.
+func (in *gatewayInputs) applyReport(tx *state.Txn, report *rules.Report, outcome *Outcome) {
+	if outcome.Result != Rejected {
+		changed, err := in.rules.Report(tx, report)
+		switch {
+		case changed:
+			outcome.Result = Applied
+		case err == nil:
+			outcome.Result = Unchanged
+		case errors.Is(err, rules.ErrDuplicate):
+			outcome.Result = Duplicate
+		case errors.Is(err, rules.ErrStale):
+			outcome.Result = Stale
+		default:
+			outcome.reject(err)
+		}
+	}
+	outcome.setLatest(tx, report.Device)
+}
+
+func (in *gatewayInputs) Command(ctx context.Context, command commands.Command) (int64, error) {
+	parsed, err := commands.Parse(command)
+	if err != nil {
+		return 0, err
+	}
+	var (
+		seq      int64
+		repeated bool
+		refusal  error
+	)
+	err = in.log.Do(ctx, 1, func(tx *state.Txn) {
+		seq, repeated, refusal = parsed.Apply(in.rules, tx)
+	})
+	if err != nil {
+		return 0, err
+	}
+	if refusal == nil && !repeated {
+		in.logger.Info("command", "audit", true, "actor", command.Actor, "command", command.Name, "entity", parsed.Entity(), "seq", seq)
+	}
+	return seq, refusal
+}
+
+func (in *gatewayInputs) Observe(id string, reading devices.Reading) {
+	in.rules.Observe(id, sanitize.Reading(reading))
+	in.log.Wake()
+}
+
+func (in *gatewayInputs) Configure(ctx context.Context, shop setup.Shop) error {
+	shop = movedShop(shop) // moving
+	in.rules.SetConfig(shop)
+	// Every cycle begins with ApplyConfig, but the one that takes this job may have begun before SetConfig.
+	return in.log.Do(ctx, 1, in.rules.ApplyConfig)
+}

@@ -1,0 +1,90 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"siterelay/relay/datafile"
+	"siterelay/relay/internal/store"
+	"siterelay/relay/platform"
+)
+
+// ErrInUse means that another gateway has the data folder.
+var ErrInUse = errors.New("another siterelay is already running on the data folder")
+
+const (
+	databaseName  = "siterelay.db"
+	damagedSuffix = ".corrupt-"
+)
+
+// DatabasePath gives the database file of a data folder.
+func DatabasePath(dir string) string { return filepath.Join(dir, databaseName) }
+
+// LockFolder creates a data folder if need be, and takes it until Close or a crash.
+func LockFolder(dir string) (io.Closer, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create data folder: %w", err)
+	}
+	lock, err := platform.TryLockFolder(dir)
+	switch {
+	case errors.Is(err, platform.ErrLocked):
+		return nil, fmt.Errorf("%w %s", ErrInUse, dir)
+	case errors.As(err, new(*fs.PathError)):
+		return nil, fmt.Errorf("open data folder: %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("lock data folder: %w", err)
+	}
+	return lock, nil
+}
+
+// folder keeps track of damaged databases in the data folder.
+type folder struct {
+	dir    string
+	now    func() time.Time
+	logger *slog.Logger
+	// hadDamage is set if one has been there since the start. Until then nobody needs to look.
+	hadDamage atomic.Bool
+}
+
+func newFolder(options Options) *folder {
+	f := &folder{dir: options.Dir, now: options.Now, logger: options.Logger}
+	f.hadDamage.Store(f.findDamagedFile() != "")
+	return f
+}
+
+// setAside renames the closed database, so that a new one can take its place.
+func (f *folder) setAside(damage error) error {
+	path := DatabasePath(f.dir)
+	aside := datafile.UnusedName(path+damagedSuffix, f.now())
+	if err := store.Move(path, aside); err != nil {
+		return fmt.Errorf("set damaged database aside: %w", err)
+	}
+	f.hadDamage.Store(true)
+	f.logger.Warn("the database was corrupt, and was set aside for a new one", "file", aside, "error", damage)
+	return nil
+}
+
+func (f *folder) findDamagedFile() string {
+	entries, _ := os.ReadDir(f.dir) // an unreadable folder shows in Health
+	for _, entry := range entries {
+		if match, _ := filepath.Match(databaseName+damagedSuffix+"*[0-9]", entry.Name()); match {
+			return entry.Name()
+		}
+	}
+	return ""
+}
+
+// DamagedFile names a database that was set aside and still lies in the data folder, if there is one.
+func (l *Log) DamagedFile() string {
+	if !l.folder.hadDamage.Load() {
+		return ""
+	}
+	return l.folder.findDamagedFile()
+}

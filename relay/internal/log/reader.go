@@ -1,0 +1,153 @@
+package log
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"siterelay/relay/event"
+	"siterelay/relay/internal/clock"
+	"siterelay/relay/internal/state"
+	"siterelay/relay/internal/store"
+)
+
+// ErrTrimmed means that a follower must start again from a Snapshot.
+var ErrTrimmed = errors.New("the log no longer holds those events")
+
+// Reader is what is on disk, as followers see it. It is safe for concurrent use.
+// A follower keeps only a cursor: it takes Changed, reads After its cursor, and waits. So a stuck one costs no memory.
+type Reader struct {
+	store      *store.Store
+	clock      *clock.Clock
+	clockFloor clock.Floor
+	snapshots  snapshotCache
+
+	// wake asks the writer for a cycle.
+	wake chan struct{}
+	// damage is corruption that someone met, and that the writer has yet to mend.
+	damage atomic.Pointer[error]
+	// lastCycle is the clock.Mono at which the writer began the last cycle that it finished.
+	lastCycle atomic.Int64
+
+	// mu guards the rest, which only the writer changes.
+	mu    sync.RWMutex
+	state *state.State
+	// floor is the last event that is no longer served. Rows are deleted in chunks, so mark.Floor may trail it.
+	floor   int64
+	mark    store.Mark
+	recent  recentEvents
+	epochs  []store.Epoch
+	spans   []store.Span
+	setBack setBack
+	changed chan struct{}
+	// storeErr is why the store cannot be written.
+	storeErr error
+	// shownErr is the last storeErr, until a whole cycle has committed. A repair may fit on the disk where the rules' changes do not.
+	shownErr error
+}
+
+// headSeq is for the writer, or a caller that holds mu.
+func (r *Reader) headSeq() int64 { return r.state.Head().Seq }
+
+// announce wakes every follower. The caller holds mu.
+func (r *Reader) announce() {
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+func (r *Reader) wakeWriter() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Head is the position of the last event.
+func (r *Reader) Head() event.Cursor {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.state.Head()
+}
+
+// Floor is the last event that was trimmed, or 0.
+func (r *Reader) Floor() int64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.floor
+}
+
+// Changed is closed at the next event, or change of Health, Unconfirmed, CurrentSpan, the notices or the hours.
+// Take it before reading, so that nothing falls between.
+func (r *Reader) Changed() <-chan struct{} {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.changed
+}
+
+// After gives the events that follow seq: none at the head, else at least one, and as many as fit both limits.
+func (r *Reader) After(seq int64, maxEvents, maxBytes int) ([]event.Record, error) {
+	r.mu.RLock()
+	head := r.headSeq()
+	floor := r.floor
+	recent := r.recent.records
+	r.mu.RUnlock()
+
+	if seq < floor {
+		return nil, ErrTrimmed
+	}
+	behind := head - seq
+	if behind <= 0 {
+		return nil, nil
+	}
+	count := min(behind, int64(max(maxEvents, 1)))
+	if first := int64(len(recent)) - behind; first >= 0 {
+		return limitBytes(recent[first:first+count], maxBytes), nil
+	}
+	records, err := r.store.After(seq, seq+count, maxBytes)
+	return records, r.handleReadError(err)
+}
+
+// handleReadError has the writer mend any damage that a reader met. What cannot be read counts as trimmed.
+func (r *Reader) handleReadError(err error) error {
+	if store.IsCorrupt(err) {
+		r.damage.Store(new(err))
+		r.wakeWriter()
+		return ErrTrimmed
+	}
+	if errors.Is(err, store.ErrGone) {
+		return ErrTrimmed
+	}
+	return err
+}
+
+// Latest gives an entity's last event, which may be its removal.
+func (r *Reader) Latest(name string) (event.Record, bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	e := r.state.Entity(name)
+	if e == nil {
+		return event.Record{}, false
+	}
+	return e.Record, true
+}
+
+// Checkpoint gives what was last saved under name, or nil. The caller must not change it.
+func (r *Reader) Checkpoint(name string) []byte {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.state.Checkpoint(name)
+}
+
+// Unconfirmed gives the same pointer until the list changes.
+func (r *Reader) Unconfirmed() *event.Unconfirmed {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.state.Unconfirmed()
+}
+
+// UnconfirmedSince gives when an id became unconfirmed, in Unix milliseconds, or 0 if it is confirmed.
+func (r *Reader) UnconfirmedSince(id string) int64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.state.UnconfirmedSince(id).UnixMilli()
+}

@@ -1,0 +1,163 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+
+	"siterelay/relay/internal/clock"
+	"siterelay/relay/internal/store"
+)
+
+// unsaved lists what memory holds and the disk may not.
+type unsaved struct {
+	// epochs and spans count from the end of their lists. Any commit writes them.
+	epochs, spans int
+	// The rest are written by a repair.
+	allIDs      bool
+	entities    map[string]bool
+	checkpoints map[string]bool
+}
+
+func newUnsaved() unsaved {
+	return unsaved{entities: map[string]bool{}, checkpoints: map[string]bool{}}
+}
+
+// addFailed notes the rows of a failed commit. It may still have reached the WAL, and would then appear when the file is next opened.
+func (u *unsaved) addFailed(batch *store.Batch) {
+	for _, e := range batch.Entities {
+		u.entities[e.Name] = true
+	}
+	for name := range batch.Checkpoints {
+		u.checkpoints[name] = true
+	}
+}
+
+func (u *unsaved) clear() {
+	u.epochs = 0
+	u.spans = 0
+	u.allIDs = false
+	clear(u.entities)
+	clear(u.checkpoints)
+}
+
+// fail stops all writes until a repair succeeds, and tells followers at once.
+func (w *writer) fail(cause error) {
+	if store.IsCorrupt(cause) {
+		w.damage.Store(&cause)
+	}
+	w.rules.Failed()
+	if w.shownErr == nil {
+		w.options.Logger.Error("cannot store changes; dashboards are told that state is not current", "error", cause)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.storeErr = fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	w.shownErr = w.storeErr
+	w.announce()
+}
+
+// clearShownErr ends the failure that people see.
+func (w *writer) clearShownErr() {
+	if w.shownErr == nil {
+		return
+	}
+	w.options.Logger.Info("storing changes again")
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.shownErr = nil
+	w.announce()
+}
+
+// recoverIfDue tries, about once a tick, to bring a failed or damaged store back in line with memory.
+func (w *writer) recoverIfDue(now clock.Moment) {
+	needsRepair := w.storeErr != nil || w.damage.Load() != nil
+	if !needsRepair || now.Mono < w.nextRecovery {
+		return
+	}
+	w.nextRecovery = now.Mono.Add(tickInterval / 2)
+	if err := w.repair(now); err != nil {
+		w.fail(err)
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// Damage that was mended before any write failed interrupted nothing.
+	if w.storeErr != nil {
+		w.storeErr = nil
+		w.conditions.Interrupted = true
+		w.conditions.ResumedAt = now.Mono
+		w.bytesUntilSizeCheck = 0
+		w.startSpan(now.Wall)
+	}
+	w.announce()
+}
+
+// repair does the least that may help: write again, else open the file again, or replace it if it is damaged.
+func (w *writer) repair(now clock.Moment) error {
+	whileClosed := func() error { return nil }
+	if damage := w.damage.Load(); damage != nil {
+		whileClosed = func() error { return w.replaceDamaged(*damage) }
+	} else if err := w.rewrite(now); err == nil || store.IsFull(err) {
+		return err
+	}
+	if err := w.store.Reopen(whileClosed); err != nil {
+		return err
+	}
+	return w.rewrite(now)
+}
+
+// rewrite undoes any trace of failed commits, and writes what is unsaved.
+func (w *writer) rewrite(now clock.Moment) error {
+	if err := w.store.FlushWAL(); err != nil {
+		return err
+	}
+	batch := &store.Batch{
+		Rewind:      &store.Rewind{Seq: w.headSeq(), IDRow: w.ids.LastRow()},
+		Checkpoints: map[string][]byte{},
+	}
+	for name := range w.unsaved.entities {
+		batch.Entities = append(batch.Entities, rowOf(name, w.state.Entity(name)))
+	}
+	for name := range w.unsaved.checkpoints {
+		batch.Checkpoints[name] = w.state.Checkpoint(name)
+	}
+	if w.unsaved.allIDs {
+		batch.IDs = w.ids.Rows()
+	}
+	w.nextMark = 0
+	return w.save(batch, now)
+}
+
+// replaceDamaged sets the closed file aside, and lists everything in memory as unsaved. Only the past events are lost.
+// Whatever else a database holds must be listed here too, or the new file will lack it.
+func (w *writer) replaceDamaged(damage error) error {
+	if err := w.folder.setAside(damage); err != nil {
+		return err
+	}
+	w.damage.Store(nil)
+
+	w.unsaved.epochs = len(w.epochs)
+	w.unsaved.spans = len(w.spans)
+	w.unsaved.allIDs = true
+	for name := range w.state.Entities() {
+		w.unsaved.entities[name] = true
+	}
+	for name := range w.state.Checkpoints() {
+		w.unsaved.checkpoints[name] = true
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.floor = w.headSeq()
+	w.mark.Floor = w.floor
+	w.mark.FloorMaxTime = w.maxEventTime
+	return nil
+}
+
+// missingIsDamage is for the writer's own reads, which ask only for events that must be there.
+func missingIsDamage(err error) error {
+	if errors.Is(err, store.ErrGone) {
+		return fmt.Errorf("%w: its log has a hole", store.ErrCorrupt)
+	}
+	return err
+}

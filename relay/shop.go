@@ -1,0 +1,64 @@
+package relay
+
+import (
+	"siterelay/devices"
+	"siterelay/relay/coverage"
+	"siterelay/relay/event"
+	"siterelay/relay/internal/rules"
+	"siterelay/relay/internal/state"
+)
+
+// Devices gives every device that exists, in no order. Callers share their maps and slices, and must not change them.
+func (r *Relay) Devices() (list []event.Device) {
+	r.log.View(func(s *state.State) { list = listDevices(s) })
+	return list
+}
+
+// CurrentDevices is Devices for whoever cannot mark one as unconfirmed, as in a count: those are unknown.
+func (r *Relay) CurrentDevices() (list []event.Device) {
+	r.log.View(func(s *state.State) {
+		list = listDevices(s)
+		for i, d := range list {
+			if s.UnconfirmedSince(d.ID) != 0 && d.Maintenance == nil {
+				list[i].State = devices.Unknown
+				list[i].Reasons = nil
+			}
+		}
+	})
+	return list
+}
+
+func listDevices(s *state.State) []event.Device {
+	list := make([]event.Device, 0, s.Count(event.DevicePrefix))
+	for d := range rules.Devices(s) {
+		list = append(list, d.Device)
+	}
+	return list
+}
+
+// HasRoom reports whether room is the site or a device that exists.
+func (r *Relay) HasRoom(room string) (exists bool) {
+	r.log.View(func(s *state.State) { exists = rules.HasRoom(s, room) })
+	return exists
+}
+
+// Configured reports whether the config lists a device, which therefore cannot be removed by a command.
+func (r *Relay) Configured(id string) (listed bool) {
+	r.log.View(func(s *state.State) { listed = rules.IsConfigured(s, id) })
+	return listed
+}
+
+// MarkSeen notes that a polled device answered, whether or not its reading changed.
+func (r *Relay) MarkSeen(id string) { r.lastSeen.Record(id, r.log.Now()) }
+
+// LastSeen gives when a device last answered or reported, in Unix milliseconds, or 0 if not since the start.
+func (r *Relay) LastSeen(id string) int64 { return r.lastSeen.At(id).UnixMilli() }
+
+// Hours gives the opening hours that held in the past, and those of the next six weeks or more.
+func (r *Relay) Hours() coverage.Hours { return rules.DecodeHours(r.Checkpoint(rules.HoursCheckpoint)) }
+
+// HoursVersion changes whenever Hours does.
+func (r *Relay) HoursVersion() (version int64) {
+	r.log.View(func(s *state.State) { version = s.CheckpointVersion(rules.HoursCheckpoint) })
+	return version
+}

@@ -74,7 +74,7 @@ func (w *initWizard) run(asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	address, err := app.PrepareAddress(cfg)
+	address, err := prepareAddressOnce(mainFile, cfg)
 	if err != nil {
 		return err
 	}
@@ -97,6 +97,16 @@ func (w *initWizard) run(asJSON bool) error {
 	}
 	w.printNextSteps(out, mainFile)
 	return nil
+}
+
+// prepareAddressOnce holds the config's lock, so that two runs of init at once do not each make a certificate.
+func prepareAddressOnce(mainFile string, cfg *config.Config) (app.Info, error) {
+	unlock, err := edit.Lock(mainFile)
+	if err != nil {
+		return app.Info{}, err
+	}
+	defer unlock()
+	return app.PrepareAddress(cfg)
 }
 
 func adminToken(name string) tokens.Token {

@@ -66,7 +66,7 @@ func (c Change) validate() ([]*edit.File, *config.Config, error) {
 	return files, cfg, nil
 }
 
-// loadEdited takes the steps at which a reload could refuse the config.
+// loadEdited loads the config as if the files were stored, and opens its drivers, as a reload would.
 func (c Change) loadEdited(files []*edit.File) (*config.Config, error) {
 	sources := c.Sources
 	sources.Edits = edit.Edits(files)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestNothingRepeatsAfterARestartOrReload(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Offline)
 		g.expect("a is offline.")
 		g.restart()
@@ -35,7 +35,7 @@ func TestNarrowedFilterIsNoRecovery(t *testing.T) {
 		"groups": func(c *Channel) { c.Groups = []string{"Bar"} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+			withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 				g.report("a", devices.Degraded)
 				g.expect("a needs attention.")
 				narrow(&g.options.Channels[0])
@@ -49,7 +49,7 @@ func TestNarrowedFilterIsNoRecovery(t *testing.T) {
 }
 
 func TestTroubleBetweenTwoRetriesIsInTheBacklog(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		g.retryAfter = "600"
 		g.answer(http.StatusTooManyRequests)
 		g.report("a", devices.Offline)
@@ -64,7 +64,7 @@ func TestTroubleBetweenTwoRetriesIsInTheBacklog(t *testing.T) {
 }
 
 func TestReloadKeepsAnUnchangedChannelsHold(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		g.report("a", devices.Offline)
 		for range 7 {
 			advance(10 * time.Second)
@@ -78,7 +78,7 @@ func TestReloadKeepsAnUnchangedChannelsHold(t *testing.T) {
 
 func TestDeviceRemovedWhileStoppedIsClosedOff(t *testing.T) {
 	site := setup.Shop{Devices: []setup.Device{{ID: "a", Name: "Till"}, {ID: "never-read"}}}
-	withGateway(t, relay.Options{Setup: site}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{Setup: site}, oneChannel(), func(g *gateway) {
 		g.report("a", devices.Offline)
 		g.expect("Till is offline.")
 		g.storage.Setup = setup.Shop{}
@@ -88,7 +88,7 @@ func TestDeviceRemovedWhileStoppedIsClosedOff(t *testing.T) {
 }
 
 func TestBacklogIsOneDigestAndDashboardsAreTold(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		noticed := func() bool {
 			return slices.ContainsFunc(g.relay.Notices(), func(n relay.Notice) bool { return n.Code == "alerts" && !n.Stale })
 		}
@@ -110,7 +110,7 @@ func TestBacklogIsOneDigestAndDashboardsAreTold(t *testing.T) {
 }
 
 func TestChannelWritesOnlyWhenItSpeaks(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Offline, devices.Online)
 		g.expect()
 		g.restart()
@@ -129,7 +129,7 @@ func TestHeartbeatStopsWithTheRelay(t *testing.T) {
 }
 
 func TestS17NoRecoveryIsToldFromStoredState(t *testing.T) {
-	withGateway(t, withMonitoredDevice(), withChannel(), func(g *gateway) {
+	withGateway(t, oneMonitoredDevice(), oneChannel(), func(g *gateway) {
 		g.report("a", devices.Offline)
 		g.expect("a is offline.")
 		g.report("a", devices.Online)
@@ -141,7 +141,7 @@ func TestS17NoRecoveryIsToldFromStoredState(t *testing.T) {
 }
 
 func TestReasonsAreRememberedAcrossARestart(t *testing.T) {
-	withGateway(t, relay.Options{}, withChannel(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneChannel(), func(g *gateway) {
 		g.send(relay.Report{Device: "a", State: devices.Offline, Reasons: []string{"paper_out"}})
 		g.send(relay.Report{Device: "b", State: devices.Offline, Reasons: []string{"tamper_suspected"}})
 		const first = "b is offline: tamper suspected.\na is offline: out of paper."
@@ -153,8 +153,8 @@ func TestReasonsAreRememberedAcrossARestart(t *testing.T) {
 }
 
 func TestCheckpointsWithNoReasonsStillLoad(t *testing.T) {
-	options := withChannel()
-	options.Webhooks = withWebhook().Webhooks
+	options := oneChannel()
+	options.Webhooks = oneWebhook().Webhooks
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.send(relay.Report{Device: "a", State: devices.Offline, Reasons: []string{"paper_out"}})
 		for key, value := range map[string]string{
@@ -175,8 +175,8 @@ func TestCheckpointsWithNoReasonsStillLoad(t *testing.T) {
 }
 
 func TestCheckpointsKeepTheirFormat(t *testing.T) {
-	options := withChannel()
-	options.Webhooks = withWebhook().Webhooks
+	options := oneChannel()
+	options.Webhooks = oneWebhook().Webhooks
 	withGateway(t, relay.Options{}, options, func(g *gateway) {
 		g.send(relay.Report{Device: "a", State: devices.Offline, Reasons: []string{"paper_out"}})
 		at := time.Now().UnixMilli()

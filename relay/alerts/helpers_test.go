@@ -135,7 +135,8 @@ func (g *gateway) configure(site setup.Shop) {
 	}
 }
 
-// expect waits out every hold and retry. A webhook's message is "ID FROM>TO", or else its type.
+// expect waits out every hold and retry, then checks all the messages so far.
+// A webhook's message is "ID FROM>TO", or else its type.
 func (g *gateway) expect(want ...string) {
 	g.Helper()
 	advance(4 * time.Minute)
@@ -154,14 +155,14 @@ func (g *gateway) expect(want ...string) {
 	expectLines(g.T, got, want...)
 }
 
-func withChannel() Options {
+func oneChannel() Options {
 	channel := defaultChannel()
 	channel.Target = senders.Target{Type: "ntfy", URL: "http://localhost/topic"}
 	return Options{Channels: []Channel{channel}}
 }
 
-func withWebhook() Options { return Options{Webhooks: []Webhook{{URL: "http://localhost/hook"}}} }
+func oneWebhook() Options { return Options{Webhooks: []Webhook{{URL: "http://localhost/hook"}}} }
 
-func withMonitoredDevice() relay.Options {
+func oneMonitoredDevice() relay.Options {
 	return relay.Options{Setup: setup.Shop{Devices: []setup.Device{{ID: "a", Silence: 24 * time.Hour}}}}
 }

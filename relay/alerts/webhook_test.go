@@ -19,7 +19,7 @@ import (
 
 func TestS1OneAlertForEachChangeOfState(t *testing.T) {
 	site := setup.Shop{Devices: []setup.Device{{ID: "a"}, {ID: "b"}}}
-	withGateway(t, relay.Options{Setup: site}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{Setup: site}, oneWebhook(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Online, devices.Degraded, devices.Online)
 		for range 2 {
 			g.send(relay.Report{Device: "a", State: devices.Offline, ID: "once"})
@@ -37,7 +37,7 @@ func TestS1OneAlertForEachChangeOfState(t *testing.T) {
 }
 
 func TestWebhookRetriesInOrderAcrossARestart(t *testing.T) {
-	withGateway(t, relay.Options{}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneWebhook(), func(g *gateway) {
 		g.report("a", devices.Online, devices.Degraded)
 		g.expect("a online>degraded")
 		g.answer(http.StatusFound)
@@ -63,7 +63,7 @@ func TestWebhookRetriesInOrderAcrossARestart(t *testing.T) {
 
 func TestWebhookSignature(t *testing.T) {
 	for _, secret := range []string{"open sesame", "whsec_" + base64.StdEncoding.EncodeToString([]byte("open sesame"))} {
-		options := withWebhook()
+		options := oneWebhook()
 		options.Webhooks[0].Secret = secret
 		withGateway(t, relay.Options{}, options, func(g *gateway) {
 			g.report("a", devices.Offline)
@@ -76,7 +76,7 @@ func TestWebhookSignature(t *testing.T) {
 }
 
 func TestTrimmedBacklogIsOneGapThenCurrentState(t *testing.T) {
-	withGateway(t, relay.Options{KeepEvents: 5}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{KeepEvents: 5}, oneWebhook(), func(g *gateway) {
 		g.report("steady", devices.Online)
 		g.answer(http.StatusServiceUnavailable)
 		g.report("a", devices.Offline)
@@ -94,7 +94,7 @@ func TestTrimmedBacklogIsOneGapThenCurrentState(t *testing.T) {
 }
 
 func TestARemovalInAGapIsTold(t *testing.T) {
-	withGateway(t, relay.Options{KeepEvents: 5, Setup: setup.Shop{Devices: []setup.Device{{ID: "a"}}}}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{KeepEvents: 5, Setup: setup.Shop{Devices: []setup.Device{{ID: "a"}}}}, oneWebhook(), func(g *gateway) {
 		g.report("a", devices.Offline)
 		g.expect("a unknown>offline")
 		g.alerter.Apply(Options{})
@@ -122,7 +122,7 @@ func (oneNight) Groups() []string { return nil }
 func TestWebhookKeepsToOpeningHours(t *testing.T) {
 	closes := startTime().Add(time.Minute)
 	site := setup.Shop{Hours: oneNight{closes, closes.Add(5 * time.Minute)}}
-	withGateway(t, relay.Options{Setup: site}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{Setup: site}, oneWebhook(), func(g *gateway) {
 		g.report("a", devices.Online)
 		g.report("b", devices.Online)
 		advance(time.Minute)
@@ -137,14 +137,14 @@ func TestWebhookKeepsToOpeningHours(t *testing.T) {
 func TestNewWebhookIsOwedNoHistory(t *testing.T) {
 	withGateway(t, relay.Options{}, Options{}, func(g *gateway) {
 		g.report("a", devices.Online, devices.Offline)
-		g.alerter.Apply(Options{Site: "shop", Webhooks: withWebhook().Webhooks})
+		g.alerter.Apply(Options{Site: "shop", Webhooks: oneWebhook().Webhooks})
 		g.report("a", devices.Online)
 		g.expect("a offline>online")
 	})
 }
 
 func TestS17AWebhookGetsNoAllClearFromStoredState(t *testing.T) {
-	withGateway(t, withMonitoredDevice(), withWebhook(), func(g *gateway) {
+	withGateway(t, oneMonitoredDevice(), oneWebhook(), func(g *gateway) {
 		g.report("a", devices.Online)
 		command := commands.Command{ID: "1", Name: "maintenance.start", Args: []byte(`{"device":"a","duration_ms":300000}`), Actor: "ana", Scope: tokens.Scope{Role: tokens.Operator}}
 		if _, err := g.relay.Command(g.Context(), command); err != nil {
@@ -160,7 +160,7 @@ func TestS17AWebhookGetsNoAllClearFromStoredState(t *testing.T) {
 }
 
 func TestWebhookHearsOfAnotherActionOnce(t *testing.T) {
-	withGateway(t, relay.Options{}, withWebhook(), func(g *gateway) {
+	withGateway(t, relay.Options{}, oneWebhook(), func(g *gateway) {
 		report := func(id string, state devices.State, reasons ...string) {
 			g.send(relay.Report{Device: id, State: state, Reasons: reasons})
 		}

@@ -78,7 +78,7 @@ func mailServer(t *testing.T) (address string, letters <-chan string) {
 				return // without a goodbye, as some servers do
 			case strings.HasPrefix(line, "EHLO"):
 				reply = "250-hello\r\n250 AUTH PLAIN"
-			case line == "AUTH PLAIN AHUAcHc=":
+			case line == "AUTH PLAIN AHUAcHc=": // The user "u" and the password "pw".
 				reply = "235 welcome"
 			case strings.Contains(line, "<gone@"):
 				reply = "550 no such mailbox"

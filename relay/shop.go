@@ -44,7 +44,7 @@ func (r *Relay) HasRoom(room string) (exists bool) {
 
 // Configured reports whether the config lists a device, which therefore cannot be removed by a command.
 func (r *Relay) Configured(id string) (listed bool) {
-	r.log.View(func(s *state.State) { listed = rules.IsConfigured(s, id) })
+	r.log.View(func(s *state.State) { listed = rules.FindCommitted(s, id).IsConfigured() })
 	return listed
 }
 

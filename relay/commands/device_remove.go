@@ -2,7 +2,6 @@ package commands
 
 import (
 	"siterelay/relay/event"
-	"siterelay/relay/internal/rules"
 	"siterelay/relay/tokens"
 )
 
@@ -22,7 +21,7 @@ func (a *deviceRemoveArgs) apply(c *call) error {
 	if err != nil {
 		return err
 	}
-	if rules.IsConfigured(c.tx, d.ID) {
+	if d.IsConfigured() {
 		return refuse(Conflict, "%s is in the config: take it out there and reload", d.ID)
 	}
 	c.gateway.Remove(c.tx, d, c.origin())

@@ -62,12 +62,6 @@ func (index *shopIndex) lists(id string) bool {
 	return listed
 }
 
-// IsConfigured reports whether a device exists, and the config lists it.
-func IsConfigured(entities entityReader, id string) bool {
-	d := FindDevice(entities, id)
-	return d != nil && d.private.Configured
-}
-
 // SetConfig has the next ApplyConfig put shop in force.
 func (g *Gateway) SetConfig(shop setup.Shop) { g.config.put(shop) }
 
@@ -82,7 +76,7 @@ func (g *Gateway) ApplyConfig(tx *state.Txn) {
 	g.hours.set(shop.Hours)
 	g.nextSweep = 0
 
-	wereConfigured := deviceIDs(tx, func(d *Device) bool { return d.private.Configured })
+	wereConfigured := deviceIDs(tx, (*Device).IsConfigured)
 	unlisted := slices.DeleteFunc(slices.Clone(wereConfigured), g.shop.lists)
 	g.removeUnlisted(tx, unlisted)
 	g.warnOfUnlisted(unlisted, len(wereConfigured), tx.Now.Mono)

@@ -35,11 +35,6 @@ type fromConfig struct {
 	Grouped bool `json:"grouped,omitempty"`
 }
 
-// entityReader is a state.State or a state.Txn.
-type entityReader interface {
-	Entity(name string) *state.Entity
-}
-
 // deviceOf gives nil for an entity that is nil, removed, or no device.
 func deviceOf(e *state.Entity) *Device {
 	if e == nil {
@@ -50,9 +45,17 @@ func deviceOf(e *state.Entity) *Device {
 }
 
 // FindDevice gives a device that exists, or nil.
-func FindDevice(entities entityReader, id string) *Device {
-	return deviceOf(entities.Entity(event.DevicePrefix + id))
+func FindDevice(tx *state.Txn, id string) *Device {
+	return deviceOf(tx.Entity(event.DevicePrefix + id))
 }
+
+// FindCommitted is FindDevice for the committed state.
+func FindCommitted(committed *state.State, id string) *Device {
+	return deviceOf(committed.Entity(event.DevicePrefix + id))
+}
+
+// IsConfigured reports whether the config lists the device. It is false for nil.
+func (d *Device) IsConfigured() bool { return d != nil && d.private.Configured }
 
 // Devices yields every committed device, in no order.
 func Devices(committed *state.State) iter.Seq[*Device] {

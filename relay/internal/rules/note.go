@@ -9,9 +9,14 @@ import (
 	"siterelay/relay/internal/state"
 )
 
+// entityReader is a state.State or a state.Txn.
+type entityReader interface {
+	Entity(name string) *state.Entity
+}
+
 // HasRoom reports whether a note may be kept in room, which is the site or a device that exists.
 func HasRoom(entities entityReader, room string) bool {
-	return room == devices.SiteRoom || FindDevice(entities, room) != nil
+	return room == devices.SiteRoom || deviceOf(entities.Entity(event.DevicePrefix+room)) != nil
 }
 
 // NoteVersion gives the version of a room's note, and whether a client that edited base may replace it.

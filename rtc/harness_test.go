@@ -22,6 +22,7 @@ type testServer struct {
 	*rtc.Server
 	t      *testing.T
 	url    string
+	relay  *relay.Relay
 	tokens *tokens.Store
 	secret map[tokens.Role]string
 }
@@ -32,7 +33,7 @@ func newTestServer(t *testing.T, options rtc.Options) *testServer {
 	r, err := relay.Open(relay.Options{Dir: dir})
 	must(t, err)
 	t.Cleanup(r.Close)
-	s := &testServer{t: t, tokens: tokens.Open(dir), secret: map[tokens.Role]string{}}
+	s := &testServer{t: t, relay: r, tokens: tokens.Open(dir), secret: map[tokens.Role]string{}}
 	options.Relay = r
 	options.Tokens = s.tokens
 	options.ICEListen = "127.0.0.1:0"

@@ -391,7 +391,7 @@ components:
     DeviceNow:
       type: object
       required: [event, last_seen, polled]
-      properties: { event: { $ref: "#/components/schemas/Event" }, last_seen: { $ref: "#/components/schemas/Time" }, polled: { type: boolean }, unconfirmed: { type: boolean } }
+      properties: { event: { $ref: "#/components/schemas/Event" }, last_seen: { $ref: "#/components/schemas/Time" }, polled: { type: boolean }, configured: { type: boolean, description: "It is in the config, so device.remove is refused" }, unconfirmed: { type: boolean } }
     Spans:
       type: object
       required: [from, to, spans]

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"siterelay/relay/setup"
 	"siterelay/relay/tokens"
 	"siterelay/rtc"
 	"siterelay/rtc/api"
@@ -63,6 +64,9 @@ func TestCommandsAndHistoryRoutes(t *testing.T) {
 	s.expect(400, "limit", "GET /v1/history?limit=5000", viewer, "")
 	s.expect(404, "no device", "GET /v1/history?device=b", viewer, "")
 	s.expect(200, `"polled":false`, "GET /v1/devices/a", viewer, "")
+	s.expect(200, `"configured":false`, "GET /v1/devices/a", viewer, "")
+	must(t, s.relay.Configure(t.Context(), setup.Shop{Devices: []setup.Device{{ID: "a"}}}))
+	s.expect(200, `"configured":true`, "GET /v1/devices/a", viewer, "")
 	s.expect(404, "no device", "GET /v1/devices/site", viewer, "")
 }
 

@@ -59,6 +59,7 @@ func (s *Server) getDevice(w http.ResponseWriter, r *http.Request, caller api.Ca
 		"event":       latest,
 		"last_seen":   s.options.Relay.LastSeen(id),
 		"polled":      s.options.Polled(id),
+		"configured":  s.options.Relay.Configured(id),
 		"unconfirmed": s.options.Relay.UnconfirmedSince(id) != 0,
 	})
 }

@@ -28,6 +28,7 @@ func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret 
 		Created: now,
 		Expires: now.Add(lifetime),
 	}
+	// The command line may mint under its own name, which is reserved.
 	check := token.CheckNew
 	if name == minter.Name {
 		check = token.Check

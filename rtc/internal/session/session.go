@@ -41,7 +41,7 @@ type Client struct {
 const Gone = "gone"
 
 // Session is one connection. Its exported methods are safe for concurrent use.
-// Of the others, those that do not take mu are called with it held.
+// The fields below mu, and so most unexported methods, need mu to be held.
 type Session struct {
 	group  *Group
 	id     uint64

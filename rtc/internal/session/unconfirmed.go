@@ -10,6 +10,9 @@ import (
 // idPageBytes is the most bytes of ids in a page. Were every byte escaped, it would still fit a message.
 const idPageBytes = 10 << 10
 
+// The unconfirmed set holds the devices whose stored state has not been confirmed since a start or a freeze.
+// It makes no events, so it travels beside the log: first whole, then as numbered changes.
+
 // unconfirmedSent is what a connection has been told of the unconfirmed set.
 type unconfirmedSent struct {
 	// set is nil before the first request.

@@ -36,8 +36,10 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 		inDialog   = `location.search.endsWith('&dialog=maintenance') && text('dialog h2') === 'Maintenance: Till 250'`
 		fitsScreen = `$$('html, devices-page, .panel').every((e) => e.scrollWidth <= e.clientWidth)`
 	)
-	page.Click(".more")
-	page.Click(".more")
+	for range 2 {
+		page.Run(`$('.more').focus()`)
+		page.Type(kb.Enter)
+	}
 	page.Wait(`$$('.row').length === 300`)
 	page.Run(`$('` + row("d250") + ` .open').focus(); await new Promise(requestAnimationFrame)`)
 	page.Type(kb.Enter)

@@ -1,4 +1,5 @@
 // Package dashboard serves the browser dashboard and its protocol client, embedded in the binary.
+// The page itself is under web: start reading at web/main.js, which explains the folders.
 package dashboard
 
 import (
@@ -78,7 +79,7 @@ func Build() string {
 	return digest(listing)
 }
 
-// load gives every file by its route. A page's route is its name without ".html".
+// load gives every file by its route.
 func load() map[string]file {
 	// The system's table of media types varies by machine, and browsers refuse a module of the wrong type.
 	mediaTypes := map[string]string{
@@ -91,14 +92,21 @@ func load() map[string]file {
 	files := map[string]file{}
 	// Reading what is embedded cannot fail.
 	_ = fs.WalkDir(web, "web", func(name string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() {
-			content, _ := web.ReadFile(name)
-			route := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(name, "web"), "index.html"), ".html")
-			files[route] = file{content, mediaTypes[path.Ext(name)], digest(content)}
+		if entry.IsDir() {
+			return nil
 		}
+		content, _ := web.ReadFile(name)
+		files[routeOf(name)] = file{content: content, mediaType: mediaTypes[path.Ext(name)], hash: digest(content)}
 		return nil
 	})
 	return files
+}
+
+// routeOf serves web/index.html as /, web/wall.html as /wall, and any other file by its name under web.
+func routeOf(name string) string {
+	route := strings.TrimPrefix(name, "web")
+	route = strings.TrimSuffix(route, "index.html")
+	return strings.TrimSuffix(route, ".html")
 }
 
 func digest(content []byte) string {

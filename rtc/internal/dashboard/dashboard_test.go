@@ -66,7 +66,7 @@ func TestOnlyAnUnchangedFileIsNotSentAgain(t *testing.T) {
 	}
 }
 
-// The page judges for itself what is urgent, since an older gateway behind a hub does not.
+// The page decides for itself what is urgent, since an older gateway behind a hub does not.
 func TestThePageAndTheGatewayCallTheSameWordsUrgent(t *testing.T) {
 	source, err := os.ReadFile("../../../relay/event/data.go")
 	if err != nil {
@@ -90,8 +90,9 @@ func TestJavaScript(t *testing.T) {
 		t.Skip("needs node")
 	}
 	files, _ := filepath.Glob("test/*.test.js")
+	sources, _ := filepath.Glob("test/*.js")
 	// The go command caches a result until a file that the test itself opened has changed.
-	for _, name := range append(files, "../../wire/testdata/sequences.json") {
+	for _, name := range append(sources, "../../wire/testdata/sequences.json") {
 		if _, err := os.Stat(name); err != nil {
 			t.Fatal(err)
 		}

@@ -97,6 +97,15 @@ test('D10: every way in which an action can fail is told, until it is dismissed'
   }
 });
 
+test('D10: an action does not outlast its two minutes because the laptop slept', (t) => {
+  const page = awayPage();
+  removeDevice(page, 'a');
+  const anHourLater = Date.now() + 3600000;
+  t.mock.method(Date, 'now', () => anHourLater);
+  page.client.setStatus('live');
+  assert.deepEqual([sent(page), failures(page)], [[], ['Not done. The gateway was away for two minutes.']]);
+});
+
 test('an action beyond the 256 that may wait fails at once', () => {
   const page = awayPage();
   for (let i = 0; i <= 256; i++) removeDevice(page, `d${i}`);

@@ -21,10 +21,11 @@ import { sentence } from './text.js';
  * @property {string} label
  * @property {'waiting' | 'sent' | 'failed'} state
  * @property {string} [key] A failure given to `report` has none.
+ * @property {number} [askedAt]
  * @property {string} [failure] Whole sentences.
  */
 
-/** @typedef {Entry & {action: Action, sending: AbortController, timer: ReturnType<typeof setTimeout>}} Pending */
+/** @typedef {Entry & {askedAt: number, action: Action, sending: AbortController, timer: ReturnType<typeof setTimeout>}} Pending */
 
 // After this, nobody expects the effect any more.
 const MAX_WAIT_MS = 120000;
@@ -64,8 +65,9 @@ export class ActionQueue {
       key,
       action,
       state: 'waiting',
+      askedAt: Date.now(),
       sending: new AbortController(),
-      timer: setTimeout(() => this.#fail(entry, 'expired', 'The gateway was away for two minutes.'), MAX_WAIT_MS),
+      timer: setTimeout(() => this.#expire(entry), MAX_WAIT_MS),
     };
     const older = this.#pending.find((other) => other.key === key && other.state === 'waiting');
     this.#pending.push(entry);
@@ -121,6 +123,8 @@ export class ActionQueue {
   /** @param {Pending} entry */
   async #send(entry) {
     const { action } = entry;
+    // A sleeping laptop's timers stand still.
+    if (Date.now() - entry.askedAt > MAX_WAIT_MS) return this.#expire(entry);
     const obstacle = action.obstacle?.();
     if (obstacle) return this.#fail(entry, 'conflict', obstacle);
     // From here the client keeps the time, and sends it again after a reconnect.
@@ -135,6 +139,9 @@ export class ActionQueue {
     }
     this.#sendWhatCanGo();
   }
+
+  /** @param {Pending} entry */
+  #expire(entry) { this.#fail(entry, 'expired', 'The gateway was away for two minutes.'); }
 
   /** @param {Pending} entry @param {string} code @param {string} why */
   #fail(entry, code, why) {

@@ -64,8 +64,16 @@ export class List extends View {
     this.#sortSoon();
   }
 
-  /** @param {string} id */
-  focusRow(id) { this.#rows.get(id)?.button.focus(); }
+  /** A row that has sorted beyond the limit is put at the end, and stays while it has the focus. @param {string} id */
+  focusRow(id) {
+    if (!this.#rows.has(id) && this.#order.places.some((place) => place.id === id)) {
+      const row = new Row(this.#subject, id);
+      row.paint(this.#subject.content(id) ?? REMOVED, false);
+      this.#rows.set(id, row);
+      this.#items.append(row.element);
+    }
+    this.#rows.get(id)?.button.focus();
+  }
 
   openFirst() {
     this.#sortAsked = true;
@@ -78,7 +86,7 @@ export class List extends View {
     const selected = this.app.router.get('device');
     this.#sortIfDue();
     this.#sortAsked = false;
-    this.#arrangeRows(selected);
+    this.#arrangeRows();
     for (const [id, row] of this.#rows) row.paint(this.#subject.content(id) ?? REMOVED, id === selected);
 
     const { places, outOfPlace } = this.#order;
@@ -124,13 +132,10 @@ export class List extends View {
     if (document.activeElement === document.body) row?.button.focus();
   }
 
-  /** Moving an element drops its focus, so the others move round the one that has it. @param {string} selected */
-  #arrangeRows(selected) {
-    const { places } = this.#order;
-    const wanted = new Set(places.slice(0, this.#limit).map(({ id }) => id));
+  /** Moving an element drops its focus, so the others move round the one that has it. */
+  #arrangeRows() {
+    const wanted = new Set(this.#order.places.slice(0, this.#limit).map(({ id }) => id));
     const focused = document.activeElement?.closest('.row');
-    // The open device's row stays if it sorts beyond the limit, since the focus returns to it.
-    if (this.#rows.has(selected) && places.some(({ id }) => id === selected)) wanted.add(selected);
     for (const [id, row] of this.#rows) {
       if (row.element === focused) wanted.add(id);
       if (wanted.has(id)) continue;

@@ -15,7 +15,6 @@ const MAX_CHARACTERS = 4000;
 
 export class NoteEditor extends View {
   #room;
-  #draft;
   #title = make('h3', 'note-title', 'Note');
   #typing = make('span', 'typing');
   #mineLabel = make('p', 'quiet', 'Yours');
@@ -37,8 +36,9 @@ export class NoteEditor extends View {
   constructor(app, room) {
     super(app);
     this.#room = room;
-    this.#draft = app.notes.open(room);
   }
+
+  get #draft() { return this.app.notes.open(this.#room); }
 
   mount() {
     const { client, notes, repaint } = this.app;

@@ -15,7 +15,7 @@
 //   { slot: 'page', name: 'total', view: TotalPage, menu: 'Total' },
 
 import { routeFor } from '../base/outlet.js';
-import { isAdmin } from '../logic/roles.js';
+import { isAdmin, isOperator } from '../logic/roles.js';
 import { DevicesPage } from './devices-page.js';
 import { DiagnosticsDialog } from './diagnostics.js';
 import { InviteDialog } from './invite.js';
@@ -38,6 +38,8 @@ const siteExists = (app) => isWelcomed(app) && !app.client.missing;
 const listsDevices = (app) => siteExists(app) && !listsSites(app);
 /** @param {App} app */
 const isOnDevicesPage = (app) => routeFor(app, 'page', VIEWS)?.view === DevicesPage;
+/** @param {App} app */
+const mayStartMaintenance = (app) => listsDevices(app) && isOperator(app.server) && app.router.get('device') !== '';
 
 /** Of those with one name, the first that is available is shown. @type {Route[]} */
 export const VIEWS = [
@@ -45,7 +47,7 @@ export const VIEWS = [
   { slot: 'page', name: '', view: DevicesPage, when: listsDevices },
   { slot: 'page', name: '', view: WaitingPage },
   { slot: 'panel', name: '', view: Panel, about: 'device', when: isOnDevicesPage },
-  { slot: 'dialog', name: 'maintenance', view: MaintenanceDialog, about: 'device', when: listsDevices },
+  { slot: 'dialog', name: 'maintenance', view: MaintenanceDialog, about: 'device', when: mayStartMaintenance },
   { slot: 'dialog', name: 'uptime', view: UptimeDialog, when: siteExists },
   { slot: 'dialog', name: 'invite', view: InviteDialog, menu: 'Invite a colleague', when: ({ server }) => isAdmin(server) },
   { slot: 'dialog', name: 'diagnostics', view: DiagnosticsDialog, menu: 'Diagnostics' },

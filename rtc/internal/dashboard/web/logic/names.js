@@ -8,11 +8,17 @@
  * @param {Named[]} devices @returns {(device: Named) => string}
  */
 export function distinctNamer(devices) {
-  const withName = countBy(devices, nameKey);
-  const withNameAndGroup = countBy(devices, nameAndGroupKey);
+  /** @type {Map<string, Named[]>} */
+  const byName = new Map();
+  for (const device of devices) {
+    const key = nameKey(device);
+    if (!byName.has(key)) byName.set(key, []);
+    byName.get(key)?.push(device);
+  }
   return (device) => {
-    if (withName(device) < 2) return plainName(device);
-    const groupIsEnough = device.group && withNameAndGroup(device) < 2;
+    const namesakes = (byName.get(nameKey(device)) ?? []).filter(({ id }) => id !== device.id);
+    if (namesakes.length === 0) return plainName(device);
+    const groupIsEnough = device.group && !namesakes.some(({ group }) => comparable(group) === comparable(device.group));
     const details = groupIsEnough ? [device.group] : [device.group, localId(device)];
     return `${plainName(device)} (${details.filter(Boolean).join(', ')})`;
   };
@@ -25,14 +31,7 @@ const localId = ({ id, site }) => (site && id.startsWith(`${site}:`) ? id.slice(
 const plainName = (device) => device.name || localId(device);
 
 /** @param {Named} device */
-const nameKey = (device) => `${device.site}\n${plainName(device).trim().toLowerCase()}`;
+const nameKey = (device) => `${device.site}\n${comparable(plainName(device))}`;
 
-/** @param {Named} device */
-const nameAndGroupKey = (device) => `${nameKey(device)}\n${device.group?.trim().toLowerCase()}`;
-
-/** @param {Named[]} devices @param {(device: Named) => string} keyOf @returns {(device: Named) => number} how many share its key */
-function countBy(devices, keyOf) {
-  const counts = new Map();
-  for (const key of devices.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return (device) => counts.get(keyOf(device)) ?? 0;
-}
+/** Across a room, case and spacing tell nothing apart. */
+const comparable = (text = '') => text.trim().replace(/\s+/g, ' ').toLowerCase();

@@ -30,19 +30,10 @@ export class SignInFlow {
       if (linkIn(location.hash.slice(1))) location.reload();
     });
     const link = linkIn(location.hash.slice(1));
-    if (!link) return this.store.resume(this.#slot) ?? this.askForToken('');
-    history.replaceState(null, '', location.pathname + location.search);
-    try {
-      return await this.#follow(link);
-    } catch (error) {
-      // A kiosk opens its used invitation at every boot.
-      const held = this.store.resume(this.#slot);
-      if (!held) return await this.askForToken(messageOf(error));
-      toast(`You are still signed in as before. ${messageOf(error)}`);
-      return held;
-    } finally {
-      this.#screen.remove();
-    }
+    if (link) history.replaceState(null, '', location.pathname + location.search);
+    const signIn = link ? await this.#follow(link).catch((error) => this.#resume(messageOf(error))) : await this.#resume('');
+    this.#screen.remove();
+    return signIn;
   }
 
   /** Shows the form until it is given a link or token that works. @param {string} reason @returns {Promise<SignIn>} */
@@ -64,6 +55,13 @@ export class SignInFlow {
     this.#screen.setStatus('');
   }
 
+  /** Goes on with the stored sign-in, or shows the form. A kiosk opens its used invitation at every boot. @param {string} refusal why a link did not work, if there was one */
+  #resume(refusal) {
+    const held = this.store.resume(this.#slot);
+    if (held && refusal) toast(`You are still signed in as before. ${refusal}`);
+    return held ?? this.askForToken(refusal);
+  }
+
   /** @param {Link} link @returns {Promise<SignIn>} */
   async #follow(link) {
     const person = await this.#ask(() => check(link));
@@ -77,12 +75,17 @@ export class SignInFlow {
     }
     const signIn = await this.#redeem(link, person);
     const remembered = this.store.remembered('person');
+    // Whoever has just given way in this tab does so for new tabs too.
     const inNewTabs = remembered?.token === own?.token ? null : await this.#someoneElse(remembered, person);
     const remember = () => this.store.remember('person', signIn);
-    if (!inNewTabs) remember();
-    // A token's link can be opened again. An invitation's sign-in would end with the tab.
-    else if ('invitation' in link) this.#screen.offerToRemember(inNewTabs, person, remember);
-    else toast(`You are ${person.name} in this tab only. New tabs open as ${inNewTabs.name}.`);
+    if (!inNewTabs) {
+      remember();
+    } else if ('invitation' in link) {
+      // It cannot be opened again, so its sign-in would be lost with the tab.
+      this.#screen.offerToRemember(inNewTabs, person, remember);
+    } else {
+      toast(`You are ${person.name} in this tab only. New tabs open as ${inNewTabs.name}.`);
+    }
     return signIn;
   }
 

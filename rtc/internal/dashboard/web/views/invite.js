@@ -51,7 +51,7 @@ export class InviteDialog extends Dialog {
     let failure = 'The dialog was closed before the link came. Invite them again.';
     try {
       const invitation = await this.#request(name, role, anotherDevice);
-      if (this.isConnected) return this.#showInvitation(invitation);
+      if (this.isConnected) return this.#showInvitation(invitation, name);
     } catch (error) {
       if (this.isConnected) throw error;
       failure = messageOf(error);
@@ -72,14 +72,14 @@ export class InviteDialog extends Dialog {
     return (await okReply(request, server)).json();
   }
 
-  /** @param {Invitation} invitation */
-  #showInvitation(invitation) {
+  /** @param {Invitation} invitation @param {string} typedName */
+  #showInvitation(invitation, typedName) {
     const link = make('input', { class: 'invite-link', readonly: '' });
     // A gateway that does not know its own address gives only the path.
     link.value = new URL(invitation.url.replace(/^\//, './'), location.href).href;
     link.addEventListener('focus', () => link.select());
     this.#form.element.replaceWith(make('div', 'invitation',
-      make('p', 'invite-terms', termsOf(invitation, this.app.server.now())),
+      make('p', 'invite-terms', termsOf(invitation, typedName, this.app.server.now())),
       make('img', { class: 'invite-qr', src: invitation.qr, alt: 'QR code of the invitation link' }),
       make('label', '', 'Link', link)));
     link.focus();
@@ -93,12 +93,13 @@ function checkName(name) {
   return [...name].length > MAX_NAME ? `A name has at most ${MAX_NAME} characters.` : undefined;
 }
 
-/** @param {Invitation} invitation @param {number} now */
-function termsOf(invitation, now) {
+/** @param {Invitation} invitation @param {string} typedName @param {number} now */
+function termsOf(invitation, typedName, now) {
   const { name, role, expires } = invitation;
   const article = role === 'viewer' ? 'a' : 'an';
   return [
     invitation.another_device && `${name} is already signed in elsewhere: this adds a device for the same person.`,
+    !invitation.another_device && name !== typedName && `${name} was already invited: this link takes the place of that one.`,
     `Let ${name} scan this, or send the link. It signs them in as ${article} ${role}. It works once, until ${moment(expires, now)}.`,
     invitation.access_expires && `Their access ends at ${moment(invitation.access_expires, now)}.`,
   ].filter(Boolean).join(' ');

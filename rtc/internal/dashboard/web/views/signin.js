@@ -2,6 +2,7 @@
 
 import { button, idOf, make, showText } from '../base/dom.js';
 import { Form } from '../base/form.js';
+import { sentence } from '../logic/text.js';
 
 /** @import { Person } from '../session/links.js' */
 
@@ -29,10 +30,7 @@ export class SignInScreen extends HTMLElement {
         ],
         fields: [{ name: 'secret', label: 'Sign-in link or token', required: 'Paste a sign-in link or a token.', attributes: { type: 'password' } }],
         submit: 'Sign in',
-        onSubmit: async ({ secret }) => {
-          resolve(await use(secret));
-          this.remove();
-        },
+        onSubmit: ({ secret }) => use(secret).then(resolve),
       });
       this.setStatus('');
       if (this.#onWall) return this.#show('Signed out', wallWarning('Signed out', reason), form.element);
@@ -92,5 +90,5 @@ const heading = (text) => [make('img', { src: 'icon.svg', alt: '' }), make('h1',
 /** @param {string} title @param {string} reason */
 function wallWarning(title, reason) {
   return make('div', { class: 'signin-warning', role: 'alert' },
-    make('strong', '', title), make('p', '', reason), make('p', '', 'This display shows no device’s state.'));
+    make('strong', '', title), make('p', '', sentence(reason) || 'This display needs a sign-in link.'));
 }

@@ -3,7 +3,7 @@
 import { make, setAttribute, setChildren, setText, showText } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { countByStanding, devicesAndDownSites, LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf } from '../logic/devices.js';
+import { countByStanding, devicesAndDownSites, LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf, STANDINGS } from '../logic/devices.js';
 import { describeFilters, matcher } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { distinctNamer } from '../logic/names.js';
@@ -12,6 +12,7 @@ import { age } from '../logic/time.js';
 import { ackedBy, conditionOf, explain, headline, whereOf } from '../logic/words.js';
 
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Standing } from '../logic/devices.js' */
 
 /** @typedef {(device: Device) => string} Namer */
 
@@ -21,6 +22,9 @@ const MAX_CARDS = 12;
 const MAX_NAMES = 3;
 
 export class Board extends View {
+  /** How many devices are in each state. The wall puts it in its footer. */
+  counts = make('ul', 'counts');
+
   #allWell = make('div', 'all-well');
   #headline = make('h1', 'headline');
   #filters = make('p', 'filter-names');
@@ -44,6 +48,7 @@ export class Board extends View {
     showText(this.#filters, filterNote(describeFilters(router.query, all)));
     showText(this.#unconfirmed, unconfirmedNote(devices, nameOf));
     this.#paintCards(devices.filter(needsAttention), nameOf);
+    setChildren(this.counts, STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => countItem(standing, counts[standing])));
 
     const calm = counts.problems === 0;
     const overall = counts.unconfirmed > 0 ? 'unconfirmed' : 'online';
@@ -89,8 +94,13 @@ function card(device, name, client) {
     make('p', 'advice', advice));
 }
 
+/** @param {Standing} standing @param {number} count */
+function countItem(standing, count) {
+  return make('li', { 'data-standing': standing }, icon(standing), make('strong', '', count.toLocaleString('en')), LABELS[standing]);
+}
+
 /** Without it, a filtered wall's all-clear would read as the whole site's. @param {string[]} filters */
-const filterNote = (filters) => (filters.length > 0 ? `Showing only ${filters.join(' · ')}` : '');
+const filterNote = (filters) => (filters.length > 0 ? `Filtered by ${filters.join(' · ')}` : '');
 
 /** Names the devices that are not confirmed and have no card. @param {Device[]} devices @param {Namer} nameOf */
 function unconfirmedNote(devices, nameOf) {

@@ -6,7 +6,6 @@ import { NO_SUCH_SITE, noticesOf, STATUS_LABELS, titleOf, transportOf, warningOf
 import { moment } from '../logic/time.js';
 import { Board } from './board.js';
 import { Chime } from './chime.js';
-import { Counts } from './counts.js';
 import { WakeLock } from './wake-lock.js';
 
 const CLOCK_MS = 1000;
@@ -18,7 +17,7 @@ export class Wall extends View {
   #site = make('span', 'site-name');
   #status = make('span', 'status');
   #clock = make('span', 'clock');
-  #trouble = make('p', { class: 'trouble', role: 'status' });
+  #notices = make('p', { class: 'notices', role: 'status' });
   #warningTitle = make('p', 'warning-title');
   #warningText = make('p', 'warning-text');
   #warning = make('div', { class: 'warning', role: 'alert' }, this.#warningTitle, this.#warningText);
@@ -27,11 +26,12 @@ export class Wall extends View {
 
   mount() {
     const { app } = this;
+    const board = new Board(app);
     this.className = 'page';
     this.append(
       make('header', '', this.#site, this.#status, this.#clock),
-      make('main', '', this.#trouble, new Board(app), this.#warning),
-      make('footer', '', new Counts(app), new WakeLock(app), new Chime(app)));
+      make('main', '', this.#notices, board, this.#warning),
+      make('footer', '', board.counts, new WakeLock(app), new Chime(app)));
     this.every(CLOCK_MS, app.repaint);
     // A hidden tab is not painted, and its title must be true all the same.
     const retitle = () => { document.title = titleOf(app.client); };
@@ -45,7 +45,7 @@ export class Wall extends View {
     setText(this.#site, router.get('site') || client.welcome?.site || '');
     setText(this.#status, [STATUS_LABELS[client.status], transportOf(client)].filter(Boolean).join(' · '));
     setText(this.#clock, moment(client.now(), client.now()));
-    showText(this.#trouble, noticesOf(client));
+    showText(this.#notices, noticesOf(client));
     this.#paintWarning();
   }
 

@@ -119,7 +119,7 @@ func TestARestartDoesNotMakeASlowClockTrusted(t *testing.T) {
 			g.restart()
 			g.flush()
 			equal(t, "notice", g.notice("clock_unset") != "", want)
-			advance(13 * time.Hour)
+			g.freeze(13 * time.Hour) // It counts as running time, and spares the test a tick for each second.
 		}
 	})
 }

@@ -45,6 +45,7 @@ func (g *gateway) describeState() string {
 }
 
 func TestS11StateAfterACrashIsTheStateBefore(t *testing.T) {
+	t.Parallel()
 	g := start(t, Options{KeepEvents: 12})
 	n := 0
 	rapid.Check(t, func(t *rapid.T) {

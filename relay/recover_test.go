@@ -121,6 +121,7 @@ func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
 }
 
 func TestDatabaseAndWALStayUnderTheSizeLimit(t *testing.T) {
+	t.Parallel()
 	g := start(t, Options{MaxSize: 32 << 20})
 	fill := func(batches int) {
 		reports := make([]Report, 100)

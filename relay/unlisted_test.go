@@ -34,6 +34,7 @@ func TestANoteGoesWithItsDevice(t *testing.T) {
 }
 
 func TestRemovedDevicesNotesNeverFillTheDatabase(t *testing.T) {
+	t.Parallel()
 	g := start(t, Options{MaxSize: 2_000_000})
 	for i := range 400 {
 		errorIs(t, "configure", g.Configure(t.Context(), setup.Shop{Devices: []setup.Device{{ID: fmt.Sprint("d", i)}}}), nil)

@@ -37,7 +37,7 @@ type Event struct {
 	Entity string `json:"entity"`
 	// Version counts one entity's events from 1, through removal and return.
 	Version int64 `json:"version"`
-	// Data is the entity's whole state, never a patch: a Device or a Note.
+	// Data is the entity's whole state, never a patch: a Device, a Note or a Site.
 	Data    json.RawMessage `json:"data"`
 	Command string          `json:"command,omitempty"`
 	Actor   string          `json:"actor,omitempty"`

@@ -67,7 +67,7 @@ func Mask(text string) string {
 	if masked == normal {
 		return text
 	}
-	// What stood beside a number may be a card's by itself.
+	// The digits that stood beside a masked number may be a card number by themselves.
 	return Mask(masked)
 }
 

@@ -1,9 +1,12 @@
 // Package rules is what a shop's devices and notes mean. A rule reads a state.Txn and stages the events that follow from a change.
-// It never waits, and sees no database and no real clock, so its tests need neither.
+// It never waits, and sees no database and no real clock, so its tests need neither (see rulestest).
 //
 // Every change of a device takes the same path: Edit gives a Draft, the change is made to that, and Gateway.Update derives
 // the rest (derive.go) and stages an event if anything differs. Changes come from a sender (report.go), the poller (readings.go),
 // the config (configure.go), time alone (sweep.go), and people (package commands).
+//
+// A rule that time drives goes in AfterJobs, one that follows from a device's change in stageDevice, and one that adds
+// a field to a device in derive. None needs a change in the log, which stores entities and checkpoints of any kind.
 //
 // There are two sets of rules, and the log is given one of them: Gateway, and a hub's Mirror.
 package rules

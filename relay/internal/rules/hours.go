@@ -3,6 +3,7 @@ package rules
 import (
 	"time"
 
+	"siterelay/relay/internal/clock"
 	"siterelay/relay/internal/state"
 )
 
@@ -23,6 +24,6 @@ func (g *Gateway) isClosed(tx *state.Txn, group string) bool {
 
 // justStarted reports whether an outage that was expected before the start still is.
 func (g *Gateway) justStarted(tx *state.Txn) bool {
-	sinceStart := tx.Now.Mono.Sub(0)
-	return g.hoursApply(tx) && sinceStart < firstReadings
+	const start = clock.Mono(0)
+	return g.hoursApply(tx) && tx.Now.Mono.Sub(start) < firstReadings
 }

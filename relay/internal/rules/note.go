@@ -34,8 +34,8 @@ func SaveNote(tx *state.Txn, note event.Note, origin Origin) {
 	appendEvent(tx, origin.newEvent(tx, event.NoteSaved, event.NotePrefix+note.Room, encode(note)), nil)
 }
 
-// FindNote gives a room's note, or nil.
-func FindNote(tx *state.Txn, room string) *event.Note {
+// findNote gives a room's note, or nil.
+func findNote(tx *state.Txn, room string) *event.Note {
 	e := tx.Entity(event.NotePrefix + room)
 	if !e.Exists() {
 		return nil

@@ -19,6 +19,7 @@ type budget struct {
 
 func newBudget(maxSize int64) budget {
 	pages := maxSize / pageSize
+	// The WAL gets this much, and so do the commits between the start of trimming and a full file.
 	reserve := min(pages/4, 64<<20/pageSize)
 	return budget{file: pages - reserve, trimAt: pages - 2*reserve, wal: min(reserve/4, 1000)}
 }

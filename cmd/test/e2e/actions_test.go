@@ -17,8 +17,10 @@ var outage string
 
 const (
 	// waiting and failed list the labels of the actions that the page shows.
-	waiting = `$$('pending-actions li:not(.failed) strong').filter((e) => e.checkVisibility()).map((e) => e.innerText.replace(/ \(.*/, '')).join('|')`
-	failed  = `$$('pending-actions li.failed strong').filter((e) => e.checkVisibility()).map((e) => e.innerText.replace(/ \(.*/, '')).join('|')`
+	waiting = `$$('pending-actions li:not(.failed) strong')` + visibleLabels
+	failed  = `$$('pending-actions li.failed strong')` + visibleLabels
+	// visibleLabels leaves out a label's brackets, which hold a time.
+	visibleLabels = `.filter((e) => e.checkVisibility()).map((e) => e.innerText.replace(/ \(.*/, '')).join('|')`
 
 	// answerQuestions puts the text of each confirm() into `asked`, and answers it with `yes`.
 	answerQuestions = `globalThis.confirm = (question) => { globalThis.asked = question; return globalThis.yes; }`
@@ -47,7 +49,6 @@ func TestD10ActionsWaitInSightAndNoneEndsUnsaid(t *testing.T) {
 	page := s.signIn("ana", "/", outage, answerQuestions, axeCore(t))
 	beginOutage(page)
 
-	// A panel that is opened meanwhile has nothing to fetch from.
 	openDevice(page, "a")
 	page.Click(".note-text")
 	page.Type("at 3")
@@ -76,7 +77,6 @@ func TestD10ActionsWaitInSightAndNoneEndsUnsaid(t *testing.T) {
 	page.See(row("b"), "You are on it")
 	page.See(row("b"), "New battery")
 	page.See(row("a"), "Has a note")
-	page.See(".strips", "Last 30 days")
 	page.Expect(fmt.Sprintf(`![%q, %q].some((row) => /(is|are) on it/.test(text(row)))`, row("a"), row("c")))
 	if history := s.Request("/v1/history?device=a", nil); !strings.Contains(history, "at 5") || strings.Contains(history, "at 3") {
 		t.Errorf("history: %s", history)
@@ -98,9 +98,9 @@ func TestD10ActionsWaitInSightAndNoneEndsUnsaid(t *testing.T) {
 	page.See("body > pending-actions", "Not done. The page was closed")
 }
 
-func TestMaintenanceAndRemovalDoNothingUnasked(t *testing.T) {
+func TestThePanelDoesNothingUnaskedAndOffersOnlyWhatWorks(t *testing.T) {
 	s := openShop(t, "[[device]]\nid = 'a'\nurl = 'push:'")
-	page := s.open("/?device=b", s.Token("ana", "admin"), answerQuestions)
+	page := s.open("/?device=b", s.Token("ana", "admin"), outage, answerQuestions)
 	const (
 		reason = `$('[name=reason]')`
 		length = `$('[name=minutes]')`
@@ -132,7 +132,12 @@ func TestMaintenanceAndRemovalDoNothingUnasked(t *testing.T) {
 	}
 
 	page.See(".remove", "Remove this device")
+
+	// What a panel could not fetch when it was opened comes with the connection, although nothing has changed.
+	beginOutage(page)
 	openDevice(page, "a")
+	endOutage(page)
+	page.See(".strips", "Last 30 days")
 	page.See(".info", "Last seen")
 	page.Expect(`text('.remove') === ''`)
 }

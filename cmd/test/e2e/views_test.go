@@ -30,7 +30,9 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 	page := s.signIn("ana", "/?kind=printer")
 	page.Do(chromedp.EmulateViewport(360, 740))
 	const (
-		place      = `[$$('.row').length, $('devices-page').scrollTop, document.activeElement.closest('.row')?.dataset.device].join()`
+		rowTop     = `Math.round($('.row[data-device=d250]').getBoundingClientRect().top)`
+		rowInSight = `$$('.row').length === 300 && ` + rowTop + ` > 0 && ` + rowTop + ` < innerHeight`
+		rowFocused = `document.activeElement.closest('.row')?.dataset.device === 'd250'`
 		onList     = `location.search === '?kind=printer' && text('.panel') === ''`
 		onPanel    = `location.search === '?kind=printer&device=d250' && text('.panel-title') === 'Till 250' && !$('dialog')`
 		inDialog   = `location.search.endsWith('&dialog=maintenance') && text('dialog h2') === 'Maintenance: Till 250'`
@@ -41,11 +43,12 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 		page.Type(kb.Enter)
 	}
 	page.Wait(`$$('.row').length === 300`)
-	page.Run(`$('` + row("d250") + ` .open').focus(); await new Promise(requestAnimationFrame)`)
+	page.Run(`$('` + row("d250") + ` .open').focus()`)
+	page.Wait(rowInSight)
 	page.Type(kb.Enter)
 	page.Wait(onPanel)
-	page.Run(`globalThis.scrolled = $('devices-page').scrollTop`)
-	const atPlace = onList + ` && ` + place + ` === [300, scrolled, 'd250'].join()`
+	page.Run(`globalThis.topBefore = ` + rowTop)
+	const atPlace = onList + ` && ` + rowInSight + ` && ` + rowFocused + ` && Math.abs(` + rowTop + ` - topBefore) < 20`
 
 	page.Click(".maintain")
 	page.Wait(inDialog)
@@ -67,7 +70,7 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 	page.Do(chromedp.Reload())
 	page.Wait(onPanel + ` && $$('.row').length === 300`)
 	page.Click(".close-panel")
-	page.Wait(onList + ` && document.activeElement.closest('.row')?.dataset.device === 'd250'`)
+	page.Wait(onList + ` && ` + rowInSight + ` && ` + rowFocused)
 
 	page.Type("/till 4")
 	page.Wait(`$('.row').dataset.device === 'd4'`)

@@ -9,9 +9,6 @@ import (
 // tokenCheckInterval is how long a revoked token's connections may outlive it.
 const tokenCheckInterval = 250 * time.Millisecond
 
-// tokenChanged closes a connection so that it comes back with its token's new rights.
-const tokenChanged = "token_changed"
-
 // watchTokens polls, because another process revokes by writing the file, and expiry has no event.
 func (s *Server) watchTokens() {
 	tick := time.NewTicker(tokenCheckInterval)
@@ -46,7 +43,7 @@ func (s *Server) evictOutdated() {
 			case !found:
 				slot.evict(wire.Revoked)
 			case current.Name != held.Name || !current.Equal(held.Scope):
-				slot.evict(tokenChanged)
+				slot.evict(wire.TokenChanged)
 			}
 		}
 	}

@@ -60,6 +60,8 @@ const (
 	Shutdown      = "shutdown"
 	RateLimited   = "rate_limited"
 	InternalError = "internal_error"
+	// TokenChanged ends a connection so that it comes back with its token's new rights.
+	TokenChanged = "token_changed"
 	// HubLost ends a connection that was made through a hub, once the hub has stopped renewing its access.
 	HubLost       = "hub_lost"
 	Revoked       = "revoked"

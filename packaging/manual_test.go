@@ -59,3 +59,16 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestArchitectureNamesOnlyFilesThatExist(t *testing.T) {
+	text := filesEndingIn(t, "architecture.md")["../packaging/docs/architecture.md"]
+	paths := regexp.MustCompile("`([\\w/]+\\.(?:go|js|yaml))`").FindAllStringSubmatch(text, -1)
+	if len(paths) == 0 {
+		t.Fatal("it names no file")
+	}
+	for _, path := range paths {
+		if _, err := os.Stat("../" + path[1]); err != nil {
+			t.Error(err)
+		}
+	}
+}

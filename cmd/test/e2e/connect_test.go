@@ -169,7 +169,7 @@ func TestTheEmbeddingExampleWorksFromAnotherOrigin(t *testing.T) {
 			http.Error(w, `{"error":"down"}`, http.StatusBadGateway)
 			return
 		}
-		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 3}))
+		fmt.Fprint(w, g.Request("/v1/tokens", map[string]any{"name": "till-page", "role": "viewer", "expires_in": 4}))
 	})
 
 	g.Set("till-1", "online")

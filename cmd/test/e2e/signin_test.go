@@ -85,8 +85,9 @@ func TestSigningOutEndsAPersonInEveryTabAndInTheHistory(t *testing.T) {
 	first := s.open("/", s.Admin)
 	second := s.browser.Open(s.URL)
 	second.See(".actor", "admin")
-	away := s.browser.Open(s.URL, `addEventListener('pageshow', ({ persisted }) => { globalThis.restored = persisted })`)
+	away := s.browser.Open(s.URL)
 	away.See(".actor", "admin")
+	away.Run(`addEventListener('pageshow', ({ persisted }) => { globalThis.restoredEmpty = persisted && !$('.page') })`)
 	goTo(away, s.URL+"/healthz")
 	colleague := s.browser.Open(s.invite(t, "Cleo", "operator"))
 	colleague.See(".actor", "Cleo")
@@ -100,7 +101,7 @@ func TestSigningOutEndsAPersonInEveryTabAndInTheHistory(t *testing.T) {
 	}
 	away.Run(`setTimeout(() => history.back())`)
 	away.Wait(signedOut)
-	away.Expect(`restored && ` + statusOf(s.Admin) + ` === 200`)
+	away.Expect(`restoredEmpty && ` + statusOf(s.Admin) + ` === 200`)
 
 	reload(colleague)
 	colleague.See(".actor", "Cleo")

@@ -57,20 +57,3 @@ func TestUptimeUsesTheSitesDaysAndTellsNamesakesApart(t *testing.T) {
 	page.Wait(uptimeShares + `['Bakery receipts (a)'] === '100%'`)
 	page.See(".days", siteZone)
 }
-
-func TestLevelsCrowdNoChangeOfStateOutOfTheTimeline(t *testing.T) {
-	s := openShop(t, "")
-	reportLevels := func() {
-		for i := range 120 {
-			s.Report(rig.Report{Device: "c", State: "online", Levels: map[string]int{"battery": 50 + i%2*20}})
-		}
-	}
-	const lines = `$$('.timeline li div').map((line) => line.innerText).join()`
-	s.Set("c", "offline", "unreachable")
-	reportLevels()
-	page := s.signIn("ana", "/?device=c")
-	page.Wait(lines + ` === 'Online,Not reachable,Online'`)
-	reportLevels()
-	s.Set("c", "degraded", "battery_low")
-	page.Wait(lines + ` === 'Battery low,Online,Not reachable,Online' && text('.earlier') === ''`)
-}

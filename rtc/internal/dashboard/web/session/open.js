@@ -41,7 +41,7 @@ class Session {
     this.server.on('status', () => this.#serverChanged());
     if (site) this.server.on('recovered', () => correctSite(this.server, site));
     addEventListener('storage', () => this.#followSignOut());
-    // A page that comes back from the back-forward cache has missed every storage event.
+    // A page that comes back from the back-forward cache gets its storage events late or never.
     addEventListener('pageshow', ({ persisted }) => {
       if (persisted) this.#restored();
     });

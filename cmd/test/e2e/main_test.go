@@ -3,8 +3,11 @@ package e2e
 
 import (
 	_ "embed"
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"siterelay/cmd/test/rig"
@@ -13,6 +16,8 @@ import (
 var chromium rig.SharedChromium
 
 func TestMain(m *testing.M) {
+	// These tests spend much of their time waiting, so two cores can carry three. A -parallel flag still overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(3, runtime.GOMAXPROCS(0))))
 	code := rig.Main(m)
 	chromium.Close()
 	os.Exit(code)

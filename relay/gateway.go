@@ -16,9 +16,6 @@ import (
 
 // Open takes a gateway's data folder, loads its state and starts a new epoch.
 func Open(options Options) (*Relay, error) {
-	if options.Mirror {
-		return movedMirror(options)
-	} // moving
 	options = options.withDefaults()
 	r := &Relay{options: options}
 	gateway := rules.NewGateway(rules.Options{
@@ -110,7 +107,6 @@ func (in *gatewayInputs) Observe(id string, reading devices.Reading) {
 }
 
 func (in *gatewayInputs) Configure(ctx context.Context, shop setup.Shop) error {
-	shop = movedShop(shop) // moving
 	in.rules.SetConfig(shop)
 	// Every cycle begins with ApplyConfig, but the one that takes this job may have begun before SetConfig.
 	return in.log.Do(ctx, 1, in.rules.ApplyConfig)

@@ -86,7 +86,6 @@ func (in *mirrorInputs) Command(context.Context, commands.Command) (int64, error
 func (in *mirrorInputs) Observe(string, devices.Reading) {}
 
 func (in *mirrorInputs) Configure(ctx context.Context, shop setup.Shop) error {
-	shop = movedShop(shop) // moving
 	in.rules.SetConfig(shop)
 	// The rules take the config at the end of a cycle, so an empty job waits for that.
 	return in.log.Do(ctx, 1, func(*state.Txn) {})

@@ -12,10 +12,8 @@ import (
 // Options sets up a Relay. Only Dir is required; a zero limit takes its default.
 type Options struct {
 	// Dir is the data folder. One Relay at a time may have it.
-	Dir    string
-	Setup  setup.Shop
-	Site   setup.Shop // moving
-	Mirror bool       // moving
+	Dir   string
+	Setup setup.Shop
 	// KeepEvents and KeepFor bound the log. KeepFor and DedupeWindow count running time.
 	KeepEvents   int64
 	KeepFor      time.Duration
@@ -35,7 +33,6 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.Setup = movedSetup(o) // moving
 	o.KeepEvents = cmp.Or(o.KeepEvents, 500_000)
 	o.KeepFor = cmp.Or(o.KeepFor, 90*24*time.Hour)
 	o.DedupeWindow = cmp.Or(o.DedupeWindow, 10*time.Minute)

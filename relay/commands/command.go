@@ -15,8 +15,6 @@ import (
 type Command struct {
 	Actor string
 	Scope tokens.Scope
-	// Role gives way to Scope.
-	Role tokens.Role
 	// ID makes a repeat inside the dedupe window harmless.
 	ID   string
 	Name string
@@ -35,9 +33,6 @@ type Parsed struct {
 
 // Parse does all that needs no state, so that the writer need not. The error is a *Refusal.
 func Parse(c Command) (*Parsed, error) {
-	if c.Scope.Role == "" {
-		c.Scope.Role = c.Role
-	}
 	h, exists := lookUp(c.Name)
 	if !exists {
 		h.role = tokens.Operator // Whoever may send no command is told that, whatever its name.

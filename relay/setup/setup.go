@@ -13,11 +13,6 @@ type Shop struct {
 	Devices []Device
 	// Hours is nil for a shop that never closes.
 	Hours Hours
-
-	// Closed, ClosedSpans and GroupsWithHours give way to Hours.
-	Closed          func(group string, at time.Time) bool
-	ClosedSpans     func(group string, from, to time.Time) [][2]time.Time
-	GroupsWithHours []string
 }
 
 // Device is a configured device. It starts as unknown, and is removed when the Shop no longer lists it.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"siterelay/devices"
-	"siterelay/relay"
 	"siterelay/relay/event"
 )
 
@@ -70,7 +69,7 @@ func (h *history) apply(e entry) {
 
 // beginAfterTrim starts a history whose event before first has been trimmed, from that event's summary if there is one.
 // The log has every event from completeFrom on.
-func (h *history) beginAfterTrim(previous relay.Summary, first entry, completeFrom int64) {
+func (h *history) beginAfterTrim(previous event.Summary, first entry, completeFrom int64) {
 	h.name = first.Data.Name
 	h.group = first.Data.Group
 	if previous.At == 0 {

@@ -48,8 +48,8 @@ func (s Source) newReader(p Period) *reader {
 		r.effectiveTime = func(_, at int64) int64 { return at } // The hub has corrected its sites' times already.
 		return r
 	}
-	watched := s.Relay.Watched()
-	r.effectiveTime = watched.Place
+	watched := s.Relay.WatchedTime()
+	r.effectiveTime = watched.EffectiveTime
 	r.coverage[""] = coverage.Record{Watched: watched.Spans, Hours: s.Relay.Hours()}
 	return r
 }
@@ -69,7 +69,7 @@ func (r *reader) findStart() (position, error) {
 	if r.Site != nil {
 		from -= siteClockLead
 	}
-	seq, err := r.Relay.Since(from)
+	seq, err := r.Relay.SeqBefore(from)
 	if !errors.Is(err, relay.ErrTrimmed) {
 		return position{seq: seq, completeFrom: r.period.From}, err
 	}
@@ -99,7 +99,7 @@ func (r *reader) beginHistory(first entry, start position) (*history, error) {
 		}
 		return h, err
 	}
-	summary, err := r.Relay.Before(first.Seq)
+	summary, err := r.Relay.PreviousSummary(first.Seq)
 	if errors.Is(err, relay.ErrTrimmed) {
 		return h, nil
 	}

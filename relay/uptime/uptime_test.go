@@ -15,7 +15,10 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/commands"
 	"siterelay/relay/coverage"
+	"siterelay/relay/setup"
+	"siterelay/relay/tokens"
 )
 
 // shop is a real relay on synctest's clock.
@@ -59,25 +62,32 @@ func (s *shop) spend(id string, state devices.State, seconds time.Duration) {
 	advance(seconds * time.Second)
 }
 
+// barHours is when the group Bar is closed. The rest of the shop never is.
+type barHours coverage.Spans
+
+func (barHours) Groups() []string { return []string{"Bar"} }
+
+func (h barHours) ClosedSpans(group string, from, to time.Time) (closed [][2]time.Time) {
+	if group != "Bar" {
+		return nil
+	}
+	for _, span := range coverage.Spans(h).Clip(from.UnixMilli(), to.UnixMilli()) {
+		closed = append(closed, [2]time.Time{time.UnixMilli(span.From), time.UnixMilli(span.To)})
+	}
+	return closed
+}
+
 // closeBar changes the config, so that the group Bar is closed between two seconds.
 func (s *shop) closeBar(from, to int64) {
-	s.options.Site.GroupsWithHours = []string{"Bar"}
-	s.options.Site.ClosedSpans = func(group string, first, last time.Time) (closed [][2]time.Time) {
-		night := coverage.Spans{{From: s.start + from*1000, To: s.start + to*1000}}
-		for _, span := range night.Clip(first.UnixMilli(), last.UnixMilli()) {
-			if group == "Bar" {
-				closed = append(closed, [2]time.Time{time.UnixMilli(span.From), time.UnixMilli(span.To)})
-			}
-		}
-		return closed
-	}
-	if err := s.Relay.Configure(s.Context(), s.options.Site); err != nil {
+	s.options.Setup.Hours = barHours{{From: s.start + from*1000, To: s.start + to*1000}}
+	if err := s.Relay.Configure(s.Context(), s.options.Setup); err != nil {
 		s.Fatal(err)
 	}
 }
 
 func (s *shop) command(name, args string) {
-	if _, err := s.Relay.Command(s.Context(), relay.Command{Actor: "ann", Role: "admin", ID: name, Name: name, Args: json.RawMessage(args)}); err != nil {
+	command := commands.Command{Actor: "ann", Scope: tokens.Scope{Role: tokens.Admin}, ID: name, Name: name, Args: json.RawMessage(args)}
+	if _, err := s.Relay.Command(s.Context(), command); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -267,7 +277,7 @@ func TestChangingHoursOrGroupsLeavesThePastAlone(t *testing.T) {
 		s.expect("a", 0, 60, "closed 10, offline 30, closed 10, offline 10")
 
 		s.Relay.Close()
-		s.options.Site = relay.Site{Devices: []relay.Device{{ID: "a", Group: "Deli"}}}
+		s.options.Setup = setup.Shop{Devices: []setup.Device{{ID: "a", Group: "Deli"}}}
 		s.open()
 		advance(10 * time.Second)
 		report := s.expect("a", 0, 70, "closed 10, offline 30, closed 10, offline 20")
@@ -278,8 +288,8 @@ func TestChangingHoursOrGroupsLeavesThePastAlone(t *testing.T) {
 }
 
 func TestS17UnconfirmedTimeIsNotUp(t *testing.T) {
-	site := relay.Site{Devices: []relay.Device{{ID: "dead", Silence: 20 * time.Second}, {ID: "alive", Silence: time.Hour}}}
-	withShop(t, relay.Options{Site: site}, func(s *shop) {
+	site := setup.Shop{Devices: []setup.Device{{ID: "dead", Silence: 20 * time.Second}, {ID: "alive", Silence: time.Hour}}}
+	withShop(t, relay.Options{Setup: site}, func(s *shop) {
 		s.spend("alive", devices.Online, 0)
 		s.spend("dead", devices.Online, 10)
 		s.Relay.Close()

@@ -48,6 +48,19 @@ linters:
             - { pkg: siterelay/rtc, desc: relay knows no client }
             - { pkg: github.com/pion, desc: relay knows no WebRTC }
             - { pkg: siterelay/config, desc: only cmd knows config }
+        log:
+          files: ["${base-path}/relay/internal/{log,store,state,dedupe,clock}/**"]
+          deny:
+            - { pkg: siterelay/devices, desc: the log knows no shop rule }
+            - { pkg: siterelay/relay/internal/rules, desc: the log knows no shop rule }
+            - { pkg: siterelay/relay/commands, desc: the log knows no shop rule }
+            - { pkg: siterelay/relay/setup, desc: the log knows no shop rule }
+        rules:
+          files: ["${base-path}/relay/internal/{rules,state,dedupe,clock}/**", "${base-path}/relay/commands/**"]
+          deny:
+            - { pkg: siterelay/relay/internal/log, desc: the rules know no database }
+            - { pkg: siterelay/relay/internal/store, desc: the rules know no database }
+            - { pkg: database/sql, desc: the rules know no database }
         tracker:
           files: ["${base-path}/relay/hub/internal/tracker/**"]
           deny:

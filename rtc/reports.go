@@ -58,8 +58,8 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller api.
 	if err != nil {
 		return err
 	}
-	for i, outcome := range outcomes {
-		s.metrics.reports.WithLabelValues(outcome.Result).Inc()
+	s.countResults(outcomes)
+	for i := range outcomes {
 		// A token learns nothing of a device that it may not report.
 		if !caller.MayReport(reports[i].Device) {
 			outcomes[i].Version = 0
@@ -72,6 +72,17 @@ func (s *Server) postReports(w http.ResponseWriter, r *http.Request, caller api.
 		return api.WriteJSONStatus(w, http.StatusUnprocessableEntity, reportsReply{Results: outcomes, Error: problem})
 	}
 	return api.WriteJSON(w, reportsReply{Results: outcomes})
+}
+
+// countResults adds to each counter once, since finding one takes a hash and a lock.
+func (s *Server) countResults(outcomes []relay.Outcome) {
+	counts := map[string]int{}
+	for _, outcome := range outcomes {
+		counts[outcome.Result]++
+	}
+	for result, count := range counts {
+		s.metrics.reports.WithLabelValues(result).Add(float64(count))
+	}
 }
 
 // parseReports marks each report with its sender, and as refused if the caller may not report that device.

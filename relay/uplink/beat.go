@@ -86,8 +86,8 @@ func (u *Uplink) newBeat() backhaul.Beat {
 	}
 	for _, notice := range r.Notices() {
 		switch {
-		case notice.Stale && beat.Trouble == "":
-			beat.Trouble = notice.Message
+		case notice.Stale && beat.StaleReason == "":
+			beat.StaleReason = notice.Message
 		case !notice.Stale && notice.Code != noticeCode && len(beat.Notices) < backhaul.MaxNotices:
 			beat.Notices = append(beat.Notices, event.SiteNotice{Code: notice.Code, Message: notice.Message})
 		}

@@ -24,8 +24,8 @@ type Beat struct {
 	Version string       `json:"version"`
 	// MaxRole is the highest role that the gateway gives a Guest.
 	MaxRole tokens.Role `json:"max_role"`
-	// Trouble is why the gateway's own state is not current, or empty.
-	Trouble string `json:"trouble,omitempty"`
+	// StaleReason is why the gateway's own state is not current, or empty.
+	StaleReason string `json:"trouble,omitempty"`
 	// Grants are those of the guests connected to it, for their hubs to renew.
 	Grants []string `json:"grants,omitempty"`
 

@@ -57,7 +57,7 @@ func (s *Site) acceptBeat(beat Beat) {
 		version:     beat.Version,
 		maxRole:     string(beat.MaxRole),
 		notices:     beat.Notices,
-		staleReason: beat.Trouble,
+		staleReason: beat.StaleReason,
 		refused:     beat.Refused,
 		stopping:    beat.Stopping,
 	}

@@ -152,7 +152,7 @@ func (s *Site) extendCoverage(beat Beat) {
 		p.KnownUntil = max(sentAt, min(p.KnownUntil, beat.ArrivedAt+ClockTolerance))
 	}
 
-	watching := beat.Trouble == ""
+	watching := beat.StaleReason == ""
 	sendsNoRecord := beat.Run == 0
 	switch {
 	case !watching && sendsNoRecord: // its next good beat begins a new span

@@ -77,7 +77,7 @@ func ParseBeat(site string, data []byte) (Beat, error) {
 	}
 	sent.Version = Clip(sent.Version, maxName)
 	sent.MaxRole = tokens.Role(Clip(string(sent.MaxRole), maxRole))
-	sent.Trouble = Clip(sent.Trouble, maxStaleReason)
+	sent.StaleReason = Clip(sent.StaleReason, maxStaleReason)
 	var notices []event.SiteNotice
 	for _, notice := range sent.Notices {
 		notices = append(notices, event.SiteNotice{

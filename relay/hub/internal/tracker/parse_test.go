@@ -92,7 +92,7 @@ func FuzzParseBeat(f *testing.F) {
 		if status := hub.store.Data("site/shop"); len(status) == 0 || len(status) > maxData {
 			t.Errorf("the site's status is %.500q", status)
 		}
-		if len(beat.Version) > maxName || len(beat.MaxRole) > maxRole || len(beat.Trouble) > maxStaleReason {
+		if len(beat.Version) > maxName || len(beat.MaxRole) > maxRole || len(beat.StaleReason) > maxStaleReason {
 			t.Errorf("a text was not cut: %+v", beat)
 		}
 	})

@@ -21,7 +21,7 @@ func TestD8ASiteThatBeatsButIsNotReachedDoesNotLookLive(t *testing.T) {
 	f.beat(g.beat())
 	f.expect("online[] map[a:offline]")
 
-	f.beat(backhaul.Beat{Head: g.head(), Trouble: "The gateway has no disk space left"})
+	f.beat(backhaul.Beat{Head: g.head(), StaleReason: "The gateway has no disk space left"})
 	f.expect("unknown[gateway_error] map[a:unknown]")
 }
 

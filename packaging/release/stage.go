@@ -39,7 +39,8 @@ func (r *release) stage() error {
 	if err != nil {
 		return err
 	}
-	if files[docs+"third-party.txt.gz"], err = r.notices(); err != nil {
+	files[docs+"third-party.txt.gz"], err = r.notices()
+	if err != nil {
 		return err
 	}
 	for name, data := range files {
@@ -57,7 +58,8 @@ func (r *release) stage() error {
 func collect(files map[string][]byte, pattern, folder, suffix string) error {
 	paths, err := filepath.Glob(pattern)
 	for _, path := range paths {
-		if files[folder+filepath.Base(path)+suffix], err = os.ReadFile(path); err != nil {
+		files[folder+filepath.Base(path)+suffix], err = os.ReadFile(path)
+		if err != nil {
 			break
 		}
 	}
@@ -143,7 +145,8 @@ func (r *release) writeTarball(path, folder string) error {
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		var data []byte
 		if source := sources[name]; source != "" {
-			if data, err = os.ReadFile(filepath.Join(r.work, source)); err != nil {
+			data, err = os.ReadFile(filepath.Join(r.work, source))
+			if err != nil {
 				return err
 			}
 		}

@@ -41,7 +41,7 @@ func ungatedControl(t testing.TB, _ otherClients) source {
 	settings.SetSCTPMinCwnd(32_000)
 	err := settings.SetEphemeralUDPPortRange(uint16(port), uint16(port))
 	peer, peerErr := webrtc.NewAPI(webrtc.WithSettingEngine(settings)).NewPeerConnection(webrtc.Configuration{})
-	if err = errors.Join(err, peerErr); err != nil {
+	if err := errors.Join(err, peerErr); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = peer.Close() })

@@ -53,7 +53,7 @@ func holdPeers() int {
 			return catchUp(ctx, conn, i%10 > 1)
 		})
 	}
-	if err = errors.Join(err, peers.Wait()); err != nil {
+	if err := errors.Join(err, peers.Wait()); err != nil {
 		fmt.Println(err)
 		return 1
 	}
@@ -86,7 +86,7 @@ func connectAndKill(t *testing.T, g *rig.Gateway) {
 	child.Env = append(os.Environ(), peersVariable+"="+g.URL+" "+g.Admin)
 	_, err := child.StdinPipe()
 	out, pipeErr := child.StdoutPipe()
-	if err = errors.Join(err, pipeErr, child.Start()); err != nil {
+	if err := errors.Join(err, pipeErr, child.Start()); err != nil {
 		t.Fatal(err)
 	}
 	said, _ := bufio.NewReader(out).ReadString('\n')

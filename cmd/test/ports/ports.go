@@ -40,10 +40,12 @@ func (r *reservations) reserve() (port string, err error) {
 	defer r.mu.Unlock()
 	for number := first + 2*len(r.claims); number < end; number += 2 {
 		var claim net.Listener
-		if claim, err = net.Listen("tcp", loopback(number+1)); err != nil {
+		claim, err = net.Listen("tcp", loopback(number+1))
+		if err != nil {
 			continue
 		}
-		if err = checkUnused(loopback(number)); err == nil {
+		err = checkUnused(loopback(number))
+		if err == nil {
 			r.claims = append(r.claims, claim)
 			return strconv.Itoa(number), nil
 		}

@@ -25,6 +25,7 @@ func (f *Follower) Save() bool {
 	if err != nil {
 		return false
 	}
+	// An empty checkpoint is worth a write only to replace one that is stored.
 	nothingToKeep := f.saved == nil && string(encoded) == "{}"
 	if nothingToKeep || bytes.Equal(encoded, f.saved) {
 		return true

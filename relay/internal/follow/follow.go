@@ -57,11 +57,11 @@ type Follower struct {
 	seq   atomic.Int64
 	// gap is set while the log cannot continue from the cursor.
 	gap bool
-	// snapshotWanted is set from RequestSnapshot until the handler has one. Wake ends Run's wait.
+	// snapshotWanted is set from RequestSnapshot until the handler has one. A value on wake ends Run's wait.
 	snapshotWanted atomic.Bool
 	wake           chan struct{}
 
-	// saved is the stored checkpoint. SaveDue is nil while no save is planned.
+	// saved is the stored checkpoint. saveDue is nil while no save is planned.
 	saved   []byte
 	saveDue <-chan time.Time
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -330,5 +331,60 @@ func TestCaughtUpRunsOnceForABurstAndAgainWhenItAsks(t *testing.T) {
 		c.report(1)
 		advance(30 * time.Second)
 		c.expect("events 1-2, caught up at 1s, caught up at 11s")
+	})
+}
+
+func TestADatabaseThatCannotBeReadCostsEventsOnlyWithoutRetryReads(t *testing.T) {
+	for retryReads, want := range map[bool]string{true: "events 2-3", false: "gap after 1, snapshot 3"} {
+		withConsumer(t, func(c *consumer) {
+			c.options.RetryReads = retryReads
+			c.report(1)
+			c.start()
+			c.stop()
+			c.expect("snapshot 1")
+			c.report(2)
+
+			// After a restart the events are only on disk, and a closed relay cannot read that.
+			c.restartRelay()
+			c.relay.Close()
+			c.follower.relay = c.relay
+			c.run(c.handler())
+			advance(10 * retryWait)
+			c.stop()
+
+			c.openRelay()
+			c.follower.relay = c.relay
+			c.run(c.handler())
+			c.expect(want)
+		})
+	}
+}
+
+func TestASaveThatFailsStopsNothingAndIsTriedAgain(t *testing.T) {
+	withConsumer(t, func(c *consumer) {
+		c.storage.MaxSize = 8 << 20
+		c.restartRelay()
+		var failingSaves atomic.Int32
+		c.options.Checkpoint = func(cursor event.Cursor) any {
+			if failingSaves.Add(-1) >= 0 {
+				return strings.Repeat("x", int(c.storage.MaxSize)) // too large for the database
+			}
+			return cursor
+		}
+		c.report(1)
+		c.start()
+
+		failingSaves.Store(1)
+		c.report(1)
+		advance(c.options.SaveAfter)
+		if seq := c.stored().Seq; seq != 1 {
+			c.Errorf("stored %d after a failed save, want 1 as before", seq)
+		}
+		advance(c.options.SaveAfter)
+		if seq := c.stored().Seq; seq != 2 {
+			c.Errorf("stored %d after the next try, want 2", seq)
+		}
+		c.report(1)
+		c.expect("snapshot 1, events 2-2, events 3-3")
 	})
 }

@@ -42,6 +42,23 @@ func TestS14AGuestsRoleIsCappedAndAMalformedOneRefused(t *testing.T) {
 	}
 }
 
+func TestAGuestKeepsTheirLimitsFromTheHubToAdmit(t *testing.T) {
+	var admitted tokens.Scope
+	u := New(Options{Relay: openRelay(t), Site: "shop", MaxRole: tokens.Admin, Admit: func(_ context.Context, guest Guest) (Visit, error) {
+		admitted = guest.Scope
+		return Visit{}, nil
+	}})
+	scope, _ := backhaul.GuestScope(tokens.Scope{Role: tokens.Admin, Devices: []string{"till-*"}, Sites: []string{"sh*"}}, "shop")
+	received, err := backhaul.Parse[backhaul.Guest](backhaul.Encode(backhaul.Guest{Grant: "g", Actor: "sam", Scope: scope}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.admit(t.Context(), &received)
+	if want := (tokens.Scope{Role: tokens.Admin, Devices: []string{"till-*"}}); !admitted.Equal(want) {
+		t.Errorf("admitted with %+v, want %+v", admitted, want)
+	}
+}
+
 func TestS14AVisitEndsWhenTheHubStopsRenewingItsGrant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ended := make(chan string, 10)

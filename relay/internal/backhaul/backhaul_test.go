@@ -15,7 +15,7 @@ func TestS18AGuestIsSentAsTheFirstReleaseReadsIt(t *testing.T) {
 	scope, allowed := GuestScope(atHub, "north-1")
 	guest := Guest{Grant: "g", Actor: "sam@hub", Scope: scope, Address: "10.0.0.1", SDP: "v=0"}
 	got := string(Encode(Order{Type: OrderConnect, Guest: &guest}))
-	want := `{"type":"connect","guest":{"grant":"g","actor":"sam@hub","role":"admin","address":"10.0.0.1","sdp":"v=0"}}`
+	want := `{"type":"connect","guest":{"grant":"g","actor":"sam@hub","role":"admin","devices":["till-*"],"address":"10.0.0.1","sdp":"v=0"}}`
 	if !allowed || got != want {
 		t.Errorf("allowed is %t, and the order %s, want %s", allowed, got, want)
 	}

@@ -45,14 +45,14 @@ type Guest struct {
 	Servers []ICEServer `json:"ice_servers,omitempty"`
 }
 
-// GuestScope gives what a site is told of a hub user's scope, and whether the user may be sent there at all.
+// GuestScope gives a hub user's whole scope as it applies at a site, and whether the user may be sent there at all.
 //
-// A gateway of the first release reads only the role, and ignores every limit. So each limit must be dealt with here, on
-// the hub. One that is left over would be lost on the way, and so it admits nobody.
+// A gateway of the first release reads only the role, and ignores every limit. That does no harm to Devices, which
+// limits reports, since no guest can send one. A user with any other limit would lose it there, and so is sent nowhere.
 func GuestScope(atHub tokens.Scope, site string) (scope tokens.Scope, allowed bool) {
 	scope, allowed = atHub.AtSite(site)
-	scope.Devices = nil // it limits reports, which no guest can send
-	if !allowed || !scope.Equal(tokens.Scope{Role: scope.Role}) {
+	safeOnAnyGateway := scope.Equal(tokens.Scope{Role: scope.Role, Devices: scope.Devices})
+	if !allowed || !safeOnAnyGateway {
 		return tokens.Scope{}, false
 	}
 	return scope, true

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"sync"
+	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -88,8 +89,9 @@ func (n *fakeNATS) Publish(subject string, data []byte) error {
 	})
 }
 
-// publishOrder is the hub's publish.
+// publishOrder is the hub's publish. The site acts on an order before the hub goes on, or the two would race.
 func (n *fakeNATS) publishOrder(_ string, data []byte) error {
+	defer synctest.Wait()
 	return n.whileConnected(func() {
 		select {
 		case n.orders <- &nats.Msg{Data: data}:

@@ -60,16 +60,14 @@ type simulatedHub struct {
 	heardEpoch string
 }
 
-// logf adds to the trace, which is shown when a single schedule fails.
+// logf adds to the trace, which is shown when the schedule fails.
 func (c *chain) logf(format string, args ...any) {
 	c.trace = append(c.trace, fmt.Sprintf("%9s ", time.Since(c.began))+fmt.Sprintf(format, args...))
 }
 
 func (c *chain) failf(format string, args ...any) {
 	c.t.Helper()
-	if *schedules == 1 {
-		c.t.Log("\n" + strings.Join(c.trace, "\n"))
-	}
+	c.t.Log("\n" + strings.Join(c.trace, "\n"))
 	c.t.Fatalf("seed %d: %s", c.seed, fmt.Sprintf(format, args...))
 }
 
@@ -112,6 +110,7 @@ func (c *chain) startSite() {
 		cancel()
 		running.Wait()
 	}
+	synctest.Wait() // its first beat comes before the next step
 }
 
 func (c *chain) stopSite() {

@@ -15,7 +15,8 @@ import (
 
 // The steps that a schedule is made of.
 
-const freezeLength = 12 * time.Second
+// freezeLength ends between the uplink's timers, since timers that are due together fire in any order.
+const freezeLength = 12*time.Second + 7*time.Millisecond
 
 func pick[T any](c *chain, choices ...T) T { return choices[c.rng.IntN(len(choices))] }
 

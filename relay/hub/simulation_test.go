@@ -23,6 +23,10 @@ var (
 )
 
 // The real gateway, uplink and hub under seeded schedules of faults. Only NATS and the clock are made up.
+//
+// A seed fixes the steps, their times, and the order between hub and site. Replay one with -seed N -schedules 1.
+// It cannot fix the order of the gateway's own goroutines within one instant: as a freeze ends, a beat may still call
+// the gateway stale, and the site is then online one beat later. So no check here may depend on when a site is online.
 func TestH1S17AHubsUptimeEqualsItsSites(t *testing.T) {
 	count := *schedules
 	if testing.Short() {

@@ -19,9 +19,10 @@
 // Every few seconds a gateway also sends a beat, which is not stored and says where its log ends.
 //
 //   - Online: the site's cursor has reached the end that a recent beat named, so the hub's copy is known to be complete.
-//     If it does not get there, the hub asks for a snapshot, and meanwhile shows the site as unknown.
-//   - Lost: no beat has come for Options.SiteSilence, and the site is offline. As in every state but online, its devices
-//     are masked as unknown, and keep their last known state for its return.
+//   - Offline: no beat has come for Options.SiteSilence. As in every state but online, the site's devices are masked as
+//     unknown, and keep their last known state for its return.
+//   - Out of sync: beats come, but the cursor does not reach them, as after a gap. The hub asks for a snapshot, and takes
+//     what differs in it. For those devices it has missed the steps between, so it marks that time as unwatched.
 //   - Duplicated: a second gateway sends under the site's name. Its messages are held back until the first has been
 //     silent long enough to be gone. If the first speaks again instead, neither is believed until one stops.
 //   - Backfilled: a new hub meets a site that is down and can send no snapshot. It reads the site's last state from the

@@ -147,18 +147,18 @@ func (f *follower) addBeat(batch *tracker.Batch, beat tracker.Beat) {
 }
 
 // addMessages adds a message, and as many of those waiting behind it as a commit takes.
-func (f *follower) addMessages(batch *tracker.Batch, message jetstream.Msg) error {
-	size := 0
-	for waiting := len(f.messages); ; waiting-- {
-		if err := f.addMessage(batch, message); err != nil {
-			return err
+func (f *follower) addMessages(batch *tracker.Batch, first jetstream.Msg) error {
+	err := f.addMessage(batch, first)
+	size := len(first.Data())
+	for range len(f.messages) {
+		if err != nil || size >= maxBatchBytes {
+			break
 		}
+		message := <-f.messages
+		err = f.addMessage(batch, message)
 		size += len(message.Data())
-		if waiting == 0 || size >= maxBatchBytes {
-			return nil
-		}
-		message = <-f.messages
 	}
+	return err
 }
 
 // addMessage fails only if messages were lost. A bad one is dropped, since one site's fault must not stop the others.
@@ -197,7 +197,7 @@ func (f *follower) commit(batch *tracker.Batch) error {
 		return err
 	}
 	h.counts.applied.Add(outcomes.Applied)
-	h.counts.duplicate.Add(outcomes.Duplicate)
+	h.counts.repeats.Add(outcomes.Repeats)
 	h.counts.skipped.Add(outcomes.Skipped)
 	for site := range batch.Sites() {
 		h.freshness.set(site.Name(), site.Freshness())

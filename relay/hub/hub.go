@@ -64,8 +64,8 @@ type Hub struct {
 }
 
 type counters struct {
-	applied, duplicate, skipped, invalid atomic.Int64
-	resyncs                              atomic.Int64
+	applied, repeats, skipped, invalid atomic.Int64
+	resyncs                            atomic.Int64
 }
 
 // New marks the relay's state as stale, which it is until Run has caught up with the stream.
@@ -95,7 +95,7 @@ func (h *Hub) Up() bool { return h.notices.up.Load() }
 func (h *Hub) Counts() (messages map[string]int64, resyncs int64) {
 	messages = map[string]int64{
 		"applied":   h.counts.applied.Load(),
-		"duplicate": h.counts.duplicate.Load(),
+		"duplicate": h.counts.repeats.Load(),
 		"skipped":   h.counts.skipped.Load(),
 		"invalid":   h.counts.invalid.Load(),
 	}

@@ -47,7 +47,7 @@ type lag struct {
 	// read counts the messages that it has read, the last of them at readAt.
 	read   uint64
 	readAt time.Time
-	// target is a check's total that it has to reach, set at targetAt. The total itself moves on all the time.
+	// target is an earlier check's total, taken at targetAt. In a busy stream the present total is never quite reached.
 	target   uint64
 	targetAt time.Time
 	// checkedAt is zero before the first check.

@@ -48,21 +48,24 @@ func (u *Uplink) requestBeat() {
 
 // waitForNextBeat returns after the interval, at a request, or once the unconfirmed devices are no longer those that were sent.
 func (u *Uplink) waitForNextBeat(ctx context.Context, sent *event.Unconfirmed) {
-	due := time.After(backhaul.BeatInterval)
-	// One of these two is nil. After each change comes a gap, so that a busy relay wakes this loop seldom.
-	changed := u.options.Relay.Changed()
-	var gapOver <-chan time.Time
-	for gapOver != nil || u.options.Relay.Unconfirmed() == sent {
+	ctx, cancel := context.WithTimeout(ctx, backhaul.BeatInterval)
+	defer cancel()
+	for {
+		changed := u.options.Relay.Changed()
+		if u.options.Relay.Unconfirmed() != sent {
+			return
+		}
 		select {
 		case <-changed:
-			changed = nil
-			gapOver = time.After(unconfirmedGap)
-		case <-gapOver:
-			gapOver = nil
-			changed = u.options.Relay.Changed()
 		case <-u.beatWanted:
 			return
-		case <-due:
+		case <-ctx.Done():
+			return
+		}
+		// A pause after each change, so that a busy relay wakes this loop seldom.
+		select {
+		case <-time.After(unconfirmedGap):
+		case <-u.beatWanted:
 			return
 		case <-ctx.Done():
 			return

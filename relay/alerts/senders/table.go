@@ -61,7 +61,7 @@ type Message struct {
 	Urgent bool
 }
 
-// ErrPartlyDelivered marks a failure after which the message must not be sent again, since some people have it.
+// ErrPartlyDelivered marks a failure that must not be retried, or one dead mailbox would flood the others.
 var ErrPartlyDelivered = errors.New("only some recipients were reached")
 
 // Types lists the names of the senders.

@@ -33,7 +33,7 @@ type Beat struct {
 
 	// Time is its wall clock, read before Head.
 	Time int64 `json:"time,omitempty"`
-	// Run numbers its present span of watched time, as in Coverage.
+	// Run numbers the present unbroken span in which it has been watching its devices, as in Coverage.
 	Run int64 `json:"run,omitempty"`
 	// Host stands for one data folder in one boot of one machine. That has one gateway at a time, so a new epoch on the
 	// same host is a restart and no clone.

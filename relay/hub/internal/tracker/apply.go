@@ -25,7 +25,7 @@ type outcome int
 
 const (
 	applied outcome = iota
-	duplicate
+	repeat
 	skipped
 )
 
@@ -52,7 +52,7 @@ func (s *Site) applyEntry(tx Tx, e Entry) outcome {
 		result = s.applyPage(tx, e)
 	case backhaul.EntryCoverage:
 		s.applyCoverage(tx, e)
-		return applied
+		return applied // it moves no cursor, so it neither opens nor closes a gap
 	default: // from a later release
 		return skipped
 	}
@@ -75,7 +75,7 @@ func (s *Site) applyEntry(tx Tx, e Entry) outcome {
 func (s *Site) applyStart(e Entry) outcome {
 	cursor := s.progress.Cursor
 	if e.Epoch == cursor.Epoch {
-		return duplicate
+		return repeat
 	}
 	s.input.snapshot = nil
 	sameLog := slices.ContainsFunc(e.Lineage, func(end event.Cursor) bool {
@@ -94,11 +94,11 @@ func (s *Site) applyEvents(tx Tx, e Entry) outcome {
 	if !s.progress.hasReached(e.Cursor) {
 		return skipped
 	}
-	repeated := s.progress.Seq - e.Seq
-	if repeated >= int64(len(e.changes)) {
-		return duplicate
+	alreadyHeld := s.progress.Seq - e.Seq
+	if alreadyHeld >= int64(len(e.changes)) {
+		return repeat
 	}
-	for _, change := range e.changes[repeated:] {
+	for _, change := range e.changes[alreadyHeld:] {
 		switch {
 		case s.changesNothing(change):
 		case s.exceedsLimits(change):

@@ -89,7 +89,7 @@ func (t *Tracker) CommitBackfill(b *Backfill) error {
 			change := event.Event{Type: last.Type, Entity: last.Entity, Data: last.Data}
 			if last.Type == event.DeviceStatus {
 				change.Data = masked(last.Data, s.status)
-				change.Hub = true
+				change.Hub = true // no part of the site's history
 				change.SiteAt = last.At
 			}
 			s.put(tx, change)

@@ -16,8 +16,8 @@ type Batch struct {
 // Outcomes counts a batch's entries by what became of them.
 type Outcomes struct {
 	Applied int64
-	// Duplicate entries held nothing new.
-	Duplicate int64
+	// Repeats held nothing new.
+	Repeats int64
 	// Skipped entries did not follow from their site's cursor, or have to wait.
 	Skipped int64
 }
@@ -88,8 +88,8 @@ func (o *Outcomes) count(result outcome) {
 	switch result {
 	case applied:
 		o.Applied++
-	case duplicate:
-		o.Duplicate++
+	case repeat:
+		o.Repeats++
 	case skipped:
 		o.Skipped++
 	}

@@ -32,7 +32,7 @@ func loadProgress(store Store, site string) progress {
 	return decodeStored[progress](store.Checkpoint(progressCheckpointPrefix + site))
 }
 
-// isFormat1 reports whether it is from a database of format 1, which stored only the cursor.
+// isFormat1 reports whether it is from a database of format 1, as the first release wrote it, with only the cursor.
 func (p progress) isFormat1() bool { return p.Epoch != "" && p.KnownUntil == 0 }
 
 func (p progress) hasReached(head event.Cursor) bool {

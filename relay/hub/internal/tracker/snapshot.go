@@ -48,7 +48,7 @@ type partialSnapshot struct {
 // applyPage gathers a snapshot's pages in order, and with the last one replaces the site's state.
 func (s *Site) applyPage(tx Tx, e Entry) outcome {
 	if s.progress.hasReached(e.Cursor) {
-		return duplicate
+		return repeat
 	}
 	if e.Page == 0 {
 		s.input.snapshot = &partialSnapshot{at: e.Cursor}
@@ -59,7 +59,7 @@ func (s *Site) applyPage(tx Tx, e Entry) outcome {
 		return skipped
 	}
 	if e.Page < snapshot.nextPage {
-		return duplicate
+		return repeat
 	}
 
 	snapshot.state.apply(e.changes)
@@ -103,7 +103,7 @@ func (s *Site) replaceState(tx Tx, state stateSet) {
 		s.put(tx, change)
 		newest = max(newest, change.At)
 	}
-	s.progress.KnownUntil = max(newest, 1) // 0 would read as format 1
+	s.progress.KnownUntil = max(newest, 1) // 0 would make isFormat1 true
 }
 
 // missedSince gives the time from which a missed change may have had effect. That reaches back to when its device

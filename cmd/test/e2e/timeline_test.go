@@ -24,3 +24,28 @@ func TestLevelsCrowdNoChangeOfStateOutOfTheTimeline(t *testing.T) {
 	s.Set("c", "degraded", "battery_low")
 	page.Wait(lines + ` === 'Battery low,Online,Not reachable,Online' && text('.earlier') === ''`)
 }
+
+// heldHistory keeps each refusal of history from the page until release() is called, and notes each request's status.
+const heldHistory = `
+	const plainFetch = fetch;
+	const released = new Promise((resolve) => { globalThis.release = resolve });
+	globalThis.requests = [];
+	globalThis.fetch = async (url, init) => {
+		if (!/history/.test(url)) return plainFetch(url, init);
+		const request = {};
+		requests.push(request);
+		const reply = await plainFetch(url, init);
+		request.status = reply.status;
+		if (!reply.ok) await released;
+		return reply;
+	};`
+
+func TestADeviceThatAppearsWhileItsHistoryIsRefusedGetsItsTimeline(t *testing.T) {
+	s := openShop(t, "")
+	page := s.signIn("ana", "/?device=new", heldHistory)
+	page.Wait(`requests.at(-1)?.status === 404`)
+	s.Set("new", "offline", "paper_out")
+	page.See(".timeline", "Out of paper")
+	page.Run(`release()`)
+	page.Wait(`requests.at(-1).status === 200 && text('.timeline-state') === ''`)
+}

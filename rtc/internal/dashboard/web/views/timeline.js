@@ -19,6 +19,7 @@ export class Timeline extends View {
   #history = this.#newHistory();
   /** @type {(() => void)[]} */ #subscriptions = [];
   #error = '';
+  /** Counts live changes, to tell whether one came during a request. */ #liveChanges = 0;
   /** The day on which the list was last drawn, or empty once it has changed. After midnight, its times need their date. */
   #drawnOn = '';
 
@@ -90,6 +91,7 @@ export class Timeline extends View {
     const events = own.flatMap(({ event }) => event ?? []);
     if (events.length === 0) return;
     this.#history.addLive(events);
+    this.#liveChanges++;
     // The device may not have existed when its history was asked for.
     if (this.#error) this.#load((history) => history.load());
   }
@@ -97,10 +99,13 @@ export class Timeline extends View {
   /** @param {(history: RoomHistory) => Promise<void>} read */
   async #load(read) {
     const history = this.#history;
+    const liveChanges = this.#liveChanges;
     const error = await read(history).then(() => '', (failure) => `No history. ${messageOf(failure)}`);
     if (history !== this.#history) return;
     this.#error = error;
     this.#redraw();
+    // The device may have appeared while the refusal was on its way.
+    if (error && liveChanges !== this.#liveChanges) await this.#load((same) => same.load());
   }
 
   #redraw() {

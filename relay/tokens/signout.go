@@ -24,7 +24,7 @@ func (c *contents) signOut(hash string) {
 	}
 	record := c.Tokens[at]
 	record.SignedOut = true
-	record.Hash = Hash(NewSecret())
+	record.Hash = Hash(NewSecret()) // so it admits nobody, even in a release that knows no SignedOut
 	c.Tokens = slices.Delete(c.Tokens, at, at+1)
 	c.Tokens = slices.DeleteFunc(c.Tokens, func(older Token) bool { return older.SignedOut && record.supersedes(older) })
 	c.Tokens = append(c.Tokens, record)
@@ -35,8 +35,28 @@ func (t Token) supersedes(other Token) bool {
 	return t.Name == other.Name && t.InvitedBy == other.InvitedBy && other.Within(t.Scope) && !other.outlasts(t)
 }
 
-// dropUnneededSignedOut removes the signed-out records on which no token or open invitation depends.
+// dropUnneededSignedOut removes the signed-out records on which no token or open invitation depends,
+// either directly or through other such records.
 func (c *contents) dropUnneededSignedOut() {
-	everyone := c.everyone()
-	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return t.SignedOut && !slices.ContainsFunc(everyone, t.backs) })
+	unneeded := map[string]Token{} // by hash
+	var needed []Token
+	for _, token := range c.everyone() {
+		if token.SignedOut {
+			unneeded[token.Hash] = token
+		} else {
+			needed = append(needed, token)
+		}
+	}
+	for i := 0; i < len(needed); i++ { // needed grows meanwhile
+		for hash, record := range unneeded {
+			if record.backs(needed[i]) {
+				needed = append(needed, record)
+				delete(unneeded, hash)
+			}
+		}
+	}
+	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool {
+		_, drop := unneeded[t.Hash]
+		return drop
+	})
 }

@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -63,5 +64,40 @@ func TestNoTokenOfTheFirstReleaseIsSignedOut(t *testing.T) {
 		if must(s.SignOut(token)) {
 			t.Errorf("%s was ended", token.Name)
 		}
+	}
+}
+
+// A new token of the name would back the guests too, and one in another spelling would take a revocation meant for them.
+func TestASignedOutInvitersNameIsTakenUntilItIsRevoked(t *testing.T) {
+	s := Open(t.TempDir())
+	boss := must(join(s, Local(), "Boss", Admin, false))
+	must(join(s, boss, "desk", Operator, false))
+	must(s.SignOut(boss))
+	for _, name := range []string{"Boss", "boss"} {
+		if _, err := s.Create(Token{Name: name, Scope: Scope{Role: Admin}}); !errors.Is(err, ErrExists) {
+			t.Errorf("creating %s gave %v", name, err)
+		}
+	}
+	must(s.End(Revocation{Name: "boss", KeepInvited: true}))
+	created(s, Token{Name: "boss", Scope: Scope{Role: Admin}})
+	expectWorking(t, s, "boss desk")
+}
+
+func TestSigningOutFreesTheNamesThatNobodyDependsOn(t *testing.T) {
+	s := Open(t.TempDir())
+	owner := must(join(s, Local(), "owner", Admin, false))
+	manager := must(join(s, owner, "manager", Admin, false))
+	desk := must(join(s, manager, "desk", Operator, false))
+	// With this, the owner and the manager each back the other.
+	ownersPhone := must(join(s, manager, "owner", Admin, true))
+	for _, token := range []Token{owner, manager, ownersPhone} {
+		must(s.SignOut(token))
+		if _, works, _ := s.Find(desk.Hash); !works {
+			t.Fatalf("the desk ended when %s signed out", token.Name)
+		}
+	}
+	must(s.SignOut(desk))
+	if file := fileOf(s); strings.Contains(file, "signed_out") {
+		t.Errorf("the file keeps records that nobody needs: %s", file)
 	}
 }

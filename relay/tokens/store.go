@@ -152,11 +152,12 @@ func (s *Store) Create(token Token) (secret string, err error) {
 	return secret, nil
 }
 
-// checkNameIsFree lets a name through that only has an open invitation from the command line, or was signed out.
+// checkNameIsFree lets a name through that only has an open invitation from the command line.
 func (s *Store) checkNameIsFree(c *contents, name string) error {
 	for _, holder := range c.holders(name) {
 		switch {
 		case holder.SignedOut:
+			return fmt.Errorf("%w %q, signed out but kept for those whom it invited: revoke it first, or choose another name", ErrExists, holder.Name)
 		case holder.InvitedBy != "":
 			return fmt.Errorf("%w %q, invited by %q: revoke it first, or choose another name", ErrExists, holder.Name, holder.InvitedBy)
 		case holder.Hash != "":

@@ -138,7 +138,7 @@ paths:
     post:
       operationId: signIn
       summary: Turn an invitation into a token
-      description: 401 if it is used, expired or unknown.
+      description: 401 if it is used, expired or unknown. With check there is no token, and the invitation stays open.
       security: []
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SignIn" } } } }
       responses: { "200": { description: The token, content: { application/json: { schema: { $ref: "#/components/schemas/SignedIn" } } } },
@@ -147,7 +147,7 @@ paths:
     post:
       operationId: signOut
       summary: End the caller's token, if it is one browser's own
-      description: A token that may be shared is left alone. So are the person's other devices, and those whom they invited.
+      description: A token that may be shared is left alone. So are the person's other devices, and those whom they invited. After a 503 the token still works.
       x-role: any
       responses: { "200": { description: Whether it ended, content: { application/json: { schema: { $ref: "#/components/schemas/SignedOut" } } } },
         default: { $ref: "#/components/responses/Error" } }

@@ -43,7 +43,7 @@ func (c *contents) add(token *Token) (secret string, err error) {
 	if len(c.Tokens) >= maxTokens {
 		return "", fmt.Errorf("%w tokens (%d): revoke some", ErrTooMany, maxTokens)
 	}
-	secret = NewSecret()
+	secret = newSecret()
 	token.Hash = Hash(secret)
 	token.Created = time.Now().Truncate(time.Second)
 	token.Declared = false

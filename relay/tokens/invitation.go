@@ -114,7 +114,7 @@ func (c *contents) resolveName(inviter Token, invitation *Invitation) error {
 		return fmt.Errorf("%w %q, for a device: choose another name", ErrExists, guest.Name)
 	case guest.Name == inviter.Name:
 		guest.InvitedBy = inviter.InvitedBy // or a name would back itself
-	case anyHolder(func(t Token) bool { return !t.Within(inviter.Scope) || t.outlasts(inviter) }):
+	case anyHolder(func(t Token) bool { return !t.within(inviter.Scope) || t.outlasts(inviter) }):
 		return fmt.Errorf("%q %w", guest.Name, ErrOutranked)
 	case !invitation.AnotherDevice && !resent:
 		return fmt.Errorf("%q %w: choose another name, or say that this is another device of theirs", guest.Name, ErrNameInUse)

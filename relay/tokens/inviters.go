@@ -5,7 +5,7 @@ import "time"
 // backs reports whether t is a token of guest's inviter that could have invited them.
 // An invited token works only while some working token backs it.
 func (t Token) backs(guest Token) bool {
-	return t.Name == guest.InvitedBy && t.Role == Admin && guest.Within(t.Scope)
+	return t.Name == guest.InvitedBy && t.Role == Admin && guest.within(t.Scope)
 }
 
 // backedTokens gives, by hash, the tokens from which a chain of inviters leads to the command line or the config.

@@ -20,7 +20,7 @@ type minted struct {
 // or with this process, whichever comes first.
 func (s *Store) Mint(minter Token, name string, lifetime time.Duration) (secret string, token Token, err error) {
 	now := time.Now()
-	secret = NewSecret()
+	secret = newSecret()
 	token = Token{
 		Name:    name,
 		Scope:   minter.CappedAt(Viewer),

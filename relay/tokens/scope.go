@@ -75,13 +75,13 @@ func (s Scope) Equal(other Scope) bool {
 	return s.Role == other.Role && slices.Equal(s.Devices, other.Devices) && slices.Equal(s.Sites, other.Sites)
 }
 
-// Within reports whether the holder of outer may surely do all that the holder of s may.
-func (s Scope) Within(outer Scope) bool {
+// within reports whether the holder of outer may surely do all that the holder of s may.
+func (s Scope) within(outer Scope) bool {
 	reportsWithin := !s.Role.Includes(Device) || globsWithin(s.Devices, outer.Devices)
 	return outer.Role.Includes(s.Role) && reportsWithin && s.seesWithin(outer)
 }
 
-// seesWithin is Within for the limits on seeing alone.
+// seesWithin is within for the limits on seeing alone.
 func (s Scope) seesWithin(outer Scope) bool { return globsWithin(s.Sites, outer.Sites) }
 
 // CappedAt gives the scope with the same limits, and the lesser of its role and this one.

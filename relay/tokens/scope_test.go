@@ -33,7 +33,7 @@ func TestS18EveryLimitCountsInEveryQuestion(t *testing.T) {
 		for method, holds := range map[string]bool{
 			"Check":        a.Check() == nil && limitedTo("[").Check() != nil,
 			"Equal":        a.Equal(limitedTo("a")) && !a.Equal(b) && !a.Equal(all),
-			"Within":       a.Within(a) && a.Within(all) && !a.Within(b) && !all.Within(a),
+			"within":       a.within(a) && a.within(all) && !a.within(b) && !all.within(a),
 			"seesWithin":   all.seesWithin(a) != limitsSeeing,
 			"SeesAll":      a.SeesAll() != limitsSeeing,
 			"ViewKey":      (a.ViewKey() != b.ViewKey()) == limitsSeeing,

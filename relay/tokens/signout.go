@@ -24,7 +24,7 @@ func (c *contents) signOut(hash string) {
 	}
 	record := c.Tokens[at]
 	record.SignedOut = true
-	record.Hash = Hash(NewSecret()) // so it admits nobody, even in a release that knows no SignedOut
+	record.Hash = Hash(newSecret()) // so it admits nobody, even in a release that knows no SignedOut
 	c.Tokens = slices.Delete(c.Tokens, at, at+1)
 	c.Tokens = slices.DeleteFunc(c.Tokens, func(older Token) bool { return older.SignedOut && record.supersedes(older) })
 	c.Tokens = append(c.Tokens, record)
@@ -32,7 +32,7 @@ func (c *contents) signOut(hash string) {
 
 // supersedes reports whether t backs every guest that other does, for at least as long.
 func (t Token) supersedes(other Token) bool {
-	return t.Name == other.Name && t.InvitedBy == other.InvitedBy && other.Within(t.Scope) && !other.outlasts(t)
+	return t.Name == other.Name && t.InvitedBy == other.InvitedBy && other.within(t.Scope) && !other.outlasts(t)
 }
 
 // dropUnneededSignedOut removes the signed-out records on which no token or open invitation depends,

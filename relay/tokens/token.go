@@ -85,8 +85,8 @@ func (t Token) clockIsBehind(now time.Time) bool {
 	return made.Sub(now) > clockSlack
 }
 
-// NewSecret makes a token's secret: 130 random bits, in characters that are safe in a URL and a WebSocket subprotocol.
-func NewSecret() string { return "srt_" + strings.ToLower(rand.Text()) }
+// newSecret makes a token's secret: 130 random bits, in characters that are safe in a URL and a WebSocket subprotocol.
+func newSecret() string { return "srt_" + strings.ToLower(rand.Text()) }
 
 // Hash gives the stored form of a secret. Secrets are random, so a slow hash would add nothing.
 func Hash(secret string) string {

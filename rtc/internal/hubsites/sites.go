@@ -42,11 +42,8 @@ func (s *Sites) Select(scope tokens.Scope, name string) (site string, err error)
 // IsSiteRoom reports whether a room is that of a whole site, which has a history even before its first note.
 func (s *Sites) IsSiteRoom(room string) bool {
 	site, id := event.SplitHubID(room)
-	if id != devices.SiteRoom {
-		return false
-	}
 	_, found := s.Hub.Status(site)
-	return found || site == ""
+	return room == devices.SiteRoom || (found && id == devices.SiteRoom)
 }
 
 // HistoryFilter makes the history of one site or one device the site's own: by the site's times, and without the

@@ -44,7 +44,7 @@ func TestS14RevokingOrExpiryClosesConnections(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, transport string) {
 		s := newTestServer(t, rtc.Options{})
 		revoked, other := s.live(transport, s.secret[tokens.Operator]), s.live(transport, s.secret[tokens.Viewer])
-		must(t, s.tokens.Revoke("operator"))
+		s.revoke("operator")
 		revoked.await("closing", `"reason":"revoked","epoch"`)
 
 		declared := tokens.Token{Name: "wall", Scope: tokens.Scope{Role: tokens.Admin}, Hash: tokens.Hash("secret")}

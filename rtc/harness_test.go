@@ -66,6 +66,12 @@ func (s *testServer) token(token tokens.Token) string {
 	return secret
 }
 
+func (s *testServer) revoke(name string) {
+	s.t.Helper()
+	_, err := s.tokens.Revoke(tokens.Revocation{Name: name})
+	must(s.t, err)
+}
+
 type reply struct {
 	status int
 	header http.Header

@@ -57,7 +57,7 @@ func TestAnInvitedColleagueIsTheirOwnActorUntilRevoked(t *testing.T) {
 		s.expect(401, "has been used", "POST /v1/signin", "", body)
 		devices = append(devices, device)
 	}
-	must(t, s.tokens.Revoke("Front desk"))
+	s.revoke("Front desk")
 	for _, device := range devices {
 		device.await("closing", `"reason":"revoked"`)
 	}
@@ -70,7 +70,7 @@ func TestAMintedTokensConnectionEndsWithItsMinter(t *testing.T) {
 	t.Parallel()
 	s := newTestServer(t, rtc.Options{})
 	page := s.live("websocket", s.field("token", "POST /v1/tokens", s.secret[tokens.Admin], `{"name":"page"}`))
-	must(t, s.tokens.Revoke("admin"))
+	s.revoke("admin")
 	page.await("closing", `"reason":"revoked"`)
 }
 

@@ -27,7 +27,7 @@ func newTokenRevokeCommand(c *cli) *cobra.Command {
 				return err
 			}
 			revocation.Name = args[0]
-			done, err := store.End(revocation)
+			done, err := store.Revoke(revocation)
 			c.pingGateway(cmd.Context())
 			if err != nil {
 				return err

@@ -27,7 +27,7 @@ func TestTheFirstReleasesFileOpensWhole(t *testing.T) {
 		}
 		expectWorking(t, s, "Sam ana@hub (token) boss desk local (token) relief sam till")
 		for _, name := range []string{"sam", "local", "boss"} {
-			must(0, s.Revoke(name))
+			must(s.Revoke(Revocation{Name: name}))
 		}
 		expectWorking(t, Open(s.dir), "Sam ana@hub (token) desk till")
 		if !admits(s, secret["ana@hub"]) || !strings.Contains(fileOf(s), `"format": 1`) {
@@ -71,7 +71,7 @@ func TestTheLastGoodTokensOutlastADamagedFile(t *testing.T) {
 			if _, err := Open(gateway.dir).Create(Token{Name: "other", Scope: Scope{Role: Viewer}}); !errors.Is(err, ErrDamaged) || !errors.Is(gateway.FileError(), ErrDamaged) {
 				t.Errorf("a command: %v; the gateway: %v", err, gateway.FileError())
 			}
-			if done, err := Open(gateway.dir).End(Revocation{Name: "Leaver"}); err != nil || !done.Unchecked {
+			if done, err := Open(gateway.dir).Revoke(Revocation{Name: "Leaver"}); err != nil || !done.Unchecked {
 				t.Errorf("revoking: %+v, %v", done, err)
 			}
 			expectWorking(t, gateway, "desk")
@@ -99,7 +99,8 @@ func TestANewerReleasesFileIsLeftAlone(t *testing.T) {
 	_, _, findErr := s.Find("any")
 	_, createErr := s.Create(Token{Name: "desk", Scope: Scope{Role: Viewer}})
 	_, _, startErr := s.Recover()
-	for _, err := range []error{findErr, createErr, startErr, s.Revoke("desk")} {
+	_, revokeErr := s.Revoke(Revocation{Name: "desk"})
+	for _, err := range []error{findErr, createErr, startErr, revokeErr} {
 		if !errors.Is(err, errNewer) || fileOf(s) != text {
 			t.Errorf("%v, and the file is %s", err, fileOf(s))
 		}
@@ -125,6 +126,6 @@ func TestTheLongestNameIsRevokedWhileTheFileIsDamaged(t *testing.T) {
 	created(gateway, Token{Name: name + "A", Scope: Scope{Role: Admin}})
 	created(gateway, Token{Name: name + "B", Scope: Scope{Role: Admin}})
 	overwrite(gateway, "")
-	must(0, Open(gateway.dir).Revoke(name+"a"))
+	must(Open(gateway.dir).Revoke(Revocation{Name: name + "a"}))
 	expectWorking(t, gateway, name+"B")
 }

@@ -32,7 +32,7 @@ func TestS18GuestsEndWithTheirInviterUnlessKept(t *testing.T) {
 		// Two who invited each other do not keep each other in.
 		must(join(s, helper, "deputy", Admin, true))
 		must(join(s, helper, "desk", Operator, false))
-		if done := must(s.End(Revocation{Name: "leaver", KeepInvited: keep})); len(done.Invited) != 5-len(strings.Fields(want)) {
+		if done := must(s.Revoke(Revocation{Name: "leaver", KeepInvited: keep})); len(done.Invited) != 5-len(strings.Fields(want)) {
 			t.Errorf("it names %v as ended", done.Invited)
 		}
 		if _, err := join(s, leaver, "Leaver", Admin, true); !errors.Is(err, ErrEnded) {
@@ -50,7 +50,7 @@ func TestS18GuestsFollowAnInviterInTheConfig(t *testing.T) {
 	code := must(s.Invite(fleet, &Invitation{Token: Token{Name: "late", Scope: Scope{Role: Viewer}}, Expires: time.Now().Add(time.Hour)}))
 	// A command that cannot read the config must not take the guest for an orphan.
 	created(s, Token{Name: "other", Scope: Scope{Role: Viewer}})
-	must(0, Open(s.dir).Revoke("other"))
+	must(Open(s.dir).Revoke(Revocation{Name: "other"}))
 	end := time.Now().Add(time.Minute)
 	s.Declare([]Token{{Name: "fleet", Scope: Scope{Role: Admin, Sites: []string{"north-*"}}, Hash: Hash("new"), Expires: end}})
 	if now, found, _ := s.Find(desk.Hash); !found || !now.Expires.Equal(end) {
@@ -72,7 +72,7 @@ func TestRevokingAnInviterInTheConfigNeverSeemsToHaveWorked(t *testing.T) {
 	must(join(s, fleet, "desk", Operator, false))
 	for _, keep := range []bool{false, true} {
 		// This command cannot read the config.
-		if _, err := Open(s.dir).End(Revocation{Name: "fleet", KeepInvited: keep}); !errors.Is(err, ErrNotFound) {
+		if _, err := Open(s.dir).Revoke(Revocation{Name: "fleet", KeepInvited: keep}); !errors.Is(err, ErrNotFound) {
 			t.Errorf("keeping the invited %v: %v", keep, err)
 		}
 		expectWorking(t, s, "desk fleet")

@@ -24,10 +24,10 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s again: %v, %v", name, err, inviteErr)
 		}
 	}
-	if err := s.Revoke("prometheus"); err == nil || !strings.Contains(err.Error(), "config") || !admits(s, "declared") {
+	if _, err := s.Revoke(Revocation{Name: "prometheus"}); err == nil || !strings.Contains(err.Error(), "config") || !admits(s, "declared") {
 		t.Errorf("revoking a declared token: %v", err)
 	}
-	if err := s.Revoke("nobody"); !errors.Is(err, ErrNotFound) {
+	if _, err := s.Revoke(Revocation{Name: "nobody"}); !errors.Is(err, ErrNotFound) {
 		t.Errorf("revoking nobody: %v", err)
 	}
 	for _, name := range []string{"", " a", "a\n", "a\x1b[2J", "a\u202e", "\xff", strings.Repeat("x", 65)} {

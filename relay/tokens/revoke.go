@@ -27,14 +27,8 @@ type Revoked struct {
 	Unchecked bool
 }
 
-// Revoke is End for a name and all whom it invited.
-func (s *Store) Revoke(name string) error {
-	_, err := s.End(Revocation{Name: name})
-	return err
-}
-
-// End carries out a revocation, also when the disk is full or the file is damaged.
-func (s *Store) End(revocation Revocation) (done Revoked, err error) {
+// Revoke carries out a revocation, also when the disk is full or the file is damaged.
+func (s *Store) Revoke(revocation Revocation) (done Revoked, err error) {
 	revocation.Name = actingName(revocation.Name)
 	lock, err := lockFile(s.dir)
 	if err != nil {

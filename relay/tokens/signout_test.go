@@ -49,7 +49,7 @@ func TestS18GuestsOutliveTheirInvitersSignOutButNotARevocation(t *testing.T) {
 	if records := strings.Count(fileOf(s), "signed_out"); records != 1 {
 		t.Errorf("%d records of one inviter", records)
 	}
-	done := must(s.End(Revocation{Name: "boss"}))
+	done := must(s.Revoke(Revocation{Name: "boss"}))
 	if len(done.Invited) != 3 || !slices.Equal(done.Names, []string{"Boss"}) {
 		t.Errorf("revoking did %+v", done)
 	}
@@ -78,7 +78,7 @@ func TestASignedOutInvitersNameIsTakenUntilItIsRevoked(t *testing.T) {
 			t.Errorf("creating %s gave %v", name, err)
 		}
 	}
-	must(s.End(Revocation{Name: "boss", KeepInvited: true}))
+	must(s.Revoke(Revocation{Name: "boss", KeepInvited: true}))
 	created(s, Token{Name: "boss", Scope: Scope{Role: Admin}})
 	expectWorking(t, s, "boss desk")
 }

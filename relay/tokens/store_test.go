@@ -73,7 +73,7 @@ func TestStoresAgreeWithAModel(t *testing.T) {
 				codes[code].live = false
 				secrets[secret] = &held{name: codes[code].name, live: err == nil}
 			case 2:
-				_ = command.Revoke(who)
+				_, _ = command.Revoke(Revocation{Name: who})
 				end(secrets, who)
 				end(codes, who)
 			}

@@ -121,7 +121,7 @@ func loadConfig(sources config.Sources, simulated *shop.Shop) (*config.Config, e
 // newLink replaces the token that an earlier demo in the same folder gave this name.
 func newLink(gateway *app.App, name string, role tokens.Role) (string, error) {
 	store := gateway.Tokens()
-	if err := store.Revoke(name); err != nil && !errors.Is(err, tokens.ErrNotFound) {
+	if _, err := store.Revoke(tokens.Revocation{Name: name}); err != nil && !errors.Is(err, tokens.ErrNotFound) {
 		return "", err
 	}
 	secret, err := store.Create(tokens.Token{Name: name, Scope: tokens.Scope{Role: role}})

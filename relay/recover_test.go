@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -107,17 +108,62 @@ func TestCorruptionFoundWhileServingKeepsCurrentState(t *testing.T) {
 	equal(t, "after", fmt.Sprint(g.Floor(), len(g.events()), len(g.Snapshot().Events), string(g.Checkpoint("hook"))), "11 1 21")
 }
 
+func (g *gateway) deleteDatabase() {
+	g.t.Helper()
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		errorIs(g.t, "remove", os.Remove(g.path()+suffix), nil)
+	}
+}
+
 func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := start(t, Options{})
 		g.report("applied", `{"device":"a","state":"offline"}`)
-		for _, suffix := range []string{"", "-wal", "-shm"} {
-			errorIs(t, "remove", os.Remove(g.path()+suffix), nil)
-		}
+		g.deleteDatabase()
 		advance(2 * time.Second)
 		g.restart()
 		g.stateIs("a", "offline")
 	})
+}
+
+func TestS11DatabaseDeletedJustBeforeAStopIsWrittenAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{})
+		advance(100 * time.Millisecond) // The next look at the file is most of a second away.
+		g.deleteDatabase()
+		g.report("applied", `{"device":"a","state":"offline"}`)
+		g.restart()
+		g.stateIs("a", "offline")
+	})
+}
+
+func TestS11CloseUnderLoadStoresExactlyWhatItAcknowledged(t *testing.T) {
+	g := start(t, Options{})
+	acknowledged := make([]int64, 16)
+	var senders, underWay sync.WaitGroup
+	for i := range acknowledged {
+		underWay.Add(1)
+		senders.Go(func() {
+			hasSent := sync.OnceFunc(underWay.Done)
+			for {
+				report := Report{Device: fmt.Sprint("d", i), State: devices.Online, Detail: fmt.Sprint(acknowledged[i])}
+				outcomes, err := g.Report(t.Context(), []Report{report})
+				hasSent()
+				if err != nil {
+					return
+				}
+				acknowledged[i] = outcomes[0].Version
+			}
+		})
+	}
+	underWay.Wait()
+	g.Close()
+	senders.Wait()
+	g.restart()
+	for i, version := range acknowledged {
+		_, latest := g.device(fmt.Sprint("d", i))
+		equal(t, "version", latest.Version, version)
+	}
 }
 
 func TestDatabaseAndWALStayUnderTheSizeLimit(t *testing.T) {

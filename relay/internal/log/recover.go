@@ -68,6 +68,13 @@ func (w *writer) clearShownErr() {
 	w.announce()
 }
 
+// noteLostFile counts a database that was deleted or replaced as damage, so that a repair writes it again from memory.
+func (w *writer) noteLostFile() {
+	if err := w.store.CheckFile(); err != nil {
+		w.damage.Store(&err)
+	}
+}
+
 // recoverIfDue tries, about once a tick, to bring a failed or damaged store back in line with memory.
 func (w *writer) recoverIfDue(now clock.Moment) {
 	needsRepair := w.storeErr != nil || w.damage.Load() != nil

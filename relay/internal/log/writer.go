@@ -56,20 +56,25 @@ func (w *writer) run(quit <-chan struct{}) {
 		case <-w.wake:
 			w.cycle(nil)
 		case <-timer.C:
-			if err := w.store.CheckFile(); err != nil {
-				w.damage.Store(&err)
-			}
+			w.noteLostFile()
 			w.cycle(nil)
 			setTimer(w.conditions.Now.Mono.Add(tickInterval))
 		case <-quit:
-			w.nextMark = 0
-			w.cycle(nil)
+			w.finalCycle()
 			return
 		}
 		if due := w.rules.NextDue(); due < timerDue && w.storeErr == nil {
 			setTimer(due)
 		}
 	}
+}
+
+// finalCycle does at once what would otherwise wait for a later tick, since what only memory holds is about to be lost.
+func (w *writer) finalCycle() {
+	w.noteLostFile()
+	w.nextRecovery = 0
+	w.nextMark = 0
+	w.cycle(nil)
 }
 
 // cycle commits first, which may be nil, together with everything else that is waiting or due.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"siterelay/devices"
@@ -53,4 +54,31 @@ func TestAHubRecordsItsOwnHours(t *testing.T) {
 	errorIs(t, "configure", hub.Configure(t.Context(), setup.Shop{Hours: closedWhen(always)}), nil)
 	tomorrow := hub.Now().Add(24 * time.Hour).UnixMilli()
 	equal(t, "closed", hub.Hours().Closed("").Contains(tomorrow), true)
+}
+
+func TestAHubsFailedCommitLeavesNoEventCheckpointOrUnconfirmedDevice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := Options{Dir: t.TempDir()}
+		hub, err := OpenMirror(options)
+		errorIs(t, "open", err, nil)
+		defer hub.Close()
+		g := &gateway{Relay: hub.Relay, t: t, options: options}
+		put := func(stage Stage) {
+			stage.Put(event.Event{Type: event.DeviceStatus, Entity: "device/shop:a", Data: []byte(`{"id":"shop:a"}`)})
+			stage.SaveCheckpoint("shop", []byte("cursor"))
+			stage.SetUnconfirmed("shop:a", 5)
+		}
+		held := func() string {
+			return fmt.Sprintf("%d %q %v", hub.Head().Seq, hub.Checkpoint("shop"), hub.Unconfirmed().IDs)
+		}
+
+		g.sql(`CREATE TRIGGER refuse BEFORE INSERT ON checkpoints BEGIN SELECT RAISE(FAIL, 'disk'); END`)
+		errorIs(t, "commit", hub.Commit(put), ErrUnavailable)
+		g.sql(`DROP TRIGGER refuse`)
+		advance(2 * time.Second)
+		equal(t, "after the failure", held(), `0 "" []`)
+
+		errorIs(t, "commit", hub.Commit(put), nil)
+		equal(t, "after the retry", held(), `1 "cursor" [shop:a]`)
+	})
 }

@@ -165,11 +165,16 @@ func FuzzParseReports(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		reports, err := ParseReports([]byte(body))
-		valid := json.Valid([]byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))) && utf8.ValidString(body)
+		trimmed := []byte(strings.TrimSpace(strings.TrimPrefix(body, "\uFEFF")))
+		valid := json.Valid(trimmed) && utf8.ValidString(body)
 		mayBeTooMany := len(body) >= 2*MaxReports
 		if (err == nil) != valid && !mayBeTooMany {
 			t.Fatalf("valid JSON %v, error %v", valid, err)
 		}
+		if err != nil {
+			return
+		}
+		sameAsUnmarshal(t, trimmed, reports)
 		for _, report := range reports {
 			checked, outcome := report.check()
 			if outcome.Result == Rejected {
@@ -180,4 +185,17 @@ func FuzzParseReports(f *testing.F) {
 			}
 		}
 	})
+}
+
+// sameAsUnmarshal checks that reports have the values that package json finds in a body by itself.
+func sameAsUnmarshal(t *testing.T, body []byte, reports []Report) {
+	t.Helper()
+	if IsLoneReport(body) {
+		body = fmt.Appendf(nil, "[%s]", body)
+	}
+	var want []Report
+	_ = json.Unmarshal(body, &want) // It skips a value of the wrong type, and reads the rest.
+	gotJSON, _ := json.Marshal(reports)
+	wantJSON, _ := json.Marshal(want)
+	equal(t, "reports", string(gotJSON), string(wantJSON))
 }

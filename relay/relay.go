@@ -69,7 +69,7 @@ type Inputs interface {
 	Configure(ctx context.Context, shop setup.Shop) error
 }
 
-// Close finishes what was accepted, and frees the data folder.
+// Close finishes the commit that is under way, and frees the data folder. A call that still waits gets ErrUnavailable.
 func (r *Relay) Close() { r.log.Close() }
 
 // Dir is the data folder.

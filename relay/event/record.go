@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strconv"
+	"strings"
 )
 
 // Record is an event encoded once, for every follower to share. Nobody changes its bytes.
@@ -39,7 +40,17 @@ func (r Record) Entity() string {
 	return name
 }
 
-// MadeByHub gives the event's Hub, as cheaply.
+// Site gives the site that a hub's event is about, without decoding it. It is empty for a gateway's own event.
+func (r Record) Site() string {
+	entity := r.Entity()
+	if site, isSite := strings.CutPrefix(entity, SitePrefix); isSite {
+		return site
+	}
+	_, id, _ := strings.Cut(entity, "/")
+	return SiteOfID(id)
+}
+
+// MadeByHub gives the event's Hub, without decoding it.
 func (r Record) MadeByHub() bool { return bytes.HasSuffix(r.JSON, []byte(hubFlag+"}")) }
 
 // Encode gives the event's record. Its Data must be valid, compact JSON.

@@ -1,4 +1,5 @@
 // Package jsoncheck says what is wrong with the JSON of a report or a command, in words for whoever sent it.
+// It parses nothing itself. Package json names only the first unknown key, and words its errors in Go's types.
 package jsoncheck
 
 import (

@@ -56,7 +56,7 @@ func rowOf(name string, e *state.Entity) store.Entity {
 
 // save writes batch, with whatever bookkeeping is due.
 func (w *writer) save(batch *store.Batch, now clock.Moment) error {
-	batch.Epochs = w.epochs[len(w.epochs)-w.unsaved.epochs:]
+	batch.Epochs = newest(w.epochs, w.unsaved.epochs)
 	err := w.addHousekeeping(batch, now)
 	if err == nil && !batch.Empty() {
 		err = w.store.Commit(batch)
@@ -74,6 +74,9 @@ func (w *writer) save(batch *store.Batch, now clock.Moment) error {
 	}
 	return nil
 }
+
+// newest gives the last n of a list, or all if it has fewer.
+func newest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 // publish shows a stored Txn to readers, all at once.
 func (w *writer) publish(tx *state.Txn) {

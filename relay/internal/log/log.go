@@ -4,8 +4,11 @@
 // stage their changes in it, commits it to the store, and only then publishes it to the Reader and answers the jobs.
 // So nothing is seen or acknowledged before it is on disk.
 //
-// Start with writer.cycle in writer.go, and then commit.go. trim.go bounds the log, recover.go mends a failed or damaged store,
-// and load.go starts it all. reader.go and history.go are what followers call.
+// If a commit fails, its Txn is dropped, and every job is refused until a repair has brought the disk back in line with memory.
+//
+// Start with writer.cycle in writer.go, and then commit.go. trim.go decides which old events go, and mark.go deletes them.
+// recover.go mends a failed or damaged store, and load.go starts it all. reader.go and history.go are what followers call,
+// and epochs.go tells whether a follower's cursor is from this database.
 package log
 
 import (
@@ -24,6 +27,8 @@ import (
 
 // ErrUnavailable means that nothing was stored, and that the same request may succeed later.
 var ErrUnavailable = errors.New("the gateway cannot store changes")
+
+var errShuttingDown = fmt.Errorf("%w: it is shutting down", ErrUnavailable)
 
 // Options sets up a Log. relay.Options describes the fields, and gives their defaults.
 type Options struct {
@@ -108,7 +113,7 @@ func Open(options Options, rules Rules) (*Log, error) {
 	return l, nil
 }
 
-// Close waits for the writer's last commit, and frees the data folder.
+// Close waits for the writer's last commit, and frees the data folder. A job that is still queued gets ErrUnavailable.
 func (l *Log) Close() {
 	l.closeOnce.Do(func() {
 		close(l.quit)
@@ -122,23 +127,27 @@ func (l *Log) Close() {
 // If ctx ends first, they may or may not be stored, and stage may still run.
 func (l *Log) Do(ctx context.Context, size int, stage func(*state.Txn)) error {
 	j := &job{stage: stage, size: size, done: make(chan error, 1)}
-	queue := l.jobs
-	for {
-		select {
-		case queue <- j:
-			queue = nil // The job is queued, and a nil channel is never ready again.
-		case err := <-j.done:
-			return err
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
-		case <-l.stopped:
-			select {
-			case err := <-j.done:
-				return err
-			default:
-				return fmt.Errorf("%w: it is shutting down", ErrUnavailable)
-			}
-		}
+	select {
+	case l.jobs <- j:
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
+	case <-l.stopped:
+		return errShuttingDown
+	}
+
+	select {
+	case err := <-j.done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w", ErrUnavailable, ctx.Err())
+	case <-l.stopped:
+	}
+	// The writer may have answered just before it stopped.
+	select {
+	case err := <-j.done:
+		return err
+	default:
+		return errShuttingDown
 	}
 }
 

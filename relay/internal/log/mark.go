@@ -8,9 +8,12 @@ import (
 	"siterelay/relay/internal/store"
 )
 
-// Gateways run on SD cards, so most commits write events and nothing else. An entity whose latest event is only in the log
-// is dirty. Its row is written with a later mark, before the log is trimmed past it, so one that changes often is not
-// written twice each time. Deletions wait for a mark too.
+// A mark (store.Mark) is the database's one row of bookkeeping. Gateways run on SD cards, so most commits write events and
+// nothing else, and two chores wait for a commit that also writes the mark:
+//
+//   - Deleting the events up to the floor, which trim.go has raised.
+//   - Writing the rows of dirty entities, whose latest event is only in the log. That happens before the log is trimmed
+//     past them, so one that changes often is not written twice each time.
 const (
 	// markInterval is how often an idle gateway writes that it is still watching. That is its only write.
 	markInterval = 10 * time.Minute
@@ -44,7 +47,7 @@ func (w *writer) addHousekeeping(batch *store.Batch, now clock.Moment) error {
 	}
 	batch.Mark = &mark
 	batch.DeleteIDs = w.ids.Deletable(1)
-	batch.Spans = w.spans[len(w.spans)-max(1, w.unsaved.spans):]
+	batch.Spans = newest(w.spans, max(1, w.unsaved.spans)) // The present span grows all the time.
 	w.nextMark = now.Mono.Add(markInterval)
 	return nil
 }

@@ -40,9 +40,10 @@ type Reader struct {
 	spans   []store.Span
 	setBack setBack
 	changed chan struct{}
-	// storeErr is why the store cannot be written.
+	// storeErr is why the store cannot be written. While it is set, every job is refused with it.
 	storeErr error
-	// shownErr is the last storeErr, until a whole cycle has committed. A repair may fit on the disk where the rules' changes do not.
+	// shownErr is the last storeErr, for Health. It outlasts a repair until a whole cycle has committed,
+	// since a repair may fit on a disk where the rules' changes do not, and Health would then flicker.
 	shownErr error
 }
 
@@ -76,7 +77,7 @@ func (r *Reader) Floor() int64 {
 	return r.floor
 }
 
-// Changed is closed at the next event, or change of Health, Unconfirmed, CurrentSpan, the notices or the hours.
+// Changed is closed at the next event, published checkpoint or Log.Announce, and when Health, Unconfirmed or CurrentSpan changes.
 // Take it before reading, so that nothing falls between.
 func (r *Reader) Changed() <-chan struct{} {
 	r.mu.RLock()

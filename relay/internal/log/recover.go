@@ -10,7 +10,7 @@ import (
 
 // unsaved lists what memory holds and the disk may not.
 type unsaved struct {
-	// epochs and spans count from the end of their lists. Any commit writes them.
+	// epochs and spans say how many of each, the newest, are unsaved. Any commit writes them.
 	epochs, spans int
 	// The rest are written by a repair.
 	allIDs      bool
@@ -101,12 +101,17 @@ func (w *writer) recoverIfDue(now clock.Moment) {
 
 // repair does the least that may help: write again, else open the file again, or replace it if it is damaged.
 func (w *writer) repair(now clock.Moment) error {
-	whileClosed := func() error { return nil }
 	if damage := w.damage.Load(); damage != nil {
-		whileClosed = func() error { return w.replaceDamaged(*damage) }
-	} else if err := w.rewrite(now); err == nil || store.IsFull(err) {
-		return err
+		return w.reopenAndRewrite(now, func() error { return w.replaceDamaged(*damage) })
 	}
+	err := w.rewrite(now)
+	if err == nil || store.IsFull(err) {
+		return err // Opening the file again would make no room.
+	}
+	return w.reopenAndRewrite(now, func() error { return nil })
+}
+
+func (w *writer) reopenAndRewrite(now clock.Moment, whileClosed func() error) error {
 	if err := w.store.Reopen(whileClosed); err != nil {
 		return err
 	}

@@ -18,10 +18,9 @@ func (w *writer) startSpan(from clock.Wall) {
 	if len(w.spans) > 0 {
 		span.N = w.lastSpan().N + 1
 	}
-	kept := w.spans[max(0, len(w.spans)-store.KeptStarts):]
-	w.spans = append(kept, span)
+	w.spans = append(newest(w.spans, store.KeptStarts), span)
 	// At least two are unsaved, since the one before has grown since its last mark.
-	w.unsaved.spans = min(max(w.unsaved.spans+1, 2), len(w.spans))
+	w.unsaved.spans = max(w.unsaved.spans+1, 2)
 }
 
 // seqAtSetBack gives the position at which the clock, having reached a time, was first set back to before it.

@@ -107,6 +107,7 @@ func (g *Gateway) Committed(tx *state.Txn) {
 func (g *Gateway) Failed() {
 	g.readings.retry()
 	g.config.retry()
+	g.nextSweep = 0
 	g.nextCleanUp = 0
 }
 

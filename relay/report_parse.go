@@ -57,7 +57,7 @@ func parseLoneReport(strict *json.Decoder, body []byte) ([]Report, error) {
 
 func parseReportArray(strict *json.Decoder, body []byte) ([]Report, error) {
 	_, _ = strict.Token() // the opening bracket
-	reports := make([]Report, 0, min(len(body)/usualReportBytes+1, MaxReports))
+	reports := make([]Report, 0, min(len(body)/usualReportBytes, MaxReports))
 	for strict.More() {
 		if len(reports) == MaxReports {
 			return nil, ErrTooManyReports

@@ -98,7 +98,7 @@ func TestWhichReportsAreStale(t *testing.T) {
 		"a new boot counts anew": {Report{Version: new(int64(0)), Boot: 3}, true},
 		"an earlier boot":        {Report{Version: new(int64(99)), Boot: 1}, false},
 	} {
-		if _, fresh := known.after(&c.report); fresh != c.fresh {
+		if _, fresh := known.afterReport(&c.report); fresh != c.fresh {
 			t.Errorf("%s: fresh is %v", name, fresh)
 		}
 	}

@@ -55,7 +55,7 @@ func (g *Gateway) Report(tx *state.Txn, report *Report) (changed bool, err error
 			return false, ErrDuplicate
 		}
 	}
-	sender, fresh := known.senderState.after(report)
+	sender, fresh := known.afterReport(report)
 	if !fresh {
 		return false, ErrStale
 	}

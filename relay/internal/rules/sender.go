@@ -19,8 +19,8 @@ type senderState struct {
 	SilenceMS int64 `json:"silence,omitempty"`
 }
 
-// after gives what is known of the sender once a report is taken, unless that report is stale.
-func (s senderState) after(report *Report) (next senderState, fresh bool) {
+// afterReport gives what is known of the sender once a report is taken, unless that report is stale.
+func (s senderState) afterReport(report *Report) (next senderState, fresh bool) {
 	next = s
 	if report.Boot != 0 {
 		i := slices.Index(s.Boots, report.Boot)
@@ -54,7 +54,7 @@ func (s senderState) isAheadOf(report *Report) bool {
 	return lateHeartbeat || lateChange
 }
 
-// equal compares Counter by identity, since after makes a new one for each new version.
+// equal compares Counter by identity, since afterReport makes a new one for each new version.
 func (s senderState) equal(other senderState) bool {
 	return s.Counter == other.Counter && s.SilenceMS == other.SilenceMS && slices.Equal(s.Boots, other.Boots)
 }

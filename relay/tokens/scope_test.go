@@ -79,7 +79,8 @@ func TestCappingNeverRaisesARole(t *testing.T) {
 		for _, limit := range Roles() {
 			got := Scope{Role: held}.CappedAt(limit).Role
 			related := held.Includes(limit) || limit.Includes(held)
-			if related != (got != "") || (related && !(held.Includes(got) && limit.Includes(got))) {
+			withinBoth := held.Includes(got) && limit.Includes(got)
+			if related != (got != "") || (related && !withinBoth) {
 				t.Errorf("%s capped at %s is %q", held, limit, got)
 			}
 		}

@@ -23,7 +23,7 @@ func newReportCommand(c *cli) *cobra.Command {
 		Short: "Show the uptime of each device and group",
 		Long: "Show how each device and group spent a period: by default, the last 30 days.\n" +
 			"Uptime is the time online or degraded, as a share of that and the time offline.\n" +
-			"Dates are in the site's time zone.",
+			"Dates are in the site's time zone. On a hub they are in the hub's, also with --site.",
 		Example: "  siterelay report --last 7d\n  siterelay report --month last --csv > uptime.csv",
 		Args:    cobra.NoArgs,
 	}

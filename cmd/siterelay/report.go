@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"siterelay/cmd/internal/output"
 	"siterelay/cmd/internal/period"
 	"siterelay/config"
+	"siterelay/relay/calendar"
 	"siterelay/relay/duration"
 	"siterelay/relay/uptime"
 )
@@ -23,7 +25,7 @@ func newReportCommand(c *cli) *cobra.Command {
 		Short: "Show the uptime of each device and group",
 		Long: "Show how each device and group spent a period: by default, the last 30 days.\n" +
 			"Uptime is the time online or degraded, as a share of that and the time offline.\n" +
-			"Dates are in the site's time zone. On a hub they are in the hub's, also with --site.",
+			"Dates are in the site's time zone. Across a hub's sites they are in the hub's.",
 		Example: "  siterelay report --last 7d\n  siterelay report --month last --csv > uptime.csv",
 		Args:    cobra.NoArgs,
 	}
@@ -40,7 +42,7 @@ func newReportCommand(c *cli) *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("last", "month", "from")
 	command.MarkFlagsMutuallyExclusive("last", "month", "to")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		zone, err := config.Zone(c.sources())
+		zone, err := reportZone(cmd.Context(), c, *site)
 		if err != nil {
 			return err
 		}
@@ -62,6 +64,19 @@ func newReportCommand(c *cli) *cobra.Command {
 		return printReport(cmd.OutOrStdout(), report, zone)
 	}
 	return command
+}
+
+// reportZone gives the zone in which dates are meant. Only the hub knows that of one of its sites, and names it in any report.
+func reportZone(ctx context.Context, c *cli, site string) (*time.Location, error) {
+	if site == "" {
+		return config.Zone(c.sources())
+	}
+	var empty uptime.Report
+	path := fmt.Sprintf("/v1/uptime?from=%d&to=%[1]d&site=%s", time.Now().UnixMilli(), url.QueryEscape(site))
+	if err := c.gateway().Get(ctx, path, &empty); err != nil {
+		return nil, err
+	}
+	return calendar.LoadZone(empty.Timezone)
 }
 
 func printReport(w io.Writer, report uptime.Report, zone *time.Location) error {

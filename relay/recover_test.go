@@ -3,6 +3,7 @@ package relay
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -128,12 +129,16 @@ func TestS11DatabaseDeletedWhileServingIsWrittenAgain(t *testing.T) {
 
 func TestS11DatabaseDeletedJustBeforeAStopIsWrittenAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := start(t, Options{})
+		var logged strings.Builder
+		g := start(t, Options{Log: slog.New(slog.NewTextHandler(&logged, nil))})
 		advance(100 * time.Millisecond) // The next look at the file is most of a second away.
 		g.deleteDatabase()
 		g.report("applied", `{"device":"a","state":"offline"}`)
 		g.restart()
 		g.stateIs("a", "offline")
+		if said := logged.String(); !strings.Contains(said, "was deleted") || strings.Contains(said, ".corrupt-") {
+			t.Errorf("the log says: %s", said)
+		}
 	})
 }
 

@@ -66,6 +66,10 @@ func (f *folder) setAside(damage error) error {
 	if err := store.Move(path, aside); err != nil {
 		return fmt.Errorf("set damaged database aside: %w", err)
 	}
+	if _, err := os.Stat(aside); errors.Is(err, fs.ErrNotExist) {
+		f.logger.Warn("the database was deleted, so its history is lost; current state goes to a new one")
+		return nil
+	}
 	f.hadDamage.Store(true)
 	f.logger.Warn("the database was corrupt, and was set aside for a new one", "file", aside, "error", damage)
 	return nil

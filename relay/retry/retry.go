@@ -38,20 +38,16 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// AfterSeconds gives the wait that a reply's Retry-After asks for in seconds, or else zero. The caller should cap it.
-func AfterSeconds(reply http.Header) time.Duration {
-	seconds, err := strconv.ParseUint(reply.Get("Retry-After"), 10, 32)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		return 0
-	}
-	return time.Duration(seconds) * time.Second
-}
-
-// After is AfterSeconds, but also reads a date. It counts that from the reply's own Date, since a gateway's clock may be years out.
+// After gives the wait that a reply's Retry-After asks for, or else zero. The caller should cap it.
+// A date is counted from the reply's own Date, since a gateway's clock may be years out.
 func After(reply http.Header) time.Duration {
-	until, err := http.ParseTime(reply.Get("Retry-After"))
+	value := reply.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second
+	}
+	until, err := http.ParseTime(value)
 	if err != nil {
-		return AfterSeconds(reply)
+		return 0
 	}
 	sent, err := http.ParseTime(reply.Get("Date"))
 	if err != nil {

@@ -47,16 +47,16 @@ func TestSleepEndsWithItsContext(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	for value, want := range map[string]struct{ seconds, either time.Duration }{
-		"120":                           {2 * time.Minute, 2 * time.Minute},
-		"":                              {},
-		"-5":                            {},
-		"Wed, 21 Oct 2015 07:28:00 GMT": {0, 20 * time.Minute},
-		"Wed, 21 Oct 2015 07:00:00 GMT": {},
+	for value, want := range map[string]time.Duration{
+		"120":                           2 * time.Minute,
+		"":                              0,
+		"-5":                            0,
+		"Wed, 21 Oct 2015 07:28:00 GMT": 20 * time.Minute,
+		"Wed, 21 Oct 2015 07:00:00 GMT": 0,
 	} {
 		reply := http.Header{"Retry-After": {value}, "Date": {"Wed, 21 Oct 2015 07:08:00 GMT"}}
-		if AfterSeconds(reply) != want.seconds || After(reply) != want.either {
-			t.Errorf("%q gives %s and %s", value, AfterSeconds(reply), After(reply))
+		if got := After(reply); got != want {
+			t.Errorf("%q gives %s", value, got)
 		}
 	}
 }

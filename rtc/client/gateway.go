@@ -160,7 +160,7 @@ func readRefusal(response *http.Response) *HTTPError {
 	refused := &HTTPError{
 		Status:     response.StatusCode,
 		Message:    http.StatusText(response.StatusCode),
-		RetryAfter: retry.AfterSeconds(response.Header),
+		RetryAfter: retry.After(response.Header),
 	}
 	var reply struct{ Error wire.Error }
 	err := json.NewDecoder(io.LimitReader(response.Body, maxRefusal)).Decode(&reply)

@@ -55,5 +55,5 @@ func Request(ctx context.Context, client *http.Client, method, address string, h
 	if reply.StatusCode/100 == 2 {
 		return nil
 	}
-	return StatusError{Status: reply.StatusCode, RetryAfter: retry.AfterSeconds(reply.Header)}
+	return StatusError{Status: reply.StatusCode, RetryAfter: retry.After(reply.Header)}
 }

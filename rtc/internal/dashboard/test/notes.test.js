@@ -133,7 +133,18 @@ test('D5: a save that waited does not overwrite what a colleague saved meanwhile
   client.entities.set('note/site', { id: 'A-2', version: 2, data: { text: 'theirs', by: 'bo' } });
   client.setStatus('live');
   assert.deepEqual([client.sent, draft.text, draft.unsaved], [[], 'mine', true]);
-  assert.match(actions.failed[0].failure, /^Not done\. Bo saved it first/i);
+  assert.match(actions.failed[0].failure, /^Not done\. bo saved it first/);
+});
+
+test('D5: nor does it when the field has since come to hold what the colleague saved', () => {
+  const { client, draft, paint, receive, save } = operator();
+  client.setStatus('stale');
+  save('at 3');
+  draft.text = 'at 5';
+  receive(2, 'at 5');
+  client.setStatus('live');
+  paint();
+  assert.deepEqual([client.sent, draft.text, draft.unsaved, draft.conflict], [[], 'at 5', false, null]);
 });
 
 test('D5: keeping both repeats only the lines that were touched', () => {
@@ -141,6 +152,9 @@ test('D5: keeping both repeats only the lines that were touched', () => {
     ['a', 'a\ntheirs', 'a\nmine', 'a\ntheirs\nmine'],
     ['a\nb\nc', 'a\nb1\nc', 'a\nb2\nc', 'a\nb1\nb2\nc'],
     ['', 'Till 1\nok', 'Till 2\nok', 'Till 1\nok\nTill 2\nok'],
+    ['a\nb', 'a\nb\nlast', 'first\na\nb', 'first\na\nb\nlast'],
+    ['a\n\nb\nc', 'a1\n\nb\nc', 'a\n\nb\nc2', 'a1\na\n\nb\nc\nc2'],
+    ['a\nb\nc', 'a\nb\nc\nlast', 'a\nc', 'a\nb\nc\nlast'],
     ['a', '', 'ab', 'ab'],
     ['a', 'ab', '', 'ab'],
   ]) assert.equal(keepBoth(base, theirs, mine), both);

@@ -81,7 +81,7 @@ test('D10: every way in which an action can fail is told, until it is dismissed'
     return client.sent[0].answer(result);
   };
   for (const [end, failure] of [
-    [() => t.mock.timers.tick(120000), 'Not done. The gateway was away for two minutes.'],
+    [() => t.mock.timers.tick(120000), 'Not done. It could not be sent within two minutes.'],
     [({ client }) => client.setStatus('refused'), 'Not done. You were signed out.'],
     [({ client }) => client.setStatus('closed'), 'Not done. The connection was closed.'],
     [answered(refused('forbidden', 'this takes the admin role')), 'Not done. This takes the admin role.'],
@@ -103,7 +103,7 @@ test('D10: an action does not outlast its two minutes because the laptop slept',
   const anHourLater = Date.now() + 3600000;
   t.mock.method(Date, 'now', () => anHourLater);
   page.client.setStatus('live');
-  assert.deepEqual([sent(page), failures(page)], [[], ['Not done. The gateway was away for two minutes.']]);
+  assert.deepEqual([sent(page), failures(page)], [[], ['Not done. It could not be sent within two minutes.']]);
 });
 
 test('an action beyond the 256 that may wait fails at once', () => {

@@ -6,6 +6,7 @@ import { sentence } from './text.js';
 /** @import { Note, RelayEvent, Result } from '../client/siterelay.d.ts' */
 
 /** @typedef {{id: string, version: number, text: string}} Base `id` is that of the last event taken in. */
+/** @typedef {{text: string, sentOn?: Base}} Save `sentOn` is the base that it names, and is missing while it waits. */
 
 export class Draft {
   /** What is in the field. */ text = '';
@@ -13,7 +14,7 @@ export class Draft {
   /** @type {RelayEvent<Note> | null} A colleague's newer note, while the operator has changes of their own. */ conflict = null;
 
   /** @type {Base} The saved note that the text grew from. */ #base = { id: '', version: 0, text: '' };
-  /** @type {{text: string, from?: Base}[]} The saves with no result yet, the oldest first. `from` is set once one is sent. */ #saves = [];
+  /** @type {Save[]} Those with no result yet, the oldest first. */ #saves = [];
   /** A save's result has come before its event, so the client's note is older than the base. */ #ahead = false;
 
   get saving() { return this.#saves.length > 0; }
@@ -22,7 +23,7 @@ export class Draft {
   get unsaved() { return this.text !== (this.#saves.at(-1) ?? this.#base).text; }
 
   /** Whether the text is back to the saved note's, and no other has left for the gateway. */
-  get unchanged() { return this.text === this.#base.text && !this.#saves.some(({ from }) => from); }
+  get unchanged() { return this.text === this.#base.text && !this.#saves.some(({ sentOn }) => sentOn); }
 
   /** Takes in the note as the gateway has it. With no change of one's own, its text is simply taken. @param {RelayEvent<Note> | undefined} note */
   receive(note) {
@@ -32,9 +33,16 @@ export class Draft {
     if (seen || overtaken) return;
     const theirs = note?.data.text ?? '';
     if (!this.unsaved && !this.saving) this.text = theirs;
-    const ownTexts = [this.text, this.#base.text, ...this.#saves.filter(({ from }) => from).map(({ text }) => text)];
-    if (!note || ownTexts.includes(theirs)) this.#rebase(note);
+    if (!note || this.#mayReplace(theirs)) this.#rebase(note);
     else this.conflict = note;
+  }
+
+  /** Whether the next save can take the place of a saved text with nobody's words lost. @param {string} saved */
+  #mayReplace(saved) {
+    // A save that waits is sent as it is, whatever has been typed since.
+    const next = this.#saves.find(({ sentOn }) => !sentOn)?.text ?? this.text;
+    const sentFromHere = this.#saves.some(({ sentOn, text }) => sentOn && text === saved);
+    return saved === next || saved === this.#base.text || sentFromHere;
   }
 
   /** Ends a conflict. Their text stays in the timeline whichever is kept. @param {'mine' | 'theirs' | 'both'} keep */
@@ -44,7 +52,7 @@ export class Draft {
     if (keep === 'theirs') this.text = theirs;
     if (keep === 'both') this.text = keepBoth(this.#base.text, theirs, this.text);
     // A save that has left names the old version, so it cannot store this choice.
-    this.#saves = this.#saves.filter(({ from }) => !from);
+    this.#saves = this.#saves.filter(({ sentOn }) => !sentOn);
     this.#rebase(this.conflict);
     this.conflict = null;
     this.error = '';
@@ -52,25 +60,25 @@ export class Draft {
 
   /** Begins to save the present text. Call `send` as it leaves, and `finish` with its result in any case. */
   beginSave() {
-    /** @type {{text: string, from?: Base}} */
+    /** @type {Save} */
     const save = { text: this.text };
     this.#saves.push(save);
     this.error = '';
     return {
       send: () => {
-        save.from = this.#base;
-        return { text: save.text, base_version: save.from.version };
+        save.sentOn = this.#base;
+        return { text: save.text, base_version: save.sentOn.version };
       },
       finish: (/** @type {Result} */ result) => this.#finishSave(save, result),
     };
   }
 
-  /** @param {{text: string, from?: Base}} save @param {Result} result */
+  /** @param {Save} save @param {Result} result */
   #finishSave(save, result) {
-    const { text, from } = save;
+    const { text, sentOn } = save;
     this.#saves = this.#saves.filter((other) => other !== save);
-    if (result.ok && from && this.#base.version <= from.version) {
-      this.#base = { id: this.#base.id, version: from.version + 1, text };
+    if (result.ok && sentOn && this.#base.version <= sentOn.version) {
+      this.#base = { id: this.#base.id, version: sentOn.version + 1, text };
       this.#ahead = true;
     }
     if (result.ok) return;

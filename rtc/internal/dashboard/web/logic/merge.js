@@ -1,18 +1,33 @@
 // Two people's changes to one text.
 
 /**
- * Keeps both texts whole, theirs first. Only the lines at the start and the end that neither has touched stand once.
+ * Keeps every line of both texts, in order. What neither has touched stands once, and where they differ theirs is first.
  * A line is never cut or joined: "1" with "0" added is "10", and no part of it makes sense alone.
  * @param {string} base what both began with @param {string} theirs @param {string} mine
  */
 export function keepBoth(base, theirs, mine) {
-  if (theirs === mine) return mine;
   const texts = [base, theirs, mine].map((text) => (text === '' ? [] : text.split('\n')));
+  return mergeLines(texts).join('\n');
+}
+
+/** Splits the texts at a line that each has exactly once, and merges either side. @param {string[][]} texts base, theirs, mine @returns {string[]} */
+function mergeLines(texts) {
+  const [base, theirs, mine] = texts;
+  if (theirs.length === mine.length && sharedLength([theirs, mine]) === mine.length) return mine;
+  const untouched = base.find((line) => line.trim() && texts.every((lines) => hasOnce(lines, line)));
+  if (untouched) {
+    const before = texts.map((lines) => lines.slice(0, lines.indexOf(untouched)));
+    const after = texts.map((lines) => lines.slice(lines.indexOf(untouched) + 1));
+    return [...mergeLines(before), untouched, ...mergeLines(after)];
+  }
+  // Blank and repeated lines are known to be the same ones only at the start and the end.
   const head = sharedLength(texts);
   const tail = sharedLength(texts.map((lines) => lines.slice(head).reverse()));
-  const [, theirLines, myLines] = texts;
-  return [...theirLines.slice(0, theirLines.length - tail), ...myLines.slice(head)].join('\n');
+  return [...theirs.slice(0, theirs.length - tail), ...mine.slice(head)];
 }
+
+/** @param {string[]} lines @param {string} line */
+const hasOnce = (lines, line) => lines.includes(line) && lines.indexOf(line) === lines.lastIndexOf(line);
 
 /**
  * Where a selection belongs once its text is replaced. It stays by the same characters, and never comes to cover new

@@ -63,7 +63,7 @@ export class Notes {
       command: 'note.save',
       obstacle: () => {
         draft.receive(this.saved(room));
-        return draft.conflict ? `${draft.conflict.data.by} saved it first. Your text is kept: open the note to choose.` : '';
+        return draft.conflict ? `${draft.conflict.data.by} saved it first. Open the note to choose, before you leave this page.` : '';
       },
       args: () => ({ room, ...save.send() }),
       onResult: save.finish,

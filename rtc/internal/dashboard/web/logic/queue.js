@@ -12,7 +12,7 @@ import { sentence } from './text.js';
  * @property {string} key It replaces a waiting action with the same key, and waits for a sent one.
  * @property {string} command
  * @property {() => object} args Asked when it is sent.
- * @property {() => string | undefined} [obstacle] Asked just before that: why it no longer applies, if so.
+ * @property {() => string | undefined} [obstacle] Asked just before that: why it no longer applies, if so, in whole sentences.
  * @property {(result: Result) => void} [onResult] Called at its end, whatever that is, and before the next is sent.
  */
 
@@ -29,7 +29,7 @@ import { sentence } from './text.js';
 
 // After this, nobody expects the effect any more.
 const MAX_WAIT_MS = 120000;
-// One more fails at once.
+// An action beyond this number fails at once.
 const MAX_PENDING = 256;
 // The client's codes for a command that was sent and never answered.
 const UNANSWERED = ['timeout', 'closed', 'withdrawn'];
@@ -104,7 +104,7 @@ export class ActionQueue {
     this.#changed();
   }
 
-  /** A later try takes the place of an earlier one's failure. @param {string | undefined} key */
+  /** A later try takes the place of an earlier one's failure. @param {string} [key] */
   #dismiss(key) { this.#failed = this.#failed.filter((entry) => entry.key !== key); }
 
   #sendWhatCanGo() {
@@ -135,19 +135,19 @@ export class ActionQueue {
       this.#dismiss(entry.key);
       this.#finish(entry, result);
     } else {
-      this.#fail(entry, result.error.code, result.error.message);
+      this.#fail(entry, result.error.code, sentence(result.error.message));
     }
     this.#sendWhatCanGo();
   }
 
   /** @param {Pending} entry */
-  #expire(entry) { this.#fail(entry, 'expired', 'The gateway was away for two minutes.'); }
+  #expire(entry) { this.#fail(entry, 'expired', 'It could not be sent within two minutes.'); }
 
   /** @param {Pending} entry @param {string} code @param {string} why */
   #fail(entry, code, why) {
     if (!this.#pending.includes(entry)) return;
     const unknown = entry.state === 'sent' && UNANSWERED.includes(code);
-    const failure = `${unknown ? 'It may not have been done.' : 'Not done.'} ${sentence(why)}`;
+    const failure = `${unknown ? 'It may not have been done.' : 'Not done.'} ${why}`;
     this.#failed.push({ label: entry.label, key: entry.key, state: 'failed', failure });
     this.#finish(entry, refusal(code, why));
   }

@@ -55,6 +55,12 @@ test('an exact name comes first, even before problems', () => {
   assert.deepEqual(places.sort(byPlace).map(({ id }) => id), ['d2', 'd1', 'd0']);
 });
 
+test('a name that has the very words comes before one that only starts them', () => {
+  for (const search of ['stall 4', 'receipts stall 4']) {
+    assert.ok(relevance(search, { id: 'a', name: 'Stall 4 receipts' }) > relevance(search, { id: 'b', name: 'Stall 40 receipts' }), search);
+  }
+});
+
 test('every filter is named, as the screen spells it', () => {
   const query = new URLSearchParams('q=roll&state=DEGRADED&group=strasse+4&kind=PRINTER&device=a');
   assert.deepEqual(describeFilters(query, [printer]), ['State: Warning', 'Group: Straße 4', 'Kind: Printer', 'Search: “roll”']);

@@ -81,15 +81,19 @@ export const hasEveryWord = (search, text) => wordsOf(search).every((word) => fo
 const wordsOf = (search) => fold(search).split(' ').filter(Boolean);
 
 /**
- * How well a search names a device: 2 for its very name or id, 1 for several words in a row from its name, else 0.
+ * How well a search names a device: 3 for its very name or id, 2 for several whole words of its name, 1 for a part of its
+ * name that spans words, else 0. One word is no more than a filter, and leaves the problems first.
  * @param {string} search @param {Pick<Device, 'id' | 'name'>} device
  */
 export function relevance(search, { id, name }) {
   const phrase = fold(search);
   if (!phrase) return 0;
   const label = fold(name ?? id);
-  if (phrase === label || phrase === fold(id)) return 2;
-  return phrase.includes(' ') && label.includes(phrase) ? 1 : 0;
+  if (phrase === label || phrase === fold(id)) return 3;
+  const words = phrase.split(' ');
+  if (words.length === 1) return 0;
+  if (words.every((word) => label.split(' ').includes(word))) return 2;
+  return label.includes(phrase) ? 1 : 0;
 }
 
 /** A problem that is not confirmed stays in its filter, or a restart would empty a filtered wall. @param {Device} device @param {string} state */

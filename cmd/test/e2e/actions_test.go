@@ -98,6 +98,34 @@ func TestD10ActionsWaitInSightAndNoneEndsUnsaid(t *testing.T) {
 	page.See("body > pending-actions", "Not done. The page was closed")
 }
 
+func TestD10ALongListOfActionsShowsTheNewestAndLeavesTheFocusAlone(t *testing.T) {
+	const (
+		summary = "pending-actions .summary"
+		// inSight tells whether a button can be pressed without scrolling.
+		inSight = `((e, box = e?.getBoundingClientRect()) => e && e === document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))`
+	)
+	s := openShop(t, "")
+	s.Report(fleet(12, "offline")...)
+	page := s.signIn("ana", "/", outage)
+	page.Wait(`$$('.row').length === 15`)
+	beginOutage(page)
+	page.Run(`for (const button of $$('.row .ack:not(.gone)')) button.click()`)
+	page.See(summary, "12 waiting")
+	page.Expect(inSight + `($('pending-actions li:last-child button'))`)
+
+	page.Run(`$('pending-actions button').focus()`)
+	page.Type(kb.Enter + kb.Enter + kb.Tab)
+	page.See(summary, "11 waiting")
+	page.Run(`globalThis.focused = $('pending-actions button:focus')`)
+	s.Set("d5", "online")
+	s.Set("d6", "online")
+	endOutage(page)
+	page.Wait(`text('` + summary + `') === '2 failed'`)
+	page.Expect(`document.activeElement === focused && ` + inSight + `($('pending-actions .failed button'))`)
+	page.Type(kb.Enter+kb.Tab, kb.ModifierShift)
+	page.Wait(waiting + ` === '' && ` + failed + ` === 'I’m on it: Till 5|I’m on it: Till 6'`)
+}
+
 func TestThePanelDoesNothingUnaskedAndOffersOnlyWhatWorks(t *testing.T) {
 	s := openShop(t, "[[device]]\nid = 'a'\nurl = 'push:'")
 	page := s.open("/?device=b", s.Token("ana", "admin"), outage, answerQuestions)

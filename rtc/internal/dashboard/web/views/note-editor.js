@@ -20,7 +20,7 @@ export class NoteEditor extends View {
   #mineLabel = make('p', 'quiet', 'Yours');
   #field = make('textarea', { 'class': 'note-text', 'rows': 3, 'aria-labelledby': idOf(this.#title) });
   #theirLabel = make('p', 'quiet');
-  #theirText = make('blockquote', '');
+  #theirText = make('blockquote', { tabindex: 0 });
   #theirs = make('div', 'their-note', this.#theirLabel, this.#theirText);
   #conflict = make('p', 'note-conflict');
   #error = make('p', 'note-error error');

@@ -10,9 +10,12 @@
 //   }
 //   customElements.define('total-page', TotalPage);
 //
-// and enter it below. It is then in the menu, and at ?page=total:
+// then import it here, and enter it below. It is then in the menu, and at ?page=total:
 //
 //   { slot: 'page', name: 'total', view: TotalPage, menu: 'Total' },
+//
+// A form is a `Form` (base/form.js). A command goes to `app.actions.add`, as in logic/commands.js, which has it wait while
+// the page is not live and shows its failure. maintenance.js does both.
 
 import { routeFor } from '../base/outlet.js';
 import { isAdmin, isOperator } from '../logic/roles.js';

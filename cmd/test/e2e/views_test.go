@@ -65,6 +65,17 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 	// Closing undoes the step that opened, so Back has nothing to open again.
 	page.Type(kb.Escape + kb.Escape)
 	page.Wait(atPlace + ` && navigation.currentEntry.index === navigation.entries().length - 3`)
+
+	// The list keeps its order under the panel, however long that is open. The page's clock jumps ahead, and stops.
+	page.Type(kb.Enter)
+	page.Wait(onPanel)
+	page.Run(`const later = performance.now() + 5000; performance.now = () => later`)
+	s.Set("d250", "online")
+	page.See(".current-state", "Online")
+	page.Run(`history.back()`)
+	page.Wait(atPlace)
+	s.Set("d250", "offline")
+
 	page.Type(kb.Enter)
 	page.Wait(onPanel)
 	page.Do(chromedp.Reload())

@@ -42,9 +42,9 @@ export class List extends View {
     this.#limit = place?.limit ?? PAGE;
     this.#returnTo = place?.row ?? '';
     this.append(this.#items, this.#more, this.#sort);
-    for (const type of ACTIVITY) {
-      this.listen(window, type, () => { this.#activeAt = performance.now(); }, { passive: true, capture: true });
-    }
+    for (const type of ACTIVITY) this.listen(window, type, () => this.#postponeSort(), { passive: true, capture: true });
+    // The browser's Back is none of those.
+    this.onRemove(this.app.router.onChange(() => this.#postponeSort()));
     this.listen(this.#items, 'keydown', (event) => this.#moveFocus(event));
     this.onRemove(() => clearTimeout(this.#idleTimer));
   }
@@ -102,9 +102,13 @@ export class List extends View {
 
   get #untilIdle() { return this.#activeAt + IDLE_MS - performance.now(); }
 
+  #postponeSort() { this.#activeAt = performance.now(); }
+
   #sortIfDue() {
-    const due = this.#sortAsked || this.#untilIdle <= 0 || this.#rows.size === 0;
-    if (due && this.#order.outOfPlace) this.#order.sort();
+    if (!this.#order.outOfPlace) return;
+    // On a phone the panel hides the list, and Back must find the rows where they were.
+    if (this.app.router.get('device') && getComputedStyle(this).visibility === 'hidden') this.#postponeSort();
+    if (this.#sortAsked || this.#untilIdle <= 0 || this.#rows.size === 0) this.#order.sort();
   }
 
   #sortSoon() {

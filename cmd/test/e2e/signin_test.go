@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -130,7 +131,7 @@ func TestATabKeepsItsPersonAndALinkReplacesNobodyUnasked(t *testing.T) {
 	// Staying leaves the invitation unused.
 	link := s.invite(t, "Cleo", "admin")
 	goTo(first, link)
-	first.See(".signin", "The link is for Cleo, admin")
+	first.See(".signin", "The link is for Cleo (admin)")
 	first.Click(".signin .primary")
 	first.See(".actor", "vi")
 	goTo(first, link)
@@ -139,6 +140,42 @@ func TestATabKeepsItsPersonAndALinkReplacesNobodyUnasked(t *testing.T) {
 
 	reload(second)
 	second.See(".actor", "vi")
+}
+
+func TestASignedOutTabReplacesNoRememberedPersonUnasked(t *testing.T) {
+	s := openShop(t, "")
+	s.open("/", s.Token("vi", "viewer"))
+	page := s.browser.Open(s.invite(t, "Cleo", "operator"))
+	page.See(".signin-offer", "New tabs open as vi")
+	page.Wait(live)
+	signOut(page)
+	page.Wait(signedOut)
+	page.Expect(`!$('.signin-offer')`)
+
+	page.Click(".signin input")
+	page.Type(s.Admin + kb.Enter)
+	page.See(".signin", "New tabs open as vi")
+	page.Click(".signin button:not(.primary)")
+	page.See(".actor", "admin")
+	s.browser.Open(s.URL).See(".actor", "vi")
+}
+
+func TestSignInsAndOpenTabsOutlastAnUpgrade(t *testing.T) {
+	t.Parallel()
+	s := shop{rig.Start(t, rig.Setup{Binary: rig.Released(t)}), chromium.Profile(t)}
+	wall := s.open("/wall", s.Token("hall", "viewer"))
+	page := s.browser.Open(s.invite(t, "Cleo", "operator"))
+	page.Wait(live)
+
+	s.Stop(syscall.SIGTERM)
+	s.Binary = rig.Binary(t)
+	s.Serve()
+	s.Set("till", "offline", "paper_out")
+	wall.See("wall-board", "Out of paper")
+	page.See("body", "Out of paper")
+	reload(page)
+	page.See(".actor", "Cleo")
+	s.browser.Open(s.URL).See(".actor", "Cleo")
 }
 
 func TestAKioskSignsInUnattendedAtEveryBoot(t *testing.T) {

@@ -95,7 +95,7 @@ class Session {
     this.#ended = true;
     this.remote?.close();
     this.server.close();
-    for (const element of document.querySelectorAll('.page, dialog')) element.remove();
+    for (const element of document.querySelectorAll('.page, dialog, .signin-offer')) element.remove();
   }
 }
 

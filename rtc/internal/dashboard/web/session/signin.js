@@ -3,6 +3,7 @@
 
 import { toast } from '../base/toast.js';
 import { messageOf } from '../logic/replies.js';
+import { sentence } from '../logic/text.js';
 import { SignInScreen } from '../views/signin.js';
 import { BadLink, check, endToken, linkIn, parsePasted, redeem } from './links.js';
 import { SignInStore } from './storage.js';
@@ -38,13 +39,15 @@ export class SignInFlow {
 
   /** Shows the form until it is given a link or token that works. @param {string} reason @returns {Promise<SignIn>} */
   async askForToken(reason) {
-    const signIn = await this.#screen.askForSecret(reason, async (text) => {
+    const { person, token } = await this.#screen.askForSecret(reason, async (text) => {
       const link = parsePasted(text);
-      const { name } = await check(link);
-      return this.store.add(await redeem(link), name);
+      return { person: await check(link), token: await redeem(link) };
     });
-    this.store.remember(this.#slot, signIn);
-    return this.store.keepInTab(this.#slot, signIn);
+    const signIn = this.store.keepInTab(this.#slot, this.store.add(token, person.name));
+    const inNewTabs = this.#slot === 'wall' ? null : await this.#otherHolder(this.store.remembered('person'), person);
+    const remember = !inNewTabs || await this.#screen.askToRemember(inNewTabs, person);
+    if (remember) this.store.remember(this.#slot, signIn);
+    return signIn;
   }
 
   /** Goes on while the form is shown, since a token that is not ended would still work for whoever has copied it. @param {string[]} tokens */
@@ -58,17 +61,17 @@ export class SignInFlow {
   /** Goes on with the stored sign-in, or shows the form. A kiosk opens its used invitation at every boot. @param {string} refusal why a link did not work, if there was one */
   #resume(refusal) {
     const held = this.store.resume(this.#slot);
-    if (held && refusal) toast(`You are still signed in as before. ${refusal}`);
+    if (held && refusal) toast(`You are still signed in as before. ${sentence(refusal)}`);
     return held ?? this.askForToken(refusal);
   }
 
   /** @param {Link} link @returns {Promise<SignIn>} */
   async #follow(link) {
-    const person = await this.#ask(() => check(link));
+    const person = await this.#keepAsking(() => check(link));
     if (this.#slot === 'wall') return this.#signInWall(link, person);
 
     const own = this.store.ofTab('person');
-    const inTab = await this.#someoneElse(own, person);
+    const inTab = await this.#otherHolder(own, person);
     if (own && inTab) {
       const switching = await this.#screen.askToSwitch(inTab, person);
       if (!switching) return own;
@@ -76,7 +79,7 @@ export class SignInFlow {
     const signIn = await this.#redeem(link, person);
     const remembered = this.store.remembered('person');
     // Whoever has just given way in this tab does so for new tabs too.
-    const inNewTabs = remembered?.token === own?.token ? null : await this.#someoneElse(remembered, person);
+    const inNewTabs = remembered?.token === own?.token ? null : await this.#otherHolder(remembered, person);
     const remember = () => this.store.remember('person', signIn);
     if (!inNewTabs) {
       remember();
@@ -99,19 +102,19 @@ export class SignInFlow {
 
   /** @param {Link} link @param {Person} person */
   async #redeem(link, person) {
-    const token = await this.#ask(() => redeem(link));
+    const token = await this.#keepAsking(() => redeem(link));
     return this.store.keepInTab(this.#slot, this.store.add(token, person.name));
   }
 
   /** Whose a stored sign-in is, if it still works and is not this person's with this role. @param {SignIn | null} signIn @param {Person} person */
-  async #someoneElse(signIn, person) {
+  async #otherHolder(signIn, person) {
     if (!signIn) return null;
-    const holder = await this.#ask(() => check({ token: signIn.token })).catch(() => null);
+    const holder = await this.#keepAsking(() => check({ token: signIn.token })).catch(() => null);
     return holder?.name === person.name && holder?.role === person.role ? null : holder;
   }
 
   /** A display may boot before its gateway is ready, and nobody is there to try again. @template T @param {() => Promise<T>} request */
-  #ask(request) { return untilAnswered(request, (problem) => this.#screen.showWaiting(problem)); }
+  #keepAsking(request) { return untilAnswered(request, (problem) => this.#screen.showWaiting(problem)); }
 }
 
 /** Repeats a request until it succeeds or is refused. @template T @param {() => Promise<T>} request @param {(problem: string) => void} onFailure */

@@ -42,25 +42,28 @@ export class SignInScreen extends HTMLElement {
   /** Asks before a link takes the place of the tab's person. @param {Person} current @param {Person} next @returns {Promise<boolean>} */
   askToSwitch(current, next) {
     return new Promise((resolve) => {
-      const stay = button('primary', `Stay signed in as ${current.name}`, () => resolve(false));
-      this.#show('Sign in', make('div', 'signin-card',
-        ...heading('This link is for someone else'),
-        make('p', '', `This tab is signed in as ${current.name}, ${current.role}. The link is for ${next.name}, ${next.role}.`),
-        stay,
-        button('', `Switch to ${next.name}`, () => resolve(true))));
-      stay.focus();
+      this.#showQuestion('This link is for someone else',
+        `This tab is signed in as ${withRole(current)}. The link is for ${withRole(next)}.`,
+        button('primary', `Stay signed in as ${withRole(current)}`, () => resolve(false)),
+        button('', `Switch to ${withRole(next)}`, () => resolve(true)));
+    });
+  }
+
+  /** Asks before the form replaces the person whom new tabs open as. @param {Person} current @param {Person} next @returns {Promise<boolean>} */
+  askToRemember(current, next) {
+    return new Promise((resolve) => {
+      this.#showQuestion('Who should new tabs open as?', ...rememberChoice(current, next, resolve));
     });
   }
 
   /** Asks beside the page, which works meanwhile. @param {Person} current @param {Person} next @param {() => void} remember */
   offerToRemember(current, next, remember) {
-    const question = make('p', '', `You are ${next.name} until this tab is closed. New tabs open as ${current.name}.`);
-    const offer = make('section', { 'class': 'signin-offer', 'aria-labelledby': idOf(question) }, question);
-    const accept = () => {
-      remember();
+    const [text, ...buttons] = rememberChoice(current, next, (accepted) => {
+      if (accepted) remember();
       offer.remove();
-    };
-    offer.append(button('primary', `Remember ${next.name} instead`, accept), button('', 'Only this tab', () => offer.remove()));
+    });
+    const question = make('p', '', text);
+    const offer = make('section', { 'class': 'signin-offer', 'aria-labelledby': idOf(question) }, question, ...buttons);
     document.body.append(offer);
   }
 
@@ -74,6 +77,12 @@ export class SignInScreen extends HTMLElement {
   /** @param {string} text empty for none */
   setStatus(text) { showText(this.#status, text); }
 
+  /** @param {string} title @param {string} text @param {HTMLElement} first It gets the focus. @param {HTMLElement} second */
+  #showQuestion(title, text, first, second) {
+    this.#show('Sign in', make('div', 'signin-card', ...heading(title), make('p', '', text), first, second));
+    first.focus();
+  }
+
   /** @param {string} title @param {...Node} content */
   #show(title, ...content) {
     document.title = `${title} · siterelay`;
@@ -86,6 +95,21 @@ customElements.define('sign-in-screen', SignInScreen);
 
 /** @param {string} text */
 const heading = (text) => [make('img', { src: 'icon.svg', alt: '' }), make('h1', '', text)];
+
+/** One name may have two roles. @param {Person} person */
+const withRole = ({ name, role }) => `${name} (${role})`;
+
+/**
+ * @param {Person} current @param {Person} next @param {(remember: boolean) => void} answer
+ * @returns {[text: string, yes: HTMLElement, no: HTMLElement]}
+ */
+function rememberChoice(current, next, answer) {
+  return [
+    `You are ${next.name} until this tab is closed. New tabs open as ${current.name}.`,
+    button('primary', `Remember ${next.name} instead`, () => answer(true)),
+    button('', 'Only this tab', () => answer(false)),
+  ];
+}
 
 /** @param {string} title @param {string} reason */
 function wallWarning(title, reason) {

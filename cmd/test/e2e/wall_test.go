@@ -25,6 +25,8 @@ func TestTheWallCutsNoNameOrProblemShortAndTellsNamesakesApart(t *testing.T) {
 	s.Report(fleet(11, "degraded", "paper_low")...)
 	s.Report(
 		rig.Report{Device: "a", Name: "Fishmonger’s card terminal 2", State: "offline", Reasons: []string{"host_unreachable"}},
+		rig.Report{Device: "b", Name: "Seafood counter card terminal by the east entrance", State: "offline"},
+		rig.Report{Device: "c", Name: "Seafood counter card terminal by the east entrance", State: "online"},
 		rig.Report{Device: "spare", Name: "Till 0", State: "online"},
 	)
 	wall := s.open("/wall", s.Admin)

@@ -20,6 +20,9 @@ import { ackedBy, conditionOf, explain, headline, whereOf } from '../logic/words
 const LAYOUTS = [2, 4, 6, 9, 12];
 const MAX_CARDS = 12;
 const MAX_NAMES = 3;
+/** How many Latin letters fit a narrow card in large type. */
+const LONG_NAME = 30;
+const WIDE_LETTER = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
 
 export class Board extends View {
   /** How many devices are in each state. The wall puts it in its footer. */
@@ -89,10 +92,13 @@ function card(device, name, client) {
   return make('li', { 'class': 'card', 'data-standing': standing },
     make('p', 'when', icon(standing), make('strong', '', LABELS[standing]), age(sinceOf(device), client.now()),
       make('span', 'people', ackedBy(device) || (device.group ?? ''))),
-    make('h2', '', name),
+    make('h2', isLong(name) ? 'long' : '', name),
     make('p', 'what', device.unconfirmed ? lastKnown : what),
     make('p', 'advice', advice));
 }
+
+/** @param {string} name */
+const isLong = (name) => name.replace(WIDE_LETTER, 'xx').length > LONG_NAME;
 
 /** @param {Standing} standing @param {number} count */
 function countItem(standing, count) {

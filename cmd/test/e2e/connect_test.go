@@ -59,6 +59,8 @@ func TestPlainHTTPOnTheLAN(t *testing.T) {
 	page.See(".transport", "WebRTC")
 	page.Click(row("a") + " .ack")
 	page.See(row("a"), "You are on it")
+	goTo(page, s.URL+"/wall")
+	page.See(".wake-lock", "needs HTTPS")
 }
 
 func TestFirefoxConnectsOverWebRTC(t *testing.T) {

@@ -5,8 +5,8 @@ import { View } from '../base/view.js';
 
 const NEEDS_TAP = 'The screen may sleep: tap to keep it on';
 const REFUSED = 'The screen may sleep: the browser refused to keep it on';
-// The Wake Lock API needs HTTPS, and on an iPad Safari 16.4.
-const UNSUPPORTED = 'The screen may sleep: this browser cannot keep it on';
+// On an iPad, the Wake Lock API came with Safari 16.4.
+const UNSUPPORTED = `The screen may sleep: ${isSecureContext ? 'this browser cannot keep it on' : 'keeping it on needs HTTPS'}`;
 
 export class WakeLock extends View {
   /** A tap anywhere does the same. The button is for the keyboard. */

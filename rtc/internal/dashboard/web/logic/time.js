@@ -12,9 +12,14 @@ const DATE = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short'
 // Formatting a time beyond what a Date holds throws, and would stop the paint.
 const formattable = (/** @type {number} */ at) => Math.abs(at) < 8.64e15;
 
-/** In two units, rounded down: "2 days 23 h". A second unit of zero is left out. @param {number} ms */
-export function duration(ms) {
-  if (ms < MINUTE) return `${Math.max(1, Math.floor(ms / SECOND))} s`;
+/**
+ * In two units: "2 days 23 h". A second unit of zero is left out. As in `siterelay report`, it is rounded to the
+ * nearest second, and from there down. No time that has passed reads as none.
+ * @param {number} exactMs
+ */
+export function duration(exactMs) {
+  const ms = Math.max(1, Math.round(exactMs / SECOND)) * SECOND;
+  if (ms < MINUTE) return `${ms / SECOND} s`;
   if (ms < HOUR) return inTwoUnits(ms, [MINUTE, 'min'], [SECOND, 's']);
   if (ms < 2 * DAY) return inTwoUnits(ms, [HOUR, 'h'], [MINUTE, 'min']);
   return inTwoUnits(ms, [DAY, 'days'], [HOUR, 'h']);

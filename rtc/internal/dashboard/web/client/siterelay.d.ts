@@ -73,7 +73,7 @@ export interface Client {
 
 export interface Occasions {
   change: { changes: Change[]; source: Source };
-  /** The status, transport, welcome or notices changed. */
+  /** The status, transport, problem or notices changed. */
   status: Status;
   /** Someone started or stopped typing. */
   typing: null;

@@ -30,5 +30,5 @@ func TestLongTroubleIsGivenInPlainUnits(t *testing.T) {
 	for _, age := range []time.Duration{4*time.Minute + 59*time.Second, time.Hour, 946 * time.Minute, 170 * time.Hour} {
 		got = append(got, change{Device: event.Device{Since: now.Add(-age).UnixMilli()}}.age(now))
 	}
-	expectLines(t, got, "4 min", "1 h", "15 h 46 min", "7 days")
+	expectLines(t, got, "4 min", "1 h", "15 h 46 min", "7 days 2 h")
 }

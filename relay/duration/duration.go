@@ -61,15 +61,17 @@ func Total(d time.Duration) string {
 	}
 }
 
-// Words is for a sentence. It rounds down: "4 min", "1 h", "15 h 46 min", "7 days".
+// Words is for a sentence. It rounds down to two units: "4 min", "1 h", "15 h 46 min", "2 days 23 h".
 func Words(d time.Duration) string {
 	hours := d / time.Hour
 	minutes := d % time.Hour / time.Minute
 	switch {
 	case hours == 0:
 		return fmt.Sprintf("%d min", minutes)
-	case d >= 2*Day:
+	case d >= 2*Day && hours%24 == 0:
 		return fmt.Sprintf("%d days", d/Day)
+	case d >= 2*Day:
+		return fmt.Sprintf("%d days %d h", d/Day, hours%24)
 	case minutes == 0:
 		return fmt.Sprintf("%d h", hours)
 	default:

@@ -26,7 +26,7 @@ func TestTexts(t *testing.T) {
 		5 * time.Minute:               "5m | 5m | 5m | 5 min",
 		time.Hour:                     "1h0m | 60m | 1h00m | 1 h",
 		47*time.Hour + 5*time.Minute:  "47h5m | 47h | 47h05m | 47 h 5 min",
-		71*time.Hour + 30*time.Minute: "71h30m | 2d | 71h30m | 2 days",
+		71*time.Hour + 30*time.Minute: "71h30m | 2d | 71h30m | 2 days 23 h",
 	} {
 		if got := strings.Join([]string{Exact(d), Short(d), Total(d), Words(d)}, " | "); got != want {
 			t.Errorf("got %q, want %q", got, want)

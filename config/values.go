@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -52,7 +53,8 @@ func (f field) set(target reflect.Value, text string) error {
 
 var (
 	errEmptyLimit = errors.New("is empty, which could mean none or all; for all, leave the key out")
-	shortWord     = regexp.MustCompile(`^[\pL ,-]{1,20}$`)
+	// The length is checked apart: in the pattern, it would copy the table of letters once for each character.
+	onlyWords = regexp.MustCompile(`^[\pL ,-]+$`)
 )
 
 func (f field) checkText(text string) (string, error) {
@@ -74,7 +76,8 @@ func checkWord(text string, words []string) (string, error) {
 	if word := strings.ToLower(text); slices.Contains(words, word) {
 		return word, nil
 	}
-	if !shortWord.MatchString(text) { // It may be a secret under the wrong key, so it is not repeated.
+	if utf8.RuneCountInString(text) > 20 || !onlyWords.MatchString(text) {
+		// It may be a secret under the wrong key, so it is not repeated.
 		return "", fmt.Errorf("must be one of %s", strings.Join(words, ", "))
 	}
 	return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(words, ", "))

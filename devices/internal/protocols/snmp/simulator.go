@@ -17,7 +17,6 @@ type Simulator struct {
 	done   chan struct{}
 
 	mu      sync.Mutex
-	off     bool
 	objects map[string]any
 	// intercept lets a test see each request, and replace the datagram that answers it.
 	intercept func(request *gosnmp.SnmpPacket, reply []byte) []byte
@@ -61,14 +60,6 @@ func (s *Simulator) SetToner(percent int) {
 	s.objects[prtSupplyLevel+".1.1"] = percent
 }
 
-// SetPower switches the printer on or off. While off it is silent.
-func (s *Simulator) SetPower(on bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.off = !on
-	return nil
-}
-
 // Close stops the printer and waits for it.
 func (s *Simulator) Close() error {
 	err := s.socket.Close()
@@ -93,7 +84,7 @@ func (s *Simulator) answer(datagram []byte) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	request, err := new(gosnmp.GoSNMP).SnmpDecodePacket(datagram)
-	if err != nil || s.off || request.Community != "public" {
+	if err != nil || request.Community != "public" {
 		return nil
 	}
 	response := gosnmp.SnmpPacket{Version: request.Version, Community: request.Community, PDUType: gosnmp.GetResponse, RequestID: request.RequestID}

@@ -140,7 +140,11 @@ type Uplink struct {
 	// URL is one server, or several with commas between.
 	URL     string `key:"url" format:"nats_url"`
 	MaxRole string `key:"max_role" default:"viewer" oneof:"viewer operator admin"`
+	// Manage lets the hub send config, and keep a copy of the site's.
+	Manage bool `key:"manage" default:"false"`
 	NATSAccess
+	// Pin is the fingerprint of the hub's own authority. Only a join sets it.
+	Pin string
 }
 
 // Hub is read only by the hub command.

@@ -30,6 +30,27 @@ type Site struct {
 	// Expected marks a site that is offline outside its own opening hours.
 	Expected bool         `json:"expected,omitempty"`
 	Notices  []SiteNotice `json:"notices,omitempty"`
+	// Config says whether the hub's config files for the site are in force there.
+	Config SiteConfig `json:"config,omitzero"`
+}
+
+// The states of a SiteConfig.
+const (
+	// ConfigApplied means that exactly the wanted files are in force, which may be none.
+	ConfigApplied = "applied"
+	// ConfigPending means that the gateway has yet to get them, or to say so.
+	ConfigPending = "pending"
+	// ConfigRefused means that the gateway will not put them in force.
+	ConfigRefused = "refused"
+	// ConfigUnmanaged means that the gateway has not opted in, or is too old to.
+	ConfigUnmanaged = "unmanaged"
+)
+
+// SiteConfig is how a site stands with the hub's config files.
+type SiteConfig struct {
+	State string `json:"state"`
+	// Error says why it is refused, or what keeps it pending.
+	Error string `json:"error"`
 }
 
 // SiteNotice is a problem at a site's gateway that leaves its state current.

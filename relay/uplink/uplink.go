@@ -42,7 +42,9 @@ type Options struct {
 	MaxRole tokens.Role
 	// Admit answers a hub user's offer. Nil admits nobody.
 	Admit func(context.Context, Guest) (Visit, error)
-	Log   *slog.Logger
+	// Config lets a hub send config and keep the site's own. It is nil unless the site has opted in.
+	Config ConfigStore
+	Log    *slog.Logger
 }
 
 // Uplink is safe for concurrent use.

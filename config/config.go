@@ -33,6 +33,7 @@ type Config struct {
 	// held is what was read of those files, and managed what was read of the managed one.
 	held    heldFiles
 	managed managedLayer
+	joined  joinedLayer
 
 	Site              string        `key:"site" format:"site"`
 	DataDir           string        `key:"data_dir,path"`

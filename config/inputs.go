@@ -94,7 +94,7 @@ func absolute(path string) string {
 
 // Site gives the site's name alone, as DataDir does the data folder, and whether it is only the host's.
 func Site(src Sources) (name string, fromHost bool) {
-	if name := cmp.Or(src.Flags["site"], src.getenv(variableFor("site"))); name != "" {
+	if name := cmp.Or(joinedSite(src), src.Flags["site"], src.getenv(variableFor("site"))); name != "" {
 		return name, false
 	}
 	l, c := newLoader(src)

@@ -63,6 +63,7 @@ func Load(src Sources) (*Config, error) {
 	}
 	l.override(reflect.ValueOf(c).Elem(), "")
 	l.checkFlagsUsed()
+	l.bindJoined(c)
 	if !src.FilesOnly {
 		l.bindManaged(c, documents)
 	}

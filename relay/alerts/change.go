@@ -81,9 +81,13 @@ func (c *change) brief() event.Device {
 	return device
 }
 
-// hasNoReading is true of a device that has only been configured.
+// hasNoReading is true of a device that has only been configured, and of a site that has only been added.
 func (c *change) hasNoReading() bool {
-	return c.State == devices.Unknown && len(c.Reasons) == 0 && c.Detail == ""
+	return c.isNotJoined() || (c.State == devices.Unknown && len(c.Reasons) == 0 && c.Detail == "")
+}
+
+func (c *change) isNotJoined() bool {
+	return c.isSite() && slices.Contains(c.Reasons, event.SiteNotJoined)
 }
 
 // isMasked is true of a device that a hub shows as unknown because it cannot reach the device's site.
@@ -95,7 +99,7 @@ func (c *change) isMasked() bool {
 // An older gateway marks even an urgent reason as expected, so that is checked here.
 func (c *change) isSuppressed() bool {
 	outOfHours := c.Expected && !c.isUrgent()
-	return outOfHours || c.isMasked()
+	return outOfHours || c.isMasked() || c.isNotJoined()
 }
 
 // isAmong reports whether c is about one of these devices. The ids must be sorted.

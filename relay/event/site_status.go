@@ -1,6 +1,10 @@
 package event
 
-import "siterelay/devices"
+import (
+	"slices"
+
+	"siterelay/devices"
+)
 
 // Why a hub shows a site as unknown. A site that is offline has the reason SiteUnreachable.
 const (
@@ -10,6 +14,8 @@ const (
 	SiteOutOfSync = "out_of_sync"
 	// SiteTooLarge means that the site has more than the hub takes from one site.
 	SiteTooLarge = "too_large"
+	// SiteNotJoined means that the site was added, and its gateway has never spoken. That is no trouble.
+	SiteNotJoined = "not_joined"
 )
 
 // Site is the data of a site.status event. In site.removed only ID and Site are set.
@@ -52,6 +58,9 @@ type SiteConfig struct {
 	// Error says why it is refused, or what keeps it pending.
 	Error string `json:"error"`
 }
+
+// NotJoined reports whether the site still waits for its first gateway.
+func (s Site) NotJoined() bool { return slices.Contains(s.Reasons, SiteNotJoined) }
 
 // SiteNotice is a problem at a site's gateway that leaves its state current.
 type SiteNotice struct {

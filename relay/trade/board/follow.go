@@ -124,6 +124,9 @@ func (b *Board) applySite(record event.Record) {
 	}
 	var e struct{ Data event.Site }
 	_ = json.Unmarshal(record.JSON, &e) // the hub encoded it
+	if e.Data.NotJoined() {
+		return // It has no verdict until its gateway speaks.
+	}
 	b.site(name).setStatus(e.Data)
 }
 

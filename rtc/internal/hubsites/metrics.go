@@ -22,6 +22,9 @@ func (s *Sites) sampleSites(samples *scrape.Samples, scope tokens.Scope) {
 	addUp := samples.Gauge("site_up", "1 while the hub's copy of the site is current.", "site")
 	addCount := samples.Gauge("site_devices", "A site's devices by state.", "site", "state")
 	for _, site := range s.visibleSites(scope) {
+		if site.NotJoined() {
+			continue // A 0 would set off an alerting rule.
+		}
 		addUp(scrape.OneIf(site.State == devices.Online), site.ID)
 		for _, state := range devices.States() {
 			addCount(int64(site.Devices[state]), site.ID, string(state))

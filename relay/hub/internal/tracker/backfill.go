@@ -36,7 +36,7 @@ func (t *Tracker) NextBackfill() *Backfill {
 }
 
 func (s *Site) needsBackfill() bool {
-	if s.backfill.done || s.now() < s.backfill.retryAt {
+	if s.backfill.done || s.arrival != arrived || s.now() < s.backfill.retryAt {
 		return false
 	}
 	return s.isEmpty() && s.silentFor() >= s.silence()/3

@@ -47,6 +47,7 @@ func (s *Site) receiveBeat(beat Beat) {
 	s.clock.noteArrival(beat.ArrivedAt, epoch == s.identity.beatEpoch)
 	beat.Late = beat.Late || s.clock.mayHaveWaited(beat)
 
+	s.arrival = arrived
 	s.markAlive()
 	s.noteSender(epoch)
 	switch {

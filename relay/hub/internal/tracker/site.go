@@ -13,10 +13,11 @@ type Site struct {
 	name    string
 	tracker *Tracker
 
-	// These three are stored, or rebuilt from what is.
+	// These four are stored, or rebuilt from what is.
 	status   event.Site // status.go: what dashboards were last told
 	progress progress   // progress.go: the cursor, and how far the hub's knowledge goes
 	contents contents   // contents.go: its devices and notes, by size
+	arrival  arrival    // members.go: whether its gateway has ever spoken
 
 	// storedProgress is progress as it was last committed.
 	storedProgress progress
@@ -53,11 +54,12 @@ func (s *Site) restore(status event.Site) {
 	s.progress = loadProgress(s.tracker.store, s.name)
 	s.storedProgress = s.progress
 	s.coverage.needsUpgrade = s.progress.isFormat1()
+	s.arrival = arrivalOf(status)
 	switch {
 	case status.State == devices.Online:
 		s.liveness.onlineUntil = s.now() + s.silence()
 		s.identity.leaseUntil = s.now() + s.nameLease()
-	case status.State == devices.Offline:
+	case status.State == devices.Offline || s.arrival != arrived:
 		s.liveness.aliveUntil = 0
 	case slices.Contains(status.Reasons, event.SiteDuplicate):
 		s.identity.duplicateUntil = s.now() + s.silence()

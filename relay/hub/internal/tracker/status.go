@@ -25,6 +25,8 @@ func (s *Site) isOnline() bool { return s.status.State == devices.Online }
 // currentState is the one rule for a site's state. The first case that holds wins.
 func (s *Site) currentState() (state devices.State, reason, detail string) {
 	switch {
+	case s.arrival != arrived:
+		return devices.Unknown, event.SiteNotJoined, s.arrival.detail()
 	case s.isDuplicate():
 		return devices.Unknown, event.SiteDuplicate, detailDuplicate
 	case !s.isAlive():
@@ -37,7 +39,7 @@ func (s *Site) currentState() (state devices.State, reason, detail string) {
 		return devices.Online, "", ""
 	case s.input.tooLarge:
 		return devices.Unknown, event.SiteTooLarge, detailTooLarge
-	case s.status.State == "": // the hub has only just met it
+	case s.status.State == "" || s.status.NotJoined(): // the hub has only just met it
 		return devices.Unknown, "", ""
 	case s.isInGrace() && !s.isOnline(): // it keeps its status while it catches up
 		return s.status.State, strings.Join(s.status.Reasons, ""), s.status.Detail
@@ -81,7 +83,8 @@ func (s *Site) publishStatus(tx Tx) {
 	if !s.isStatusChange(status) {
 		return
 	}
-	if status.State != s.status.State || status.Detail != s.status.Detail {
+	isNews := status.State != s.status.State || status.Detail != s.status.Detail
+	if isNews && !status.NotJoined() {
 		s.tracker.options.Log.Info("site changed", "site", s.name, "state", status.State, "reasons", status.Reasons)
 	}
 	s.status = status

@@ -1223,6 +1223,12 @@ components:
         since: { $ref: "#/components/schemas/Time" }
         version: { type: string }
         takes_groups: { type: boolean, description: The gateway admits a user of the hub who is limited to groups }
+        takes_commands: { type: boolean, description: The gateway runs the commands that the hub carries to it }
+        cannot:
+          type: array
+          description: What the gateway is too old for. Left out if there is nothing
+          items: { type: string, enum: [commands, config, groups, site_maintenance] }
+        site_maintenance: { $ref: "#/components/schemas/SiteMaintenance" }
         max_role: { $ref: "#/components/schemas/Role" }
         expected: { type: boolean, description: "It is offline outside its own opening hours" }
         notices: { $ref: "#/components/schemas/Notices" }
@@ -1233,3 +1239,11 @@ components:
     ICEServers: { type: object, required: [ice_servers], properties: { ice_servers: { type: array, items: { $ref: "#/components/schemas/ICEServer" } } } }
     ICEServer: { type: object, required: [urls], properties: { urls: { type: array, items: { type: string } }, username: { type: string }, credential: { type: string } } }
     Forgotten: { type: object, required: [forgotten], properties: { forgotten: { type: string } } }
+    SiteMaintenance:
+      type: object
+      description: Present while the whole site is in maintenance
+      required: [by, until]
+      properties:
+        by: { type: string }
+        reason: { type: string }
+        until: { type: integer }

@@ -27,8 +27,12 @@ type Device struct {
 	Expected    bool         `json:"expected,omitempty"`
 	Incident    *Incident    `json:"incident,omitempty"`
 	Maintenance *Maintenance `json:"maintenance,omitempty"`
+	// SiteMaintenance is set on every device while the whole site is in maintenance.
+	SiteMaintenance *SiteMaintenance `json:"site_maintenance,omitempty"`
 	// Site is set on a hub.
 	Site string `json:"site,omitempty"`
+	// ClockShift is what a hub has added to each of the device's times, because the site's clock is off.
+	ClockShift int64 `json:"clock_shift,omitempty"`
 	Details
 }
 
@@ -51,6 +55,10 @@ func (d Device) WithTimes(change func(int64) int64) Device {
 		d.Maintenance = new(*d.Maintenance)
 		apply(&d.Maintenance.Since)
 		apply(&d.Maintenance.Until)
+	}
+	if d.SiteMaintenance != nil {
+		d.SiteMaintenance = new(*d.SiteMaintenance)
+		apply(&d.SiteMaintenance.Until)
 	}
 	return d
 }
@@ -77,6 +85,15 @@ type Maintenance struct {
 	Reasons []string      `json:"reasons,omitempty"`
 	// Since is the reading's, which the device gets back when the maintenance ends.
 	Since int64 `json:"since,omitempty"`
+	// WholeSite says that the device has no maintenance of its own, and that this is its SiteMaintenance.
+	WholeSite bool `json:"whole_site,omitempty"`
+}
+
+// SiteMaintenance is the maintenance of a whole site. It always has an end, or a hub would never tell of a gateway that stays off.
+type SiteMaintenance struct {
+	Reason string `json:"reason,omitempty"`
+	By     string `json:"by"`
+	Until  int64  `json:"until"`
 }
 
 // Urgent reports whether any of the reasons is about security or safety, which no closing time excuses.

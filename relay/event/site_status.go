@@ -33,7 +33,13 @@ type Site struct {
 	MaxRole string `json:"max_role,omitempty"`
 	// TakesGroups says that the gateway keeps a user of the hub to their groups.
 	TakesGroups bool `json:"takes_groups,omitempty"`
-	// Expected marks a site that is offline outside its own opening hours.
+	// TakesCommands says that the gateway runs the commands that a hub carries to it.
+	TakesCommands bool `json:"takes_commands,omitempty"`
+	// Cannot lists what the gateway is too old for, from commands, config, groups and site_maintenance.
+	Cannot []string `json:"cannot,omitempty"`
+	// SiteMaintenance is set while the whole site is in maintenance.
+	SiteMaintenance *SiteMaintenance `json:"site_maintenance,omitempty"`
+	// Expected marks a site that is offline outside its own opening hours, or during its SiteMaintenance.
 	Expected bool         `json:"expected,omitempty"`
 	Notices  []SiteNotice `json:"notices,omitempty"`
 	// Config says whether the hub's config files for the site are in force there.

@@ -88,6 +88,7 @@ func (u *Uplink) newBeat() backhaul.Beat {
 		Refused: u.storeRefused.Load(),
 
 		TakesGroups:    true,
+		TakesCommands:  true,
 		HoursVersion:   r.HoursVersion(),
 		ClockUntrusted: !r.ClockTrusted(),
 	}

@@ -33,6 +33,8 @@ type Beat struct {
 
 	// TakesGroups says that it knows OrderConnectGroups.
 	TakesGroups bool `json:"takes_groups,omitempty"`
+	// TakesCommands says that it knows OrderTicket and OrderCommand.
+	TakesCommands bool `json:"takes_commands,omitempty"`
 	// Time is its wall clock, read before Head.
 	Time int64 `json:"time,omitempty"`
 	// Run numbers the present unbroken span in which it has been watching its devices, as in Coverage.

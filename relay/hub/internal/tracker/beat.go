@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"slices"
 	"time"
 
 	"siterelay/relay/event"
@@ -26,6 +27,8 @@ type gatewayReport struct {
 	maxRole     string
 	takesGroups bool
 	notices     []event.SiteNotice
+	// takesCommands came in one release with config from the hub, and with maintenance for a whole site.
+	takesCommands bool
 	// staleReason is why the gateway's own state is not current, or empty.
 	staleReason string
 	// refused is set while NATS will not store its events.
@@ -38,6 +41,21 @@ type gatewayReport struct {
 	sendsRecord    bool
 	hoursVersion   int64
 	clockUntrusted bool
+}
+
+// cannot lists what the gateway is too old for. Every release states its max_role, so with none it has yet to speak.
+func (g gatewayReport) cannot() (lacks []string) {
+	if g.maxRole == "" {
+		return nil
+	}
+	if !g.takesCommands {
+		lacks = append(lacks, "commands", "config", "site_maintenance")
+	}
+	if !g.takesGroups {
+		lacks = append(lacks, "groups")
+	}
+	slices.Sort(lacks)
+	return lacks
 }
 
 // receiveBeat takes any beat as a sign of life. It believes the rest only of the gateway that has the site's name.
@@ -71,6 +89,7 @@ func (s *Site) acceptBeat(beat Beat) {
 		refused:     beat.Refused,
 		stopping:    beat.Stopping,
 
+		takesCommands:  beat.TakesCommands,
 		epoch:          beat.Head.Epoch,
 		sendsRecord:    beat.Run != 0,
 		hoursVersion:   beat.HoursVersion,

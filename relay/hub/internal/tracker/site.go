@@ -51,6 +51,7 @@ func newSite(t *Tracker, name string) *Site {
 func (s *Site) restore(status event.Site) {
 	s.status = status
 	s.gateway = gatewayReport{version: status.Version, maxRole: status.MaxRole, takesGroups: status.TakesGroups, notices: status.Notices}
+	s.gateway.takesCommands = status.TakesCommands
 	s.progress = loadProgress(s.tracker.store, s.name)
 	s.storedProgress = s.progress
 	s.coverage.needsUpgrade = s.progress.isFormat1()

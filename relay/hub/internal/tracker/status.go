@@ -61,6 +61,8 @@ func (s *Site) currentStatus() event.Site {
 		MaxRole:     s.gateway.maxRole,
 		TakesGroups: s.gateway.takesGroups,
 	}
+	status.TakesCommands = s.gateway.takesCommands
+	status.Cannot = s.gateway.cannot()
 	if reason != "" {
 		status.Reasons = []string{reason}
 	}

@@ -23,13 +23,14 @@ linters:
       # Data flows one way: devices, relay, rtc. Only cmd knows config. Anyone may import the plumbing.
       rules:
         plumbing:
-          files: ["${base-path}/relay/{calendar,datafile,duration,escape,pin,platform,retry}/**"]
+          files: ["${base-path}/relay/{calendar,datafile,duration,escape,lazy,pin,platform,retry}/**"]
           list-mode: lax
           allow: &plumbing
             - siterelay/relay/calendar
             - siterelay/relay/datafile
             - siterelay/relay/duration
             - siterelay/relay/escape
+            - siterelay/relay/lazy
             - siterelay/relay/pin
             - siterelay/relay/platform
             - siterelay/relay/retry
@@ -85,6 +86,7 @@ linters:
             - siterelay/relay/datafile
             - siterelay/relay/duration
             - siterelay/relay/escape
+            - siterelay/relay/lazy
             - siterelay/relay/platform
           deny:
             - { pkg: siterelay/relay, desc: config imports only the tables of drivers and senders and the plumbing }

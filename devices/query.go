@@ -2,13 +2,14 @@ package devices
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"siterelay/relay/lazy"
 )
 
 // secretParameter fits the names under which web pages take a secret.
-var secretParameter = regexp.MustCompile(`(?i)token|key|pass|pwd|secret|auth|sig|session|credential|community|^(pin|pw|sid|code)$`)
+var secretParameter = lazy.Regexp(`(?i)token|key|pass|pwd|secret|auth|sig|session|credential|community|^(pin|pw|sid|code)$`)
 
 // secretInQuery reports whether the parameter with this name, in a URL's query, must not be shown.
 func (p Protocol) secretInQuery(name string) bool {
@@ -18,10 +19,10 @@ func (p Protocol) secretInQuery(name string) bool {
 	return slices.ContainsFunc(p.Options, func(o Option) bool { return o.Secret && o.Name == name })
 }
 
-var queryParameter = regexp.MustCompile(`[^&;=]*=`)
+var queryParameter = lazy.Regexp(`[^&;=]*=`)
 
 // userInURL fits a value that is a URL with a sign-in, percent-encoded or not.
-var userInURL = regexp.MustCompile(`(?i)(:|%3A)(/|%2F){2}.*(@|%40)`)
+var userInURL = lazy.Regexp(`(?i)(:|%3A)(/|%2F){2}.*(@|%40)`)
 
 // HideSecrets gives a URL's query with "hidden" for each secret value. The rest stays as it was typed.
 func (p Protocol) HideSecrets(query string) string {

@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/protocols/usb"
+	"siterelay/relay/lazy"
 )
 
 // machine identifies this till, so that its devices get other ids than those of a till with the same port numbers.
@@ -18,7 +18,7 @@ type machine struct {
 	identifiers []string
 }
 
-var notInID = regexp.MustCompile(`[^a-z0-9]+`)
+var notInID = lazy.Regexp(`[^a-z0-9]+`)
 
 func thisMachine(sysfs string) machine {
 	hostname, _ := os.Hostname()

@@ -3,11 +3,12 @@ package discover
 import (
 	"errors"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/windows/registry"
+
+	"siterelay/relay/lazy"
 )
 
 func machineIdentifiers(hostname, _ string) []string {
@@ -62,4 +63,4 @@ func listSerialPorts(string) (ports []serialPort, err error) {
 	return ports, err
 }
 
-var comName = regexp.MustCompile(`(?i)^COM\d+$`)
+var comName = lazy.Regexp(`(?i)^COM\d+$`)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/net/ipv4"
 
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 // safePath keeps an advertised path from adding options to a URL.
-var safePath = regexp.MustCompile(`^[A-Za-z0-9._~/-]{0,128}$`)
+var safePath = lazy.Regexp(`^[A-Za-z0-9._~/-]{0,128}$`)
 
 func services() []string { return []string{"_ipp", "_ipps", "_uscan", "_uscans", "_pdl-datastream"} }
 

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/relay/lazy"
 )
 
 const maxURL = 2048
 
 // safeToRepeat is what an error may repeat of a scheme or an option's name. Anything else may be a misplaced secret.
-var safeToRepeat = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,23}$`)
+var safeToRepeat = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_-]{0,23}$`)
 
 // IsPush reports whether url names a device that sends its own reports, and so has no driver.
 func IsPush(url string) bool {
@@ -70,7 +70,7 @@ func (t *Table) parse(rawURL string, options map[string]string) (devices.Protoco
 }
 
 // queryStart tells a query from a question mark in a name.
-var queryStart = regexp.MustCompile(`\?\w+=`)
+var queryStart = lazy.Regexp(`\?\w+=`)
 
 // cutQuery splits what follows "://".
 func cutQuery(protocol devices.Protocol, rest string) (address, query string) {

@@ -7,13 +7,12 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"siterelay/devices"
 	"siterelay/devices/network"
+	"siterelay/relay/lazy"
 )
 
 // RemoteError is the refusal of a device by CheckRemote.
@@ -102,13 +101,11 @@ func hostAndPort(protocol devices.Protocol, address string) (host, port string) 
 	return host, cmp.Or(strings.TrimLeft(port, "0"), usual)
 }
 
-var serialPortPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^/dev/(tty([A-Z][A-Za-z]*|[a-z]{3,})\d+|rfcomm\d+|serial\d|(tty|cu)\.[\w.-]+|serial/by-(id|path)/[^/]+)$|^/(?i:COM)\d+$`)
-})
+var serialPortPattern = lazy.Regexp(`^/dev/(tty([A-Z][A-Za-z]*|[a-z]{3,})\d+|rfcomm\d+|serial\d|(tty|cu)\.[\w.-]+|serial/by-(id|path)/[^/]+)$|^/(?i:COM)\d+$`)
 
 // IsSerialPort reports whether a path is a serial port by its name alone. Merely opening some other devices has an effect.
 func IsSerialPort(name string) bool {
-	return name == path.Clean(name) && serialPortPattern().MatchString(name)
+	return name == path.Clean(name) && serialPortPattern.MatchString(name)
 }
 
 // NamesPrintServer reports whether a URL is a Windows queue such as \\SERVER\QUEUE or http://SERVER/QUEUE, also with escapes.

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"siterelay/relay/lazy"
 	"siterelay/relay/platform"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	partialName = regexp.MustCompile(`^(.*)\.partial-(siterelay-)?\d+$`)
+	partialName = lazy.Regexp(`^(.*)\.partial-(siterelay-)?\d+$`)
 	errSwept    = errors.New("another siterelay keeps removing the temporary file")
 )
 

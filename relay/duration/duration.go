@@ -3,19 +3,20 @@ package duration
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
 // Day is 24 hours, whatever the clocks do.
 const Day = 24 * time.Hour
 
 var (
-	leadingDays = regexp.MustCompile(`^(\d{1,5})d`)
+	leadingDays = lazy.Regexp(`^(\d{1,5})d`)
 	// "1 30m" is not 130 minutes.
-	splitNumber = regexp.MustCompile(`[\d.] +[\d.]`)
+	splitNumber = lazy.Regexp(`[\d.] +[\d.]`)
 )
 
 // Parse reads a duration as the config and reports spell it: Go's form with days, as in "1d12h".

@@ -1,14 +1,14 @@
 package escape
 
-import "regexp"
+import "siterelay/relay/lazy"
 
 // A formula may also start after a semicolon, where a spreadsheet in much of Europe splits the row.
 // Apostrophes that the text already has before it count as part of it, so that UnescapeCell is exact.
 const formulaStart = `('*[ "]*[-=+@＝＋－＠])`
 
 var (
-	formula        = regexp.MustCompile(`(^|;)` + formulaStart)
-	escapedFormula = regexp.MustCompile(`(^|;)'` + formulaStart)
+	formula        = lazy.Regexp(`(^|;)` + formulaStart)
+	escapedFormula = lazy.Regexp(`(^|;)'` + formulaStart)
 )
 
 // Cell makes text one line, and puts an apostrophe before whatever a spreadsheet would run as a formula.

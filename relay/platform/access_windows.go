@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"siterelay/relay/lazy"
 )
 
 // A file's mode means nothing on Windows. Who may open it is in its security descriptor, which is written here in SDDL.
@@ -19,7 +20,7 @@ import (
 // Further entries may follow it.
 const AdministratorsOnly = "O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)"
 
-var sharedAccess = regexp.MustCompile(`\(A;[^)]*;(WD|BU|AU|IU)\)|NO_ACCESS_CONTROL`)
+var sharedAccess = lazy.Regexp(`\(A;[^)]*;(WD|BU|AU|IU)\)|NO_ACCESS_CONTROL`)
 
 // IsAdministrator reports whether the process has an administrator's rights. An administrator who is not elevated has not.
 func IsAdministrator() bool {

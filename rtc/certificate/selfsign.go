@@ -9,11 +9,12 @@ import (
 	"encoding/pem"
 	"net"
 	"os"
-	"regexp"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
-var dnsLabel = regexp.MustCompile(`^[A-Za-z0-9-]{1,63}$`)
+var dnsLabel = lazy.Regexp(`^[A-Za-z0-9-]{1,63}$`)
 
 // selfSign gives a certificate and its key in PEM. It is valid at any date, so that it works on a gateway whose clock
 // is not set yet, and never has to be replaced by one that breaks a client's pin.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,23 +13,24 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"siterelay/devices/drivers"
+	"siterelay/relay/lazy"
 )
 
 var (
 	// A printer's self-test prints 192.168.001.050, and means decimal.
-	leadingZeros = regexp.MustCompile(`(^|\.)0{1,2}(\d)`)
+	leadingZeros = lazy.Regexp(`(^|\.)0{1,2}(\d)`)
 	// People paste http://192.0.2.7/, 192.0.2.7/24 or 2001:db8::7/128.
-	schemeOrMask = regexp.MustCompile(`(?i)^https?://|\s*/\s*(\d{0,3}|255(\.\d+){3})$`)
+	schemeOrMask = lazy.Regexp(`(?i)^https?://|\s*/\s*(\d{0,3}|255(\.\d+){3})$`)
 	// They also add a remark, as in "192.0.2.7 (DHCP)".
-	trailingRemark = regexp.MustCompile(`\s*\([^()]*\)$`)
+	trailingRemark = lazy.Regexp(`\s*\([^()]*\)$`)
 	// This also takes a number as a spreadsheet formats it.
-	numeric = regexp.MustCompile(`^[\d.,' ]+([eE]\+\d+)?$`)
+	numeric = lazy.Regexp(`^[\d.,' ]+([eE]\+\d+)?$`)
 	// A host name needs a hyphen, a dot or a digit. A plain word, such as DHCP, is a remark.
-	hostName = regexp.MustCompile(`^(localhost|[a-z0-9][\w-]*[-.\d][\w.-]*)$`)
+	hostName = lazy.Regexp(`^(localhost|[a-z0-9][\w-]*[-.\d][\w.-]*)$`)
 	// These remarks would pass for host names: n.a., t.b.d., dyn.
-	abbreviation = regexp.MustCompile(`^(\w\.)+\w?$|^[a-z]+\.$`)
+	abbreviation = lazy.Regexp(`^(\w\.)+\w?$|^[a-z]+\.$`)
 	// So would an IP address with a slip in it, such as 192.168.1.l0.
-	mistypedIP = regexp.MustCompile(`^\d+\.\d+\.|\.[\d-]+\.?$`)
+	mistypedIP = lazy.Regexp(`^\d+\.\d+\.|\.[\d-]+\.?$`)
 
 	// An input method for Chinese or Japanese types these in place of "." and "-".
 	eastAsianMarks = strings.NewReplacer("。", ".", "ー", "-", "−", "-", "‐", "-", "–", "-")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,16 +12,17 @@ import (
 	"siterelay/cmd/internal/inventory/internal/xlsx"
 	"siterelay/config/edit"
 	"siterelay/relay"
+	"siterelay/relay/lazy"
 )
 
 var (
 	// placeholder is how people write an empty cell, and toolPlaceholder how a scanner does.
-	placeholder     = regexp.MustCompile(`(?i)^[(<]?([-–—?*]+|n/?a|none|null|tbd|tbc|unknown|incomplete|(00[:-]){5}00)[)>]?$`)
-	toolPlaceholder = regexp.MustCompile(`(?i)^\[(n/[as]|dead|unknown)\]$`)
+	placeholder     = lazy.Regexp(`(?i)^[(<]?([-–—?*]+|n/?a|none|null|tbd|tbc|unknown|incomplete|(00[:-]){5}00)[)>]?$`)
+	toolPlaceholder = lazy.Regexp(`(?i)^\[(n/[as]|dead|unknown)\]$`)
 	// errorValue and exponent are what CSV keeps of a failed formula, and of a long number.
-	errorValue = regexp.MustCompile(`^(#(N/A|NV|(REF|VALUE|NUM|NULL|DIV/0|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3})$`)
-	exponent   = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
-	totalWords = regexp.MustCompile(`^((grand-|sub-?)?totals?|sum|summe|zwischensumme|gesamt|insgesamt|totaal|totale|count|anzahl)(-|$)|-(sub-?)?totals?(-\d+)?$`)
+	errorValue = lazy.Regexp(`^(#(N/A|NV|(REF|VALUE|NUM|NULL|DIV/0|SPILL|CALC|WERT|BEZUG)!|NAME\?)|Err:\d{3})$`)
+	exponent   = lazy.Regexp(`^\d([.,]\d+)?E\+\d\d$`)
+	totalWords = lazy.Regexp(`^((grand-|sub-?)?totals?|sum|summe|zwischensumme|gesamt|insgesamt|totaal|totale|count|anzahl)(-|$)|-(sub-?)?totals?(-\d+)?$`)
 )
 
 // row sorts a record's cells into those of the known columns, and the fields.

@@ -3,13 +3,13 @@ package inventory
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/cmd/internal/inventory/internal/xlsx"
 	"siterelay/config/edit"
 	"siterelay/relay"
+	"siterelay/relay/lazy"
 )
 
 // A column that the import does not know is kept as the device's own field. Every viewer sees those, so secrets stay out.
@@ -83,17 +83,17 @@ func (h header) knownPositions() map[int]bool {
 }
 
 var (
-	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	camelCase = lazy.Regexp(`(\p{Ll})(\p{Lu})`)
 	// These match the slug of a heading: anywhere, or as a whole word.
-	secretStem = regexp.MustCompile(`pass-?(word|wort|code|phrase)|passwd|kennwort|wachtwoord|mot-de-passe|contrasena|secret($|[^a])|geheim|token|` +
+	secretStem = lazy.Regexp(`pass-?(word|wort|code|phrase)|passwd|kennwort|wachtwoord|mot-de-passe|contrasena|secret($|[^a])|geheim|token|` +
 		`credential|zugangsdaten|community|schlussel|(api|wifi|wlan|wpa|auth|priv|access|licen[cs]e|product)key|` +
 		`(access|admin|unlock|security|supervisor|manager|service|menu|refund|door|alarm|safe|activation)-?code|(credit|debit)-card$|card-?(number|num|no)(-|$)|kartennummer`)
-	secretWord  = regexp.MustCompile(`(^|-)(pass|pwd?|pins?|pincode|puk|keys?|psk|wpa|mdp|clave|senha|haslo|cle|logins?|auth|otp|cvv|cvc|pan)\d*(-|$)`)
-	harmless    = regexp.MustCompile(`pin-(pad|entry)|chip-(and-)?pin|key-(account|contact|holder|user|pad)|last-login|pass-fail|sim-card`)
-	otherScript = regexp.MustCompile(`(?i)парол|ключ|пин-?код|hasło|şifre|κωδικ|パスワード|暗証|密码|密碼|비밀번호|סיסמ|كلمة (ال)?(مرور|سر)`)
+	secretWord  = lazy.Regexp(`(^|-)(pass|pwd?|pins?|pincode|puk|keys?|psk|wpa|mdp|clave|senha|haslo|cle|logins?|auth|otp|cvv|cvc|pan)\d*(-|$)`)
+	harmless    = lazy.Regexp(`pin-(pad|entry)|chip-(and-)?pin|key-(account|contact|holder|user|pad)|last-login|pass-fail|sim-card`)
+	otherScript = lazy.Regexp(`(?i)парол|ключ|пин-?код|hasło|şifre|κωδικ|パスワード|暗証|密码|密碼|비밀번호|סיסמ|كلمة (ال)?(مرور|سر)`)
 
 	// secretInText finds "password: x", "admin / 1234", a cloud's key, and a URL with a password.
-	secretInText = regexp.MustCompile(`(?i)(^|[^\pL])(pass(word|wort|code|phrase|wd)?|pwd?|kennwort|pin|puk|psk|community|token|secret|(api|wi-?fi|wpa)?key)\s*[:=]\s*\S|` +
+	secretInText = lazy.Regexp(`(?i)(^|[^\pL])(pass(word|wort|code|phrase|wd)?|pwd?|kennwort|pin|puk|psk|community|token|secret|(api|wi-?fi|wpa)?key)\s*[:=]\s*\S|` +
 		`(^|\s)(admin|root) ?[/:] ?\pL*\d|\b(password|passwort|kennwort|pin|puk|pwd?)( is)? \S*\d{3}|\b[sr]k_(live|test)_|\bsup_sk_|://[^/\s]*:[^/\s]*@|PRIVATE KEY-----`)
 )
 
@@ -105,7 +105,7 @@ func isSecretHeading(heading string) bool {
 
 func holdsCard(text string) bool { return relay.MaskCards(text) != text }
 
-var webURLInText = regexp.MustCompile(`(?i)https?://\S+`)
+var webURLInText = lazy.Regexp(`(?i)https?://\S+`)
 
 func holdsSecret(text string) bool {
 	return secretInText.MatchString(text) || slices.ContainsFunc(webURLInText.FindAllString(text, -1), hasPageSecret)

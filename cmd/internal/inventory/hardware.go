@@ -1,16 +1,16 @@
 package inventory
 
 import (
-	"regexp"
 	"strings"
 
 	"siterelay/config/edit"
+	"siterelay/relay/lazy"
 )
 
 // A device is a place in the shop, and outlives the machines that stand there.
 
 // machineField matches the slug of a heading whose value goes with the machine. A note on the place stays.
-var machineField = regexp.MustCompile(`(^|-)(make|maker|manufacturer|brand|vendor|hersteller|marque|marca|asset|inventory|inventar\w*|serial|` +
+var machineField = lazy.Regexp(`(^|-)(make|maker|manufacturer|brand|vendor|hersteller|marque|marca|asset|inventory|inventar\w*|serial|` +
 	`firmware|imei|mac|ipv6|client-id|warranty|garantie|bought|purchased?|kaufdatum)(-|$)`)
 
 // isOtherMachine reports whether the row shows that another machine has taken its device's place.

@@ -1,13 +1,13 @@
 package inventory
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"siterelay/config/edit"
+	"siterelay/relay/lazy"
 )
 
 // headings gives, by our name for a column, what people call it: each as headingKey writes it, separated by spaces.
@@ -67,7 +67,7 @@ func hasWord(words, word string) bool {
 	return word != "" && strings.Contains(" "+words+" ", " "+word+" ")
 }
 
-var inParentheses = regexp.MustCompile(`\(.*\)`)
+var inParentheses = lazy.Regexp(`\(.*\)`)
 
 // headingKey turns "IP address (static)" into "ipaddress". It is empty for a heading that says that it is a field's.
 func headingKey(heading string) string {
@@ -95,7 +95,7 @@ func headingKey(heading string) string {
 
 func isOfOtherScript(r rune) bool { return unicode.IsLetter(r) && !unicode.Is(unicode.Latin, r) }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var notInSlug = lazy.Regexp(`[^a-z0-9]+`)
 
 // slug turns "Café Süd 2" into "cafe-sud-2".
 func slug(text string) string {

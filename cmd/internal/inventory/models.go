@@ -1,15 +1,14 @@
 package inventory
 
 import (
-	"regexp"
-
 	"siterelay/devices"
+	"siterelay/relay/lazy"
 )
 
 // modelFamily is a line of models that share a protocol. The zero value is an unknown model.
 type modelFamily struct {
 	// pattern is matched against the slug of the maker and model.
-	pattern *regexp.Regexp
+	pattern *lazy.Pattern
 	kind    devices.Kind
 	// scheme is empty unless a query is known to be understood: a printer prints one that it does not understand.
 	scheme string
@@ -24,7 +23,7 @@ type modelFamily struct {
 func (f modelFamily) isKnown() bool { return f.pattern != nil }
 
 // atWordStart matches a pattern at the start of any word of a slug.
-func atWordStart(pattern string) *regexp.Regexp { return regexp.MustCompile(`(^|-)(` + pattern + `)`) }
+func atWordStart(pattern string) *lazy.Pattern { return lazy.Regexp(`(^|-)(` + pattern + `)`) }
 
 var modelFamilies = []modelFamily{
 	{
@@ -75,7 +74,7 @@ var modelFamilies = []modelFamily{
 }
 
 // uncertainWords mark a model that may not be what it is called, as in "TM-T88 compatible".
-var uncertainWords = regexp.MustCompile(`(?i)\?|compatib|kompatib|clone|emulat|similar|fiscal|fiskal|\b(like|or|oder|maybe|was|not)\b`)
+var uncertainWords = lazy.Regexp(`(?i)\?|compatib|kompatib|clone|emulat|similar|fiscal|fiskal|\b(like|or|oder|maybe|was|not)\b`)
 
 // familyOf is empty for a model that is unknown, uncertain, or of two families.
 func familyOf(model string) modelFamily {
@@ -93,9 +92,9 @@ func familyOf(model string) modelFamily {
 }
 
 var (
-	printerWords  = regexp.MustCompile(`(?i)printer|drucker|imprimante|impresora`)
-	scannerWords  = regexp.MustCompile(`(?i)scanner|barcode`)
-	terminalWords = regexp.MustCompile(`(?i)terminal|card (reader|machine)|pin ?pad|\bpdq\b`)
+	printerWords  = lazy.Regexp(`(?i)printer|drucker|imprimante|impresora`)
+	scannerWords  = lazy.Regexp(`(?i)scanner|barcode`)
+	terminalWords = lazy.Regexp(`(?i)terminal|card (reader|machine)|pin ?pad|\bpdq\b`)
 )
 
 // kindIn finds the kind in words such as "Receipt printer".

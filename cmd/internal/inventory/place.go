@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/config"
 	"siterelay/config/edit"
+	"siterelay/relay/lazy"
 )
 
 // What becomes of a row.
@@ -120,7 +120,7 @@ func (inv *Inventory) place(rows []Row) ([]*placement, []Outcome) {
 }
 
 // fileAndLine starts each line of a config's error.
-var fileAndLine = regexp.MustCompile(`(?m)^.*?:\d+: (device(\.|: ))?`)
+var fileAndLine = lazy.Regexp(`(?m)^.*?:\d+: (device(\.|: ))?`)
 
 // checkConfigRules checks one device as if its file held nothing else.
 func checkConfigRules(checker *config.Checker, d edit.Device, file *edit.File) error {

@@ -2,14 +2,15 @@ package inventory
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"siterelay/relay/lazy"
 )
 
 // Some tools write their lists as text with no separator. Only dnsmasq's, which most small routers keep, is read.
 
 // dnsmasqLease matches a line of its lease file: expiry, MAC (or for IPv6 a number), address, host name and client id.
-var dnsmasqLease = regexp.MustCompile(`^\d+ (?:([[:xdigit:]:]{17})|\S+) ([[:xdigit:].:]+) (\S+) \S+$`)
+var dnsmasqLease = lazy.Regexp(`^\d+ (?:([[:xdigit:]:]{17})|\S+) ([[:xdigit:].:]+) (\S+) \S+$`)
 
 // readDnsmasqLeases gives no table for any other text.
 func readDnsmasqLeases(text string) []table {
@@ -38,9 +39,9 @@ func readDnsmasqLeases(text string) []table {
 }
 
 var (
-	iscLease = regexp.MustCompile(`(?m)^lease [\d.]+ \{`)
+	iscLease = lazy.Regexp(`(?m)^lease [\d.]+ \{`)
 	// alignedRow matches a line with an IPv4 address between spaces, and no separator.
-	alignedRow = regexp.MustCompile(`(?m)^([^,;|\t\n]* )?\d+(\.\d+){3}  +[^,;|\t\n]+$`)
+	alignedRow = lazy.Regexp(`(?m)^([^,;|\t\n]* )?\d+(\.\d+){3}  +[^,;|\t\n]+$`)
 )
 
 // whyNoHeader names the kind of a text that is not CSV.

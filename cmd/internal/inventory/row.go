@@ -5,12 +5,12 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"siterelay/config/edit"
 	"siterelay/devices/drivers"
+	"siterelay/relay/lazy"
 )
 
 // Row is one device as a person describes it.
@@ -118,7 +118,7 @@ func (r *parsedRow) readKindAndModel() {
 }
 
 // A spreadsheet shows 3 as 3.0 or 3,00 in a column with decimals.
-var zeroDecimals = regexp.MustCompile(`^(\d+)[.,]0{1,2}$`)
+var zeroDecimals = lazy.Regexp(`^(\d+)[.,]0{1,2}$`)
 
 func (r *parsedRow) readSettings() {
 	r.stated["failures"] = zeroDecimals.ReplaceAllString(inASCII(r.stated["failures"]), "$1")
@@ -202,7 +202,7 @@ func (r *parsedRow) readOptions() error {
 	return nil
 }
 
-var optionName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+var optionName = lazy.Regexp(`^[a-z][a-z0-9_]*$`)
 
 // parseOption takes KEY=VALUE. Unlike in a URL's query, "+" is itself: keys and passwords have it.
 func parseOption(pair string) (name, value string, ok bool) {

@@ -1,11 +1,12 @@
 package inventory
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
 // A DHCP server's leases and a network scanner's results are sheets too. They name devices by their host names,
@@ -60,7 +61,7 @@ func (h header) readClientID(row *Row, rec record) {
 }
 
 // endedLease matches a lease's state in words. A reservation is "inactive" while its device has a fixed address, so that is not one.
-var endedLease = regexp.MustCompile(`(?i)^(expired|released|declined|abandoned|free|backup|conflict|bad_address)`)
+var endedLease = lazy.Regexp(`(?i)^(expired|released|declined|abandoned|free|backup|conflict|bad_address)`)
 
 // skipDeadEntries passes over what is not a present device.
 func (t table) skipDeadEntries(rows []Row) {
@@ -142,7 +143,7 @@ func (t table) skipReplacedLeases(rows []Row) {
 	}
 }
 
-var hostWithDomain = regexp.MustCompile(`^([\w-]+)(\.[\w-]+)*\.?( \([\w.-]+\))?$`)
+var hostWithDomain = lazy.Regexp(`^([\w-]+)(\.[\w-]+)*\.?( \([\w.-]+\))?$`)
 
 // nameOfHost turns "bar-printer.shop.example." or "bar-printer (bar-printer.lan)" into "bar-printer".
 // A scanner gives the address for a host that has no name.

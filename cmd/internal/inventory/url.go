@@ -3,11 +3,11 @@ package inventory
 import (
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"siterelay/config/edit"
 	"siterelay/devices/drivers"
+	"siterelay/relay/lazy"
 )
 
 // pushURL is the URL of a device that sends its own reports.
@@ -48,7 +48,7 @@ func (u urlParts) hostAndPort() string {
 // isWebDriver is true of the drivers whose URL is a web page's, with a query of its own.
 func isWebDriver(scheme string) bool { return scheme == "http" || scheme == "https" }
 
-var comPort = regexp.MustCompile(`(?i)^COM\d+$`)
+var comPort = lazy.Regexp(`(?i)^COM\d+$`)
 
 // urlWithoutHost joins a driver and an address that is no host: a reader's id, a queue's name, or a serial port. Otherwise it is "".
 func urlWithoutHost(driver, address string) string {

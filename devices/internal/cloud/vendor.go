@@ -7,19 +7,19 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 const maxSecret = 4096
 
 var (
-	keyPattern = regexp.MustCompile(`^[!-~]+$`)
-	idPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9:._-]{0,127}$`)
+	keyPattern = lazy.Regexp(`^[!-~]+$`)
+	idPattern  = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9:._-]{0,127}$`)
 )
 
 // ValidID reports whether id has the form of a vendor's id, and so is safe in a path.

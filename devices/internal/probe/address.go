@@ -7,17 +7,17 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"siterelay/devices/network"
+	"siterelay/relay/lazy"
 )
 
 var (
-	hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9._-]{0,252})$`)
+	hostName = lazy.Regexp(`^[A-Za-z0-9_]([A-Za-z0-9._-]{0,252})$`)
 	// A browser's URL spells the percent sign before a zone as %25.
-	zoneName = regexp.MustCompile(`^(?:25([A-Za-z][\w.-]{0,31})|([\w.-]{1,32}))$`)
+	zoneName = lazy.Regexp(`^(?:25([A-Za-z][\w.-]{0,31})|([\w.-]{1,32}))$`)
 )
 
 // HostPort turns "HOST[:PORT]" into an address to dial. With defaultPort 0 the port is required.

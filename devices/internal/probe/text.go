@@ -2,11 +2,11 @@ package probe
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"siterelay/devices"
+	"siterelay/relay/lazy"
 )
 
 // Text makes a device's own text safe to show: printable, trimmed, and 128 characters at most.
@@ -36,7 +36,7 @@ func Info(raw map[string]string) map[string]string {
 }
 
 // longNumber is as many digits as a card has, or what is left of one at the edge of a read.
-var longNumber = regexp.MustCompile(`\d(?:[ -]?\d){11}`)
+var longNumber = lazy.Regexp(`\d(?:[ -]?\d){11}`)
 
 // MayHoldCard reports whether raw bytes must stay out of a transcript. A wrong address can lead to a card reader.
 func MayHoldCard(data []byte) bool { return longNumber.Match(data) }

@@ -5,20 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 var (
 	// comPort takes COM3 as people write it: /COM3, com3, COM3: and \\.\COM3.
-	comPort = regexp.MustCompile(`(?i)^[/\\]*(?:\.[/\\])?COM(\d+):?/?$`)
+	comPort = lazy.Regexp(`(?i)^[/\\]*(?:\.[/\\])?COM(\d+):?/?$`)
 	// tillNode is the keyboard, HID and printer nodes, and the printer ports of Windows.
-	tillNode = regexp.MustCompile(`^/dev/(input/|hidraw|hiddev|usb/|usblp|bus/|lp|parport)|^/(?i:LPT|USB|ESDPRT)\d+:?$`)
+	tillNode = lazy.Regexp(`^/dev/(input/|hidraw|hiddev|usb/|usblp|bus/|lp|parport)|^/(?i:LPT|USB|ESDPRT)\d+:?$`)
 
 	errInUse     = errors.New("the port is in use")
 	errUnplugged = errors.New("the port is not there")

@@ -2,21 +2,22 @@
 package card
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"siterelay/relay/lazy"
 )
 
 // digitGroups matches numbers as people write them: digits, with a little space or punctuation between groups.
-var digitGroups = regexp.MustCompile(`[0-9]+(?:[\s\p{Zs}\p{Pd}\p{Cf}\p{Cc}._/]{1,3}[0-9]+)*`)
+var digitGroups = lazy.Regexp(`[0-9]+(?:[\s\p{Zs}\p{Pd}\p{Cf}\p{Cc}._/]{1,3}[0-9]+)*`)
 
 // cardGroups matches a card's own grouping with any marks between, as in a table or a query. Lists of small numbers do not.
-var cardGroups = regexp.MustCompile(`[0-9]{4,}(?:[^\pL\pN]{1,8}[0-9]{3,}){2,}`)
+var cardGroups = lazy.Regexp(`[0-9]{4,}(?:[^\pL\pN]{1,8}[0-9]{3,}){2,}`)
 
-var digitRun = regexp.MustCompile(`[0-9]+`)
+var digitRun = lazy.Regexp(`[0-9]+`)
 
 // cardBrand is a range of leading digits, and the lengths that the brand issues.
 type cardBrand struct {

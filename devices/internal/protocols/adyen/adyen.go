@@ -11,7 +11,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -19,9 +18,10 @@ import (
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
+	"siterelay/relay/lazy"
 )
 
-var poiIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{1,30}-[A-Za-z0-9]{1,32}$`)
+var poiIDPattern = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{1,30}-[A-Za-z0-9]{1,32}$`)
 
 // Protocol is the adyen:// driver.
 func Protocol() devices.Protocol {

@@ -4,17 +4,17 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
 	"siterelay/devices/network"
+	"siterelay/relay/lazy"
 	"siterelay/relay/pin"
 )
 
-var terminalName = regexp.MustCompile(`^([A-Za-z0-9_-]+)\.(?:test|live)\.terminal\.adyen\.com$`)
+var terminalName = lazy.Regexp(`^([A-Za-z0-9_-]+)\.(?:test|live)\.terminal\.adyen\.com$`)
 
 // legacyName is on old terminals' certificates, which do not say which terminal they are.
 const legacyName = "legacy-terminal-certificate"

@@ -2,13 +2,13 @@
 package honeywell
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/stream"
+	"siterelay/relay/lazy"
 )
 
 // Protocol is the honeywell:// driver.
@@ -30,7 +30,7 @@ const (
 )
 
 // echo is our command with ACK, ENQ or NAK before its terminator.
-var echo = regexp.MustCompile("REVINF[^\x05\x06\x15]*([\x05\x06\x15])[.!]")
+var echo = lazy.Regexp("REVINF[^\x05\x06\x15]*([\x05\x06\x15])[.!]")
 
 func ask(conn *stream.Conn) devices.Reading {
 	conn.ReadUnasked()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
+	"siterelay/relay/lazy"
 )
 
 // answer is a printer's reply, or else the reading for the failure.
@@ -104,7 +104,7 @@ func wantedAttributes() []string {
 }
 
 // zone is the part of a link-local address that means something only on this machine.
-var zone = regexp.MustCompile(`%.*]`)
+var zone = lazy.Regexp(`%.*]`)
 
 func (d *driver) request(path *url.URL, version goipp.Version, secure bool) web.Request {
 	printer := url.URL{Scheme: "ipp", Host: d.address, Path: path.Path, RawPath: path.RawPath}

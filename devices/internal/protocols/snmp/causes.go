@@ -1,10 +1,10 @@
 package snmp
 
 import (
-	"regexp"
 	"slices"
 
 	"siterelay/devices/internal/supply"
+	"siterelay/relay/lazy"
 )
 
 const (
@@ -96,9 +96,9 @@ func codeInWords(description string) int64 {
 }
 
 var (
-	faultWords  = regexp.MustCompile(`(?i)err[oe]|fail|fault|fehler`)
-	sleepWords  = regexp.MustCompile(`(?i)sleep|power ?sav|energy sav|low power|energiespar|ruhe(modus|zustand)|\bveille\b|reposo|risparmio energ`)
-	warmUpWords = regexp.MustCompile(`(?i)warm(ing)?[ -]?up`)
+	faultWords  = lazy.Regexp(`(?i)err[oe]|fail|fault|fehler`)
+	sleepWords  = lazy.Regexp(`(?i)sleep|power ?sav|energy sav|low power|energiespar|ruhe(modus|zustand)|\bveille\b|reposo|risparmio energ`)
+	warmUpWords = lazy.Regexp(`(?i)warm(ing)?[ -]?up`)
 )
 
 // isNotice recognises an alert that a healthy printer has: a part that was closed, added or set anew, or that is off

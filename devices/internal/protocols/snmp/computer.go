@@ -1,23 +1,23 @@
 package snmp
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 const printerMIB = ".1.3.6.1.2.1.43"
 
 // A computer lists its print queues as printers. Windows describes each by its driver's name.
 var (
-	computerSystem = regexp.MustCompile(`Software: Windows|^Darwin `)
-	virtualQueue   = regexp.MustCompile(`(?i)pdf|xps|onenote|shared fax|^fax$|(document|image|note) writer|software printer|virtual|` +
+	computerSystem = lazy.Regexp(`Software: Windows|^Darwin `)
+	virtualQueue   = lazy.Regexp(`(?i)pdf|xps|onenote|shared fax|^fax$|(document|image|note) writer|software printer|virtual|` +
 		`easy print|anydesk|teamviewer|snagit|evernote|webex`)
 	// faxQueue counts only on a computer, since real printers have such names too.
-	faxQueue = regexp.MustCompile(`(?i)fax`)
+	faxQueue = lazy.Regexp(`(?i)fax`)
 )
 
 // isComputer is given the descriptions of the system and of its first printer. A computer has no Printer MIB.

@@ -4,19 +4,19 @@ package stripe
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/cloud"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 // interval makes 8,640 reads in 30 days. Stripe allows any account 10,000.
 const interval = 5 * time.Minute
 
 // mobileModel matches the readers that reach Stripe only through a till's app. Stripe calls them offline even during a sale.
-var mobileModel = regexp.MustCompile(`^(simulated_)?(stripe_m2|bbpos_(chipper|wisepad|wisecube)|mobile_phone_reader)`)
+var mobileModel = lazy.Regexp(`^(simulated_)?(stripe_m2|bbpos_(chipper|wisepad|wisecube)|mobile_phone_reader)`)
 
 // Protocol is the stripe:// driver. The drivers opened from one Protocol share an account's requests.
 func Protocol() devices.Protocol {

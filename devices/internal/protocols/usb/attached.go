@@ -1,10 +1,10 @@
 package usb
 
 import (
-	"regexp"
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/relay/lazy"
 )
 
 // attached is a device as the system describes it.
@@ -42,7 +42,7 @@ func withInterfaces(sysfs string, d attached) attached {
 func usesPlugAndPlay(sysfs string) bool { return hasPlugAndPlay && sysfs == DefaultSysfs }
 
 // symbolSerial is Symbol's "S/N:… Rev:…". Windows gives it in capitals, and with an underscore for the space.
-var symbolSerial = regexp.MustCompile(`(?is)^S/N:[\s_]*(.*?)[\s_]*(?:Rev:.*)?$`)
+var symbolSerial = lazy.Regexp(`(?is)^S/N:[\s_]*(.*?)[\s_]*(?:Rev:.*)?$`)
 
 // serialNumber drops the firmware revision, which changes at an update.
 func serialNumber(text string) string {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 // node is what Windows has for a USB device, and for each interface of a composite one.
@@ -29,12 +29,12 @@ type node struct {
 }
 
 var (
-	nodeID = regexp.MustCompile(`(?i)^USB\\VID_([0-9A-F]{4})&PID_([0-9A-F]{4})(&[^\\]*)?\\(.*)$`)
+	nodeID = lazy.Regexp(`(?i)^USB\\VID_([0-9A-F]{4})&PID_([0-9A-F]{4})(&[^\\]*)?\\(.*)$`)
 	// madeUpID is what Windows gives a device with no serial number, or with one that another device has.
-	madeUpID   = regexp.MustCompile(`(?i)^[0-9A-F]+&[0-9A-F]+&`)
-	pathPort   = regexp.MustCompile(`#USB\((\d+)\)`)
-	hubAndPort = regexp.MustCompile(`^Port_#0*(\d+)\.Hub_#0*(\d+)$`)
-	comInName  = regexp.MustCompile(`\((COM\d+)\)$`)
+	madeUpID   = lazy.Regexp(`(?i)^[0-9A-F]+&[0-9A-F]+&`)
+	pathPort   = lazy.Regexp(`#USB\((\d+)\)`)
+	hubAndPort = lazy.Regexp(`^Port_#0*(\d+)\.Hub_#0*(\d+)$`)
+	comInName  = lazy.Regexp(`\((COM\d+)\)$`)
 )
 
 // The CM_PROB_ codes that are told apart.

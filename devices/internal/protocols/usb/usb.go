@@ -5,13 +5,13 @@ package usb
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 // Protocol is the usb:// driver.
@@ -40,8 +40,8 @@ const (
 )
 
 var (
-	idsPattern  = regexp.MustCompile(`^(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})/?$`)
-	portPattern = regexp.MustCompile(`^\d+-\d+(\.\d+)*$`)
+	idsPattern  = lazy.Regexp(`^(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})/?$`)
+	portPattern = lazy.Regexp(`^\d+-\d+(\.\d+)*$`)
 )
 
 type watcher struct {

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
 	"siterelay/devices/internal/web"
+	"siterelay/relay/lazy"
 )
 
 const maxExpect = 1000
@@ -76,7 +76,7 @@ func parsePage(target devices.Target) (url.URL, error) {
 	return url.URL{Scheme: target.Scheme, Host: host, Path: path.Path, RawPath: path.RawPath, RawQuery: escapeTyped(query)}, nil
 }
 
-var unsafeInURL = regexp.MustCompile(`[^!-~]`)
+var unsafeInURL = lazy.Regexp(`[^!-~]`)
 
 // escapeTyped escapes spaces and other scripts, as a browser does. The rest is sent as it was typed.
 func escapeTyped(query string) string {

@@ -2,9 +2,10 @@ package winspool
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"siterelay/relay/lazy"
 )
 
 // List gives this machine's own queues, and the names of this user's queues on print servers. It asks no server,
@@ -58,9 +59,9 @@ func (q Queue) UsesPort(port string) bool {
 }
 
 var (
-	virtualPort   = regexp.MustCompile(`(?i)^(portprompt:|file:|nul:?|shrfax:|xpsport:|ts\d+)$|onenote|pdf`)
-	virtualDriver = regexp.MustCompile(`(?i)pdf( |$|creator|24)|xps document|onenote|fax driver|remote desktop`)
-	usbPort       = regexp.MustCompile(`(?i)usb|^esdprt`)
+	virtualPort   = lazy.Regexp(`(?i)^(portprompt:|file:|nul:?|shrfax:|xpsport:|ts\d+)$|onenote|pdf`)
+	virtualDriver = lazy.Regexp(`(?i)pdf( |$|creator|24)|xps document|onenote|fax driver|remote desktop`)
+	usbPort       = lazy.Regexp(`(?i)usb|^esdprt`)
 )
 
 // IsVirtual reports whether the queue has no printer of this machine behind it: it makes files or faxes, or belongs to a

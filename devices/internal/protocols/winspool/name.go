@@ -4,16 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"siterelay/relay/lazy"
 )
 
 // maxName is above what Windows allows for a server and a queue together.
 const maxName = 512
 
-var remoteName = regexp.MustCompile(`^\\\\[^\\]+\\[^\\]+$`)
+var remoteName = lazy.Regexp(`^\\\\[^\\]+\\[^\\]+$`)
 
 func isRemote(name string) bool { return strings.HasPrefix(name, `\\`) }
 

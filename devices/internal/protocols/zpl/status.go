@@ -1,12 +1,12 @@
 package zpl
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"siterelay/devices"
 	"siterelay/devices/internal/probe"
+	"siterelay/relay/lazy"
 )
 
 // The bits of ~HQES. The flags of ~HS are folded into the same bits.
@@ -32,11 +32,11 @@ type status struct {
 const group = `([01])[ ,]+([0-9A-Fa-f]{1,8})[ ,]+([0-9A-Fa-f]{1,8})`
 
 var (
-	frames       = regexp.MustCompile("\x02([^\x02\x03]*)\x03")
-	errorStatus  = regexp.MustCompile(`ERRORS:\s*` + group + `\s+WARNINGS:\s*` + group + `\s`)
-	systemStatus = regexp.MustCompile(`^([01]),` + group + `,` + group + `$`)
-	hostFirst    = regexp.MustCompile(`^\d+,[01],[01],\d+,\d+,[01],\d,\d,\d+,[01],[01],[01]$`)
-	hostSecond   = regexp.MustCompile(`^\d+,\w,[01],[01],[01],\w+,\w+,\w,\d+,\w,\d+$`)
+	frames       = lazy.Regexp("\x02([^\x02\x03]*)\x03")
+	errorStatus  = lazy.Regexp(`ERRORS:\s*` + group + `\s+WARNINGS:\s*` + group + `\s`)
+	systemStatus = lazy.Regexp(`^([01]),` + group + `,` + group + `$`)
+	hostFirst    = lazy.Regexp(`^\d+,[01],[01],\d+,\d+,[01],\d,\d,\d+,[01],[01],[01]$`)
+	hostSecond   = lazy.Regexp(`^\d+,\w,[01],[01],[01],\w+,\w+,\w,\d+,\w,\d+$`)
 )
 
 // parse reads every whole frame in reply.

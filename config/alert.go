@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/mail"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"unicode"
 
 	"siterelay/devices"
-	"siterelay/devices/drivers"
 	"siterelay/relay/alerts/senders"
 )
 
@@ -21,6 +19,8 @@ const maxRecipients = 100
 
 // Webhook is a program that gets every change of state.
 type Webhook struct {
+	// Remote says whether a layer in the data folder declares it.
+	Remote bool
 	// Name lets it keep its place in the log when URL changes.
 	Name   string `key:"name" format:"label"`
 	URL    Secret `key:"url,required" format:"http_url"`
@@ -32,8 +32,8 @@ type Webhook struct {
 
 // Alert is a channel that tells people about trouble.
 type Alert struct {
-	// Managed says whether the managed file declares it.
-	Managed bool
+	// Remote says whether the hub or the dashboard declares it.
+	Remote bool
 	// Name defaults to Type.
 	Name   string          `key:"name" format:"label"`
 	Type   string          `key:"type,required" format:"alert_type"`
@@ -94,11 +94,9 @@ func (a Alert) Target() senders.Target {
 }
 
 func (l *loader) checkAlert(alert *Alert, at position) {
-	alert.Managed = at.isManaged()
-	if alert.Managed {
-		l.checkRemoteAddress(string(alert.URL), at.key("url"))
-		l.checkRemoteAddress(string(alert.TokenURL), at.key("token_url"))
-	}
+	alert.Remote = at.isRemote()
+	l.checkRemoteAddress(alert.URL, at.key("url"))
+	l.checkRemoteAddress(alert.TokenURL, at.key("token_url"))
 	alert.CA = l.readCA(alert.CAFile, at.key("ca_file"))
 	alert.To = withoutRepeatedAddresses(alert.To)
 	if len(alert.To) > maxRecipients {
@@ -116,18 +114,6 @@ func (l *loader) checkAlert(alert *Alert, at position) {
 	}
 	for _, mistake := range senders.Check(alert.Target()) {
 		l.fail(at.key(mistake.Key), "%s", mistake.Message)
-	}
-}
-
-// checkRemoteAddress keeps a managed channel from the hosts and ports that a managed web page may not have:
-// a message to a printer's port would be printed.
-func (l *loader) checkRemoteAddress(address string, at position) {
-	parsed, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || parsed.Host == "" {
-		return // Its sender reports that.
-	}
-	if refusal := drivers.CheckRemote("https://"+parsed.Host, nil); refusal != nil {
-		l.fail(at, "%s", refusal.Message)
 	}
 }
 

@@ -37,6 +37,10 @@ func (l *loader) bindTable(target reflect.Value, table map[string]any, at positi
 			continue
 		}
 		f := fields[i]
+		if at.isRemote() && !f.remote {
+			l.failClosedKey(f, table[key], at.key(name))
+			continue
+		}
 		if other, twice := given[f.name]; twice {
 			l.fail(at.key(key), "%s is set too; keep one of them", other)
 			continue
@@ -203,9 +207,6 @@ func (l *loader) setSingle(target reflect.Value, f field, suffix string, value a
 		}
 	}
 	if f.isPath {
-		if at.isManaged() {
-			return errNamesLocal
-		}
 		if text == "" {
 			return nil // The default, or an earlier file's path, stays.
 		}

@@ -21,8 +21,13 @@ func (l *loader) check(c *Config) {
 		l.checkAlert(&c.Alerts[i], l.entryAt["alert"][i])
 	}
 	for i, hook := range c.Webhooks {
-		c.Webhooks[i].CA = l.readCA(hook.CAFile, l.entryAt["webhook"][i].key("ca_file"))
+		at := l.entryAt["webhook"][i]
+		c.Webhooks[i].Remote = at.isRemote()
+		c.Webhooks[i].CA = l.readCA(hook.CAFile, at.key("ca_file"))
+		l.checkRemoteAddress(hook.URL, at.key("url"))
 	}
+	c.RemoteHeartbeat = l.setAt["heartbeat_url"].isRemote()
+	l.checkRemoteAddress(c.HeartbeatURL, l.setAt["heartbeat_url"])
 	for i, t := range c.Tokens {
 		c.Tokens[i].File = l.entryAt["token"][i].doc.path
 		if t.Devices != "" && (t.Role == "viewer" || t.Role == "operator") {

@@ -2,7 +2,7 @@
 //
 // Start with Config in this file, whose tags describe every key, and then with Load. Load parses the files
 // (document.go), copies them into a Config by those tags (bind.go), lays variables and flags over them (override.go),
-// adds the layer that the dashboard manages (managed.go), and checks the rules between keys (check.go).
+// adds the layers of the hub and the dashboard (remote.go), and checks the rules between keys (check.go).
 // Package edit changes the files.
 package config
 
@@ -33,7 +33,10 @@ type Config struct {
 	// held is what was read of those files, and managed what was read of the managed one.
 	held    heldFiles
 	managed managedLayer
-	joined  joinedLayer
+	hub     hubState
+	// RemoteHeartbeat says whether a layer in the data folder sets HeartbeatURL.
+	RemoteHeartbeat bool
+	joined          joinedLayer
 
 	Site              string        `key:"site" format:"site"`
 	DataDir           string        `key:"data_dir,path"`
@@ -159,9 +162,8 @@ type Hub struct {
 
 // Device is one configured device.
 type Device struct {
-	// File is the file that declares it, and Managed says whether that is the managed one.
-	File    string
-	Managed bool
+	// File is the file that declares it. One from the hub is like "hub/tills.toml".
+	File string
 
 	ID   string `key:"id,required" format:"device_id"`
 	URL  string `key:"url,required"`

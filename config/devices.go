@@ -18,10 +18,9 @@ func (l *loader) checkDevices(c *Config) {
 		d := &c.Devices[i]
 		at := l.entryAt["device"][i]
 		d.File = at.doc.path
-		d.Managed = at.isManaged()
 		d.indirectOptions = l.indirectOptions[at.key("options")]
 		if !l.ownValue[at.key("find_by_mac")] {
-			d.FindByMAC = c.FindByMAC
+			d.FindByMAC = l.defaultFindByMAC(c, at)
 		}
 		if i == c.Status.MaxDevices {
 			l.fail(at, "there are %d devices, and status.max_devices is %d", len(c.Devices), c.Status.MaxDevices)
@@ -34,6 +33,13 @@ func (l *loader) checkDevices(c *Config) {
 		}
 	}
 	checkUnique(l, c.Devices, "device", "id", func(d Device) string { return d.ID })
+}
+
+func (l *loader) defaultFindByMAC(c *Config, device position) bool {
+	if device.layer() == hubLayer && l.hubFindByMAC != nil {
+		return *l.hubFindByMAC
+	}
+	return c.FindByMAC
 }
 
 func (l *loader) checkPushed(d *Device, at position) {
@@ -52,11 +58,8 @@ func (l *loader) checkPolled(table *drivers.Table, d *Device, at position) {
 	if d.Silence != 0 {
 		l.fail(at.key("silence"), "is only for a push: device; failures says when a probed one is offline")
 	}
-	if d.Managed {
-		if refusal := drivers.CheckRemote(d.URL, d.Options); refusal != nil {
-			l.fail(at.key(refusal.Key), "%s", refusal.Message)
-			return
-		}
+	if at.isRemote() && !l.checkRemoteDevice(d, at) {
+		return
 	}
 	_, protocol, err := table.Polled(drivers.Device{URL: d.URL, Options: d.Options, MAC: d.MAC})
 	d.Kind = cmp.Or(d.Kind, protocol.Kind)
@@ -113,7 +116,7 @@ func positionOfDriverError(table *drivers.Table, protocol devices.Protocol, d *D
 	}
 	// A form has a field for an option that is missing. A file has no line for it.
 	for _, option := range protocol.Options {
-		if at.isManaged() && strings.Contains(err.Error(), "option "+option.Name) {
+		if at.isRemote() && strings.Contains(err.Error(), "option "+option.Name) {
 			return at.key("options").key(option.Name)
 		}
 	}
@@ -139,21 +142,51 @@ func (l *loader) checkParents(c *Config) {
 			parentID := list[i].DependsOn
 			at := l.entryAt["device"][i].key("depends_on")
 			parent, known := indexOf[parentID]
-			if !known && (list[i].Managed || c.managed.unread != nil) {
-				// A file that loses a device must not stop the gateway over one that the dashboard added.
-				l.warn(at, "no device has the id %.70q, so this is not used", parentID)
+			if !known {
+				l.missingParent(c, at, parentID, ids)
 				list[i].DependsOn = ""
 				break
 			}
-			if !known {
-				l.failUnknown(at, fmt.Sprintf("no device has the id %.70q", parentID), parentID, ids)
-				break
-			}
 			if visited[parent] && slices.Contains(trail, parentID) {
-				circle := append(trail[slices.Index(trail, parentID):], parentID)
-				l.fail(at, "these depend on each other in a circle: %s", strings.Join(circle, " > "))
+				l.breakCircle(c, at, trail[slices.Index(trail, parentID):], indexOf)
 			}
 			i = parent
 		}
 	}
+}
+
+// missingParent only warns where one layer's loss of a device would otherwise stop the gateway over another layer's.
+func (l *loader) missingParent(c *Config, at position, parentID string, ids []string) {
+	message := fmt.Sprintf("no device has the id %.70q", parentID)
+	mayBeTheHubs := c.Uplink.Manage || len(c.hub.files) > 0 || c.hub.unusable != nil
+	switch {
+	case l.isPartial:
+	case at.layer() == hubLayer && c.hub.isNew:
+		l.failUnknown(at, message, parentID, ids)
+	case at.layer() == hubLayer:
+		l.failHub(c, at, "%s, so this is not used", message)
+	case at.isRemote() || mayBeTheHubs || c.managed.unread != nil:
+		l.warn(at, "%s, so this is not used", message)
+	default:
+		l.failUnknown(at, message, parentID, ids)
+	}
+}
+
+// breakCircle reports a circle at one of the hub's devices if it has one, since that can give way. Otherwise it is at last.
+func (l *loader) breakCircle(c *Config, last position, circle []string, indexOf map[string]int) {
+	message := "these depend on each other in a circle: " + strings.Join(circle, " > ") + " > " + circle[0]
+	for _, id := range circle {
+		at := l.entryAt["device"][indexOf[id]].key("depends_on")
+		switch {
+		case at.layer() == hubLayer:
+			l.failHub(c, at, "%s", message)
+		case at.isRemote() && c.hub.unusable != nil: // The hub's device of that id has hidden the circle so far.
+			l.warn(at, "%s", message)
+		default:
+			continue
+		}
+		c.Devices[indexOf[id]].DependsOn = ""
+		return
+	}
+	l.fail(last, "%s", message)
 }

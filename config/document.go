@@ -20,8 +20,8 @@ type document struct {
 	path  string
 	text  []byte
 	table map[string]any
-	// managed is true of the managed file. Its entries are by their paths, such as "device[2]", and those in setAside are not bound.
-	managed  bool
+	layer layer
+	// A remote layer's entries are by their paths, such as "device[2]", and those in setAside are not bound.
 	entries  map[string]EntryID
 	setAside map[string]bool
 	// index is nil until a line number is needed.

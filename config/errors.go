@@ -80,7 +80,7 @@ func (p *problems) failUnknown(at position, message, name string, known []string
 
 // Problem is an error or a warning, in parts.
 type Problem struct {
-	// Entry is zero unless the problem lies in an entry of the managed layer. Key is then counted from that entry.
+	// Entry is zero unless the problem lies in an entry of a remote layer. Key is then counted from that entry.
 	Entry   EntryID
 	Key     string
 	Message string
@@ -89,7 +89,7 @@ type Problem struct {
 }
 
 func (p problem) export() Problem {
-	entry, key := p.at.managedEntry()
+	entry, key := p.at.remoteEntry()
 	return Problem{Entry: entry, Key: printable(key), Message: printable(p.message), Line: p.String()}
 }
 

@@ -36,10 +36,10 @@ func (c *Config) ManagedDocument() Document {
 	return Document{Path: cmp.Or(c.managed.path, ManagedFile(c.DataDir)), Text: c.managed.text, Managed: true}
 }
 
-// Held gives the sources of c, with the hand-written files and the secrets that they name held as c read them.
+// Held gives the sources of c, with the hand-written files, the secrets that they name and the hub's files held as c read them.
 // Loading those reads only the managed file anew, so a half-made edit by hand neither comes into force nor stands in the way.
 func (c *Config) Held() Sources {
-	sources := c.sources
+	sources := c.sources.HoldingHubOf(c)
 	sources.held = new(c.held)
 	return sources
 }

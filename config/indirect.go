@@ -24,7 +24,7 @@ func (l *loader) resolve(suffix string, value any, at position) (string, error) 
 	switch {
 	case err != nil:
 		return "", err
-	case suffix != "" && at.isManaged():
+	case suffix != "" && at.isRemote():
 		return "", errNamesLocal
 	case suffix == envSuffix:
 		return l.readVariable(text)

@@ -27,13 +27,15 @@ type Sources struct {
 	// Edits holds documents in memory, by path. They are read in place of those files, which need not exist yet,
 	// so that a change can be validated before anything is written.
 	Edits map[string]string
-	// FilesOnly leaves the managed layer out. It is for a config that is not that of the data folder's gateway.
+	// FilesOnly leaves the data folder's layers out. It is for a config that is not that of the data folder's gateway.
 	FilesOnly bool
-	// ManagedDir, if set, is where the managed file is, whatever data_dir says.
+	// ManagedDir, if set, is where those layers are, whatever data_dir says.
 	ManagedDir string
 
 	// held, if set, is taken in place of the hand-written files.
 	held *heldFiles
+	// hub, if set, is taken in place of the hub's stored files.
+	hub *hubSource
 }
 
 // MainFile gives the main file's path, whether or not it exists.
@@ -53,22 +55,13 @@ func (s Sources) getenv(name string) string {
 // Load reads and checks every setting. Its error lists all mistakes, one a line, and holds no secret. ProblemsOf takes it apart.
 func Load(src Sources) (*Config, error) {
 	l, c := newLoader(src)
-	documents := l.readDocuments()
-	if err := l.err(); err != nil {
-		return nil, err // With a file unread, whatever refers to it would look wrong too.
+	l.bindAndCheck(c)
+	for round := 0; len(l.errors) > 0 && c.canOmitMore(); round++ {
+		omitted := l.nextOmissions(c, round)
+		l, c = newLoader(src)
+		l.omitted = omitted
+		l.bindAndCheck(c)
 	}
-	for _, doc := range documents {
-		c.Files = append(c.Files, doc.path)
-		l.bindDocument(c, doc)
-	}
-	l.override(reflect.ValueOf(c).Elem(), "")
-	l.checkFlagsUsed()
-	l.bindJoined(c)
-	if !src.FilesOnly {
-		l.bindManaged(c, documents)
-	}
-	c.complete()
-	l.check(c)
 	if err := l.err(); err != nil {
 		return nil, err
 	}
@@ -84,8 +77,28 @@ func Load(src Sources) (*Config, error) {
 	c.sources = src
 	c.sources.Edits = nil
 	c.sources.held = nil
+	c.sources.hub = nil
 	c.held = l.read
 	return c, nil
+}
+
+func (l *loader) bindAndCheck(c *Config) {
+	documents := l.readDocuments()
+	if len(l.errors) > 0 {
+		return // With a file unread, whatever refers to it would look wrong too.
+	}
+	for _, doc := range documents {
+		c.Files = append(c.Files, doc.path)
+		l.bindDocument(c, doc)
+	}
+	l.override(reflect.ValueOf(c).Elem(), "")
+	l.checkFlagsUsed()
+	l.bindJoined(c)
+	if !l.sources.FilesOnly {
+		l.bindRemoteLayers(c, documents)
+	}
+	c.complete()
+	l.check(c)
 }
 
 // Checker checks many small texts, and works out the config's keys only once. Its zero value is ready.
@@ -93,16 +106,20 @@ type Checker struct{ schema schema }
 
 // Check gives the mistakes that a file would have if it were the whole config, with no variable overriding it.
 func (k *Checker) Check(path, text string) error {
-	if k.schema == nil {
-		k.schema = schema{}
-	}
-	l, c := newLoaderWith(Sources{}, k.schema)
+	l, c := k.newLoader()
 	for _, doc := range l.parse([]files.File{{Path: path, Text: []byte(text)}}) {
 		l.bindDocument(c, doc)
 	}
 	c.complete()
 	l.check(c)
 	return l.err()
+}
+
+func (k *Checker) newLoader() (*loader, *Config) {
+	if k.schema == nil {
+		k.schema = schema{}
+	}
+	return newLoaderWith(Sources{}, k.schema)
 }
 
 // Texts gives the text in force of each file of a config, by its path. A file that cannot be read is left out.
@@ -133,6 +150,12 @@ type loader struct {
 	variablesRead map[string]bool
 	// neededLines, if set, matches the only lines that must be valid TOML.
 	neededLines *regexp.Regexp
+	// omitted has the hub's entries to leave out, each with its reason. The zero EntryID stands for all.
+	omitted map[EntryID]string
+	// hubFindByMAC is nil unless the hub's files set the top-level key.
+	hubFindByMAC *bool
+	// isPartial is set while some of a config's files are checked without the others.
+	isPartial bool
 }
 
 // newLoader also gives a Config that holds the defaults.

@@ -43,6 +43,10 @@ func Zone(src Sources) (*time.Location, error) {
 	if _, doc := l.readManaged(dir); doc != nil {
 		l.bindOnly(c, doc, "hours")
 	}
+	c.hub.hubSource = l.readHub(dir)
+	for _, doc := range l.parseHub(c.HubDocuments()) {
+		l.bindOnly(c, doc, "hours")
+	}
 	return c.Hours.Zone(), l.err()
 }
 

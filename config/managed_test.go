@@ -27,7 +27,7 @@ func TestAManagedFileNamesNothingLocal(t *testing.T) {
 		alert + "url = 'http://127.0.0.1:9100/'":                              "where a printer takes its work",
 		"manage = true":                                                       "belongs in a hand-written file",
 		"[[token]]\nname = 'a'\nrole = 'admin'\nhash = 'sha256:00'":           "belongs in a hand-written file",
-		"[[webhook]]\nurl = 'http://127.0.0.1/'\nsecret_file = 'no-such-key'": "belongs in a hand-written file",
+		"[[webhook]]\nurl = 'http://127.0.0.1/'\nsecret_file = 'no-such-key'": "only a hand-written file",
 	} {
 		_, err := Load(withManaged(t, text))
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, "cannot read") {
@@ -52,7 +52,7 @@ func TestAManagedFileIsNoLink(t *testing.T) {
 
 func TestFilesOnlyLeavesTheManagedLayerOut(t *testing.T) {
 	src := withManaged(t, "[[device]]\nid = 'a'\nurl = 'push:'")
-	equal(t, mustLoad(t, src).Devices[0].Managed, true)
+	equal(t, filepath.Base(mustLoad(t, src).Devices[0].File), "managed.toml")
 	src.FilesOnly = true
 	equal(t, len(mustLoad(t, src).Devices), 0)
 }

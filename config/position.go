@@ -19,7 +19,14 @@ type position struct {
 	path string
 }
 
-func (p position) isManaged() bool { return p.doc != nil && p.doc.managed }
+func (p position) layer() layer {
+	if p.doc == nil {
+		return handWrittenLayer
+	}
+	return p.doc.layer
+}
+
+func (p position) isRemote() bool { return p.layer() != handWrittenLayer }
 
 // key gives the position of a key in the table at p.
 func (p position) key(name string) position {

@@ -33,6 +33,8 @@ type field struct {
 	shape shape
 
 	required, isPath, reloadable, isLimit, inherits bool
+	// remote is true of a key that the hub or the dashboard may set.
+	remote bool
 	// takesCommas lets one text stand for several items of a list, none of which can have a comma.
 	takesCommas           bool
 	defaultText, min, max string
@@ -42,6 +44,7 @@ type field struct {
 
 func fieldsOf(table reflect.Type) []field {
 	var fields []field
+	remote := remoteKeys(table)
 	for _, f := range reflect.VisibleFields(table) {
 		name, rest, _ := strings.Cut(f.Tag.Get("key"), ",")
 		if name == "" {
@@ -57,6 +60,7 @@ func fieldsOf(table reflect.Type) []field {
 			reloadable:  slices.Contains(flags, "reload"),
 			isLimit:     slices.Contains(flags, "limit"),
 			inherits:    slices.Contains(flags, "inherits"),
+			remote:      slices.Contains(remote, name),
 			takesCommas: slices.Contains(flags, "commas"),
 			defaultText: f.Tag.Get("default"),
 			min:         f.Tag.Get("min"),

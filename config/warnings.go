@@ -107,7 +107,7 @@ func (l *loader) warnOfPlaceholder(text string, at position) {
 	const message = "is taken as it is written: no variable is filled in"
 	switch {
 	case !placeholder.MatchString(text):
-	case at.isManaged():
+	case at.isRemote():
 		l.warn(at, message)
 	default:
 		l.warn(at, message+"; a secret can come from KEY_env")

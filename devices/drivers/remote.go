@@ -108,6 +108,9 @@ func IsSerialPort(name string) bool {
 	return name == path.Clean(name) && serialPortPattern.MatchString(name)
 }
 
+// NamesPath reports whether a URL leads to a serial port or another path of this machine, in any spelling.
+func NamesPath(deviceURL string) bool { return placeOf(deviceURL).serial != "" }
+
 // NamesPrintServer reports whether a URL is a Windows queue such as \\SERVER\QUEUE or http://SERVER/QUEUE, also with escapes.
 func NamesPrintServer(deviceURL string) bool {
 	name, isQueue := strings.CutPrefix(strings.ToLower(deviceURL), "winspool://")

@@ -50,7 +50,7 @@ func channelOf(alert config.Alert) alerts.Channel {
 		Gateway:     alert.Gateway,
 		Hold:        alert.Hold,
 		Target:      alert.Target(),
-		NoQuotes:    alert.Managed,
+		NoQuotes:    alert.Remote,
 	}
 	for _, verdict := range alert.Verdicts {
 		channel.Verdicts = append(channel.Verdicts, trade.Verdict(verdict))

@@ -20,14 +20,11 @@ func newServeCommand(c *cli) *cobra.Command {
 	c.addListenFlags(command)
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
 		return service.Run(cmd.Context(), c.logPath("gateway.log"), func(ctx context.Context, ready service.Ready) error {
-			gateway, err := app.New(app.Options{Role: app.Gateway{}, LoadConfig: c.loadConfig, Version: version()})
-			if err != nil {
-				return err
-			}
+			options := app.Options{Role: app.Gateway{}, LoadConfig: c.loadConfig, Version: version()}
 			if ready != nil {
-				ready(nil)
+				options.OnReady = func() { ready(nil) }
 			}
-			return gateway.Run(ctx)
+			return app.Serve(ctx, options)
 		})
 	}
 	return command

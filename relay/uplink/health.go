@@ -1,9 +1,12 @@
 package uplink
 
 import (
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"siterelay/relay"
 )
@@ -14,6 +17,10 @@ const (
 	noticeAfter = time.Minute
 	// duplicateNoticeFor is how long the notice of a duplicate gateway outlasts a hub's last report of it.
 	duplicateNoticeFor = 30 * time.Second
+	// refusedNotice shows at once, since only an admin can mend its cause.
+	refusedNotice = `The hub refuses this gateway: its site was removed there, or another gateway has replaced it. Device states here are current. ` +
+		`Run "siterelay join" with a new code, or "siterelay leave".`
+	refusedByHandNotice = "The hub refuses this gateway: its site was removed there, or the credential under [uplink] is wrong. Device states here are current."
 	// An outage logs its first few causes and no more, to spare the SD card.
 	maxLoggedCauses = 5
 )
@@ -22,6 +29,8 @@ const (
 type health struct {
 	relay *relay.Relay
 	log   *slog.Logger
+	// hasJoined is false for an uplink that was set up by hand.
+	hasJoined bool
 
 	mu sync.Mutex
 	// The uplink is up while it has a connection, and the stream took the last entry.
@@ -31,6 +40,9 @@ type health struct {
 	loggedCauses   map[string]bool
 	downSince      time.Time
 	duplicateUntil time.Time
+	// lastCause is the latest failure of an outage. isRefused lasts from a refused sign-in until the next good one.
+	lastCause error
+	isRefused bool
 	// notice is what dashboards show, or "".
 	notice string
 }
@@ -48,6 +60,16 @@ func (h *health) connected() {
 		h.endOutage()
 	}
 	h.hasConnection = true
+	h.isRefused = false
+}
+
+func (h *health) outage() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.loggedCauses == nil {
+		return ""
+	}
+	return h.lastCause.Error()
 }
 
 func (h *health) stored() {
@@ -64,6 +86,9 @@ func (h *health) connectionFailed(cause error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.hasConnection = false
+	if errors.Is(cause, nats.ErrAuthorization) || errors.Is(cause, nats.ErrAuthRevoked) {
+		h.isRefused = true
+	}
 	h.noteOutage(cause)
 }
 
@@ -82,6 +107,7 @@ func (h *health) endOutage() {
 
 // noteOutage needs mu.
 func (h *health) noteOutage(cause error) {
+	h.lastCause = cause
 	if h.loggedCauses == nil {
 		h.loggedCauses = map[string]bool{}
 		h.downSince = time.Now()
@@ -107,6 +133,10 @@ func (h *health) updateNotice() {
 	defer h.mu.Unlock()
 	var notice string
 	switch {
+	case h.isRefused && h.hasJoined:
+		notice = refusedNotice
+	case h.isRefused:
+		notice = refusedByHandNotice
 	case time.Now().Before(h.duplicateUntil):
 		notice = "Another gateway uses this site's name, so the hub shows neither. Device states here are current."
 	case h.loggedCauses != nil && time.Since(h.downSince) >= noticeAfter:

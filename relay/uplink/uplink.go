@@ -88,6 +88,9 @@ func New(options Options) *Uplink {
 // Up reports whether NATS is connected and took the last message.
 func (u *Uplink) Up() bool { return u.health.isUp() }
 
+// Outage is the latest reason why the uplink is down. It is empty while it is up, and before its first failure.
+func (u *Uplink) Outage() string { return u.health.outage() }
+
 // Backlog is how many events the stream has yet to acknowledge.
 func (u *Uplink) Backlog() int64 { return max(0, u.options.Relay.Head().Seq-u.follower.Seq()) }
 

@@ -3,7 +3,7 @@
 //
 // Start with App in this file: New, Run and Close. role.go has all that differs between a gateway and a hub.
 // reload.go puts a config in force, and change.go is the one way to change a stored config. managed.go takes that way
-// for changes that come over HTTP.
+// for changes that come over HTTP. serve.go starts a gateway again when it joins or leaves a hub.
 package app
 
 import (
@@ -48,6 +48,8 @@ type Options struct {
 // App is a gateway or a hub.
 type App struct {
 	options Options
+	// inherited is nil unless Serve runs the App.
+	inherited *inheritance
 	// startConfig stays in force for the settings that need a restart. config has the others.
 	startConfig *config.Config
 	config      atomic.Pointer[config.Config]
@@ -86,8 +88,10 @@ var errClosed = errors.New("the gateway is stopping")
 
 // New reads the config, builds the parts and opens the ports. Nothing is served or probed until Run.
 // The caller must call Run or Close.
-func New(options Options) (*App, error) {
-	a := &App{options: options, fileNotices: fileNotices{messages: map[string]string{}}}
+func New(options Options) (*App, error) { return newApp(options, nil) }
+
+func newApp(options Options, inherited *inheritance) (*App, error) {
+	a := &App{options: options, inherited: inherited, fileNotices: fileNotices{messages: map[string]string{}}}
 	a.ctx, a.stop = context.WithCancelCause(context.Background())
 	if err := a.open(); err != nil {
 		_ = a.Close() // Nothing has run, so it has no failure of its own.
@@ -103,7 +107,7 @@ func (a *App) open() error {
 	a.onClose(stopRequests)
 	platform.IgnoreBrokenPipe()
 
-	cfg, err := a.loadConfig()
+	cfg, err := a.loadStartConfig()
 	if err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (a *App) open() error {
 	a.startConfig = cfg
 	a.logLevel.Set(cfg.Level())
 	a.log = process.NewLogger(cfg.LogFormat, &a.logLevel)
-	a.tokens = tokens.Open(cfg.DataDir)
+	a.tokens = a.inherited.openTokens(cfg.DataDir)
 	a.drivers = newDriverTable(cfg)
 	polled, err := openDrivers(a.drivers, cfg)
 	if err != nil {
@@ -175,6 +179,10 @@ func (a *App) Tokens() *tokens.Store { return a.tokens }
 // It ends with Close, and returns its result.
 func (a *App) Run(ctx context.Context) error {
 	a.start()
+	// A join that came during the start found no socket to tell.
+	if err := a.takeUpJoined("local"); err != nil {
+		a.log.Error("the gateway's place at a hub has changed, and cannot be taken up", "error", err)
+	}
 	for {
 		select {
 		case <-a.reloadRequests:
@@ -199,7 +207,7 @@ func (a *App) start() {
 	a.checkFiles()
 	a.spawn(a.watchFiles)
 	a.serveHTTP(a.listeners.public, underPublicPath(a.startConfig.PublicURL, a.server))
-	a.serveHTTP(a.listeners.local, withProfiler(a.withBundle(a.server.Local())))
+	a.serveHTTP(a.listeners.local, withProfiler(a.withUplinkStatus(a.withBundle(a.server.Local()))))
 	a.spawn(a.poller.Run)
 	a.spawn(a.board.Run)
 	a.spawn(a.totals.Run)
@@ -213,7 +221,9 @@ func (a *App) start() {
 	if a.options.OnReady != nil {
 		a.options.OnReady()
 	}
-	a.spawn(func(ctx context.Context) { process.NotifySystemd(ctx, a.log, a.progress) })
+	if a.inherited == nil { // Serve speaks for all its Apps.
+		a.spawn(func(ctx context.Context) { process.NotifySystemd(ctx, a.log, a.progress) })
+	}
 }
 
 func (a *App) logListening() {

@@ -47,7 +47,7 @@ func (a *App) listen() error {
 }
 
 func (a *App) listenPublic(cfg *config.Config) error {
-	port, err := net.Listen("tcp", cfg.Listen)
+	port, err := net.Listen("tcp", a.inherited.listenAt(cfg.Listen))
 	if err != nil {
 		return fmt.Errorf("open the HTTP port (listen): %w", err)
 	}

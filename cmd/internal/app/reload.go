@@ -25,7 +25,11 @@ func (a *App) Reload(ctx context.Context, actor string) (Reloaded, error) {
 	if a.ctx.Err() != nil {
 		return Reloaded{}, errClosed
 	}
-	return a.reload(ctx, actor)
+	result, err := a.reload(ctx, actor)
+	if err != nil {
+		return Reloaded{}, err
+	}
+	return a.rejoinAfterReload(actor, result)
 }
 
 // reload is Reload for a caller who holds changing.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"siterelay/relay/pin"
 	"siterelay/relay/retry"
 )
 
@@ -28,6 +29,10 @@ type Access struct {
 	CredentialsFile string
 	// CAFile holds the authority that signed the server's certificate. CertFile and KeyFile are the client's own.
 	CAFile, CertFile, KeyFile string
+	// Pin is the fingerprint of that authority, in hex, in place of CAFile.
+	Pin string
+	// InProcess, if set, is a server in this process. No socket is opened.
+	InProcess nats.InProcessConnProvider
 }
 
 // StreamName is Stream, or its default.
@@ -67,6 +72,13 @@ func (a Access) credentials() (options []nats.Option) {
 	}
 	if a.CAFile != "" {
 		options = append(options, nats.RootCAs(a.CAFile))
+	}
+	if a.Pin != "" {
+		authority, _ := pin.Parse(a.Pin) // One that cannot be read is zero, which no server has.
+		options = append(options, nats.Secure(authority.TrustAsAuthority()))
+	}
+	if a.InProcess != nil {
+		options = append(options, nats.InProcessServer(a.InProcess))
 	}
 	if a.CertFile != "" {
 		options = append(options, nats.ClientCert(a.CertFile, a.KeyFile))

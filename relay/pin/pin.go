@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -43,3 +44,21 @@ func (f Fingerprint) String() string { return strings.ReplaceAll(fmt.Sprintf("% 
 
 // Hex is the form without colons, in lower case.
 func (f Fingerprint) Hex() string { return hex.EncodeToString(f[:]) }
+
+// ErrOther means that a server's certificate was not signed by the pinned authority.
+var ErrOther = errors.New("the server shows another certificate than the pinned one")
+
+// TrustAsAuthority gives a client's TLS config that takes only a server whose certificate this one has signed.
+// The server must send both. No name or date is checked: a private authority signs for nobody else, and gateways have bad clocks.
+func (f Fingerprint) TrustAsAuthority() *tls.Config {
+	verify := func(state tls.ConnectionState) error {
+		chain := state.PeerCertificates
+		for _, signer := range chain {
+			if Of(signer.Raw) == f && chain[0].CheckSignatureFrom(signer) == nil {
+				return nil
+			}
+		}
+		return ErrOther
+	}
+	return &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: verify} //nolint:gosec // verify takes its place.
+}

@@ -7,9 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"siterelay/relay/lazy"
 )
 
 // Fingerprint is the SHA-256 of a certificate.
@@ -22,7 +23,7 @@ func Of(certificate []byte) Fingerprint { return sha256.Sum256(certificate) }
 func OfPeer(state tls.ConnectionState) Fingerprint { return Of(state.PeerCertificates[0].Raw) }
 
 // What openssl, browsers and SDP put before the digits.
-var label = regexp.MustCompile(`^(sha-?256)?(fingerprint)?=?`)
+var label = lazy.Regexp(`^(sha-?256)?(fingerprint)?=?`)
 
 // Parse reads 64 hex digits in either case, with or without a label, quotes, colons and spaces.
 func Parse(text string) (fingerprint Fingerprint, ok bool) {

@@ -69,7 +69,7 @@ func (l *loader) warnOfFilters(c *Config, alert Alert, at position) {
 		match, _ := path.Match(glob, strings.ToLower(c.Site)) // checkSiteGlob has passed it.
 		return match
 	}
-	if c.Hub.NATS == "" && len(alert.Sites) > 0 && !slices.ContainsFunc(alert.Sites, matchesOwnSite) {
+	if len(alert.Sites) > 0 && !c.IsHub() && !slices.ContainsFunc(alert.Sites, matchesOwnSite) {
 		l.warn(at.key("sites"), "does not match this site, %q, so on a gateway the channel hears of no device", c.Site)
 	}
 }

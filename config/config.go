@@ -153,7 +153,10 @@ type Uplink struct {
 
 // Hub is read only by the hub command.
 type Hub struct {
-	NATS string `key:"nats" format:"nats_url"`
+	// NATS names an outside server. With none, one runs inside the hub, and SitesListen and Address are for that.
+	NATS        string `key:"nats" format:"nats_url"`
+	SitesListen string `key:"sites_listen" format:"listen"`
+	Address     string `key:"address" format:"hub_address"`
 	NATSAccess
 	Replicas    int           `key:"replicas" default:"1" min:"1" max:"5"`
 	SiteSilence time.Duration `key:"site_silence" default:"15s" min:"100ms"`

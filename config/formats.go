@@ -18,6 +18,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay/alerts/senders"
+	"siterelay/relay/join"
 )
 
 var (
@@ -64,6 +65,9 @@ func checkFormat(format, text string) (string, error) {
 		return must(text != "", `an origin with no path, such as "https://portal.example", or "*"`)
 	case "nats_url":
 		return must(validNATS(text), `a URL such as "nats://HOST:4222", or several with commas between`)
+	case "hub_address":
+		_, err := join.ParseAddresses(text, 1)
+		return must(err == nil, `a name such as "hub.example.com" or an IP address, with or without ":PORT", or several with commas between`)
 	case "mqtt_url":
 		return checkMQTTURL(text)
 	case "mqtt_topic":

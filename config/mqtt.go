@@ -126,7 +126,7 @@ func (l *loader) warnOfUnusedMQTT(c *Config) {
 		keys := slices.Sorted(maps.Keys(l.setAt))
 		first := slices.IndexFunc(keys, func(key string) bool { return strings.HasPrefix(key, "mqtt.") })
 		l.warn(l.setAt[keys[first]], "there is no mqtt.url, so nothing is published")
-	case c.Hub.NATS != "":
+	case c.IsHub():
 		l.warn(l.setAt["mqtt.url"], "a hub refuses to start with it; set it in each site's config")
 	case !c.MQTT.HomeAssistant && c.MQTT.DiscoveryPrefix != unset.DiscoveryPrefix:
 		l.warn(l.setAt["mqtt.discovery_prefix"], "is not used without home_assistant = true")

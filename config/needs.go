@@ -81,7 +81,7 @@ func (l *loader) checkNeedsSize(c *Config) {
 // warnOfNeedsOnAHub finds needs that nothing reads.
 func (l *loader) warnOfNeedsOnAHub(c *Config) {
 	const message = "is not used on a hub, which goes by each site's own; set it in the site's config"
-	if c.Hub.NATS == "" {
+	if !c.IsHub() {
 		return
 	}
 	if c.Needs != nil {

@@ -19,7 +19,7 @@ type cli struct {
 	configFile string
 	dataDir    string
 	// Only the commands that serve have these flags.
-	listen, iceListen, nats string
+	listen, iceListen, nats, sitesListen, address string
 }
 
 func (c *cli) addGlobalFlags(root *cobra.Command) {
@@ -46,8 +46,11 @@ func completeFlag[T ~string](command *cobra.Command, name string, choices ...T) 
 
 func (c *cli) sources() config.Sources {
 	return config.Sources{
-		File:  c.configFile,
-		Flags: map[string]string{"data_dir": c.dataDir, "listen": c.listen, "ice_listen": c.iceListen, "hub.nats": c.nats},
+		File: c.configFile,
+		Flags: map[string]string{
+			"data_dir": c.dataDir, "listen": c.listen, "ice_listen": c.iceListen,
+			"hub.nats": c.nats, "hub.sites_listen": c.sitesListen, "hub.address": c.address,
+		},
 	}
 }
 

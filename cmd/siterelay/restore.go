@@ -129,7 +129,7 @@ func (c *cli) warnOfMissingConfig(cmd *cobra.Command) {
 		cmd.PrintErrln(`Warning: the config cannot be used, and "siterelay config check" says why.`, advice)
 	case len(cfg.Files) == 0:
 		cmd.PrintErrln("Warning: there is no config file.", advice)
-	case len(cfg.Devices) == 0 && cfg.Hub.NATS == "":
+	case len(cfg.Devices) == 0 && !cfg.IsHub():
 		cmd.PrintErrln("Warning: the config names no devices.", advice)
 	}
 }

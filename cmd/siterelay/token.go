@@ -28,7 +28,7 @@ func (c *cli) warnOfOtherSites(cmd *cobra.Command, list ...tokens.Token) {
 		if err != nil {
 			return
 		}
-		here = app.Info{Site: cfg.Site, Hub: cfg.Hub.NATS != ""}
+		here = app.Info{Site: cfg.Site, Hub: cfg.IsHub()}
 		caveat = ", unless this is a hub's data folder"
 	}
 	if here.Hub {

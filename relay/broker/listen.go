@@ -69,20 +69,13 @@ func (b *Broker) Addresses(address string) ([]string, error) {
 	if b.damage != nil {
 		return nil, b.damage
 	}
-	hosts := strings.Split(cmp.Or(address, b.options.Address), ",")
-	if address == "" && b.options.Address == "" {
-		hosts = ownHosts(addressOf(b.listener.Addr()).Addr())
+	list := cmp.Or(address, b.options.Address)
+	if list == "" {
+		list = strings.Join(ownHosts(addressOf(b.listener.Addr()).Addr()), ",")
 	}
-	if len(hosts) > join.MaxAddresses {
-		return nil, fmt.Errorf("%w: a code holds %d addresses at most", ErrInvalid, join.MaxAddresses)
-	}
-	var addresses []string
-	for _, host := range hosts {
-		parsed, err := join.ParseAddress(host, b.port())
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
-		}
-		addresses = append(addresses, parsed)
+	addresses, err := join.ParseAddresses(list, b.port())
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return addresses, nil
 }

@@ -74,7 +74,7 @@ func keepLast(list []string, item string, limit int) []string {
 
 func (r *roster) addHosts(addresses []string) {
 	for _, address := range addresses {
-		host, _, _ := net.SplitHostPort(address) // join.ParseAddress has written it.
+		host, _, _ := net.SplitHostPort(address) // join.ParseAddresses has written it.
 		if !slices.Contains(r.Hosts, host) {
 			r.Hosts = keepLast(r.Hosts, host, maxHosts)
 		}

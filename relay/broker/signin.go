@@ -58,10 +58,12 @@ func (b *Broker) Run(ctx context.Context) {
 			GetCertificate:         func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return b.certificate.Load(), nil },
 			SessionTicketsDisabled: true,
 		},
-		waiting:    newWaitingRoom(min(maxWaiting, platform.DescriptorLimit()/4)),
+		waiting:    newWaitingRoom(min(maxWaiting, platform.DescriptorLimit()/8)),
 		handshakes: newPacer(handshakesPerSecond, handshakeBurst),
 		refusals:   rate.NewLimiter(rate.Every(time.Minute), 10),
 	}
+	addresses, _ := b.Addresses("") // Open has checked them.
+	b.log.Info("listening for sites", "sites_listen", b.Listen(), "address", strings.Join(addresses, ","))
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	context.AfterFunc(ctx, func() { b.listener.Close() })

@@ -67,3 +67,14 @@ func (h *Hub) reportFollowError(conn *nats.Conn, err error) {
 		h.notices.setStale(staleNoNATS)
 	}
 }
+
+// StreamOpened gives a channel that is closed once the hub first reads the stream, and takes beats.
+func (h *Hub) StreamOpened() <-chan struct{} { return h.streamOpened }
+
+func (h *Hub) noteStreamOpened() {
+	select {
+	case <-h.streamOpened:
+	default:
+		close(h.streamOpened)
+	}
+}

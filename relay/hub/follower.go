@@ -81,6 +81,7 @@ func (f *follower) run(ctx context.Context, consumer jetstream.Consumer) error {
 	f.workers.Go(func() { f.hub.keepChecking(ctx, consumer, checks) })
 	f.hub.following.Store(true)
 	defer f.hub.following.Store(false)
+	f.hub.noteStreamOpened()
 
 	for err == nil {
 		select {

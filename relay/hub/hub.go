@@ -31,8 +31,10 @@ type Options struct {
 	SiteSilence time.Duration
 	// MaxDevices is for each site.
 	MaxDevices int
-	ICE        ICE
-	Log        *slog.Logger
+	// Slowed reports whether the NATS server is holding a site to its share. It is nil for an outside server.
+	Slowed func(site string) bool
+	ICE    ICE
+	Log    *slog.Logger
 }
 
 // Hub is safe for concurrent use.
@@ -51,16 +53,19 @@ type Hub struct {
 	forgetRequests chan forgetRequest
 	// following is set while there is a follower to read them.
 	following atomic.Bool
+	// streamOpened is closed when the first one starts.
+	streamOpened chan struct{}
 	// natsSeenAt is when NATS last answered the follower, in Unix milliseconds.
 	natsSeenAt atomic.Int64
 
 	// tracker belongs to Run's goroutine, and outlasts each follower. It is nil until the first one.
 	tracker *tracker.Tracker
 
-	notices   *notices
-	freshness freshnessTable
-	grants    grantTable
-	counts    counters
+	notices    *notices
+	beatShares beatShares
+	freshness  freshnessTable
+	grants     grantTable
+	counts     counters
 }
 
 type counters struct {
@@ -81,6 +86,7 @@ func New(options Options) *Hub {
 		subjects:       backhaul.SubjectsOf(options.Access.StreamName()),
 		beats:          make(chan tracker.Beat, maxWaitingBeats),
 		forgetRequests: make(chan forgetRequest),
+		streamOpened:   make(chan struct{}),
 		notices:        newNotices(options),
 	}
 	h.publish = func(subject string, data []byte) error { return h.conn.Load().Publish(subject, data) }

@@ -74,15 +74,10 @@ func ParseCode(text string) (Code, error) {
 	}
 	data = data[copy(code.Pin[:], data) : len(data)-crc32.Size]
 	data = data[copy(code.Secret[:], data):]
-	code.Addresses = strings.Split(string(data), ",")
+	code.Addresses, err = ParseAddresses(string(data), 0)
 	// Writing it again checks the sum, and the spare bits of the last letter too.
-	if code.Text() != bare || len(code.Addresses) > MaxAddresses {
+	if err != nil || code.Text() != bare {
 		return Code{}, ErrMistyped
-	}
-	for _, address := range code.Addresses {
-		if parsed, err := ParseAddress(address, 0); err != nil || parsed != address {
-			return Code{}, ErrMistyped
-		}
 	}
 	return code, nil
 }
@@ -94,8 +89,24 @@ func withoutDecoration(r rune) rune {
 	return unicode.ToLower(r)
 }
 
-// ParseAddress gives HOST or HOST:PORT as HOST:PORT. With a defaultPort of 0, the port must be there.
-func ParseAddress(text string, defaultPort int) (string, error) {
+// ParseAddresses reads HOST or HOST:PORT, or several with commas between, as a Code holds them.
+func ParseAddresses(list string, defaultPort int) ([]string, error) {
+	if strings.Count(list, ",") >= MaxAddresses {
+		return nil, fmt.Errorf("a code holds %d addresses at most", MaxAddresses)
+	}
+	var addresses []string
+	for text := range strings.SplitSeq(list, ",") {
+		address, err := parseAddress(text, defaultPort)
+		if err != nil {
+			return nil, err
+		}
+		addresses = append(addresses, address)
+	}
+	return addresses, nil
+}
+
+// parseAddress gives HOST or HOST:PORT as HOST:PORT. With a defaultPort of 0, the port must be there.
+func parseAddress(text string, defaultPort int) (string, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	host, portText, err := net.SplitHostPort(text)
 	if err != nil {

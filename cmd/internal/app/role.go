@@ -2,10 +2,10 @@ package app
 
 import (
 	"context"
-	"errors"
 
 	"siterelay/config"
 	"siterelay/relay"
+	"siterelay/relay/broker"
 	"siterelay/relay/hub"
 	"siterelay/relay/tokens"
 	"siterelay/relay/uplink"
@@ -26,6 +26,8 @@ type roleParts struct {
 	hub     *hub.Hub
 	uplink  *uplink.Uplink
 	runNATS func(context.Context)
+	// broker is the NATS server inside a hub. It is nil with an outside one.
+	broker *broker.Broker
 }
 
 // Gateway watches one site's devices, and sends its events to a hub if it has an [uplink].
@@ -54,59 +56,4 @@ func (Gateway) open(a *App, options relay.Options) (roleParts, error) {
 		Admit: func(ctx context.Context, guest uplink.Guest) (uplink.Visit, error) { return a.server.Admit(ctx, guest) },
 	})
 	return roleParts{relay: opened, uplink: link, runNATS: link.Run}, nil
-}
-
-// Hub shows many sites, from what their gateways send to NATS.
-type Hub struct{}
-
-// ErrNoNATS means that a hub was not told where to read its sites' events.
-var ErrNoNATS = errors.New("name the NATS server with --nats, or as nats under [hub] in the config")
-
-func (Hub) checkConfig(cfg *config.Config) error {
-	if cfg.Hub.NATS == "" {
-		return ErrNoNATS
-	}
-	if err := CheckHubTables(cfg); err != nil {
-		return err
-	}
-	if len(cfg.WebRTC.TURNServers) > 0 && cfg.WebRTC.TURNSecret == "" {
-		return errors.New("webrtc.turn_servers needs webrtc.turn_secret, which is coturn's static-auth-secret")
-	}
-	return nil
-}
-
-// CheckHubTables refuses the tables that only a gateway's config may have.
-func CheckHubTables(cfg *config.Config) error {
-	if len(cfg.Devices) > 0 || cfg.Uplink.URL != "" {
-		return errors.New("a hub has no [[device]] and no [uplink]: give it a config of its own")
-	}
-	if cfg.MQTT.URL != "" {
-		return errors.New("a hub has no [mqtt], since a broker could not mark its sites offline when it dies: set it in each site's config")
-	}
-	return nil
-}
-
-func (Hub) open(a *App, options relay.Options) (roleParts, error) {
-	mirror, err := relay.OpenMirror(options)
-	if err != nil {
-		return roleParts{}, err
-	}
-	cfg := a.startConfig
-	sites := hub.New(hub.Options{
-		Mirror:      mirror,
-		Tokens:      a.tokens,
-		Access:      natsAccess(cfg.Hub.NATS, cfg.Hub.NATSAccess),
-		Log:         a.log,
-		Replicas:    cfg.Hub.Replicas,
-		MaxAge:      cfg.Hub.MaxAge,
-		SiteSilence: cfg.Hub.SiteSilence,
-		MaxDevices:  cfg.Status.MaxDevices,
-		ICE: hub.ICE{
-			STUN:   cfg.WebRTC.STUNServers,
-			TURN:   cfg.WebRTC.TURNServers,
-			Secret: string(cfg.WebRTC.TURNSecret),
-			TTL:    cfg.WebRTC.TURNTTL,
-		},
-	})
-	return roleParts{relay: mirror.Relay, hub: sites, runNATS: sites.Run}, nil
 }

@@ -100,7 +100,7 @@ func isState(name string) bool {
 	if isRevocation(name) || matchesAny(name, "moved-*", "zvt-stop-*") {
 		return !matchesAny(name, "*.partial-siterelay-*")
 	}
-	return !isRestoreName(name) && !matchesAny(path.Base(name),
+	return name != streamFolder && !isRestoreName(name) && !matchesAny(path.Base(name),
 		"*.db", "*.db-*", "*.db.*", "*.age", "*.sock", "*.lock", ".siterelay-*", "siterelay.probe",
 		"*.partial-*", "*.corrupt-*", "*.staged", "*.log", "*.log.1", "lost+found", "demo.toml")
 }
@@ -113,7 +113,7 @@ func isRestoreName(name string) bool {
 // changesTheGateway is true of a data file that must not stay beside a restored gateway that did not have it.
 func changesTheGateway(name string) bool {
 	return isRevocation(name) || matchesAny(name, relay.DatabaseName, relay.DatabaseName+"-*", tokens.FileName,
-		certificate.SelfSignedName, "managed.toml", "joined.json", "typing", "moved-*", stateName)
+		certificate.SelfSignedName, "managed.toml", "joined.json", "roster.json", "typing", "moved-*", stateName)
 }
 
 // isRevocation is true of a data file that stands for a revocation which the tokens' file could not take.

@@ -57,6 +57,9 @@ func (r *restoration) hasNewer(name string) bool {
 	if name == tokens.FileName || isRevocation(name) {
 		return r.marker.KeepsPeople
 	}
+	if name == config.RosterName {
+		return r.hasNewerRoster()
+	}
 	return isRenewed(name) && r.changedSinceBackup(name) && !r.isAsInBackup(name)
 }
 
@@ -85,6 +88,9 @@ func (r *restoration) refuseGateway() error {
 func (r *restoration) isDispensable(a *area, name string) bool {
 	if a == r.data && matchesAny(name, relay.DatabaseName, relay.DatabaseName+"-*", certificate.SelfSignedName) {
 		return true
+	}
+	if a == r.data && name == config.RosterName {
+		return r.hasEmptyRoster()
 	}
 	path := a.path(name)
 	text, err := readFile(path)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"siterelay/config"
 	"siterelay/config/edit"
 	"siterelay/relay"
 	"siterelay/relay/tokens"
@@ -134,13 +135,13 @@ func (r *restoration) compare() error {
 		name := within(dir, file.path)
 		planned[a.path(name)] = true
 		if file.isData && r.hasNewer(name) {
-			if isRenewed(name) {
+			if isRenewed(name) || name == config.RosterName {
 				r.note("%s is newer than the backup's, and stays.", file.path)
 			}
 			continue
 		}
 		next := incoming{name: name, content: file.content, access: access}
-		if file.isData && (isRenewed(name) || name == tokens.FileName) {
+		if file.isData && (isRenewed(name) || name == tokens.FileName || name == config.RosterName) {
 			next.modified = r.Manifest.Created // or it would pass for newer than a later backup's
 		}
 		if err := a.want(next); err != nil {

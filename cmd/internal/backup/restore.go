@@ -201,7 +201,7 @@ func (r *restoration) result(sources config.Sources) Result {
 		warn("the gateway will not start until this is mended:\n%v", err)
 		return result
 	}
-	result.IsHub = cfg.Hub.NATS != ""
+	result.IsHub = cfg.IsHub()
 	if _, err := os.Stat(cfg.Backup.Folder); err != nil && cfg.Backup.Folder != "" {
 		warn("scheduled backups will fail until the folder %s is there.", cfg.Backup.Folder)
 	}

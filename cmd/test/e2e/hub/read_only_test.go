@@ -37,7 +37,6 @@ func TestTheHubsCopyIsReadOnlyAndItsFolderItsOwn(t *testing.T) {
 		want string
 	}{
 		{hub, []string{"serve"}, "this is a hub's data"},
-		{hub, []string{"hub"}, "--nats"},
 		{site, []string{"hub", "--nats", server.url}, "a config of its own"},
 		{site, []string{"hub", "--nats", server.url, "--config", hub.Config}, "this is a gateway's data"},
 	} {

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 
 	"siterelay/devices"
-	"siterelay/relay/commands"
 	"siterelay/relay/internal/log"
 	"siterelay/relay/internal/rules"
 	"siterelay/relay/internal/sanitize"
@@ -92,28 +91,6 @@ func (in *gatewayInputs) applyReport(tx *state.Txn, report *rules.Report, outcom
 		}
 	}
 	outcome.setLatest(tx, report.Device)
-}
-
-func (in *gatewayInputs) Command(ctx context.Context, command commands.Command) (int64, error) {
-	parsed, err := commands.Parse(command)
-	if err != nil {
-		return 0, err
-	}
-	var (
-		seq      int64
-		repeated bool
-		refusal  error
-	)
-	err = in.log.Do(ctx, 1, func(tx *state.Txn) {
-		seq, repeated, refusal = parsed.Apply(in.rules, tx)
-	})
-	if err != nil {
-		return 0, err
-	}
-	if refusal == nil && !repeated {
-		in.logger.Info("command", "audit", true, "actor", command.Actor, "command", command.Name, "entity", parsed.Entity(), "seq", seq)
-	}
-	return seq, refusal
 }
 
 func (in *gatewayInputs) Observe(id string, reading devices.Reading) {

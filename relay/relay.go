@@ -62,7 +62,7 @@ type Inputs interface {
 	// The relay may keep the reports' maps and slices.
 	Report(ctx context.Context, reports []Report) ([]Outcome, error)
 	// Command carries one out, and gives the seq of the event that shows its effect.
-	// The error is a *commands.Refusal, or wraps ErrUnavailable.
+	// The error is a *commands.Refusal, or wraps ErrUnavailable. It does not begin once ctx has ended.
 	Command(ctx context.Context, command commands.Command) (seq int64, err error)
 	// Observe takes a polled device's reading. It never blocks, and an unchanged reading writes nothing.
 	Observe(id string, reading devices.Reading)

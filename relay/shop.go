@@ -48,6 +48,12 @@ func (r *Relay) Configured(id string) (listed bool) {
 	return listed
 }
 
+// SiteMaintenance gives that of a gateway's whole site, or nil. A hub has each site's in its status.
+func (r *Relay) SiteMaintenance() (m *event.SiteMaintenance) {
+	r.log.View(func(s *state.State) { m = rules.SiteMaintenance(s) })
+	return m
+}
+
 // MarkSeen notes that a polled device answered, whether or not its reading changed.
 func (r *Relay) MarkSeen(id string) { r.lastSeen.Record(id, r.log.Now()) }
 

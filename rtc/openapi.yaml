@@ -89,7 +89,7 @@ paths:
     post:
       operationId: command
       summary: Carry out a command
-      description: One that succeeded takes effect once for its actor and id, within the dedupe window.
+      description: One that succeeded takes effect once for its actor and id, within the dedupe window. A hub carries it to the site that it names.
       x-role: operator
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Command" } } } }
       responses: { "200": { description: The result whether ok or not, content: { application/json: { schema: { $ref: "#/components/schemas/CommandResult" } } } },
@@ -849,7 +849,9 @@ components:
         expected: { type: boolean, description: "It is outside its opening hours" }
         incident: { $ref: "#/components/schemas/Incident" }
         maintenance: { $ref: "#/components/schemas/Maintenance" }
+        site_maintenance: { $ref: "#/components/schemas/SiteMaintenance" }
         site: { type: string }
+        clock_shift: { type: integer, format: int64, description: "What a hub has added to each of the device's times, because the site's clock is off" }
         model: { type: string, description: "As the config gives it. What the device itself says is in info" }
         serial: { type: string, description: "As the config gives it. What the device itself says is in info" }
         driver: { type: string }
@@ -903,7 +905,7 @@ components:
     Maintenance:
       type: object
       required: [by, state]
-      properties: { by: { type: string }, reason: { type: string }, until: { $ref: "#/components/schemas/Time" }, state: { $ref: "#/components/schemas/State" }, reasons: { $ref: "#/components/schemas/Reasons" }, since: { $ref: "#/components/schemas/Time" } }
+      properties: { by: { type: string }, reason: { type: string }, whole_site: { type: boolean }, until: { $ref: "#/components/schemas/Time" }, state: { $ref: "#/components/schemas/State" }, reasons: { $ref: "#/components/schemas/Reasons" }, since: { $ref: "#/components/schemas/Time" } }
     Note: { type: object, required: [room], properties: { room: { type: string }, text: { type: string }, by: { type: string } } }
     Snapshot:
       type: object
@@ -1230,7 +1232,7 @@ components:
           items: { type: string, enum: [commands, config, groups, site_maintenance] }
         site_maintenance: { $ref: "#/components/schemas/SiteMaintenance" }
         max_role: { $ref: "#/components/schemas/Role" }
-        expected: { type: boolean, description: "It is offline outside its own opening hours" }
+        expected: { type: boolean, description: "It is offline outside its own opening hours, or during its maintenance" }
         notices: { $ref: "#/components/schemas/Notices" }
         devices: { type: object, additionalProperties: { type: integer, format: int64 } }
         verdict: { $ref: "#/components/schemas/Verdict" }
@@ -1246,4 +1248,4 @@ components:
       properties:
         by: { type: string }
         reason: { type: string }
-        until: { type: integer }
+        until: { $ref: "#/components/schemas/Time" }

@@ -71,6 +71,7 @@ func NewServer(options Options) (*Server, error) {
 		Site:              options.Site,
 		Build:             options.Version + "+" + dashboard.Build(),
 		Hub:               isHub,
+		Carry:             sites.Carrier(),
 		MaxLag:            options.MaxLag,
 		StallTimeout:      options.StallTimeout,
 		MessagesPerSecond: options.Limits.MessagesPerSecond,

@@ -8,6 +8,7 @@ import (
 
 	"siterelay/devices"
 	"siterelay/relay"
+	"siterelay/relay/commands"
 	"siterelay/relay/event"
 	"siterelay/relay/tokens"
 	"siterelay/rtc/api"
@@ -26,6 +27,8 @@ type siteSet interface {
 	LocalScope(tokens.Scope) (tokens.Scope, error)
 	// Select gives the site that a request's name for one stands for, or refuses the name.
 	Select(scope tokens.Scope, name string) (site string, err error)
+	// Carrier gives what takes a command to its site, or nil where commands are run on the spot.
+	Carrier() func(context.Context, commands.Command) (seq int64, err error)
 	// IsSiteRoom reports whether a room is that of a whole site.
 	IsSiteRoom(room string) bool
 	// HistoryFilter picks the events that answer a query about a site. It is nil if all do.
@@ -84,6 +87,8 @@ func (o ownSite) Select(_ tokens.Scope, name string) (site string, err error) {
 	}
 	return "", nil
 }
+
+func (ownSite) Carrier() func(context.Context, commands.Command) (int64, error) { return nil }
 
 func (ownSite) IsSiteRoom(room string) bool { return room == devices.SiteRoom }
 

@@ -69,7 +69,8 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, caller api.
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
-	return api.WriteJSON(w, session.RunCommand(ctx, s.options.Relay, caller.Name, caller.Scope, command))
+	client := session.Client{Actor: caller.Name, Scope: caller.Scope, Address: caller.Address}
+	return api.WriteJSON(w, s.sessions.RunCommand(ctx, client, command))
 }
 
 func (s *Server) getClients(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"siterelay/relay/coverage"
+	"siterelay/relay/event"
 	"siterelay/relay/trade"
 )
 
@@ -63,6 +65,7 @@ type boardLook struct {
 func (l *boardLook) changesOf(rows []trade.Row) (changes []*change) {
 	hasWhole := rows[0].Group == ""
 	toldAsAWhole := false
+	inMaintenance := sync.OnceValue(func() bool { return l.isInMaintenance(rows[0].Site) })
 	for _, row := range rows {
 		isWell := row.Verdict == trade.Yes || row.Verdict == trade.Closed
 		if isWell && l.policy.tracked[tradePrefix+l.rowID(row)] == nil {
@@ -76,13 +79,26 @@ func (l *boardLook) changesOf(rows []trade.Row) (changes []*change) {
 			onlyGroup:   hasWhole && len(rows) == 2,
 		}
 		toldOtherwise := v.lost && (toldAsAWhole || l.pagesForHub())
-		quiet := l.policy.isTroubleVerdict(&v) && (toldOtherwise || l.keepsQuiet(v))
+		quiet := l.policy.isTroubleVerdict(&v) && (toldOtherwise || inMaintenance() || l.keepsQuiet(v))
 		if row.Group == "" {
 			toldAsAWhole = v.lost && !quiet && l.channel.hasGroup("")
 		}
 		changes = append(changes, l.changeOfVerdict(v, quiet, l.wall))
 	}
 	return changes
+}
+
+// isInMaintenance reports whether a whole site is. That it cannot trade meanwhile, or is switched off, is then no news.
+func (l *boardLook) isInMaintenance(site string) bool {
+	m := l.relay.SiteMaintenance()
+	if status, found := l.latestChange(event.SitePrefix + site); found {
+		m = status.SiteMaintenance
+	}
+	if m == nil || m.Until <= l.wall {
+		return false
+	}
+	l.again = earliest(l.again, l.timeOf(m.Until))
+	return true
 }
 
 // pagesForHub is true while the hub's own trouble is an incident. One more for each site would bury it.

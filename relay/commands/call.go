@@ -11,10 +11,8 @@ import (
 // call is what a command is carried out with.
 type call struct {
 	Command
-	// unknownKeys lists the keys of Args that the command's struct does not have.
-	unknownKeys []string
-	gateway     *rules.Gateway
-	tx          *state.Txn
+	gateway *rules.Gateway
+	tx      *state.Txn
 }
 
 // origin marks an event as this command's.

@@ -15,6 +15,10 @@ import (
 type Command struct {
 	Actor string
 	Scope tokens.Scope
+	// Address is where the caller is, for the audit log.
+	Address string
+	// Site is the name of the gateway or hub that is asked.
+	Site string
 	// ID makes a repeat inside the dedupe window harmless.
 	ID   string
 	Name string
@@ -26,20 +30,17 @@ const MaxIDBytes = 256
 
 // Parsed is a command that its caller may send, with its arguments decoded.
 type Parsed struct {
-	command     Command
-	args        arguments
-	unknownKeys []string
+	command   Command
+	args      arguments
+	wholeSite bool
 }
 
 // Parse does all that needs no state, so that the writer need not. The error is a *Refusal.
 func Parse(c Command) (*Parsed, error) {
 	h, exists := lookUp(c.Name)
-	if !exists {
-		h.role = tokens.Operator // Whoever may send no command is told that, whatever its name.
-	}
-	switch {
-	case !c.Scope.Role.Includes(h.role):
-		return nil, refuse(Forbidden, "this takes the %s role", h.role)
+	switch role := RoleFor(c.Name); {
+	case !c.Scope.Role.Includes(role):
+		return nil, refuse(Forbidden, "this takes the %s role", role)
 	case c.ID == "" || len(c.ID) > MaxIDBytes:
 		return nil, refuse(Invalid, "a command needs an id of 1 to %d bytes", MaxIDBytes)
 	case !exists:
@@ -52,7 +53,12 @@ func Parse(c Command) (*Parsed, error) {
 			return nil, refuse(Invalid, "%v", jsoncheck.Explain(err, "args"))
 		}
 	}
-	return &Parsed{command: c, args: h.args, unknownKeys: jsoncheck.UnknownKeys(c.Args, h.args)}, nil
+	if args, hasCheck := h.args.(checker); hasCheck {
+		if err := args.check(jsoncheck.UnknownKeys(c.Args, h.args)); err != nil {
+			return nil, err
+		}
+	}
+	return &Parsed{command: c, args: h.args, wholeSite: h.wholeSite}, nil
 }
 
 // Entity names what the command is about.
@@ -65,12 +71,14 @@ func (p *Parsed) Apply(gateway *rules.Gateway, tx *state.Txn) (seq int64, repeat
 	if seq, found := tx.FindID(dedupe.Commands, key); found {
 		return seq, true, nil
 	}
-	c := &call{Command: p.command, unknownKeys: p.unknownKeys, gateway: gateway, tx: tx}
+	c := &call{Command: p.command, gateway: gateway, tx: tx}
 	if err := p.args.apply(c); err != nil {
 		return 0, false, err
 	}
 	if e := tx.Entity(p.Entity()); e != nil {
 		seq = e.Record.Seq
+	} else if p.wholeSite {
+		seq = tx.Base().Head().Seq + int64(len(tx.Events()))
 	}
 	tx.RememberID(dedupe.Commands, key, seq)
 	return seq, false, nil

@@ -16,6 +16,8 @@ type deviceCheckArgs struct {
 
 func (a *deviceCheckArgs) entity() string { return event.DevicePrefix + a.Device }
 
+func (a *deviceCheckArgs) target() *string { return &a.Device }
+
 func (a *deviceCheckArgs) apply(c *call) error {
 	d, err := c.findDevice(a.Device)
 	if err != nil {

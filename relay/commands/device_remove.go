@@ -16,6 +16,8 @@ type deviceRemoveArgs struct {
 
 func (a *deviceRemoveArgs) entity() string { return event.DevicePrefix + a.Device }
 
+func (a *deviceRemoveArgs) target() *string { return &a.Device }
+
 func (a *deviceRemoveArgs) apply(c *call) error {
 	d, err := c.findDevice(a.Device)
 	if err != nil {

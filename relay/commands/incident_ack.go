@@ -23,6 +23,16 @@ type incidentAckArgs struct {
 
 func (a *incidentAckArgs) entity() string { return event.DevicePrefix + a.Device }
 
+func (a *incidentAckArgs) target() *string { return &a.Device }
+
+// translate moves IfIncident back to the site's clock, if it is that of the hub's copy.
+func (a *incidentAckArgs) translate(held Held) {
+	copied := held.device()
+	if a.IfIncident != nil && copied.Incident != nil && *a.IfIncident == copied.Incident.Since {
+		*a.IfIncident -= copied.ClockShift
+	}
+}
+
 func (a *incidentAckArgs) apply(c *call) error {
 	d, err := c.findDevice(a.Device)
 	if err != nil {

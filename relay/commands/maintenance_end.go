@@ -18,10 +18,17 @@ type maintenanceEndArgs struct {
 
 func (a *maintenanceEndArgs) entity() string { return event.DevicePrefix + a.Device }
 
+func (a *maintenanceEndArgs) target() *string { return &a.Device }
+
+func (a *maintenanceEndArgs) translate(held Held) { a.IfMaintenance.translate(held.device()) }
+
 func (a *maintenanceEndArgs) apply(c *call) error {
 	d, err := c.findDevice(a.Device)
 	if err != nil || d.Maintenance == nil {
 		return err
+	}
+	if d.Maintenance.WholeSite {
+		return refuse(Conflict, "%s is in maintenance with the whole site, which ends only for all devices together", d.ID)
 	}
 	if err := a.IfMaintenance.check(d); err != nil {
 		return err

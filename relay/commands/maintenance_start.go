@@ -28,17 +28,22 @@ type maintenanceStartArgs struct {
 
 func (a *maintenanceStartArgs) entity() string { return event.DevicePrefix + a.Device }
 
-func (a *maintenanceStartArgs) apply(c *call) error {
+func (a *maintenanceStartArgs) target() *string { return &a.Device }
+
+func (a *maintenanceStartArgs) check(unknownKeys []string) error {
 	if a.DurationMS < 0 || a.DurationMS > maxMaintenance.Milliseconds() {
 		return refuse(Invalid, "duration_ms must be from 0, for no end, to 366 days")
 	}
 	// A misspelt length would silence the device for good.
-	if a.DurationMS == 0 && len(c.unknownKeys) > 0 {
-		return refuse(Invalid, "args has the unknown key %q: the length is duration_ms, in milliseconds", c.unknownKeys[0])
+	if a.DurationMS == 0 && len(unknownKeys) > 0 {
+		return refuse(Invalid, "args has the unknown key %q: the length is duration_ms, in milliseconds", unknownKeys[0])
 	}
-	if err := checkText("reason", a.Reason, maxReasonCharacters); err != nil {
-		return err
-	}
+	return checkText("reason", a.Reason, maxReasonCharacters)
+}
+
+func (a *maintenanceStartArgs) translate(held Held) { a.IfMaintenance.translate(held.device()) }
+
+func (a *maintenanceStartArgs) apply(c *call) error {
 	d, err := c.findDevice(a.Device)
 	if err != nil {
 		return err
@@ -57,6 +62,13 @@ type seenMaintenance struct {
 	By     string `json:"by"`
 	Reason string `json:"reason"`
 	Until  int64  `json:"until"`
+}
+
+// translate moves Until back to the site's clock, if it is that of the hub's copy.
+func (seen *seenMaintenance) translate(copied event.Device) {
+	if seen != nil && seen.Until != 0 && copied.Maintenance != nil && seen.Until == copied.Maintenance.Until {
+		seen.Until -= copied.ClockShift
+	}
 }
 
 // check refuses if the device has another, so that nobody undoes a colleague's work unseen. A nil seen accepts any.

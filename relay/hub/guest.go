@@ -44,7 +44,7 @@ func (h *Hub) Connect(ctx context.Context, site string, token tokens.Token, addr
 		SDP:     offer,
 		Servers: h.ICEServers(site),
 	}
-	answer, err := h.request(ctx, site, guest.Order())
+	answer, err := ask[backhaul.Answer](ctx, h, site, guest.Order(), answerTimeout)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%w: %w", ErrUnreachable, err)
@@ -57,10 +57,10 @@ func (h *Hub) Connect(ctx context.Context, site string, token tokens.Token, addr
 	return answer.SDP, nil
 }
 
-// request sends an order and waits for the answer. That comes on a subject which only this site may write to,
+// ask sends an order and waits for the answer. That comes on a subject which only this site may write to,
 // as a shared inbox would not be.
-func (h *Hub) request(ctx context.Context, site string, order backhaul.Order) (backhaul.Answer, error) {
-	var none backhaul.Answer
+func ask[Answer any](ctx context.Context, h *Hub, site string, order backhaul.Order, timeout time.Duration) (Answer, error) {
+	var none Answer
 	conn := h.conn.Load()
 	if conn == nil || !conn.IsConnected() {
 		return none, errNoNATS
@@ -77,7 +77,7 @@ func (h *Hub) request(ctx context.Context, site string, order backhaul.Order) (b
 		return none, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	reply, err := replies.NextMsgWithContext(ctx)
 	if errors.Is(err, nats.ErrNoResponders) {
@@ -86,7 +86,7 @@ func (h *Hub) request(ctx context.Context, site string, order backhaul.Order) (b
 	if err != nil {
 		return none, errors.New("its gateway does not answer")
 	}
-	answer, err := backhaul.Parse[backhaul.Answer](reply.Data)
+	answer, err := backhaul.Parse[Answer](reply.Data)
 	if err != nil {
 		return none, errors.New("its gateway's answer is malformed")
 	}

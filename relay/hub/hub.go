@@ -65,6 +65,7 @@ type Hub struct {
 	beatShares beatShares
 	freshness  freshnessTable
 	grants     grantTable
+	carrying   commandCounts
 	counts     counters
 }
 

@@ -18,6 +18,8 @@ func (u *Uplink) handleOrders(ctx context.Context, link Link, orders <-chan *nat
 	var admitting errgroup.Group
 	admitting.SetLimit(maxAdmitting)
 	defer func() { _ = admitting.Wait() }() // Each has put its failure in its answer.
+	runner := u.newCommandRunner(link)
+	defer runner.wait()
 	for {
 		var message *nats.Msg
 		select {
@@ -40,6 +42,10 @@ func (u *Uplink) handleOrders(ctx context.Context, link Link, orders <-chan *nat
 			u.grants.renew(order.Grants)
 		case backhaul.OrderRevoke:
 			u.grants.revoke(order.Grants)
+		case backhaul.OrderTicket:
+			u.reply(link, message, u.newTicket())
+		case backhaul.OrderCommand:
+			runner.take(ctx, message, order.Command)
 		case backhaul.OrderConnect, backhaul.OrderConnectGroups:
 			started := admitting.TryGo(func() error {
 				u.reply(link, message, u.admit(ctx, order.Guest))
@@ -53,7 +59,7 @@ func (u *Uplink) handleOrders(ctx context.Context, link Link, orders <-chan *nat
 }
 
 // reply publishes only on this site's own reply subjects, whatever the order asks for.
-func (u *Uplink) reply(link Link, order *nats.Msg, answer backhaul.Answer) {
+func (u *Uplink) reply(link Link, order *nats.Msg, answer any) {
 	if strings.HasPrefix(order.Reply, u.subjects.Reply(u.options.Site)) {
 		_ = link.Publish(order.Reply, backhaul.Encode(answer)) // If it is lost the hub times out, and so does the peer.
 	}

@@ -5,7 +5,8 @@
 //
 //   - send.go follows the log into a JetStream stream, with the site's coverage (coverage.go).
 //   - beat.go says every few seconds that the site is alive, and where its log ends.
-//   - orders.go takes what hubs ask for, such as letting one of their users in (guests.go, grants.go).
+//   - orders.go takes what hubs ask for, such as letting one of their users in (guests.go, grants.go)
+//     or running their command (commands.go).
 package uplink
 
 import (
@@ -52,9 +53,10 @@ type Uplink struct {
 	options  Options
 	subjects backhaul.Subjects
 	// host is the Host of every beat and entry.
-	host   string
-	health health
-	grants grantTable
+	host    string
+	started time.Time
+	health  health
+	grants  grantTable
 	// follower's cursor is the last event that the stream has acknowledged.
 	follower *follow.Follower
 	// storeRefused is set while the server answers that it cannot store.
@@ -75,6 +77,7 @@ func New(options Options) *Uplink {
 	options.MaxRole = cmp.Or(options.MaxRole, tokens.Viewer)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	u := &Uplink{
+		started:    time.Now(),
 		options:    options,
 		subjects:   backhaul.SubjectsOf(options.Access.StreamName()),
 		host:       hostID(options.Relay.Dir()),

@@ -71,7 +71,9 @@ func chooseFirst(first string, latest *version, old file, sites func() []Site) (
 			return nil, FieldError{"first", "a trial needs at least one site"}
 		}
 		// A mended version goes to the sites that had the faulty one, and otherwise to some that can answer now.
-		rank := func(s Site) int { return slices.Index([]bool{slices.Contains(old.First, s.Name), s.Online, true}, true) }
+		rank := func(s Site) int {
+			return slices.Index([]bool{slices.Contains(old.First, s.Name), s.Online, true}, true)
+		}
 		slices.SortStableFunc(candidates, func(a, b Site) int { return rank(a) - rank(b) })
 		candidates = candidates[:min(count, len(candidates))]
 	} else {

@@ -24,4 +24,8 @@ func (g *Gateway) correctTimes(tx *state.Txn, fix state.ClockFix) {
 			g.stageDevice(tx, &next, encode(next.Device), Origin{})
 		}
 	}
+	if SiteMaintenance(tx) != nil {
+		g.correctSiteMaintenance(tx)
+		g.updateAll(tx, Origin{})
+	}
 }

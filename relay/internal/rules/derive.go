@@ -18,11 +18,13 @@ type circumstances struct {
 	closed bool
 	// justStarted says that a stored reading may still be last night's.
 	justStarted bool
+	// siteMaintenance is nil unless the whole site is in maintenance.
+	siteMaintenance *event.SiteMaintenance
 }
 
 // derive gives the device as it is published: the draft, with all that follows from its reading.
 func derive(draft Draft, c circumstances) event.Device {
-	next := draft.Device
+	next := withSiteMaintenance(draft.Device, c.siteMaintenance)
 	next.Cause = causeOf(draft.State, draft.Reasons, c.offlineParent)
 	next.Expected = isExpected(draft.State, draft.Reasons, draft.Expected, c)
 	next.Incident = incidentAfter(draft.Incident, draft.State, c.now)
@@ -88,7 +90,8 @@ func sameDevice(a, b *event.Device) bool {
 	return sameLabels && sameDerived &&
 		sameReading(a, b) &&
 		sameIncident(a.Incident, b.Incident) &&
-		sameMaintenance(a.Maintenance, b.Maintenance)
+		sameMaintenance(a.Maintenance, b.Maintenance) &&
+		sameSiteMaintenance(a.SiteMaintenance, b.SiteMaintenance)
 }
 
 func sameReading(a, b *event.Device) bool {

@@ -15,7 +15,7 @@ import (
 type Device struct {
 	event.Device
 	private private
-	// maintenanceEnds is Maintenance.Until on a clock that cannot be stepped. Zero is never.
+	// maintenanceEnds is the end of its own maintenance, on a clock that cannot be stepped. Zero is never.
 	maintenanceEnds clock.Mono
 }
 
@@ -125,6 +125,6 @@ func (decoder) Decode(latest event.Event, private []byte, now clock.Moment) (any
 			return nil, err
 		}
 	}
-	d.maintenanceEnds = maintenanceEnd(d.Maintenance, now)
+	d.maintenanceEnds = maintenanceEnd(ownMaintenance(&d.Device), now)
 	return d, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Draft is a copy of a device to change, and then to give to Gateway.Update.
-// Its State and Reasons are the true reading, also under maintenance.
+// Its State and Reasons are the true reading, also under maintenance, and its Maintenance is never the site's.
 // Its maps, slices and pointers are shared with the stored device: replace them, never change them.
 type Draft struct {
 	event.Device
@@ -23,6 +23,7 @@ type Draft struct {
 func Edit(d *Device) Draft {
 	draft := Draft{Device: d.Device, maintenanceEnds: d.maintenanceEnds, old: d}
 	draft.State, draft.Reasons = d.reading()
+	draft.Maintenance = ownMaintenance(&d.Device)
 	return draft
 }
 

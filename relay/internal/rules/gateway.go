@@ -48,6 +48,8 @@ type Gateway struct {
 	hours   hoursRecorder
 	clashes clashDetector
 	encoder deviceEncoder
+	// siteMaintenance counts only while the checkpoint agrees with it, since its commit may have failed.
+	siteMaintenance startedMaintenance
 
 	// started is set by the first commit.
 	started bool

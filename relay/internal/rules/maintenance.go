@@ -67,6 +67,6 @@ func sameMaintenance(a, b *event.Maintenance) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	sameTerms := a.Reason == b.Reason && a.By == b.By && a.Until == b.Until
+	sameTerms := a.Reason == b.Reason && a.By == b.By && a.Until == b.Until && a.WholeSite == b.WholeSite
 	return sameTerms && a.State == b.State && slices.Equal(a.Reasons, b.Reasons)
 }

@@ -29,6 +29,14 @@ func NoteVersion(tx *state.Txn, room string, base int64) (version int64, mayRepl
 	return e.Version, base == e.Version
 }
 
+// NoteText gives "" for a room with no note.
+func NoteText(tx *state.Txn, room string) string {
+	if note := findNote(tx, room); note != nil {
+		return note.Text
+	}
+	return ""
+}
+
 // SaveNote stages a note in place of any in its room.
 func SaveNote(tx *state.Txn, note event.Note, origin Origin) {
 	appendEvent(tx, origin.newEvent(tx, event.NoteSaved, event.NotePrefix+note.Room, encode(note)), nil)

@@ -33,6 +33,7 @@ func (g *Gateway) sweep(tx *state.Txn) {
 	}
 	g.nextSweep = now.Add(maxSweepGap)
 	g.cleanUpIfDue(tx)
+	g.sweepSiteMaintenance(tx)
 	due, nextDeadline := g.findDue(tx)
 	g.scheduleSweep(nextDeadline)
 	for _, id := range due {

@@ -53,7 +53,7 @@ func (g *Gateway) removeUnlisted(tx *state.Txn, ids []string) {
 	}
 	for _, id := range ids {
 		d := FindDevice(tx, id)
-		kept := retained{Expires: tx.Now.Running.Add(retainFor), Note: findNote(tx, id), Maintenance: d.Maintenance}
+		kept := retained{Expires: tx.Now.Running.Add(retainFor), Note: findNote(tx, id), Maintenance: ownMaintenance(&d.Device)}
 		value := encode(kept)
 		worthKeeping := kept.Note != nil || kept.Maintenance != nil
 		if worthKeeping && len(value) <= bytesLeft {

@@ -27,7 +27,7 @@ func (g *Gateway) nextVersion(tx *state.Txn, draft Draft) *Device {
 }
 
 func (g *Gateway) circumstancesOf(tx *state.Txn, draft *Draft) circumstances {
-	c := circumstances{now: tx.Now.Wall}
+	c := circumstances{now: tx.Now.Wall, siteMaintenance: SiteMaintenance(tx)}
 	if draft.State == devices.Online {
 		return c // Nothing else bears on a device that works, and hours are costly to look up.
 	}

@@ -9,6 +9,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"maps"
 	"math"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"siterelay/relay"
+	"siterelay/relay/commands"
 	"siterelay/relay/lease"
 	"siterelay/rtc/wire"
 )
@@ -30,8 +32,10 @@ type Options struct {
 	Site  string
 	// Build lets an old tab notice an upgrade.
 	Build string
-	// Hub says that the relay is a copy of other sites. Nothing can be written to it, so typing stays off.
+	// Hub says that the relay is a copy of other sites. Typing then stays off.
 	Hub bool
+	// Carry takes a command to its site, in place of Relay.Command. It is nil on a gateway.
+	Carry func(context.Context, commands.Command) (seq int64, err error)
 	// MaxLag is how many events a client may fall behind before it gets a snapshot instead.
 	MaxLag int64
 	// StallTimeout is how long a client may make no progress before it is closed.

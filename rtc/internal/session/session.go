@@ -108,36 +108,22 @@ func (s *Session) Run(ctx context.Context) string {
 	defer workers.Wait()
 	workCtx, stopWork := context.WithCancel(ctx)
 	defer stopWork()
-	// A command waits for the disk, which must hold up neither acks nor heartbeats. So one worker runs the commands,
-	// and commandsIdle holds a value while that worker is not running.
-	commandsIdle := make(chan struct{}, 1)
-	commandsIdle <- struct{}{}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		timer.Reset(s.Step())
-		s.mu.Lock()
-		closed := s.closed
-		commandsWait := len(s.commands.waiting) > 0
-		s.mu.Unlock()
-		if closed != "" {
+		if closed := s.Closed(); closed != "" {
 			return closed
 		}
 		for _, answer := range s.startGets(workCtx) {
 			workers.Go(answer)
 		}
-		var mayRunCommands chan struct{}
-		if commandsWait {
-			mayRunCommands = commandsIdle
+		for _, work := range s.startLanes(workCtx) {
+			workers.Go(work)
 		}
 		select {
 		case <-s.wake:
 		case <-timer.C:
-		case <-mayRunCommands:
-			workers.Go(func() {
-				s.RunCommands(workCtx)
-				commandsIdle <- struct{}{}
-			})
 		case <-ctx.Done():
 			s.Close(wire.Shutdown, "")
 		}

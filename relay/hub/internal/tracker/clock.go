@@ -128,6 +128,7 @@ func shifted(change event.Event, by int64) event.Event {
 	}
 	if change.Type == event.DeviceStatus {
 		device := decodeStored[event.Device](change.Data)
+		device.ClockShift = by
 		change.Data = backhaul.Encode(device.WithTimes(func(at int64) int64 { return at + by }))
 	}
 	return change

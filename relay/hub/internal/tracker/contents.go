@@ -39,7 +39,8 @@ type contents struct {
 	sizes map[string]int
 	usage usage
 	// toMask lists those that this commit has written while the site is not online.
-	toMask []string
+	toMask      []string
+	maintenance siteMaintenance
 }
 
 func (c *contents) has(entity string) bool { return c.sizes[entity] > 0 }
@@ -65,6 +66,7 @@ func (c *contents) entities() []string { return slices.Sorted(maps.Keys(c.sizes)
 // put writes a change of one of the site's devices or notes to the hub's log.
 func (s *Site) put(tx Tx, change event.Event) {
 	tx.Put(change)
+	s.contents.maintenance.note(change)
 	if event.Removes(change.Type) {
 		s.contents.set(change.Entity, 0)
 		return

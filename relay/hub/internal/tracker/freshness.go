@@ -4,11 +4,13 @@ import (
 	"math"
 
 	"siterelay/relay/coverage"
+	"siterelay/relay/event"
 )
 
 // Freshness is how far the hub's knowledge of a site goes. It moves with every beat and is seldom stored, so it is a
 // value that other goroutines can be given.
 type Freshness struct {
+	cursor       event.Cursor
 	knownUntil   int64
 	watchedUntil int64
 	verifiedAt   int64
@@ -19,6 +21,7 @@ type Freshness struct {
 // Freshness gives the site's present one.
 func (s *Site) Freshness() Freshness {
 	return Freshness{
+		cursor:       s.progress.Cursor,
 		knownUntil:   s.progress.KnownUntil,
 		watchedUntil: s.progress.WatchedUntil,
 		verifiedAt:   s.verification.verifiedAt,
@@ -31,6 +34,9 @@ func StoredFreshness(store Store, site string) Freshness {
 	stored := loadProgress(store, site)
 	return Freshness{knownUntil: stored.KnownUntil, watchedUntil: stored.WatchedUntil}
 }
+
+// Cursor is the place in the site's log up to which the hub has its events.
+func (f Freshness) Cursor() event.Cursor { return f.cursor }
 
 // NeedsBeat reports whether a running site has had no beat verified since a time, so that a ping would tell more.
 func (f Freshness) NeedsBeat(since int64) bool { return f.running && f.verifiedAt <= since }

@@ -63,6 +63,7 @@ func (s *Site) currentStatus() event.Site {
 	}
 	status.TakesCommands = s.gateway.takesCommands
 	status.Cannot = s.gateway.cannot()
+	status.SiteMaintenance = s.contents.maintenance.at(s.tracker.wallTime())
 	if reason != "" {
 		status.Reasons = []string{reason}
 	}
@@ -70,7 +71,7 @@ func (s *Site) currentStatus() event.Site {
 		status.Since = s.tracker.wallTime()
 	}
 	if state == devices.Offline {
-		status.Expected = s.isExpectedOffline()
+		status.Expected = status.SiteMaintenance != nil || s.isExpectedOffline()
 	} else {
 		status.Notices = s.gateway.notices
 	}

@@ -70,6 +70,7 @@ func (t *Tracker) loadEntity(record event.Record) {
 		s.restore(decodeStored[event.Site](e.Data))
 	} else {
 		s.contents.set(e.Entity, len(e.Data))
+		s.contents.maintenance.note(e)
 	}
 }
 

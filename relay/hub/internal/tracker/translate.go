@@ -15,8 +15,9 @@ import (
 // These are in bytes, and no gateway sends more.
 const (
 	// maxData leaves room in a dashboard's message for the event around it.
-	maxData  = 58 << 10
-	maxActor = 256
+	maxData   = 58 << 10
+	maxActor  = 256
+	maxReason = 2000
 )
 
 // translate turns a site's event into the hub's, in which every id is SITE:ID. It builds that from checked fields alone,
@@ -64,6 +65,7 @@ func translateDevice(site string, e event.Event) (event.Device, error) {
 	}
 	d.ID = event.HubID(site, d.ID)
 	d.Site = site
+	d.ClockShift = 0
 	if d.Cause != "" {
 		d.Cause = event.HubID(site, d.Cause)
 	}
@@ -93,6 +95,9 @@ func withinLimits(e event.Event) bool {
 
 func validStatus(d event.Device) bool {
 	if d.Cause != "" && !devices.ValidID(d.Cause) {
+		return false
+	}
+	if m := d.SiteMaintenance; m != nil && (len(m.By) > maxActor || len(m.Reason) > maxReason || !validTime(m.Until)) {
 		return false
 	}
 	if d.Maintenance != nil && !validReading(d.Maintenance.State, d.Maintenance.Reasons) {

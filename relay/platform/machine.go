@@ -33,3 +33,7 @@ const AsAdministrator = asAdministrator
 
 // EnableColours has the console of standard output obey escape codes, where it must be asked to.
 func EnableColours() { enableColours() }
+
+// ReleaseProgramPages unmaps the program's own code and constants, on Linux. They stay in the system's file cache, and
+// those that are used again come back from there.
+func ReleaseProgramPages() { releaseProgramPages() }

@@ -13,3 +13,5 @@ func bootID() string { return "" }
 func slackenTimers() {}
 
 func forgetCached(*os.File) {}
+
+func releaseProgramPages() {}

@@ -43,6 +43,7 @@ func RunAgent(ctx context.Context, options agent.Options, loadConfig func() (*co
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	background.Go(func() { process.NotifySystemd(ctx, running.log, running.agent.Progress) })
+	background.Go(func() { process.ReleaseStartPages(ctx) })
 	background.Go(func() {
 		for {
 			select {

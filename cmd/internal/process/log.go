@@ -1,5 +1,5 @@
 // Package process has what a gateway, a hub and an agent all need as long-running processes:
-// a logger (log.go), systemd's watchdog (systemd.go), and a heap that is small at rest (memory.go).
+// a logger (log.go), systemd's watchdog (systemd.go), and little memory at rest (memory.go, start.go).
 package process
 
 import (

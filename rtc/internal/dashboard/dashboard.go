@@ -8,6 +8,7 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/hex"
+	"io"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -32,17 +33,23 @@ func policy(page []byte) string {
 		"require-trusted-types-for 'script'; trusted-types 'none'"
 }
 
+// file holds no copy of the content, which would be a megabyte in all.
 type file struct {
-	content   []byte
+	name      string
 	mediaType string
 	hash      string
+}
+
+func (f file) content() []byte {
+	content, _ := web.ReadFile(f.name) // Reading what is embedded cannot fail.
+	return content
 }
 
 // Handler serves the pages / and /wall, their assets, and under /client/ the module that any origin may import.
 // The files hold no secret and need no token. They refer to each other by relative paths, so a proxy may put them under any.
 func Handler() http.Handler {
 	files := load()
-	csp := policy(files["/"].content)
+	csp := policy(files["/"].content())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f, found := files[r.URL.Path]
 		if !found {
@@ -65,7 +72,8 @@ func Handler() http.Handler {
 		if strings.HasPrefix(r.URL.Path, "/client/") {
 			header.Set("Access-Control-Allow-Origin", "*")
 		}
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.content))
+		content, _ := web.Open(f.name) // An embedded file opens, seeks, and needs no closing.
+		http.ServeContent(w, r, "", time.Time{}, content.(io.ReadSeeker))
 	})
 }
 
@@ -96,7 +104,7 @@ func load() map[string]file {
 			return nil
 		}
 		content, _ := web.ReadFile(name)
-		files[routeOf(name)] = file{content: content, mediaType: mediaTypes[path.Ext(name)], hash: digest(content)}
+		files[routeOf(name)] = file{name: name, mediaType: mediaTypes[path.Ext(name)], hash: digest(content)}
 		return nil
 	})
 	return files

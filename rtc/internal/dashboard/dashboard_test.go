@@ -72,7 +72,7 @@ func TestThePageAndTheGatewayCallTheSameWordsUrgent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	list := regexp.MustCompile(`URGENT = /\(\^\|_\)\((.*?)\)`).FindSubmatch(load()["/logic/devices.js"].content)[1]
+	list := regexp.MustCompile(`URGENT = /\(\^\|_\)\((.*?)\)`).FindSubmatch(load()["/logic/devices.js"].content())[1]
 	inPage := strings.Split(string(list), "|")
 	for _, word := range regexp.MustCompile(`[a-z]+`).FindAllString(string(source)+" "+string(list), -1) {
 		if urgent := event.Urgent([]string{word}); urgent != slices.Contains(inPage, word) {

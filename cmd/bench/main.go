@@ -34,9 +34,11 @@ const pinnedVariable = "BENCH_PINNED"
 // bench holds the settings of one run.
 type bench struct {
 	binary, natsBinary string
-	dir, profiles      string
-	serverCPU          int
-	duration           time.Duration
+	// against is an older binary, with which the rest row compares.
+	against       string
+	dir, profiles string
+	serverCPU     int
+	duration      time.Duration
 	// shrink divides every count and rate, for a smoke test.
 	shrink int
 	// row names the row that is running, for its profiles.
@@ -58,7 +60,7 @@ func rows() []row {
 		{"site", "A real site: 10 events/s, 10 clients", (*bench).site},
 		{"reconnect", "100 clients reconnect at once to 2,000 devices", (*bench).reconnect},
 		{"alerts", "10,000 devices fail, with no channel and with ten dead ones and a webhook", (*bench).alerts},
-		{"rest", "2,000 devices and 10 clients, nothing changing", (*bench).rest},
+		{"rest", "2,000 devices and 10 clients, nothing changing; with -against, four small shops too", (*bench).rest},
 		{"polling", "200 devices polled at default intervals", (*bench).polling},
 		{"idle", "500 idle clients", (*bench).idle},
 		{"wear", "A 40-device shop's day: 400 changes, each synced alone", (*bench).wear},
@@ -79,6 +81,7 @@ func main() {
 func run() error {
 	var b bench
 	flag.StringVar(&b.binary, "siterelay", "", "the `binary` to measure (default: build this tree, stripped)")
+	flag.StringVar(&b.against, "against", "", "an older `binary`, with which the rest row compares memory")
 	flag.StringVar(&b.natsBinary, "nats", "nats-server", "the NATS `binary`; empty leaves NATS out")
 	flag.StringVar(&b.dir, "dir", os.TempDir(), "`folder` for the servers' data; it must be on a real disk")
 	flag.StringVar(&b.profiles, "profile", "", "write the gateway's CPU and heap profiles to this `folder`")

@@ -107,6 +107,15 @@ func (p *process) resident() (int64, error) {
 	return kB * 1024, err
 }
 
+// footprint is in bytes. What is resident and not anonymous is pages of files, nearly all the binary's.
+type footprint struct{ resident, anonymous int64 }
+
+func (p *process) footprint() (footprint, error) {
+	resident, residentErr := p.resident()
+	kB, anonymousErr := p.counter("status", "RssAnon:")
+	return footprint{resident, kB * 1024}, errors.Join(residentErr, anonymousErr)
+}
+
 // resetPeak has peakResident begin again from the present.
 func (p *process) resetPeak() error {
 	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0)

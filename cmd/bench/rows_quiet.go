@@ -34,30 +34,6 @@ func busyShare(name string, cpu time.Duration, since time.Time) figure {
 	return measured(name+" CPU", 100*cpu.Seconds()/time.Since(since).Seconds(), "% of a core")
 }
 
-func (b *bench) rest(ctx context.Context) ([]figure, error) {
-	deviceCount := b.scaled(usualDevices)
-	g, err := b.filledGateway(ctx, deviceCount)
-	if err != nil {
-		return nil, err
-	}
-	defer g.close()
-	var before int64
-	var cpu time.Duration
-	var began time.Time
-	err = b.hold(ctx, g, b.scaled(10), deviceCount, 6*b.duration, func() {
-		before, _ = g.written() // the second reading reports the error
-		cpu = g.cpu()
-		began = time.Now()
-	})
-	after, writtenErr := g.written()
-	resident, residentErr := g.resident()
-	return []figure{
-		sized("resident", resident).atMost(45),
-		measured(fmt.Sprintf("written to disk in %s", 6*b.duration), float64(after-before), "bytes"),
-		busyShare("siterelay", g.cpu()-cpu, began),
-	}, errors.Join(err, writtenErr, residentErr)
-}
-
 // wear runs several days, so that it includes their share of moving the WAL into the database.
 func (b *bench) wear(ctx context.Context) ([]figure, error) {
 	const deviceCount, changesADay, marksADay = 40, 400, 144
@@ -149,18 +125,34 @@ func simulate(i int) (config string, device io.Closer, err error) {
 	return config, simulator, nil
 }
 
-func (b *bench) polling(ctx context.Context) ([]figure, error) {
-	var config strings.Builder
-	deviceCount := b.scaled(200)
+// simulateAll gives the config of that many simulated devices. Call closeAll even after an error.
+func simulateAll(deviceCount int) (config string, closeAll func(), err error) {
+	var started []io.Closer
+	closeAll = func() {
+		for _, device := range started {
+			device.Close()
+		}
+	}
+	var text strings.Builder
 	for i := range deviceCount {
 		lines, device, err := simulate(i)
 		if err != nil {
-			return nil, err
+			return "", closeAll, err
 		}
-		defer device.Close()
-		fmt.Fprintf(&config, "[[device]]\nid = \"device-%d\"\n%s\n", i, lines)
+		started = append(started, device)
+		fmt.Fprintf(&text, "[[device]]\nid = \"device-%d\"\n%s\n", i, lines)
 	}
-	g, err := b.newGateway(ctx, deviceCount, config.String())
+	return text.String(), closeAll, nil
+}
+
+func (b *bench) polling(ctx context.Context) ([]figure, error) {
+	deviceCount := b.scaled(200)
+	config, closeDevices, err := simulateAll(deviceCount)
+	defer closeDevices()
+	if err != nil {
+		return nil, err
+	}
+	g, err := b.newGateway(ctx, deviceCount, config)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { factsOf } from '../web/logic/details.js';
 import { linesOf } from '../web/logic/event-lines.js';
-import { relevance, searcher, whyFound } from '../web/logic/filter.js';
+import { ranker, searcher, whyFound } from '../web/logic/filter.js';
 import { fakeClient } from './fakes.js';
 
 const printer = {
@@ -46,7 +46,7 @@ test('a short word or an IP address is not found by chance', () => {
 });
 
 test('a whole host comes before one that starts with it', () => {
-  assert.ok(relevance('192.0.2.41', printer) > relevance('192.0.2.4', printer));
+  assert.ok(ranker('192.0.2.41')(printer) > ranker('192.0.2.4')(printer));
 });
 
 test('what the device reports wins, and the config shows only where it differs', () => {

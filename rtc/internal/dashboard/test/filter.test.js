@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { describeFilters, matcher, relevance } from '../web/logic/filter.js';
+import { describeFilters, matcher, ranker } from '../web/logic/filter.js';
 import { byPlace, placeFor } from '../web/logic/order.js';
 import { fakeClient } from './fakes.js';
 
@@ -50,14 +50,14 @@ test('an exact name comes first, even before problems', () => {
   const devices = [['Stall 14 receipts', 'offline'], ['Stall 4 receipts 2', 'degraded'], ['Stall 4 receipts', 'online']];
   const places = devices.map(([name, state], i) => {
     const device = { id: `d${i}`, name, state };
-    return { ...placeFor(device), relevance: relevance(' stall 4  RECEIPTS', device) };
+    return { ...placeFor(device), relevance: ranker(' stall 4  RECEIPTS')(device) };
   });
   assert.deepEqual(places.sort(byPlace).map(({ id }) => id), ['d2', 'd1', 'd0']);
 });
 
 test('a name that has the very words comes before one that only starts them', () => {
   for (const search of ['stall 4', 'receipts stall 4']) {
-    assert.ok(relevance(search, { id: 'a', name: 'Stall 4 receipts' }) > relevance(search, { id: 'b', name: 'Stall 40 receipts' }), search);
+    assert.ok(ranker(search)({ id: 'a', name: 'Stall 4 receipts' }) > ranker(search)({ id: 'b', name: 'Stall 40 receipts' }), search);
   }
 });
 

@@ -3,7 +3,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { lastKnownOf, sinceOf, STANDINGS, countByStanding, devicesAndDownSites } from '../web/logic/devices.js';
+import { Census } from '../web/logic/census.js';
+import { lastKnownOf, sinceOf, standIns, STANDINGS, countByStanding } from '../web/logic/devices.js';
 import { matcher } from '../web/logic/filter.js';
 import { headlineOf } from '../web/logic/health.js';
 import { announcement } from '../web/logic/news.js';
@@ -76,7 +77,7 @@ test('nothing excuses an urgent reason, and its age is that of the reading', () 
 test('a site that is off for the night is no problem, unless a device of it was in danger', () => {
   const data = { id: 'north', site: 'north', state: 'offline', expected: true };
   const masked = (reason) => ({ id: 'north:a', site: 'north', state: 'unknown', expected: true, last_known: { state: 'offline', reasons: [reason] } });
-  const told = (reason) => headline(countByStanding(devicesAndDownSites(holding([masked(reason)], [data]))));
+  const told = (reason) => headline(new Census(holding([masked(reason)], [data])).counts);
   assert.deepEqual(['paper_out', 'tamper_suspected'].map(told), ['Nothing needs attention', '1 device needs attention']);
 });
 
@@ -95,8 +96,8 @@ test('a burst tells removals apart from changes', () => {
 test('on a hub, a silent site is one problem', () => {
   const sites = [{ id: 'north', site: 'north', state: 'offline' }, { id: 'south', site: 'south', state: 'online' }];
   const hub = holding(['north:a', 'north:b', 'south:a'].map((id) => ({ id, site: id.split(':')[0], state: 'unknown' })), sites);
-  assert.equal(headline(countByStanding(devicesAndDownSites(hub))), '1 site and 1 device need attention');
-  const finds = (query) => devicesAndDownSites(hub).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
+  assert.equal(headline(new Census(hub).counts), '1 site and 1 device need attention');
+  const finds = (query) => new Census(hub).parts.flatMap(standIns).filter(matcher(new URLSearchParams(query))).map(({ id }) => id);
   assert.deepEqual([finds('kind=printer'), finds('site=south')], [['north'], ['south:a']]);
 });
 

@@ -1,5 +1,6 @@
 // What every view is given: the connections, the URL, and whatever must outlast a view.
 
+import { Census } from '../logic/census.js';
 import { ConnectionLog } from '../logic/connection-log.js';
 import { Notes } from '../logic/notes.js';
 import { ActionQueue } from '../logic/queue.js';
@@ -31,6 +32,7 @@ export class App {
     /** What is shown: that site, or else the server. */
     this.client = client;
     this.signOut = signOut;
+    this.census = new Census(client).follow();
     this.actions = new ActionQueue(client, this.repaint);
     this.notes = new Notes(client, this.actions);
     this.log = new ConnectionLog(client);

@@ -197,6 +197,12 @@ export interface Device {
   unconfirmed?: boolean;
   /** Of a hub's site: the site's own notices. */
   notices?: Notice[];
+  /** Of a hub's site: its gateway's version. */
+  version?: string;
+  /** Of a hub's site: what its gateway is too old for. */
+  cannot?: string[];
+  /** Of a hub's site: whether it has the config that the hub holds for it. */
+  config?: { state: 'applied' | 'pending' | 'refused' | 'unmanaged'; error?: string };
   incident?: { since: number; acks?: { by: string; at: number }[] };
   /** `state` and `reasons` are the reading that goes on underneath. */
   maintenance?: { by: string; reason?: string; until?: number; since?: number; state: State; reasons?: string[] };

@@ -1,6 +1,7 @@
 // The part of the search that looks at what a row does not show: model, serial, address and the like, and the shop's own fields.
 
 import { bare } from './details.js';
+import { remembering } from './remembering.js';
 import { capital, fold, spaced } from './text.js';
 
 /** @import { Device } from '../client/siterelay.d.ts' */
@@ -14,38 +15,40 @@ const MIN_CODE_LENGTH = 4;
 // A longer start of a value would push what was found out of the row.
 const MAX_BEFORE = 12;
 
-/** @type {WeakMap<Device, Entry[]>} A cache, since a hub searches all its devices at every paint. */
-const cache = new WeakMap();
-
-/** @param {Device} device */
-function entriesOf(device) {
-  let entries = cache.get(device);
-  if (!entries) {
-    const { model, serial, address, mac, driver, info, fields } = device;
-    const reported = Object.entries(info ?? {}).map(([name, value]) => [capital(spaced(name)), value]);
-    const listed = Object.entries({ Model: model, Serial: serial, Address: address, MAC: mac, Driver: driver });
-    entries = [...reported, ...listed, ...Object.entries(fields ?? {})].flatMap(([label = '', value]) => (
-      value ? { label, value, folded: fold(value), code: CODES.has(label) ? bare(value) : '' } : []
-    ));
-    cache.set(device, entries);
-  }
-  return entries;
+/** @param {Device} device @returns {Entry[]} */
+function entriesOf({ model, serial, address, mac, driver, info, fields }) {
+  const reported = Object.entries(info ?? {}).map(([name, value]) => [capital(spaced(name)), value]);
+  const listed = Object.entries({ Model: model, Serial: serial, Address: address, MAC: mac, Driver: driver });
+  return [...reported, ...listed, ...Object.entries(fields ?? {})].flatMap(([label = '', value]) => (
+    value ? { label, value, folded: fold(value), code: CODES.has(label) ? bare(value) : '' } : []
+  ));
 }
 
-/** A short word must stand alone, or "stall 4" would find every address with a 4. @param {string} folded @param {string} word */
-const holds = (folded, word) => (/^\w{1,2}$/.test(word) ? ` ${folded} `.includes(` ${word} `) : folded.includes(word));
+/** All of a device's entries as one, which is many times quicker to make and to search. No word of a search spans a space. */
+export const joinedOf = remembering((/** @type {Device} */ { model, serial, address, mac, driver, info = {}, fields = {} }) => ({
+  folded: fold([...Object.values(info), model, serial, address, mac, driver, ...Object.values(fields)].join(' ')),
+  code: [info.serial, serial, mac, fields.Serial, fields.MAC].map((text) => (text ? bare(text) : '')).join(' '),
+}));
+
+/** A short word must stand alone, or "stall 4" would find every address with a 4. @param {string} word @returns {(folded: string) => boolean} */
+function wordTest(word) {
+  if (!/^\w{1,2}$/.test(word)) return (folded) => folded.includes(word);
+  const alone = new RegExp(`(^| )${word}( |$)`);
+  return (folded) => alone.test(folded);
+}
 
 /** Tests an entry for one folded word. A serial or MAC may be written with any punctuation. @param {string} word */
 function entryTest(word) {
   // With its dots gone, an IP address could be found in a serial.
   const code = /^\d{1,3}\.[\d.]*$/.test(word) ? '' : bare(word);
-  return (/** @type {Entry} */ entry) => holds(entry.folded, word) || (code.length >= MIN_CODE_LENGTH && entry.code.includes(code));
+  const holds = wordTest(word);
+  return (/** @type {Pick<Entry, 'folded' | 'code'>} */ entry) => holds(entry.folded) || (code.length >= MIN_CODE_LENGTH && entry.code.includes(code));
 }
 
 /** Tests a device's details for one folded word. @param {string} word @returns {(device: Device) => boolean} */
 export function detailTest(word) {
   const test = entryTest(word);
-  return (device) => entriesOf(device).some(test);
+  return (device) => test(joinedOf(device));
 }
 
 /** The detail that has most of some folded words. @param {Device} device @param {string[]} words @returns {Match | undefined} */
@@ -56,7 +59,7 @@ export function bestMatch(device, words) {
   if (!best) return undefined;
   const { label, value } = best.entry;
   const parts = value.trim().split(/\s+/);
-  const hits = parts.map((part) => words.some((word) => holds(fold(part), word)));
+  const hits = parts.map((part) => words.some((word) => wordTest(word)(fold(part))));
   const first = hits.indexOf(true);
   if (first < 0) return { label, before: '', found: parts.join(' '), after: '' };
   const end = [...hits, false].indexOf(false, first);
@@ -65,9 +68,11 @@ export function bestMatch(device, words) {
   return { label, before: before.length > MAX_BEFORE ? '…' : before, found: parts.slice(first, end).join(' '), after };
 }
 
-/** Whether a folded search is the whole of a device's serial, MAC or host. @param {Partial<Device>} device @param {string} phrase */
-export function identifies({ serial, mac, address, info }, phrase) {
-  const code = bare(phrase);
+/** What a search may be the whole of: a device's address or host, and without punctuation its serial or MAC. @param {Partial<Device>} device */
+export function identifiersOf({ serial, mac, address, info }) {
   const host = address?.replace(/(:\d+)?(\/.*)?$/, '');
-  return [address, host].some((text) => text && fold(text) === phrase) || [serial, info?.serial, mac].some((text) => text && code && bare(text) === code);
+  return {
+    addresses: [address, host].flatMap((text) => (text ? fold(text) : [])),
+    codes: [serial, info?.serial, mac].flatMap((text) => (text && bare(text)) || []),
+  };
 }

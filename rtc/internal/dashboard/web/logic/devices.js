@@ -45,7 +45,7 @@ export function lastStandingOf(device) {
 export const standingOf = (device) => (device.unconfirmed ? 'unconfirmed' : lastStandingOf(device));
 
 /** A problem stays one until the device says otherwise. @param {Device} device */
-export const needsAttention = (device) => isProblem(lastStandingOf(device));
+export const needsAttention = (device) => isProblem(lastStandingOf(device)) && !isNotJoined(device);
 
 /** When what is shown began. Nobody knows how long a state lasted that is not confirmed. @param {Device} device */
 export const sinceOf = (device) => (device.unconfirmed ? undefined : readingOf(device).since);
@@ -81,29 +81,40 @@ export const sitesOf = (client) => [...client.entities.values()].filter(({ type 
 /** @param {Device} device */
 export const isSite = ({ id, site }) => site !== undefined && id === site;
 
+/** A site that has been given a code and has not used it. That is no trouble. @param {Device} device */
+export const isNotJoined = (device) => isSite(device) && (device.reasons?.includes('not_joined') ?? false);
+
 /** A device that had an urgent reason when its site last reported. @param {Device} device @returns {boolean} */
 export const wasUrgent = (device) => device.last_known !== undefined && isUrgent(readingOf(lastKnownOf(device)));
 
 /**
- * The devices. On a hub, a site in trouble stands in for its own, as one problem. A site that is off for the night
+ * A site's devices. On a hub, a site in trouble stands in for them, as one problem. A site that is off for the night
  * is none, and so cannot stand in for a device with an urgent reason.
- * @param {Client} client @returns {Device[]}
+ * @param {{site: Device | undefined, devices: Device[]}} part @returns {Device[]}
  */
-export function devicesAndDownSites(client) {
-  const down = new Map(sitesOf(client).filter(({ state }) => state !== 'online').map((site) => [site.site, site]));
-  const devices = devicesOf(client).filter((device) => {
-    const site = down.get(device.site);
-    return !site || (site.expected && wasUrgent(device));
-  });
-  return [...down.values(), ...devices];
+export function standIns({ site, devices }) {
+  if (!site || site.state === 'online' || isNotJoined(site)) return devices;
+  return [site, ...(site.expected ? devices.filter(wasUrgent) : [])];
 }
 
-/** Also `all`, `problems`, and how many of those problems are `sites`. @param {Device[]} devices */
+/** @typedef {Record<Standing | 'all' | 'problems' | 'sites', number>} Counts `sites` is how many of the problems are sites. */
+
+/** @returns {Counts} */
+const noCounts = () => ({ offline: 0, degraded: 0, unknown: 0, unconfirmed: 0, maintenance: 0, expected: 0, online: 0, sites: 0, all: 0, problems: 0 });
+
+/** @param {Device[]} devices */
 export function countByStanding(devices) {
-  const counts = /** @type {Record<Standing, number>} */ (Object.fromEntries(STANDINGS.map((standing) => [standing, 0])));
+  const counts = noCounts();
   for (const device of devices) counts[standingOf(device)]++;
   const problems = devices.filter(needsAttention);
   return { ...counts, sites: problems.filter(isSite).length, all: devices.length, problems: problems.length };
+}
+
+/** @param {Counts[]} each */
+export function sumCounts(each) {
+  const sum = noCounts();
+  for (const name of /** @type {(keyof Counts)[]} */ (Object.keys(sum))) sum[name] = each.reduce((total, counts) => total + counts[name], 0);
+  return sum;
 }
 
 /** @param {Pick<Client, 'entities'>} client @param {string} id */

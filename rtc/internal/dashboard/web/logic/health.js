@@ -1,6 +1,6 @@
 // Whether the page can be believed: the connection, and trouble at the gateway. Shared by the dashboard and the wall.
 
-import { countByStanding, devicesAndDownSites } from './devices.js';
+import { Census } from './census.js';
 import { safeText, sentence } from './text.js';
 import { exactly, MINUTE, moment } from './time.js';
 import { briefly, inOneLine, isWell, rowsFor, summarize } from './trade.js';
@@ -49,11 +49,11 @@ export function warningOf(client) {
   return `${cause} ${since}${status === 'stale' && !transport ? ' Reconnecting…' : ''}`;
 }
 
-/** @param {Source} client */
-export function headlineOf(client) {
+/** @param {Source} client @param {Census} [census] the client's, if one is kept */
+export function headlineOf(client, census = new Census(client)) {
   if (client.cursor.epoch === '') return 'Connecting…';
   if (client.missing) return NO_SUCH_SITE;
-  const counts = countByStanding(devicesAndDownSites(client));
+  const { counts } = census;
   if (client.resting && counts.problems === 0) return 'Switched off after hours';
   // "Not confirmed" says by itself that nothing is current.
   const plain = client.status === 'live' || (counts.unconfirmed > 0 && counts.problems === 0);
@@ -61,9 +61,9 @@ export function headlineOf(client) {
   return (plain ? '' : 'Last known: ') + headline(counts, atRisk);
 }
 
-/** The title of the browser's tab. @param {Source} client @param {URLSearchParams} [limit] a wall's site and group */
-export function titleOf(client, limit = new URLSearchParams()) {
-  const lead = client.status === 'live' || client.missing ? headlineOf(client) : STATUS_LABELS[client.status];
+/** The title of the browser's tab. @param {Source} client @param {URLSearchParams} [limit] a wall's site and group @param {Census} [census] */
+export function titleOf(client, limit = new URLSearchParams(), census = undefined) {
+  const lead = client.status === 'live' || client.missing ? headlineOf(client, census) : STATUS_LABELS[client.status];
   const hub = client.welcome?.hub === true;
   const summary = client.status === 'live' ? summarize(rowsFor(client.trade, limit), hub) : undefined;
   const verdict = summary && (hub ? inOneLine(summary) : briefly(summary));

@@ -6,6 +6,7 @@ import { count } from './text.js';
 import { describe, whereOf } from './words.js';
 
 /** @import { Change, Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Census } from './census.js' */
 
 // A burst ends after this long with no change, or else at the limit.
 const QUIET_MS = 700;
@@ -64,8 +65,8 @@ export function onNews(client, listener) {
   };
 }
 
-/** What a screen reader says of a burst. @param {Transition[]} transitions @param {Client} client */
-export function announcement(transitions, client) {
+/** What a screen reader says of a burst. @param {Transition[]} transitions @param {Client} client @param {Census} [census] */
+export function announcement(transitions, client, census) {
   if (transitions.length === 1) {
     const [{ before, after }] = transitions;
     if (after) return `${whereOf(after)}${nameOf(after)}: ${describe(deviceOf(client, after.id) ?? after)}.`;
@@ -77,5 +78,5 @@ export function announcement(transitions, client) {
     changed > 0 && `${count(changed, 'device')} changed.`,
     removed > 0 && `${count(removed, 'device was', 'devices were')} removed.`,
   ];
-  return `${parts.filter(Boolean).join(' ')} ${headlineOf(client)}.`;
+  return `${parts.filter(Boolean).join(' ')} ${headlineOf(client, census)}.`;
 }

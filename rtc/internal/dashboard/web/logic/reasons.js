@@ -11,6 +11,7 @@ export const REASONS = new Map([
   ['security_fault', ['security fault', 'Stop using it and call your payment provider.']],
 
   ['site_unreachable', ['site not reachable', 'Check the site’s internet connection and its gateway.']],
+  ['not_joined', ['not joined yet', 'Enter its code at its gateway.']],
   ['duplicate_site', ['two gateways use this name', 'Give one of them another site name.']],
   ['out_of_sync', ['the hub’s copy is not current', 'Open the site to see it directly.']],
   ['too_large', ['too large for the hub', 'Open the site to see it directly.']],

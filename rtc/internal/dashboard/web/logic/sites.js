@@ -1,8 +1,9 @@
 // How a hub's list ranks and describes a site, from its verdicts, its own state and its devices'.
 
-import { countByStanding, isProblem, isUrgent, LABELS, nameOf, needsAttention, readingOf, standingOf, STANDINGS, wasUrgent } from './devices.js';
+import { countByStanding, isNotJoined, isProblem, isUrgent, LABELS, nameOf, needsAttention, readingOf, standingOf, STANDINGS, wasUrgent } from './devices.js';
 import { byPlace, placeFor } from './order.js';
 import { isSeller } from './roles.js';
+import { configOf, refusalOf, setupOf } from './site-setup.js';
 import { count, sentence } from './text.js';
 import { age } from './time.js';
 import { briefly, isWell, leadOf, markOf, onItOf, rankOf, summarize, verdictOf, whyOf } from './trade.js';
@@ -12,8 +13,9 @@ import { describe, explain } from './words.js';
 /** @import { Content } from '../views/row.js' */
 /** @import { Standing } from './devices.js' */
 
-/** By the worst verdict, and then by the devices. @param {Device} site @param {Device[]} devices @param {TradeRow[]} verdicts */
+/** By the worst verdict, and then by the devices. Sites that have not joined come last. @param {Device} site @param {Device[]} devices @param {TradeRow[]} verdicts */
 export function siteRank(site, devices, verdicts) {
+  if (isNotJoined(site)) return Number.MAX_SAFE_INTEGER;
   return tradeRank(site, devices, verdicts) * 2 * STANDINGS.length + deviceRank(site, devices);
 }
 
@@ -29,23 +31,33 @@ const isGrave = (site, devices) => needsAttention(site) || devices.some((device)
 /** By the last known states, so that a site's restart moves no row. @param {Device} site @param {Device[]} devices */
 function deviceRank(site, devices) {
   if (site.state !== 'online') return devices.some(wasUrgent) ? -1 : placeFor(site).rank;
-  const withoutProblems = STANDINGS.indexOf(site.notices?.length ? 'unknown' : 'online');
+  const withoutProblems = STANDINGS.indexOf(site.notices?.length || refusalOf(site) ? 'unknown' : 'online');
   return devices.filter(needsAttention).reduce((rank, device) => Math.min(rank, Math.floor(placeFor(device).rank)), withoutProblems);
 }
 
 /** Names the worst of some devices, and its condition. @param {Device[]} devices at least one */
 export function worstOf(devices) {
-  const worst = devices.reduce((a, b) => (byPlace(placeFor(a), placeFor(b)) < 0 ? a : b));
+  const places = devices.map(placeFor);
+  const worst = devices[places.indexOf(places.reduce((a, b) => (byPlace(a, b) < 0 ? a : b)))];
   return `${nameOf(worst)}: ${describe(worst)}`;
 }
 
 /** @param {Device} site @param {Device[]} devices @param {Client} client @param {TradeRow[]} verdicts @returns {Content} */
 export function siteRow(site, devices, client, verdicts) {
+  if (isNotJoined(site)) return { name: site.id, standing: 'unconfirmed', what: 'Not joined yet', advice: site.detail ? sentence(site.detail) : explain(site, client).advice };
   const notices = (site.notices ?? []).map(({ message }) => sentence(message));
   const notice = notices.filter((text) => text !== site.detail).join(' ');
   const condition = site.state === 'online' ? onlineSite(devices, notice !== '', verdicts, client) : absentSite(site, devices, client);
   const trade = tradeOf(verdicts, isGrave(site, devices) ? condition.standing : undefined, client.now());
-  return { name: site.id, place: count(devices.length, 'device'), notice, trade, ...condition };
+  return {
+    name: site.id,
+    place: [count(devices.length, 'device'), site.version].filter(Boolean).join(' · '),
+    notice: [refusalOf(site), notice].filter(Boolean).join(' '),
+    setup: setupOf(site),
+    config: configOf(site),
+    trade,
+    ...condition,
+  };
 }
 
 /** @param {TradeRow[]} verdicts one site's @param {Standing | undefined} grave the mark in place of a good one @param {number} now @returns {Content['trade']} */

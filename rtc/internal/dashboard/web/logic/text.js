@@ -25,6 +25,8 @@ export const sentence = (text) => capital(text).replace(/[^.!?…]$/, '$&.');
 
 /** Without case and accents, so that "cafe" finds "Café". @param {string} text */
 export function fold(text) {
+  // Most text has none of the rest, and a hub's search folds that of 20,000 devices.
+  if (!/[^ -~]/.test(text)) return text.toLowerCase().replace(/ {2,}/g, ' ').trim();
   // By way of upper case, which makes "ß" and "ss" alike, and the two Greek sigmas.
   const caseless = text.toUpperCase().toLowerCase().replaceAll('ς', 'σ');
   return caseless.normalize('NFD').replace(/\p{M}/gu, '').replaceAll('’', '\'').replace(/\s+/g, ' ').trim();

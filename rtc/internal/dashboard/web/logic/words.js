@@ -11,7 +11,7 @@ import { moment } from './time.js';
 export const serverOf = (client) => (client?.welcome?.hub ? 'hub' : 'gateway');
 
 /** Where a device is and what it is. @param {Device} device */
-export const placeOf = (device) => [device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
+export const placeOf = (device) => [device.site, device.group, device.kind === 'other' ? '' : capital(device.kind ?? '')].filter(Boolean).join(' · ');
 
 const REASON_ORDER = [...REASONS.keys()];
 

@@ -1,11 +1,11 @@
-// The page of one site: the verdict, the headline, the filters and the list of its devices.
+// The devices of one site, or of all a hub's sites: the verdict, the headline, the filters and the list.
 
 import { make, setText, show } from '../base/dom.js';
 import { link } from '../base/link.js';
 import { View } from '../base/view.js';
 import { acknowledge } from '../logic/commands.js';
-import { deviceOf, devicesOf, hasNote, nameOf, sinceOf, standingOf } from '../logic/devices.js';
-import { filtersOf, matcher, relevance, whyFound } from '../logic/filter.js';
+import { deviceOf, hasNote, nameOf, sinceOf, standingOf } from '../logic/devices.js';
+import { filtersOf, matcher, ranker, whyFound } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { SITE_ROOM } from '../logic/notes.js';
 import { placeFor } from '../logic/order.js';
@@ -18,14 +18,16 @@ import { noMatch, Search } from './search.js';
 import { maySeeSettings } from './settings-page.js';
 import { Trade } from './trade.js';
 
-/** @import { TradeRow } from '../client/siterelay.d.ts' */
+/** @import { Device, TradeRow } from '../client/siterelay.d.ts' */
 /** @import { Content } from './row.js' */
 
 export class DevicesPage extends View {
   /** The filters that the list was last made with, and the device that was open then. */
   #applied = { filters: '', device: '' };
   #matches = matcher(new URLSearchParams());
-  #trade = new Trade(this.app, { open: (row, opener) => this.#openVerdict(row, opener) });
+  #relevanceOf = ranker('');
+  #onHub = this.app.client.welcome?.hub === true;
+  #trade = new Trade(this.app, { tiles: !this.#onHub, open: (row, opener) => this.#openVerdict(row, opener) });
   /** @type {{device: string, opener: HTMLElement} | undefined} The verdict that the panel was opened from. */ #openedFrom;
   #headline = make('h2', { class: 'headline', tabindex: -1 });
   #list = new List(this.app, this.#headline, {
@@ -47,26 +49,30 @@ export class DevicesPage extends View {
     const { client, router } = this.app;
     this.#siteNote.addEventListener('click', () => router.open('device', SITE_ROOM));
     this.#applied = { filters: filtersOf(router.query), device: router.get('device') };
+    this.classList.toggle('all-sites', this.#onHub);
     this.#placeAll();
     this.append(this.#trade, this.#headline, new Filters(this.app, this.#search), this.#siteNote, this.#list, this.#noMatch, this.#empty);
 
     this.onRemove(client.on('change', ({ changes }) => {
       // A search may ask for a note, so a note's change can move its device too.
-      for (const { entity } of changes) this.#place(entity.slice(entity.indexOf('/') + 1));
+      for (const { entity } of changes) {
+        const id = entity.slice(entity.indexOf('/') + 1);
+        this.#place(id, deviceOf(client, id));
+      }
     }));
     this.onRemove(router.onChange(() => this.#followUrl()));
   }
 
   paint() {
-    const { client, router } = this.app;
-    const hasDevices = devicesOf(client).length > 0;
+    const { client, census, router } = this.app;
+    const hasDevices = census.deviceCount > 0;
     this.classList.toggle('under-panel', router.get('device') !== '');
-    setText(this.#headline, headlineOf(client));
+    setText(this.#headline, headlineOf(client, census));
     setText(this.#notePreview, client.entities.get(`note/${SITE_ROOM}`)?.data.text || 'Nothing noted');
     show(this.#empty, client.cursor.epoch !== '' && !hasDevices);
-    const maySetUp = maySeeSettings(this.app) && !this.app.remote;
+    const maySetUp = maySeeSettings(this.app) && !this.app.remote && !this.#onHub;
     setText(this.#advice, this.#adviceWhenEmpty(maySetUp));
-    show(this.#siteNote, !isSeller(client));
+    show(this.#siteNote, !isSeller(client) && !this.#onHub);
     show(this.#toGuide, maySetUp);
     show(this.#noMatch, hasDevices && this.#list.matchesNothing);
   }
@@ -74,6 +80,7 @@ export class DevicesPage extends View {
   /** @param {boolean} maySetUp */
   #adviceWhenEmpty(maySetUp) {
     if (isSeller(this.app.client)) return 'No device is in your groups yet. Ask the site’s manager to add yours.';
+    if (this.#onHub) return 'The devices of all your shops appear here, as soon as a shop has joined and has some.';
     if (maySetUp) return 'Nothing is watched yet. A short guide takes you through devices, opening hours and alerts.';
     return 'Devices appear here as soon as an admin adds them in the gateway’s settings.';
   }
@@ -85,7 +92,7 @@ export class DevicesPage extends View {
     this.#applied = { filters: filtersOf(router.query), device: router.get('device') };
     if (this.#applied.filters !== before.filters) {
       this.#placeAll();
-      this.#list.startOver();
+      this.#list.sortSoon();
     }
     if (!before.device || this.#applied.device) return;
     // The panel was closed. On a phone the list is hidden until it is painted, and could not take the focus.
@@ -106,16 +113,19 @@ export class DevicesPage extends View {
   }
 
   #placeAll() {
-    const { client, router } = this.app;
+    const { client, census, router } = this.app;
     this.#matches = matcher(router.query, client);
-    for (const { id } of devicesOf(client)) this.#place(id);
+    this.#relevanceOf = ranker(router.get('q'));
+    for (const { devices } of census.parts) {
+      for (const device of devices) this.#place(device.id, device);
+    }
   }
 
-  /** @param {string} id */
-  #place(id) {
-    const device = deviceOf(this.app.client, id);
-    const listed = device && this.#matches(device);
-    this.#list.place(id, listed ? { ...placeFor(device), relevance: relevance(this.app.router.get('q'), device) } : undefined);
+  /** @param {string} id @param {Device | undefined} device */
+  #place(id, device) {
+    if (!device || !this.#matches(device)) return this.#list.place(id, undefined);
+    const { rank, name } = placeFor(device);
+    this.#list.place(id, { id, rank, name, site: device.site, relevance: this.#relevanceOf(device) });
   }
 
   /** @param {string} id @returns {Content | undefined} */

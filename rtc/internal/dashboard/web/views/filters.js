@@ -1,14 +1,16 @@
-// The counts and the filters above a site's devices. Every number is counted afresh from the state.
+// The counts and the filters above a list of devices. Every number is counted from the state, afresh for each site that has changed.
 
 import { button, make, setAttribute, setText, show } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { countByStanding, devicesOf, LABELS, STANDINGS } from '../logic/devices.js';
-import { describeFilters, FACETS, matcher, spelling, stateFilter } from '../logic/filter.js';
+import { countByStanding, LABELS, STANDINGS, sumCounts } from '../logic/devices.js';
+import { describeFilters, FACETS, filtersOf, matcher, spelling, stateFilter } from '../logic/filter.js';
+import { remembering } from '../logic/remembering.js';
 import { capital, count, safeText } from '../logic/text.js';
 
 /** @import { App } from '../base/app.js' */
-/** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { Part } from '../logic/census.js' */
+/** @import { Facet } from '../logic/filter.js' */
 /** @import { Search } from './search.js' */
 
 const NAMES = new Intl.Collator(undefined, { numeric: true });
@@ -27,12 +29,16 @@ export class Filters extends View {
     return { standing, chip, number };
   });
 
-  #selects = FACETS.map((facet) => {
-    const select = make('select', { 'name': facet, 'aria-label': capital(facet) }, make('option', { value: '' }, `All ${facet}s`));
-    select.addEventListener('change', () => this.app.router.set({ [facet]: select.value }));
-    return { facet, select };
+  #selects = FACETS.filter(({ onlyHub }) => !onlyHub || this.app.client.welcome?.hub).map((facet) => {
+    const select = make('select', { 'name': facet.name, 'aria-label': capital(facet.noun) }, make('option', { value: '' }, `All ${facet.noun}s`));
+    select.addEventListener('change', () => this.app.router.set({ [facet.name]: select.value }));
+    select.addEventListener('blur', this.app.repaint);
+    const valuesOf = remembering((/** @type {Part} */ { devices }) => [...new Set(devices.flatMap(facet.valuesOf))]);
+    return { facet, select, valuesOf, offered: new Set() };
   });
 
+  #countsOf = remembering((/** @type {Part} */ { devices }) => countByStanding(devices));
+  #filtered = this.#countUnderFilters();
   #names = make('span', '');
   #inForce = make('p', 'filters-in-force quiet', this.#names, ' ', button('plain', 'Show all', () => this.#search.clearFilters()));
 
@@ -51,26 +57,47 @@ export class Filters extends View {
   }
 
   paint() {
-    const { client, router } = this.app;
-    const devices = devicesOf(client);
-    show(this, devices.length > 0);
-    this.#paintChips(devices);
-    for (const { facet, select } of this.#selects) paintFacet(select, facet, router.get(facet), devices);
+    const { census: { parts }, router } = this.app;
+    const { query } = router;
+    if (filtersOf(query) !== this.#filtered.filters) this.#filtered = this.#countUnderFilters();
+    const all = sumCounts(parts.map(this.#countsOf));
+    const filtered = parts.map(this.#filtered.countsOf);
+    show(this, all.all > 0);
+    this.#paintChips(all, sumCounts(filtered.map(({ inAnyState }) => inAnyState)));
+    for (const control of this.#selects) {
+      const { facet, select, valuesOf, offered } = control;
+      const values = new Set(['']);
+      for (const part of parts) valuesOf(part).forEach((value) => values.add(value));
+      const chosen = spelling(router.get(facet.name), values);
+      query.set(facet.name, chosen);
+      control.offered = paintFacet(select, facet, chosen, offered, values.add(chosen));
+    }
 
-    const names = describeFilters(router.query, devices);
+    const names = describeFilters(query);
     show(this.#inForce, names.length > 0);
     if (names.length === 0) return;
-    const listed = devices.filter(matcher(router.query, client)).length;
-    setText(this.#names, [`${listed.toLocaleString('en')} of ${count(devices.length, 'device')}`, ...names].join(' · '));
+    const listed = filtered.reduce((sum, counts) => sum + counts.listed, 0);
+    setText(this.#names, [`${listed.toLocaleString('en')} of ${count(all.all, 'device')}`, ...names].join(' · '));
   }
 
-  /** A chip's number is what pressing it would list. @param {Device[]} devices */
-  #paintChips(devices) {
-    const { query } = this.app.router;
-    const chosen = stateFilter(query);
+  /** A chip's number is what pressing it would list, so those are counted without the filter on state. */
+  #countUnderFilters() {
+    const { client, router: { query } } = this.app;
+    const filters = filtersOf(query);
+    const hasState = matcher(new URLSearchParams({ state: query.get('state') ?? '' }));
     query.delete('state');
-    const all = countByStanding(devices);
-    const counts = countByStanding(devices.filter(matcher(query, this.app.client)));
+    const passesOthers = matcher(query, client);
+    const countsOf = remembering((/** @type {Part} */ part) => {
+      const devices = part.devices.filter(passesOthers);
+      const inAnyState = devices.length === part.devices.length ? this.#countsOf(part) : countByStanding(devices);
+      return { inAnyState, listed: devices.filter(hasState).length };
+    });
+    return { filters, countsOf };
+  }
+
+  /** @param {ReturnType<typeof countByStanding>} all @param {ReturnType<typeof countByStanding>} counts */
+  #paintChips(all, counts) {
+    const chosen = stateFilter(this.app.router.query);
     for (const { standing, chip, number } of this.#chips) {
       const pressed = chosen === standing;
       setText(number, counts[standing].toLocaleString('en'));
@@ -81,19 +108,22 @@ export class Filters extends View {
   }
 }
 
-/** @param {HTMLSelectElement} select @param {(typeof FACETS)[number]} facet @param {string} asked @param {Device[]} devices */
-function paintFacet(select, facet, asked, devices) {
-  const chosen = spelling(facet, asked, devices);
-  const values = new Set(devices.map((device) => device[facet] ?? '')).add(chosen).add('');
-  const options = [...select.options];
-  const same = options.length === values.size && options.every(({ value }) => values.has(value));
+/**
+ * @param {HTMLSelectElement} select @param {Facet} facet @param {string} chosen
+ * @param {Set<string>} offered its options so far @param {Set<string>} values @returns {Set<string>} its options now
+ */
+function paintFacet(select, facet, chosen, offered, values) {
+  const same = offered.size === values.size && [...values].every((value) => offered.has(value));
   // New options would close a menu that is open.
-  if (!same && document.activeElement !== select) {
-    const named = [...values].filter(Boolean).sort(NAMES.compare);
-    select.replaceChildren(options[0], ...named.map((value) => new Option(safeText(facet === 'kind' ? capital(value) : value), value)));
+  const renews = !same && document.activeElement !== select;
+  if (renews) {
+    const options = [...values].filter(Boolean).map((value) => ({ value, label: safeText(facet.labelOf(value)) }));
+    options.sort((a, b) => NAMES.compare(a.label, b.label));
+    select.replaceChildren(select.options[0], ...options.map(({ label, value }) => new Option(label, value)));
   }
   if (select.value !== chosen) select.value = chosen;
   show(select, values.size > 1);
+  return renews ? values : offered;
 }
 
 customElements.define('device-filters', Filters);

@@ -1,32 +1,36 @@
 // A list of devices or sites. Rows change where they stand, and move only when the operator asks or is idle.
+// Of a long list, only the rows in or near view are in the page, and the one that has the focus.
 
 import { button, idOf, make, setAttribute, setText, show } from '../base/dom.js';
 import { Idle } from '../base/idle.js';
 import { View } from '../base/view.js';
+import { Heights } from '../logic/heights.js';
 import { Order } from '../logic/order.js';
-import { count } from '../logic/text.js';
 import { Row } from './row.js';
 
 /** @import { App } from '../base/app.js' */
 /** @import { Place } from '../logic/order.js' */
 /** @import { Content, Subject } from './row.js' */
 
-// Problems come first and the search covers every device, so more rows than this are seldom wanted.
-const PAGE = 100;
+// A list up to this long is in the page whole, where the browser's own search finds every row.
+const SHORT = 60;
+// How many screens of rows stand ready above and below those in view.
+const MARGIN = 0.75;
 /** @type {Content} */
 const REMOVED = { standing: 'unknown', what: 'Removed' };
 
 export class List extends View {
   #subject;
   #order = new Order();
-  /** @type {Map<string, Row>} */ #rows = new Map();
-  #limit = PAGE;
+  #heights = new Heights();
+  /** @type {Map<string, Row>} In the order of the page. */ #rows = new Map();
   #sortAsked = false;
+  /** Reading the layout is too slow for every paint, so rows come and go only after a scroll, a resize, a sort or a move of the focus. */
+  #arrangeDue = true;
   #idle = new Idle(this);
   /** The row that was opened from here before this page was loaded. Empty once it has been returned to. */ #returnTo = '';
   #items = make('ul', 'rows');
-  #more = button('more', '', () => this.#showMore());
-  #sort = button('sort primary', '', () => this.#sortSoon());
+  #sort = button('sort primary', '', () => this.sortSoon());
 
   /** @param {App} app @param {HTMLElement} heading @param {Subject} subject */
   constructor(app, heading, subject) {
@@ -36,12 +40,19 @@ export class List extends View {
   }
 
   mount() {
-    const place = /** @type {{limit: number, row: string} | undefined} */ (this.app.router.remembered);
-    this.#limit = place?.limit ?? PAGE;
+    const place = /** @type {{row: string} | undefined} */ (this.app.router.remembered);
     this.#returnTo = place?.row ?? '';
-    this.append(this.#items, this.#more, this.#sort);
+    this.append(this.#items, this.#sort);
     this.#idle.watch();
     this.listen(this.#items, 'keydown', (event) => this.#moveFocus(event));
+    // Tab may be pressed again before the next frame, and must find the next row.
+    this.listen(this.#items, 'focusin', () => this.#arrange());
+    const arrangeSoon = () => {
+      this.#arrangeDue = true;
+      this.app.repaint();
+    };
+    this.listen(this.#scroller, 'scroll', arrangeSoon, { passive: true });
+    this.listen(window, 'resize', arrangeSoon);
   }
 
   /** Whether the list is empty, or will be once this frame is painted. */
@@ -53,21 +64,17 @@ export class List extends View {
   /** @param {string} id @param {Place | undefined} place where it belongs, if on the list at all */
   place(id, place) { this.#order.place(id, place); }
 
-  /** For when the operator has changed what is listed. */
-  startOver() {
-    this.#limit = PAGE;
-    this.#sortSoon();
+  /** For when the operator has asked, or has changed what is listed. */
+  sortSoon() {
+    this.#sortAsked = true;
+    this.app.repaint();
   }
 
-  /** A row that has sorted beyond the limit is put at the end, and stays while it has the focus. @param {string} id */
+  /** @param {string} id */
   focusRow(id) {
-    if (!this.#rows.has(id) && this.#order.places.some((place) => place.id === id)) {
-      const row = new Row(this.#subject, id);
-      row.paint(this.#subject.content(id) ?? REMOVED, false);
-      this.#rows.set(id, row);
-      this.#items.append(row.element);
-    }
+    if (!this.#rows.has(id)) this.#arrange(id);
     this.#rows.get(id)?.button.focus();
+    this.#arrange();
   }
 
   openFirst() {
@@ -78,86 +85,133 @@ export class List extends View {
   }
 
   paint() {
-    const selected = this.app.router.get('device');
     this.#sortIfDue();
     this.#sortAsked = false;
-    this.#arrangeRows();
-    for (const [id, row] of this.#rows) row.paint(this.#subject.content(id) ?? REMOVED, id === selected);
+    if (this.#arrangeDue) this.#arrange();
+    for (const [id, row] of this.#rows) this.#paintRow(id, row);
 
-    const { places, outOfPlace } = this.#order;
-    const hasMore = places.length > this.#limit;
+    const { outOfPlace } = this.#order;
     this.#idle.repaintWhenReached(outOfPlace);
     setText(this.#sort, outOfPlace ? `Sort again · ${outOfPlace.toLocaleString('en')} changed` : 'Sorted');
     show(this.#sort, outOfPlace);
-    setText(this.#more, hasMore ? `Show more of ${count(places.length, this.#subject.noun)}` : 'All shown');
-    show(this.#more, hasMore);
     if (this.#returnTo && this.#rows.size > 0) this.#returnToRow();
   }
+
+  /** The page that the list is on. */
+  get #scroller() { return /** @type {HTMLElement} */ (this.parentElement); }
+
+  /** @param {string} id @param {Row} row */
+  #paintRow(id, row) { row.paint(this.#subject.content(id) ?? REMOVED, id === this.app.router.get('device')); }
 
   #sortIfDue() {
     if (!this.#order.outOfPlace) return;
     // On a phone the panel hides the list, and Back must find the rows where they were.
     if (this.app.router.get('device') && getComputedStyle(this).visibility === 'hidden') this.#idle.postpone();
-    if (this.#sortAsked || this.#idle.reached || this.#rows.size === 0) this.#order.sort();
-  }
-
-  #sortSoon() {
-    this.#sortAsked = true;
-    this.app.repaint();
-  }
-
-  #showMore() {
-    const first = this.#order.places[this.#limit];
-    this.#limit += PAGE;
-    this.paint();
-    this.focusRow(first?.id);
+    if (!this.#sortAsked && !this.#idle.reached && this.#rows.size > 0) return;
+    this.#order.sort();
+    this.#arrangeDue = true;
   }
 
   /** @param {string} id @param {Subject} subject */
   #open(id, subject) {
-    this.app.router.remember({ limit: this.#limit, row: id });
+    this.app.router.remember({ row: id });
     subject.open(id);
   }
 
   #returnToRow() {
-    const row = this.#rows.get(this.#returnTo);
+    const id = this.#returnTo;
     this.#returnTo = '';
+    this.#arrange(id);
+    const row = this.#rows.get(id);
     row?.element.scrollIntoView({ block: 'center' });
+    this.#arrange(id);
     if (document.activeElement === document.body) row?.button.focus();
   }
 
-  /** Moving an element drops its focus, so the others move round the one that has it. */
-  #arrangeRows() {
-    const wanted = new Set(this.#order.places.slice(0, this.#limit).map(({ id }) => id));
-    const focused = document.activeElement?.closest('.row');
-    for (const [id, row] of this.#rows) {
-      if (row.element === focused) wanted.add(id);
-      if (wanted.has(id)) continue;
-      row.element.remove();
-      this.#rows.delete(id);
+  /** @param {string} id */
+  #indexOf(id) { return id ? this.#order.places.findIndex((place) => place.id === id) : -1; }
+
+  get #focusedId() { return [...this.#rows].find(([, { element }]) => element.contains(document.activeElement))?.[0] ?? ''; }
+
+  /** Puts the rows that are wanted into the page. @param {string} [also] one that is wanted wherever it is */
+  #arrange(also = '') {
+    const { places } = this.#order;
+    this.#arrangeDue = false;
+    if (places.length <= SHORT) return this.#put(places.map((_, index) => index));
+
+    const view = this.#scroller.getBoundingClientRect();
+    const boxes = [...this.#rows].map(([id, { element }]) => ({ id, element, box: element.getBoundingClientRect() }));
+    const sorted = !this.#heights.isFor(places);
+    const anchor = sorted ? undefined : boxes.find(({ box }) => box.bottom > view.top && box.top < view.bottom);
+    this.#heights.update(places, boxes.map(({ id, box }) => [id, box.height]));
+    // Rows above that had only a guess for a height may have one now, so a row in view says best where the view is.
+    const top = anchor
+      ? this.#heights.topOf(this.#indexOf(anchor.id)) + view.top - anchor.box.top
+      : view.top - this.#items.getBoundingClientRect().top;
+    const wanted = new Set(this.#heights.near(top, view.height, MARGIN));
+    // The focused row has its neighbours too, for Tab.
+    for (const index of [this.#indexOf(this.#focusedId), this.#indexOf(also)].filter((found) => found >= 0)) {
+      for (const near of [index - 1, index, index + 1]) wanted.add(near);
+    }
+    this.#put([...wanted].filter((index) => places[index]).sort((a, b) => a - b));
+
+    const drift = anchor?.element.isConnected ? anchor.element.getBoundingClientRect().top - anchor.box.top : 0;
+    if (Math.abs(drift) >= 1) this.#scroller.scrollTop += drift;
+  }
+
+  /** Margins stand in for the rows that are left out. @param {number[]} indexes rising */
+  #put(indexes) {
+    const { places } = this.#order;
+    const roomFor = (/** @type {number} */ from, /** @type {number} */ to) => (
+      from < to ? `${this.#heights.topOf(to) - this.#heights.topOf(from)}px` : ''
+    );
+    this.#keepOnly(indexes.map((index) => places[index].id));
+    let next = 0;
+    for (const index of indexes) {
+      const { element } = /** @type {Row} */ (this.#rows.get(places[index].id));
+      element.style.marginTop = roomFor(next, index);
+      setAttribute(element, 'aria-posinset', String(index + 1));
+      setAttribute(element, 'aria-setsize', String(places.length));
+      next = index + 1;
+    }
+    this.#items.style.paddingBottom = roomFor(next, places.length);
+  }
+
+  /** A row that has left the list stays at the end while it has the focus. Moving it would drop the focus, so the others move round it. @param {string[]} ids */
+  #keepOnly(ids) {
+    const before = this.#rows;
+    const focusedId = this.#focusedId;
+    const focused = before.get(focusedId);
+    this.#rows = new Map(ids.map((id) => [id, before.get(id) ?? new Row(this.#subject, id)]));
+    if (focused && !this.#rows.has(focusedId)) {
+      focused.element.style.marginTop = '';
+      this.#rows.set(focusedId, focused);
+    }
+    for (const [id, row] of before) {
+      if (!this.#rows.has(id)) row.element.remove();
     }
     let next = this.#items.firstElementChild;
-    for (const id of wanted) {
-      const row = this.#rows.get(id) ?? new Row(this.#subject, id);
-      this.#rows.set(id, row);
-      if (row.element === next || row.element === focused) next = row.element.nextElementSibling;
+    for (const [id, row] of this.#rows) {
+      if (!before.has(id)) this.#paintRow(id, row);
+      if (row.element === next || row === focused) next = row.element.nextElementSibling;
       else this.#items.insertBefore(row.element, next);
     }
   }
 
   /** @param {KeyboardEvent} event */
   #moveFocus(event) {
-    const row = /** @type {Element} */ (event.target).closest('.row');
-    const targets = /** @type {Record<string, Element | null | undefined>} */ ({
-      ArrowDown: row?.nextElementSibling,
-      ArrowUp: row?.previousElementSibling,
-      Home: this.#items.firstElementChild,
-      End: this.#items.lastElementChild,
+    const { places } = this.#order;
+    const index = this.#indexOf(this.#focusedId);
+    const targets = /** @type {Record<string, number | undefined>} */ ({
+      ArrowDown: index + 1,
+      ArrowUp: (index < 0 ? places.length : index) - 1,
+      Home: 0,
+      End: places.length - 1,
     });
-    const target = targets[event.key]?.querySelector('button');
+    const target = places[targets[event.key] ?? -1];
     if (!target) return;
     event.preventDefault();
-    target.focus();
+    this.focusRow(target.id);
   }
 }
 

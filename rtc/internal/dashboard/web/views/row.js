@@ -16,6 +16,8 @@ import { icon, setIcon } from '../base/icons.js';
  * @property {string} [people]
  * @property {string} [hint]
  * @property {string} [notice] A site's gateway's own trouble.
+ * @property {string} [setup] What a site waits for, or is too old for.
+ * @property {string} [config] The state of a site's config, where there is nothing to do about it.
  * @property {{verdict: string, mark: import('../base/icons.js').Mark, what: string, why: string, onIt: string}} [trade] A site's worst verdict.
  * @property {boolean} [mayAcknowledge]
  */
@@ -41,6 +43,8 @@ export class Row {
     people: make('span', 'people'),
     hint: make('span', 'hint'),
     notice: make('span', 'notice'),
+    setup: make('span', 'site-setup'),
+    config: make('span', 'site-config'),
   };
 
   #why = make('span', 'why', this.#texts.what, ' ', this.#texts.advice);
@@ -52,12 +56,14 @@ export class Row {
 
   /** @param {Subject} subject @param {string} id */
   constructor(subject, id) {
-    const { state, age, people, hint, notice } = this.#texts;
+    const { state, age, people, hint, notice, setup, config } = this.#texts;
+    const isSite = subject.noun === 'site';
     this.button = make('button', 'open', this.#icon,
       make('span', 'who', this.#name, ' ', this.#place, this.#match), ' ',
-      ...(subject.noun === 'site' ? [this.#trade, ' '] : []),
+      ...(isSite ? [this.#trade, ' '] : []),
       this.#why, ' ',
-      make('span', 'when', state, ' ', age), ' ', notice);
+      make('span', 'when', state, ' ', age, ...(isSite ? [' ', config] : [])),
+      ...(isSite ? [' ', notice, ' ', setup] : []));
     this.button.addEventListener('click', () => subject.open(id));
     onPress(this.#ack, () => subject.acknowledge?.(id));
     this.element = make('li', 'row', this.button, make('span', 'aside', this.#ack, people, hint));

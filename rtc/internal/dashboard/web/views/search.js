@@ -2,9 +2,13 @@
 
 import { button, make } from '../base/dom.js';
 import { View } from '../base/view.js';
-import { FILTERS } from '../logic/filter.js';
+import { FILTERS, prepareSearch } from '../logic/filter.js';
 
 /** @import { App } from '../base/app.js' */
+/** @import { Part } from '../logic/census.js' */
+
+// How long the preparing of a search may keep the page from anything else.
+const SLICE_MS = 8;
 
 export class Search extends View {
   #openFirst;
@@ -19,6 +23,7 @@ export class Search extends View {
   mount() {
     const field = this.#field;
     this.append(field);
+    this.listen(field, 'focus', () => this.#prepare(this.app.census.parts));
     this.listen(field, 'input', () => this.app.router.set({ q: field.value }));
     this.listen(field, 'keydown', (event) => {
       if (event.key !== 'Enter' || event.isComposing || !field.value.trim()) return;
@@ -35,6 +40,15 @@ export class Search extends View {
   paint() {
     const search = this.app.router.get('q');
     if (this.#field.value !== search) this.#field.value = search;
+  }
+
+  /** Uses the moment before the first key, in slices. @param {Part[]} parts those that are left */
+  #prepare(parts) {
+    const until = performance.now() + SLICE_MS;
+    while (parts.length > 0 && performance.now() < until) {
+      for (const device of parts.pop()?.devices ?? []) prepareSearch(device, this.app.client);
+    }
+    if (parts.length > 0) setTimeout(() => this.signal.aborted || this.#prepare(parts));
   }
 
   /** Takes every filter out of the URL, and leaves the focus in the field. */

@@ -24,7 +24,7 @@ export class Shell extends View {
 
   mount() {
     const { app } = this;
-    const { client } = app;
+    const { client, census } = app;
     const outlet = (/** @type {Route['slot']} */ slot) => new Outlet(app, slot, this.#routes);
     const news = make('div', { 'class': 'news unseen', 'aria-live': 'polite' });
     const tradeNews = make('div', { 'class': 'trade-news unseen', 'aria-live': 'polite' });
@@ -36,10 +36,10 @@ export class Shell extends View {
       news,
       tradeNews);
 
-    this.onRemove(onNews(client, (changes) => news.replaceChildren(make('p', '', announcement(changes, client)))));
+    this.onRemove(onNews(client, (changes) => news.replaceChildren(make('p', '', announcement(changes, client, census)))));
     this.onRemove(onVerdictNews(client, (changes) => tradeNews.replaceChildren(make('p', '', verdictAnnouncement(changes, client)))));
     // Not in `paint`, since a hidden tab has no frames and its title must stay true.
-    const retitle = () => { document.title = titleOf(client); };
+    const retitle = () => { document.title = titleOf(client, new URLSearchParams(), census); };
     this.onRemove(client.on('status', retitle));
     const retitleSoon = this.delayed(TITLE_DELAY_MS, retitle);
     this.onRemove(client.on('change', retitleSoon));

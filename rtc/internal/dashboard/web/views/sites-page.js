@@ -1,29 +1,34 @@
 // A hub's first page: its sites, the worst first.
 
-import { make, setText, show } from '../base/dom.js';
+import { make, setAttribute, setText, show } from '../base/dom.js';
+import { link } from '../base/link.js';
 import { View } from '../base/view.js';
-import { devicesOf, sitesOf } from '../logic/devices.js';
-import { hasEveryWord, relevance, searcher } from '../logic/filter.js';
+import { hasEveryWord, ranker, searcher } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { isSeller } from '../logic/roles.js';
+import { SETUPS, setupFilter } from '../logic/site-setup.js';
 import { siteRank, siteRow, worstOf } from '../logic/sites.js';
 import { bySite } from '../logic/trade.js';
 import { List } from './list.js';
 import { noMatch, Search } from './search.js';
+import { maySeeSettings } from './settings-page.js';
 import { Trade } from './trade.js';
 
 /** @import { Device, TradeRow } from '../client/siterelay.d.ts' */
+/** @import { Part } from '../logic/census.js' */
 /** @import { Content } from './row.js' */
 
+/** @typedef {{part: Part, site: Device, verdicts: TradeRow[], hits: Device[]}} Entry What a site was placed by. `hits` are the devices that a search found it for. */
+
 export class SitesPage extends View {
-  /** @type {Map<string, Content>} What each site's row says. */ #contents = new Map();
+  /** @type {Map<string, Entry>} */ #entries = new Map();
   /** @type {{rows: unknown, bySite: Map<string, TradeRow[]>}} */ #verdicts = { rows: null, bySite: new Map() };
-  #searchedFor = this.app.router.get('q');
+  #filters = this.#readFilters();
   #trade = new Trade(this.app, { tiles: false, open: openCause });
   #headline = make('h2', { class: 'headline', tabindex: -1 });
   #list = new List(this.app, this.#headline, {
     noun: 'site',
-    content: (id) => this.#contents.get(id),
+    content: (id) => this.#content(id),
     open: (site) => location.assign(`?${new URLSearchParams({ site })}`),
   });
 
@@ -32,10 +37,18 @@ export class SitesPage extends View {
     this.#list.openFirst();
   });
 
-  #controls = make('div', 'controls', make('div', { class: 'filters', role: 'search' }, this.#search));
+  #chips = SETUPS.map((setup) => {
+    const number = make('strong', '');
+    const chip = make('button', { 'class': 'chip setup', 'data-setup': setup.name }, number, ' ', setup.label);
+    chip.addEventListener('click', () => this.app.router.set({ setup: this.app.router.get('setup') === setup.name ? '' : setup.name }));
+    return { setup, chip, number };
+  });
+
+  #controls = make('div', 'controls', make('div', { class: 'filters', role: 'search' }, this.#search, ...this.#chips.map(({ chip }) => chip)));
   #noMatch = noMatch(this.#search);
-  #noSites = make('div', 'no-sites blank',
-    make('p', '', 'A site appears here as soon as its gateway’s ', make('code', '', '[uplink]'), ' reaches this hub.'));
+  #advice = make('p', '');
+  #addSites = link(this.app.router, { page: 'settings', section: 'shops' }, 'button primary add-sites', 'Add shops');
+  #noSites = make('div', 'no-sites blank', this.#advice, this.#addSites);
 
   mount() {
     this.className = 'narrow';
@@ -45,57 +58,107 @@ export class SitesPage extends View {
   }
 
   paint() {
-    const { client, router } = this.app;
-    const sites = sitesOf(client);
-    if (router.get('q') !== this.#searchedFor) this.#list.startOver();
-    this.#searchedFor = router.get('q');
-    this.#placeAll(sites);
-    const none = client.status === 'live' && sites.length === 0;
-    setText(this.#headline, none ? 'No sites yet' : headlineOf(client));
+    const { client, census } = this.app;
+    this.#placeChanged();
+    const hasSites = this.#entries.size > 0;
+    const none = client.status === 'live' && !hasSites;
+    const mayAdd = maySeeSettings(this.app);
+    setText(this.#headline, none ? 'No sites yet' : headlineOf(client, census));
+    setText(this.#advice, mayAdd
+      ? 'Add your shops here. Each gets a code, and joins when someone enters that code at its gateway.'
+      : 'Shops appear here as soon as an admin adds them.');
+    show(this.#addSites, mayAdd);
     show(this.#noSites, none);
-    show(this.#controls, sites.length > 0);
-    show(this.#noMatch, sites.length > 0 && this.#list.matchesNothing);
+    show(this.#controls, hasSites);
+    show(this.#noMatch, hasSites && this.#list.matchesNothing);
+    this.#paintChips();
   }
 
-  /** @param {Device[]} sites */
-  #placeAll(sites) {
-    const { client } = this.app;
-    const devices = new Map(sites.map(({ id }) => [id, /** @type {Device[]} */ ([])]));
-    for (const device of devicesOf(client)) devices.get(device.site ?? '')?.push(device);
-    for (const id of this.#contents.keys()) {
-      if (!devices.has(id)) this.#list.place(id, undefined);
+  #paintChips() {
+    const sites = [...this.#entries.values()].map(({ site }) => site);
+    for (const { setup, chip, number } of this.#chips) {
+      const pressed = this.app.router.get('setup') === setup.name;
+      const { length } = sites.filter(setup.has);
+      setText(number, length.toLocaleString('en'));
+      setAttribute(chip, 'aria-pressed', pressed);
+      show(chip, length > 0 || pressed);
     }
-    this.#contents = new Map();
-    if (client.trade !== this.#verdicts.rows) this.#verdicts = { rows: client.trade, bySite: bySite(client.trade ?? []) };
-    const verdicts = this.#verdicts.bySite;
-    this.classList.toggle('with-trade', verdicts.size > 0);
+  }
+
+  #readFilters() {
+    const { client, census, router } = this.app;
+    const search = router.get('q');
+    const setup = router.get('setup');
     // A seller's list leaves out the sites that are known to have nothing of theirs, unless that is all of them.
-    const skipsEmpty = isSeller(client) && devicesOf(client).length > 0;
-    for (const site of sites) {
-      const own = devices.get(site.id) ?? [];
-      const rows = verdicts.get(site.id) ?? [];
-      if (skipsEmpty && site.state === 'online' && own.length + rows.length === 0) this.#list.place(site.id, undefined);
-      else this.#place(site, own, rows);
+    const skipsEmpty = isSeller(client) && census.deviceCount > 0;
+    return { search, setup, skipsEmpty, hasSetup: setupFilter(setup), finds: searcher(search, client), relevanceOf: ranker(search) };
+  }
+
+  /** Places the sites whose state or verdicts have changed, or all if the filters have. */
+  #placeChanged() {
+    const { client, census } = this.app;
+    const applied = this.#filters;
+    this.#filters = this.#readFilters();
+    const asked = applied.search !== this.#filters.search || applied.setup !== this.#filters.setup;
+    const all = asked || applied.skipsEmpty !== this.#filters.skipsEmpty;
+    if (asked) this.#list.sortSoon();
+    if (client.trade !== this.#verdicts.rows) this.#verdicts = { rows: client.trade, bySite: bySite(client.trade ?? []) };
+    this.classList.toggle('with-trade', this.#verdicts.bySite.size > 0);
+
+    const before = this.#entries;
+    this.#entries = new Map();
+    for (const part of census.parts) {
+      const { site } = part;
+      if (!site) continue;
+      const verdicts = this.#verdicts.bySite.get(site.id) ?? [];
+      const held = before.get(site.id);
+      const same = !all && held?.part === part && sameRows(held.verdicts, verdicts);
+      this.#entries.set(site.id, same ? held : this.#place(part, site, verdicts));
+    }
+    for (const id of before.keys()) {
+      if (!this.#entries.has(id)) this.#list.place(id, undefined);
     }
   }
 
-  /** A search finds a site by its devices, or by the words of its row. @param {Device} site @param {Device[]} devices @param {TradeRow[]} verdicts */
-  #place(site, devices, verdicts) {
-    const { client } = this.app;
+  /** @param {Part} part @param {Device} site @param {TradeRow[]} verdicts @returns {Entry} */
+  #place(part, site, verdicts) {
+    const { skipsEmpty, hasSetup, relevanceOf } = this.#filters;
+    const { devices } = part;
     const { id } = site;
-    const search = this.#searchedFor;
-    const content = siteRow(site, devices, client, verdicts);
-    const foundItself = hasEveryWord(search, [id, content.trade?.what, content.what, content.state, content.notice].join(' '));
-    const hits = foundItself ? [] : devices.filter(searcher(search, client));
-    const found = foundItself || hits.length > 0 || hasEveryWord(search, `${id} ${content.what} ${content.advice ?? ''}`);
-    // A site that is listed for some of its devices names one of those.
-    this.#contents.set(id, hits.length > 0 ? { ...content, advice: worstOf(hits) } : content);
-    const best = hits.reduce((most, device) => Math.max(most, relevance(search, device)), relevance(search, { id }));
-    this.#list.place(id, found ? { id, name: id, rank: siteRank(site, devices, verdicts), relevance: best } : undefined);
+    const skipped = skipsEmpty && site.state === 'online' && devices.length + verdicts.length === 0;
+    const hits = skipped || !hasSetup(site) ? undefined : this.#find(site, devices, verdicts);
+    const relevance = hits?.reduce((most, device) => Math.max(most, relevanceOf(device)), relevanceOf({ id }));
+    this.#list.place(id, hits && { id, name: id, rank: siteRank(site, devices, verdicts), relevance });
+    return { part, site, verdicts, hits: hits ?? [] };
+  }
+
+  /**
+   * A search finds a site by the words of its row, or by its devices.
+   * @param {Device} site @param {Device[]} devices @param {TradeRow[]} verdicts
+   * @returns {Device[] | undefined} the devices that it is found for, or nothing if it is not found
+   */
+  #find(site, devices, verdicts) {
+    const { search, finds } = this.#filters;
+    if (!search.trim()) return [];
+    const { trade, what, advice, state, notice, setup } = siteRow(site, devices, this.app.client, verdicts);
+    if (hasEveryWord(search, [site.id, site.version, trade?.what, what, state, notice, setup].join(' '))) return [];
+    const hits = devices.filter(finds);
+    return hits.length > 0 || hasEveryWord(search, [site.id, what, advice].join(' ')) ? hits : undefined;
+  }
+
+  /** A site that is listed for some of its devices names one of those. @param {string} id @returns {Content | undefined} */
+  #content(id) {
+    const entry = this.#entries.get(id);
+    if (!entry) return undefined;
+    const content = siteRow(entry.site, entry.part.devices, this.app.client, entry.verdicts);
+    return entry.hits.length > 0 ? { ...content, advice: worstOf(entry.hits) } : content;
   }
 }
 
 customElements.define('sites-page', SitesPage);
+
+/** @param {TradeRow[]} a @param {TradeRow[]} b */
+const sameRows = (a, b) => a.length === b.length && a.every((row, i) => row === b[i]);
 
 /** Opens a verdict's site at the device that causes it. A hub's ids start with the site. @param {TradeRow} row */
 function openCause({ site, because: [id] }) {

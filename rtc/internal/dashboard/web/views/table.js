@@ -43,18 +43,21 @@ const siteExists = (app) => isWelcomed(app) && !app.client.missing;
 const listsDevices = (app) => siteExists(app) && !listsSites(app);
 /** @param {App} app */
 const isOnDevicesPage = (app) => routeFor(app, 'page', VIEWS)?.view === DevicesPage;
+/** A hub has no site note to show while no device is open. @param {App} app */
+const hasPanel = (app) => isOnDevicesPage(app) && (!listsSites(app) || app.router.get('device') !== '');
 /** @param {App} app */
-const mayStartMaintenance = (app) => listsDevices(app) && isOperator(app.server) && app.router.get('device') !== '';
+const mayStartMaintenance = (app) => siteExists(app) && isOperator(app.server) && app.router.get('device') !== '';
 
 /** Of those with one name, the first that is available is shown. @type {Route[]} */
 export const VIEWS = [
   { slot: 'page', name: '', view: SitesPage, when: listsSites },
   { slot: 'page', name: '', view: DevicesPage, when: listsDevices },
   { slot: 'page', name: '', view: WaitingPage },
+  { slot: 'page', name: 'devices', view: DevicesPage, when: listsSites },
   { slot: 'page', name: 'reports', view: ReportsPage, when: siteExists },
   { slot: 'page', name: 'alerts', view: AlertsPage, menu: 'Alerts', when: (app) => siteExists(app) && !isSeller(app.server) },
   { slot: 'page', name: 'settings', view: SettingsPage, menu: 'Settings', when: (app) => siteExists(app) && maySeeSettings(app) },
-  { slot: 'panel', name: '', view: Panel, about: 'device', when: isOnDevicesPage },
+  { slot: 'panel', name: '', view: Panel, about: 'device', when: hasPanel },
   { slot: 'dialog', name: 'maintenance', view: MaintenanceDialog, about: 'device', when: mayStartMaintenance },
   { slot: 'dialog', name: 'uptime', view: UptimeRedirect, when: siteExists },
   { slot: 'dialog', name: 'invite', view: InviteDialog, menu: 'Invite a colleague', when: ({ server }) => isAdmin(server) },

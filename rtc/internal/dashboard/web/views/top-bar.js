@@ -19,6 +19,7 @@ export class TopBar extends View {
   #status = make('strong', 'status');
   #transport = make('span', 'transport');
   #overview = link(this.app.router, {}, { 'data-opens': 'overview' }, 'Overview');
+  #devices = link(this.app.router, { page: 'devices' }, { 'data-opens': 'devices' }, 'Devices');
   #reports = link(this.app.router, { page: 'reports' }, { 'data-opens': 'reports' }, 'Reports');
   #pages = make('nav', { 'class': 'pages', 'aria-label': 'Pages' }, this.#overview, this.#reports);
   #bannerTitle = make('strong', '');
@@ -59,12 +60,22 @@ export class TopBar extends View {
     showText(this.#transport, transportOf(client));
     show(this.#pages, server.welcome && !client.missing);
     setAttribute(this.#overview, 'aria-current', page === '');
+    this.#paintDevicesLink(page);
     setAttribute(this.#reports, 'aria-current', page === 'reports');
     show(this.#route, remote && server.welcome);
     setText(this.#path, remote?.path ?? '');
     showText(this.#groups, onlyGroups(server));
     this.#paintBanner();
     this.#paintAlertLinks(page);
+  }
+
+  /** Only a hub has a list of devices besides its first page. @param {string | undefined} page */
+  #paintDevicesLink(page) {
+    const onHub = this.app.client.welcome?.hub === true;
+    if (onHub && !this.#devices.isConnected) this.#overview.after(this.#devices);
+    this.#pages.classList.toggle('of-hub', onHub);
+    setText(this.#overview, onHub ? 'Sites' : 'Overview');
+    setAttribute(this.#devices, 'aria-current', page === 'devices');
   }
 
   /** With no direct connection to a site, the banner has the hub's notices too. @param {string | undefined} page */

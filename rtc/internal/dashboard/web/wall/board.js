@@ -3,21 +3,24 @@
 import { make, setAttribute, setChildren, setText, showText } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
-import { countByStanding, devicesAndDownSites, LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standingOf, STANDINGS } from '../logic/devices.js';
-import { describeFilters, matcher } from '../logic/filter.js';
+import { countByStanding, LABELS, lastKnownOf, needsAttention, readingOf, sinceOf, standIns, standingOf, STANDINGS, sumCounts } from '../logic/devices.js';
+import { describeFilters, filtersOf, matcher, spelling } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { distinctNamer } from '../logic/names.js';
 import { byPlace, placeFor } from '../logic/order.js';
+import { remembering } from '../logic/remembering.js';
 import { age } from '../logic/time.js';
 import { isWell, stoppersOf } from '../logic/trade.js';
 import { ackedBy, conditionOf, explain, headline, onlyGroups, whereOf } from '../logic/words.js';
 
 /** @import { App } from '../base/app.js' */
 /** @import { Client, Device } from '../client/siterelay.d.ts' */
+/** @import { Part } from '../logic/census.js' */
+/** @import { Place } from '../logic/order.js' */
 /** @import { Standing } from '../logic/devices.js' */
 /** @import { Trade } from '../views/trade.js' */
 
-/** @typedef {(device: Device) => string} Namer */
+/** @typedef {Place & {device: Device, label: () => string}} Entry A device that the wall may name. */
 
 /** How many cards each layout of wall.css holds. */
 const LAYOUTS = [2, 4, 6, 9, 12];
@@ -32,6 +35,7 @@ export class Board extends View {
   counts = make('ul', 'counts');
 
   #trade;
+  #filtered = this.#underFilters();
   #allWell = make('div', 'all-well');
   #headline = make('h1', 'headline');
   #filters = make('p', 'filter-names');
@@ -49,20 +53,20 @@ export class Board extends View {
   }
 
   paint() {
-    const { client, router } = this.app;
-    const all = devicesAndDownSites(client);
-    const devices = all.filter(matcher(router.query, client));
-    const counts = countByStanding(devices);
-    const nameOf = lazyNamer(all);
+    const { client, census, router: { query } } = this.app;
+    if (filtersOf(query) !== this.#filtered.filters) this.#filtered = this.#underFilters();
+    const sites = census.parts.map(this.#filtered.summaryOf);
+    const counts = sumCounts(sites.map((site) => site.counts));
     const { worst } = this.#trade;
     const atRisk = worst !== undefined && !isWell(worst);
 
-    const summary = devices.length === 0 && all.length > 0 ? 'No device matches the filter' : headline(counts, atRisk);
+    const summary = counts.all === 0 && census.counts.all > 0 ? 'No device matches the filter' : headline(counts, atRisk);
     // The warning covers the headline only for the eye.
-    setText(this.#headline, client.status === 'live' ? summary : headlineOf(client));
-    showText(this.#filters, [onlyGroups(client), filterNote(describeFilters(router.query, all))].filter(Boolean).join(' · '));
-    showText(this.#unconfirmed, unconfirmedNote(devices, nameOf));
-    this.#paintCards(devices.filter(needsAttention), nameOf);
+    setText(this.#headline, client.status === 'live' ? summary : headlineOf(client, census));
+    query.set('group', spelling(query.get('group') ?? '', new Set(sites.map(({ group }) => group))));
+    showText(this.#filters, [onlyGroups(client), filterNote(describeFilters(query))].filter(Boolean).join(' · '));
+    showText(this.#unconfirmed, unconfirmedNote(sites.map(({ waiting }) => waiting)));
+    this.#paintCards(sites.map(({ problems }) => problems), counts.problems);
     setChildren(this.counts, STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => countItem(standing, counts[standing])));
 
     const calm = counts.problems === 0;
@@ -74,15 +78,35 @@ export class Board extends View {
     setChildren(this.#allWell, calm && !contradicted && counts[overall] > 0 ? [icon(overall)] : []);
   }
 
-  /** What stops trade comes first. @param {Device[]} problems @param {Namer} nameOf */
-  #paintCards(problems, nameOf) {
+  /** What the wall needs of each site, under the URL's filters. */
+  #underFilters() {
+    const { client, router: { query } } = this.app;
+    const matches = matcher(query, client);
+    const summaryOf = remembering((/** @type {Part} */ part) => {
+      const all = standIns(part);
+      const devices = all.filter(matches);
+      const nameOf = lazyNamer(all);
+      const entryOf = (/** @type {Device} */ device) => ({ ...placeFor(device), device, label: () => nameOf(device) });
+      return {
+        counts: countByStanding(devices),
+        problems: devices.filter(needsAttention).map(entryOf).sort(byPlace),
+        waiting: devices.filter((device) => device.unconfirmed && !needsAttention(device)).map(entryOf),
+        group: devices.find(({ group }) => group)?.group ?? '',
+      };
+    });
+    return { filters: filtersOf(query), summaryOf };
+  }
+
+  /** What stops trade comes first. @param {Entry[][]} problems each site's, in order @param {number} total */
+  #paintCards(problems, total) {
     const stoppers = stoppersOf(this.app.client.trade);
-    const worstFirst = problems.map((device) => ({ ...placeFor(device), relevance: Number(stoppers.has(device.id)), device })).sort(byPlace);
     const layouts = this.#trade.worst ? LAYOUTS_UNDER_VERDICT : LAYOUTS;
     const most = Math.max(...layouts);
-    const shown = worstFirst.slice(0, problems.length > most ? most - 1 : most);
-    const cards = shown.map(({ device }) => card(device, nameOf(device), this.app.client));
-    if (shown.length < problems.length) cards.push(make('li', 'card rest', `and ${problems.length - shown.length} more`));
+    const room = total > most ? most - 1 : most;
+    const first = firstOf(problems.map((own) => own.filter(({ id }) => stoppers.has(id))), room);
+    const shown = [...new Set([...first, ...firstOf(problems, room)])].slice(0, room);
+    const cards = shown.map(({ device, label }) => card(device, label(), this.app.client));
+    if (shown.length < total) cards.push(make('li', 'card rest', `and ${(total - shown.length).toLocaleString('en')} more`));
     setChildren(this.#cards, cards);
     setAttribute(this.#cards, 'data-size', String(layouts.find((size) => cards.length <= size)));
   }
@@ -90,9 +114,20 @@ export class Board extends View {
 
 customElements.define('wall-board', Board);
 
-/** Comparing every name is work that a wall with no problem can skip. @param {Device[]} devices @returns {Namer} */
+/** The first few of many sorted lists. @param {Entry[][]} lists @param {number} wanted */
+function firstOf(lists, wanted) {
+  /** @type {Entry[]} */
+  let first = [];
+  for (const list of lists) {
+    const mayEnter = list.length > 0 && (first.length < wanted || byPlace(list[0], first[wanted - 1]) < 0);
+    if (mayEnter) first = [...first, ...list.slice(0, wanted)].sort(byPlace).slice(0, wanted);
+  }
+  return first;
+}
+
+/** Comparing every name is work that a site with no card can skip. @param {Device[]} devices @returns {(device: Device) => string} */
 function lazyNamer(devices) {
-  /** @type {Namer | undefined} */
+  /** @type {((device: Device) => string) | undefined} */
   let nameOf;
   return (device) => {
     nameOf ??= distinctNamer(devices);
@@ -125,10 +160,11 @@ function countItem(standing, count) {
 /** Without it, a filtered wall's all-clear would read as the whole site's. @param {string[]} filters */
 const filterNote = (filters) => (filters.length > 0 ? `Filtered by ${filters.join(' · ')}` : '');
 
-/** Names the devices that are not confirmed and have no card. @param {Device[]} devices @param {Namer} nameOf */
-function unconfirmedNote(devices, nameOf) {
-  const waiting = devices.filter((device) => device.unconfirmed && !needsAttention(device));
-  const names = waiting.slice(0, MAX_NAMES).map((device) => `${nameOf(device)} (last known: ${conditionOf(device)})`);
-  if (waiting.length > MAX_NAMES) names.push(`${(waiting.length - MAX_NAMES).toLocaleString('en')} more`);
+/** Names the devices that are not confirmed and have no card. @param {Entry[][]} waiting each site's */
+function unconfirmedNote(waiting) {
+  const total = waiting.reduce((sum, own) => sum + own.length, 0);
+  const named = waiting.flatMap((own) => own.slice(0, MAX_NAMES)).slice(0, MAX_NAMES);
+  const names = named.map(({ device, label }) => `${label()} (last known: ${conditionOf(device)})`);
+  if (total > MAX_NAMES) names.push(`${(total - MAX_NAMES).toLocaleString('en')} more`);
   return names.length > 0 ? `Not confirmed: ${new Intl.ListFormat('en').format(names)}` : '';
 }

@@ -36,7 +36,7 @@ export class Wall extends View {
       make('footer', '', board.counts, new WakeLock(app), new Chime(app)));
     this.every(CLOCK_MS, app.repaint);
     // A hidden tab is not painted, and its title must be true all the same.
-    const retitle = () => { document.title = titleOf(app.client, app.router.query); };
+    const retitle = () => { document.title = titleOf(app.client, app.router.query, app.census); };
     this.onRemove(app.client.on('status', retitle));
     const retitleSoon = this.delayed(RETITLE_MS, retitle);
     this.onRemove(app.client.on('change', retitleSoon));

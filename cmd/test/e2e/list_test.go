@@ -42,9 +42,7 @@ func TestD1CountsAreDerivedAndABurstIsOnePaintPerFrame(t *testing.T) {
 		page.Expect(fmt.Sprintf("text(%q) === '%d'", chip(standing)+" strong", want))
 	}
 	page.See(".headline", "199 devices need attention")
-	page.Click(".more")
-	page.Click(".more")
-	page.Wait(`$$('.row').length === 202`)
+	page.Wait(`$('.row').ariaSetSize === '202'`)
 }
 
 func TestD2RowsStayUntilTheOperatorAsksOrIsIdle(t *testing.T) {
@@ -85,7 +83,7 @@ func TestD3NoEventMovesFocusCaretOrDraft(t *testing.T) {
 
 	// Neither a row that sorts off the page nor a button that is no longer on offer gives up the focus.
 	page.Run(`$('.sort').click()`)
-	page.Wait(`$$('.row').length === 100`)
+	page.Wait(`$('.row').ariaSetSize === '153'`)
 	page.Run(`globalThis.focused = $('` + row("d0") + ` .ack'); focused.focus(); focused.onblur = () => globalThis.blurred = true`)
 	s.Set("d0", "online")
 	page.See(row("d0"), "Online")

@@ -33,18 +33,17 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 	page.Do(chromedp.EmulateViewport(360, 740))
 	const (
 		rowTop     = `Math.round($('.row[data-device=d250]').getBoundingClientRect().top)`
-		rowInSight = `$$('.row').length === 300 && ` + rowTop + ` > 0 && ` + rowTop + ` < innerHeight`
+		rowInSight = rowTop + ` > 0 && ` + rowTop + ` < innerHeight`
 		rowFocused = `document.activeElement.closest('.row')?.dataset.device === 'd250'`
 		onList     = `location.search === '?kind=printer' && text('.panel') === ''`
 		onPanel    = `location.search === '?kind=printer&device=d250' && text('.panel-title') === 'Till 250' && !$('dialog')`
 		inDialog   = `location.search.endsWith('&dialog=maintenance') && text('dialog h2') === 'Maintenance: Till 250'`
 		fitsScreen = `$$('html, devices-page, .panel').every((e) => e.scrollWidth <= e.clientWidth)`
 	)
-	for range 2 {
-		page.Run(`$('.more').focus()`)
-		page.Type(kb.Enter)
-	}
-	page.Wait(`$$('.row').length === 300`)
+	page.Run(`$('.row .open').focus()`)
+	page.Type(kb.End)
+	page.Run(`$('devices-page').scrollTop /= 2`)
+	page.Wait(`$('` + row("d250") + `')`)
 	page.Run(`$('` + row("d250") + ` .open').focus()`)
 	page.Wait(rowInSight)
 	page.Type(kb.Enter)
@@ -81,7 +80,7 @@ func TestAPhoneKeepsItsPlaceThroughBackAndForward(t *testing.T) {
 	page.Type(kb.Enter)
 	page.Wait(onPanel)
 	page.Do(chromedp.Reload())
-	page.Wait(onPanel + ` && $$('.row').length === 300`)
+	page.Wait(onPanel + ` && $('` + row("d250") + `')`)
 	page.Click(".close-panel")
 	page.Wait(onList + ` && ` + rowInSight + ` && ` + rowFocused)
 

@@ -18,8 +18,8 @@ import (
 
 const (
 	findByMACKey = "find_by_mac"
-	// hubFolder starts the name of a hub's file in a message.
-	hubFolder = "hub/"
+	// HubFolder starts the name of a hub's file in a message.
+	HubFolder = "hub/"
 	// maxOmissionRounds bounds the loads that leave single entries out, before the whole layer is.
 	maxOmissionRounds = 4
 )
@@ -46,11 +46,14 @@ type hubState struct {
 // HubFiles gives the hub's files, in the order of their names.
 func (c *Config) HubFiles() []HubFile { return c.hub.files }
 
-// HubDocuments gives the hub's files under the names that messages give them.
+// HubDocuments gives the hub's files under the names that messages give them, or none if they are left out whole.
 func (c *Config) HubDocuments() []Document {
+	if c.hub.setAside[EntryID{}] {
+		return nil
+	}
 	var list []Document
 	for _, file := range c.hub.files {
-		list = append(list, Document{Path: hubFolder + file.Name, Text: withoutBOM(file.Text)})
+		list = append(list, Document{Path: HubFolder + file.Name, Text: withoutBOM(file.Text)})
 	}
 	return list
 }
@@ -66,7 +69,17 @@ func (c *Config) HubSetAside(entry EntryID) bool {
 func (c *Config) HubUnusable() error { return c.hub.unusable }
 
 // HubConflicts has a line for each of the hub's entries that is not in force as it was sent. None holds a secret.
-func (c *Config) HubConflicts() map[EntryID]string { return c.hub.conflicts }
+func (c *Config) HubConflicts() []string { return slices.Sorted(maps.Values(c.hub.conflicts)) }
+
+// HubConflictSince gives a conflict that an earlier config does not have, or "".
+func (c *Config) HubConflictSince(earlier *Config) string {
+	for _, entry := range slices.SortedFunc(maps.Keys(c.hub.conflicts), compareIDs) {
+		if earlier.hub.conflicts[entry] == "" && !earlier.HubSetAside(entry) {
+			return c.hub.conflicts[entry]
+		}
+	}
+	return ""
+}
 
 // WithHubFiles gives c with other files from the hub, or the reason to refuse them. The other layers stay as c read them.
 func (c *Config) WithHubFiles(list []HubFile) (*Config, error) {
@@ -110,9 +123,6 @@ func (l *loader) openHub(c *Config, dataDir string) []*document {
 		c.hub.setAside[entry] = true
 		c.hub.conflicts[entry] = l.omitted[entry]
 		l.warn(position{}, "%s", l.omitted[entry])
-	}
-	if c.hub.setAside[EntryID{}] {
-		return nil
 	}
 	return l.parseHub(c.HubDocuments())
 }
@@ -202,7 +212,7 @@ func (l *loader) nextOmissions(c *Config, round int) map[EntryID]string {
 	omitted := map[EntryID]string{}
 	for _, found := range l.errorsOfEveryEntry(c) {
 		if entry, _ := found.at.remoteEntry(); found.at.layer() == hubLayer && entry.Table != "" {
-			found.message += "; so " + cmp.Or(quotedName(entry), "it ") + "is not used"
+			found.message = cmp.Or(quotedName(entry), "it ") + "is left out: " + found.message
 			omitted[entry] = found.String()
 		}
 	}

@@ -47,6 +47,9 @@ func remoteKeys(table reflect.Type) []string {
 
 var errNamesLocal = errors.New("only a hand-written file may name a file or a variable of the gateway; give the value itself")
 
+// NamesLocal reports whether the mistake is a remote layer's naming a file or a variable.
+func (p Problem) NamesLocal() bool { return p.Message == errNamesLocal.Error() }
+
 // failClosedKey reports a key that a remote layer may not set. Of a whole table, it names each key.
 func (l *loader) failClosedKey(f field, value any, at position) {
 	if f.isPath && strings.Contains(at.path, ".") {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -81,14 +82,17 @@ func (f *File) Replace(text string) {
 	f.devices = map[string][]*section{}
 }
 
-// Table writes one table under a header such as "[[device]]", with each of its keys on one line.
+// Table writes one table under a header such as "[[device]]", or none, with each of its keys on one line.
 // The keys in first come first, and the others in the order of their names.
 func Table(header string, keys map[string]any, first ...string) string {
 	names := slices.Sorted(maps.Keys(keys))
 	rank := func(name string) int { return (slices.Index(first, name) + len(first) + 1) % (len(first) + 1) }
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
 	var text strings.Builder
-	text.WriteString("\n" + header + "\n")
+	text.WriteString("\n")
+	if header != "" {
+		text.WriteString(header + "\n")
+	}
 	for _, name := range names {
 		text.WriteString(quoteKey(name) + " = " + literal(keys[name]) + "\n")
 	}
@@ -101,6 +105,10 @@ func literal(value any) string {
 	switch v := value.(type) {
 	case bool, int64:
 		return fmt.Sprint(v)
+	case float64:
+		return quote(strconv.FormatFloat(v, 'f', -1, 64))
+	case time.Time:
+		return quote(v.Format(time.RFC3339))
 	case []any:
 		for _, item := range v {
 			parts = append(parts, literal(item))

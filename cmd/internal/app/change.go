@@ -10,6 +10,7 @@ import (
 	"siterelay/config"
 	"siterelay/config/edit"
 	"siterelay/relay/platform"
+	"siterelay/rtc/api"
 )
 
 // Change is a change to one layer of the config. It needs no running App, since the command that makes it may be
@@ -129,8 +130,26 @@ func (c Change) loadEdited(files []*edit.File) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkKeepsHubs(cfg); err != nil {
+		return nil, err
+	}
 	if c.Check != nil {
 		err = c.Check(cfg)
 	}
 	return cfg, err
+}
+
+// checkKeepsHubs refuses a change that would push out some of the hub's config. Only an edit by hand may do that.
+func (c Change) checkKeepsHubs(next *config.Config) error {
+	if len(next.HubConflicts()) == 0 {
+		return nil
+	}
+	before, err := config.Load(c.Sources)
+	if err != nil {
+		return nil //nolint:nilerr // The change mends the config, so nothing of the hub's was in force.
+	}
+	if conflict := next.HubConflictSince(before); conflict != "" {
+		return api.Conflict("this does not fit with what head office has set: %s", conflict)
+	}
+	return nil
 }

@@ -26,6 +26,7 @@ type fileNotices struct {
 	messages map[string]string
 	// managed is the managed file as it was at the last look, if it could be used.
 	managed fs.FileInfo
+	layer layerLook
 }
 
 // recoverFiles clears up after a kill, and sets damaged files aside. It needs the data folder's lock.
@@ -75,6 +76,7 @@ func (a *App) watchFiles(ctx context.Context) {
 		}
 		a.checkFiles()
 		a.checkManagedFile()
+		a.watchHubLayer()
 	}
 }
 
@@ -134,11 +136,9 @@ func (a *App) setAsideNotice(code, fileName, consequence string) {
 
 // setFileNotice clears the notice if message is empty. The caller holds fileNotices.mu.
 func (a *App) setFileNotice(code, message string, cause error) {
-	if a.fileNotices.messages[code] == message {
+	if !a.changeNotice(code, message) {
 		return
 	}
-	a.fileNotices.messages[code] = message
-	a.relay.SetNotice(relay.Notice{Code: code, Message: message})
 	switch {
 	case message == "":
 	case cause != nil:
@@ -146,4 +146,14 @@ func (a *App) setFileNotice(code, message string, cause error) {
 	default:
 		a.log.Warn("a file was set aside", "notice", message)
 	}
+}
+
+// changeNotice reports whether the message is new. The caller holds fileNotices.mu.
+func (a *App) changeNotice(code, message string) bool {
+	if a.fileNotices.messages[code] == message {
+		return false
+	}
+	a.fileNotices.messages[code] = message
+	a.relay.SetNotice(relay.Notice{Code: code, Message: message})
+	return true
 }

@@ -34,11 +34,10 @@ func (a *App) changeManaged(ctx context.Context, request settings.Change) (*conf
 		return nil, err
 	}
 	defer unlock()
-	a.changing.Lock()
-	defer a.changing.Unlock()
-	if a.ctx.Err() != nil {
-		return nil, api.Unavailable("nothing was changed: %v", errClosed)
+	if err := a.lockChanging(ctx); err != nil {
+		return nil, api.Unavailable("nothing was changed: %v", err)
 	}
+	defer a.changing.Unlock()
 	if err := a.catchUp(ctx, request.Actor); err != nil {
 		return nil, err
 	}
@@ -59,6 +58,25 @@ func (a *App) changeManaged(ctx context.Context, request settings.Change) (*conf
 		return nil, api.Unavailable("the change is saved, but not yet in force: %v", err)
 	}
 	return cfg, nil
+}
+
+// lockChanging asks again and again, so that it can give up. Close holds changing while it waits for the uplink.
+func (a *App) lockChanging(ctx context.Context) error {
+	const retry = 2 * time.Millisecond
+	for !a.changing.TryLock() {
+		select {
+		case <-time.After(retry):
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-a.ctx.Done():
+			return errClosed
+		}
+	}
+	if a.ctx.Err() != nil {
+		a.changing.Unlock()
+		return errClosed
+	}
+	return nil
 }
 
 func (a *App) previewManaged(request settings.Change) (*config.Config, error) {

@@ -86,6 +86,12 @@ func (a *App) loadConfig() (*config.Config, error) {
 			return nil, err
 		}
 	}
+	if inForce := a.config.Load(); a.hasLostHubLayer(inForce) {
+		cfg, err = config.Load(cfg.Held().HoldingHubOf(inForce))
+		if err != nil {
+			return nil, err
+		}
+	}
 	if err := cfg.CheckWhole(); err != nil {
 		return nil, err
 	}
@@ -101,6 +107,7 @@ func (a *App) apply(cfg *config.Config, polled []devices.Polled) {
 	}
 	a.tokens.Declare(DeclaredTokens(cfg))
 	a.repairFiles()
+	a.checkHubLayer()
 	a.alerter.Apply(AlertOptions(cfg))
 	a.applyMQTT(cfg)
 	a.backups.Apply(cfg.Backup)

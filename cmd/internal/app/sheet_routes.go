@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -97,7 +98,7 @@ func (s *sheetRoutes) post(w http.ResponseWriter, r *http.Request, caller api.Ca
 func (s *sheetRoutes) revision(before *config.Config, after *edit.File) string {
 	s.key = cmp.Or(s.key, rand.Text())
 	digest := hmac.New(sha256.New, []byte(s.key))
-	for _, doc := range append(before.Documents(), config.Document{Text: after.Text()}) {
+	for _, doc := range slices.Concat(before.Documents(), before.HubDocuments(), []config.Document{{Text: after.Text()}}) {
 		fmt.Fprintf(digest, "%d %s", len(doc.Text), doc.Text)
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:16])

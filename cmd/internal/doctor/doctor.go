@@ -109,13 +109,27 @@ func (c *checker) checkConfig() {
 	switch {
 	case c.ConfigError != nil:
 		c.add("config", Failure, "Mend each of these, with sudo if a file cannot be read. A running gateway keeps its old config meanwhile.", "%v", c.ConfigError)
-	case len(c.Config.Files) == 0:
+	case len(c.Config.Files) == 0 && len(c.Config.HubFiles()) == 0 && c.Config.HubUnusable() == nil:
 		c.add("config", Warning, "Run: sudo siterelay init", "there is no config file, so the defaults apply")
 	default:
-		c.pass("config", "%s is valid", c.Config.Files[0])
+		if len(c.Config.Files) > 0 {
+			c.pass("config", "%s is valid", c.Config.Files[0])
+		}
+		c.checkHubFiles()
 		for _, warning := range c.Config.Warnings() {
 			c.add("config", Warning, "Change it if that was not meant.", "%s", warning)
 		}
+	}
+}
+
+// checkHubFiles leaves the layer's troubles to the config's warnings.
+func (c *checker) checkHubFiles() {
+	var names []string
+	for _, file := range c.Config.HubFiles() {
+		names = append(names, strconv.Quote(file.Name))
+	}
+	if len(names) > 0 && len(c.Config.HubConflicts()) == 0 {
+		c.pass("config", "head office's settings are in force: %s", strings.Join(names, ", "))
 	}
 }
 

@@ -29,6 +29,8 @@ type Inventory struct {
 	fileByID       map[string]*edit.File
 	newDevicesFile *edit.File
 	managed        *edit.File
+	// hubFiles are never changed, and so are not among Files.
+	hubFiles []*edit.File
 	maxDevices     int
 	// isUpload is set by OpenManaged.
 	isUpload bool
@@ -37,7 +39,7 @@ type Inventory struct {
 // Open takes the files of a valid config, as that read them. New devices go to conf.d/devices.toml beside the main file,
 // or to the main file itself if another config would read that folder too.
 func Open(cfg *config.Config, mainFile string) (*Inventory, error) {
-	inv, err := openHandWritten(cfg)
+	inv, err := openFixed(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +63,8 @@ func Open(cfg *config.Config, mainFile string) (*Inventory, error) {
 	return inv, nil
 }
 
-func openHandWritten(cfg *config.Config) (*Inventory, error) {
+// openFixed takes the hand-written files and the hub's.
+func openFixed(cfg *config.Config) (*Inventory, error) {
 	inv := &Inventory{fileByID: map[string]*edit.File{}, maxDevices: cfg.Status.MaxDevices}
 	for _, doc := range cfg.Documents() {
 		if doc.Managed {
@@ -73,10 +76,19 @@ func openHandWritten(cfg *config.Config) (*Inventory, error) {
 		}
 		inv.addFile(file, file.Devices())
 	}
+	for _, doc := range cfg.HubDocuments() {
+		file, err := edit.Parse(doc.Path, doc.Text)
+		if err != nil {
+			return nil, err
+		}
+		inv.hubFiles = append(inv.hubFiles, file)
+		isSetAside := func(d edit.Device) bool { return cfg.HubSetAside(config.IDFor(config.DeviceTable, d["id"])) }
+		inv.addDevices(file, slices.DeleteFunc(file.Devices(), isSetAside))
+	}
 	return inv, nil
 }
 
-// addManaged leaves out the devices that a hand-written file sets too.
+// addManaged leaves out the devices that a hand-written file or the hub sets too.
 func (inv *Inventory) addManaged(cfg *config.Config, managed *edit.File) {
 	inv.managed = managed
 	isSetAside := func(d edit.Device) bool { return cfg.SetAside(config.IDFor(config.DeviceTable, d["id"])) }
@@ -85,6 +97,10 @@ func (inv *Inventory) addManaged(cfg *config.Config, managed *edit.File) {
 
 func (inv *Inventory) addFile(file *edit.File, inForce []edit.Device) {
 	inv.Files = append(inv.Files, file)
+	inv.addDevices(file, inForce)
+}
+
+func (inv *Inventory) addDevices(file *edit.File, inForce []edit.Device) {
 	for _, d := range inForce {
 		inv.Devices = append(inv.Devices, d)
 		inv.fileByID[d["id"]] = file
@@ -108,6 +124,9 @@ func (inv *Inventory) Has(id string) bool { return inv.fileByID[id] != nil }
 func (inv *Inventory) Remove(ids []string) error {
 	removed := map[string]bool{}
 	for _, id := range ids {
+		if err := inv.checkNotHubs(id); err != nil {
+			return fmt.Errorf("%s: %w", id, err)
+		}
 		removed[id] = true
 	}
 	for _, d := range inv.Devices {
@@ -121,6 +140,14 @@ func (inv *Inventory) Remove(ids []string) error {
 			return err
 		}
 		file.Remove(id)
+	}
+	return nil
+}
+
+// checkNotHubs is an error for a device that the hub sets.
+func (inv *Inventory) checkNotHubs(id string) error {
+	if file := inv.fileOf(id); slices.Contains(inv.hubFiles, file) {
+		return fmt.Errorf("it is set by head office, in %.70q on the hub, and can only be changed there", strings.TrimPrefix(file.Path, config.HubFolder))
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // What else becomes of a row, or of a device that no row is about.
 const (
-	// Fixed is for a row that would change a device of a hand-written file.
+	// Fixed is for a row that would change a device of a hand-written file, or of the hub.
 	Fixed   = "fixed"
 	Removed = "removed"
 	// Kept is for a device that would be removed, if something did not stand in the way.
@@ -27,7 +27,7 @@ const (
 
 // OpenManaged is Open for the dashboard. Only managed is changed, and new devices go there.
 func OpenManaged(cfg *config.Config, managed *edit.File) (*Inventory, error) {
-	inv, err := openHandWritten(cfg)
+	inv, err := openFixed(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +102,9 @@ func (inv *Inventory) limitUpload(p *placement) {
 	if file := inv.fileOf(p.old["id"]); file != inv.managed && p.changesDevice() {
 		p.isFixed = true
 		p.note = fmt.Sprintf("it is set in %s on the gateway, and can only be changed there", filepath.Base(file.Path))
+		if err := inv.checkNotHubs(p.old["id"]); err != nil {
+			p.note = err.Error()
+		}
 	}
 	deviceURL := p.next["url"]
 	if !p.changesDevice() || !isWebURL(deviceURL) || deviceURL == p.old["url"] {

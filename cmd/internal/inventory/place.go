@@ -99,6 +99,9 @@ func (inv *Inventory) place(rows []Row) ([]*placement, []Outcome) {
 		if p.err == nil && inv.isUpload {
 			inv.limitUpload(p)
 		}
+		if p.changesDevice() {
+			p.err = inv.checkNotHubs(p.old["id"])
+		}
 		// This comes before the config's rules, which read the files that options name.
 		if p.changesDevice() && !p.FromCommandLine {
 			p.err = checkSheetLimits(p.old, p.next, p.stated)

@@ -14,12 +14,6 @@ import (
 	"siterelay/rtc/api"
 )
 
-// The most entries of the managed layer. status.max_devices bounds its devices.
-const (
-	maxAlerts = 100
-	maxGroups = 2000
-)
-
 // Change makes one atomic change to the managed file, and gives the config that is then in force.
 func (s *Settings) Change(ctx context.Context, actor string, editFile Edit) (*config.Config, error) {
 	return s.commit(ctx, &draft{actor: actor, edit: editFile})
@@ -60,7 +54,7 @@ func (d *draft) apply(cfg *config.Config, managed *edit.File) error {
 	if err := checkManage(cfg); err != nil {
 		return err
 	}
-	before := entriesOf(managed.Values, "")
+	before := entriesOf(managed.Values, place{})
 	if err := d.edit(cfg, managed); err != nil {
 		return err
 	}
@@ -68,7 +62,7 @@ func (d *draft) apply(cfg *config.Config, managed *edit.File) error {
 	if err != nil {
 		return err
 	}
-	after := entriesOf(values, "")
+	after := entriesOf(values, place{})
 	d.old = cfg
 	d.differences = d.compare(before, after)
 	return d.checkCounts(after)
@@ -102,7 +96,7 @@ func (d *draft) checkCounts(after []entry) error {
 	}
 	for _, change := range d.differences {
 		name := change.after.id.Table
-		most := map[string]int{config.AlertTable: maxAlerts, config.GroupTable: maxGroups}[name]
+		most := config.MaxEntries(name)
 		if change.before.keys == nil && most > 0 && counts[name] > most {
 			return api.Refuse(http.StatusUnprocessableEntity, commands.Invalid, "there can be at most %d %ss; remove one first", most, name)
 		}
@@ -119,7 +113,7 @@ func (d *draft) check(next *config.Config) error {
 	for _, change := range d.differences {
 		e := change.after
 		if e.keys != nil && next.SetAside(e.id) {
-			return api.Conflict("%s is set in a hand-written file, and can only be changed there", e)
+			return checkNotFixed(next, e.id)
 		}
 		if e.id.Table != config.DeviceTable {
 			continue

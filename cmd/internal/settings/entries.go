@@ -14,14 +14,21 @@ import (
 // table is keys as they are written, in lower case but for the headings of fields.
 type table = map[string]any
 
-// entry is one device, alert or group, or the hours or the needs.
+// entry is what a layer sets as a whole, such as one device or the hours.
 type entry struct {
 	id config.EntryID
 	// keys is nil for an entry that nothing sets.
 	keys table
-	// file is the hand-written file that sets it, or "".
-	file string
+	place
 }
+
+// place is the file that sets an entry. It is zero for the managed file.
+type place struct {
+	file  string
+	isHub bool
+}
+
+func (p place) isManaged() bool { return p == place{} }
 
 // String names the entry in a message.
 func (e entry) String() string {
@@ -35,20 +42,36 @@ func (e entry) String() string {
 }
 
 // entriesOf lists the entries among a file's values.
-func entriesOf(values table, file string) []entry {
+func entriesOf(values table, at place) []entry {
 	var list []entry
-	for _, name := range config.ManagedTables() {
-		items, isList := values[name].([]any)
-		if !isList {
-			items = []any{values[name]}
-		}
-		for _, item := range items {
+	for _, name := range config.EntryTables() {
+		for _, item := range itemsOf(values, name) {
 			if keys, ok := item.(table); ok {
-				list = append(list, entry{id: config.IDFor(name, config.NameOf(name, keys)), keys: keys, file: file})
+				list = append(list, entry{id: config.IDFor(name, config.NameOf(name, keys)), keys: keys, place: at})
 			}
 		}
 	}
 	return list
+}
+
+func itemsOf(values table, name string) []any {
+	if name == config.HeartbeatTable {
+		keys := maps.Clone(values)
+		maps.DeleteFunc(keys, func(key string, _ any) bool { return config.TableOf(key) != name })
+		if len(keys) == 0 {
+			return nil
+		}
+		return []any{keys}
+	}
+	if items, isList := values[name].([]any); isList {
+		return items
+	}
+	return []any{values[name]}
+}
+
+func entriesIn(doc config.Document, at place) ([]entry, error) {
+	values, err := edit.Values(doc.Path, doc.Text)
+	return entriesOf(values, at), err
 }
 
 // handWritten lists the entries of the hand-written files in force.
@@ -58,13 +81,36 @@ func handWritten(cfg *config.Config) ([]entry, error) {
 		if doc.Managed {
 			continue
 		}
-		values, err := edit.Values(doc.Path, doc.Text)
+		entries, err := entriesIn(doc, place{file: fileName(cfg, doc.Path)})
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, entriesOf(values, fileName(cfg, doc.Path))...)
+		list = append(list, entries...)
 	}
 	return list, nil
+}
+
+// fromHub lists the hub's entries that are in force.
+func fromHub(cfg *config.Config) ([]entry, error) {
+	var list []entry
+	for _, doc := range cfg.HubDocuments() {
+		entries, err := entriesIn(doc, place{file: strings.TrimPrefix(doc.Path, config.HubFolder), isHub: true})
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, entries...)
+	}
+	return slices.DeleteFunc(list, func(e entry) bool { return cfg.HubSetAside(e.id) }), nil
+}
+
+// fixed lists the entries in force that the dashboard cannot change.
+func fixed(cfg *config.Config) ([]entry, error) {
+	written, err := handWritten(cfg)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := fromHub(cfg)
+	return append(written, sent...), err
 }
 
 // fileName gives a hand-written file's path from the main file's folder, such as "conf.d/devices.toml".
@@ -78,13 +124,12 @@ func fileName(cfg *config.Config, path string) string {
 
 // inForce lists the entries of a config. Of two files that both set the hours or the needs, the later counts.
 func inForce(cfg *config.Config) ([]entry, error) {
-	list, err := handWritten(cfg)
+	list, err := fixed(cfg)
 	if err != nil {
 		return nil, err
 	}
-	doc := cfg.ManagedDocument()
-	values, err := edit.Values(doc.Path, doc.Text)
-	managed := slices.DeleteFunc(entriesOf(values, ""), func(e entry) bool { return cfg.SetAside(e.id) })
+	managed, err := entriesIn(cfg.ManagedDocument(), place{})
+	managed = slices.DeleteFunc(managed, func(e entry) bool { return cfg.SetAside(e.id) })
 	return append(list, managed...), err
 }
 
@@ -112,14 +157,18 @@ func replace(list []entry, e entry) []entry {
 }
 
 // managedText writes the managed file.
-func managedText(list []entry) string {
+func managedText(list []entry) string { return edit.ManagedHeading + entriesText(list) }
+
+func entriesText(list []entry) string {
 	var text strings.Builder
-	text.WriteString(edit.ManagedHeading)
-	for _, name := range config.ManagedTables() {
+	for _, name := range config.EntryTables() {
 		header, first := "[["+name+"]]", []string{"name", "type"}
-		if config.NameKey(name) == "" {
+		switch {
+		case name == config.HeartbeatTable:
+			header = ""
+		case config.NameKey(name) == "":
 			header = "[" + name + "]"
-		} else if name == config.DeviceTable {
+		case name == config.DeviceTable:
 			first = edit.DeviceKeys()
 		}
 		for _, e := range list {

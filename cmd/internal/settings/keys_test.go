@@ -35,7 +35,7 @@ func FuzzBodyToConfig(f *testing.F) {
 		}
 		text := managedText([]entry{e})
 		values, err := edit.Values("managed.toml", text)
-		if read := entriesOf(values, ""); err != nil || len(values) != 1 || len(read) != 1 || !reflect.DeepEqual(read[0].keys, e.keys) {
+		if read := entriesOf(values, place{}); err != nil || len(values) != 1 || len(read) != 1 || !reflect.DeepEqual(read[0].keys, e.keys) {
 			t.Fatalf("%#v is stored as %s, and read as %#v: %v", e.keys, text, values, err)
 		}
 

@@ -30,7 +30,7 @@ func (r *revisions) of(e entry, hasSecrets bool) string {
 		key = r.keyFor(e.id)
 	}
 	digest := hmac.New(sha256.New, []byte(key))
-	fmt.Fprintf(digest, "%q %q %t %s", e.id, e.file, e.keys != nil, edit.Table("", e.keys))
+	fmt.Fprintf(digest, "%q %v %t %s", e.id, e.place, e.keys != nil, edit.Table("", e.keys))
 	return hex.EncodeToString(digest.Sum(nil)[:12])
 }
 

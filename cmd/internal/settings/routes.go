@@ -78,7 +78,7 @@ func (s *Settings) put(name string) api.Handler {
 		next := entry{id: sent.id}
 		d := &draft{actor: caller.Name, subject: sent.id, givenSecrets: givenSecrets(sent)}
 		d.edit = func(cfg *config.Config, managed *edit.File) error {
-			list := entriesOf(managed.Values, "")
+			list := entriesOf(managed.Values, place{})
 			old, err := s.entryToChange(cfg, list, sent.id, expected)
 			if err != nil {
 				return err
@@ -108,7 +108,7 @@ func (s *Settings) delete(name string) api.Handler {
 		id := config.IDFor(name, r.PathValue(config.NameKey(name)))
 		d := &draft{actor: caller.Name, subject: id}
 		d.edit = func(cfg *config.Config, managed *edit.File) error {
-			list := entriesOf(managed.Values, "")
+			list := entriesOf(managed.Values, place{})
 			if find(list, id).keys == nil {
 				return missing(cfg, id)
 			}
@@ -161,7 +161,7 @@ func readEntry(w http.ResponseWriter, r *http.Request, name string) (entry, api.
 
 // entryToChange gives the managed entry with this id, which has no keys if it is new, or the reason why it cannot be changed.
 func (s *Settings) entryToChange(cfg *config.Config, managed []entry, id config.EntryID, expected api.Condition) (entry, error) {
-	if err := checkNotHandWritten(cfg, id); err != nil {
+	if err := checkNotFixed(cfg, id); err != nil {
 		return entry{}, err
 	}
 	old := find(managed, id)
@@ -169,12 +169,15 @@ func (s *Settings) entryToChange(cfg *config.Config, managed []entry, id config.
 	return old, checkCondition(expected, old, s.revisions.of(old, len(secrets) > 0))
 }
 
-func checkNotHandWritten(cfg *config.Config, id config.EntryID) error {
-	list, err := handWritten(cfg)
+func checkNotFixed(cfg *config.Config, id config.EntryID) error {
+	list, err := fixed(cfg)
 	if err != nil {
 		return err
 	}
-	if e := find(list, id); e.keys != nil {
+	switch e := find(list, id); {
+	case e.isHub:
+		return api.Conflict("%s is set by head office, in %.70q on the hub, and can only be changed there", e, e.file)
+	case e.keys != nil:
 		return api.Conflict("%s is set in %s, and can only be changed there", e, e.file)
 	}
 	return nil
@@ -182,7 +185,7 @@ func checkNotHandWritten(cfg *config.Config, id config.EntryID) error {
 
 // missing gives the refusal to remove what the managed layer does not have.
 func missing(cfg *config.Config, id config.EntryID) error {
-	if err := checkNotHandWritten(cfg, id); err != nil {
+	if err := checkNotFixed(cfg, id); err != nil {
 		return err
 	}
 	return api.NotFound("%s is not in the config", entry{id: id})
@@ -212,6 +215,9 @@ func (s *Settings) show(e entry) table {
 	if e.file != "" {
 		shown["source"] = "file"
 		shown["file"] = e.file
+	}
+	if e.isHub {
+		shown["source"] = "hub"
 	}
 	if e.id.Table != config.DeviceTable {
 		shown["normal"] = config.Normal(e.id.Table, public)

@@ -3,6 +3,7 @@
 // Start with routes.go. entries.go reads the entries of the config in force, keys.go takes a request's body, and change.go
 // makes and audits a change. secrets.go hides secrets and keeps them with their destination. What a managed entry may say is
 // up to package config, and storing and applying a change up to package app.
+// own.go writes the copy of a site's entries that its hub keeps, and restore.go puts such a copy into the managed layer.
 package settings
 
 import (

@@ -63,11 +63,17 @@ export function manageNotice({ server }, limit) {
 export const isFixed = (entry) => Boolean(entry?.source) && entry?.source !== 'managed';
 
 /** For a row of a list. Empty for what can be changed here. @param {Sourced} entry */
-export const sourceBadge = (entry) => (isFixed(entry) ? make('span', 'badge', `Set in ${entry.file ?? entry.source}`) : '');
+export function sourceBadge(entry) {
+  if (!isFixed(entry)) return '';
+  return make('span', 'badge', entry.source === 'hub' ? 'Set by head office' : `Set in ${entry.file ?? entry.source}`);
+}
 
 /** For the top of a form. Empty for what can be changed here. @param {Sourced | null | undefined} entry */
 export function sourceNotice(entry) {
   if (!entry || !isFixed(entry)) return '';
+  if (entry.source === 'hub') {
+    return notice('info', make('p', '', make('strong', '', 'This is set by head office'), ', so it can only be changed there. On the hub, it is in ', make('bdi', '', entry.file ?? ''), '.'));
+  }
   return notice('info', make('p', '', 'This is set in the file ', make('strong', '', entry.file ?? entry.source ?? ''), ', so it can only be changed there.'));
 }
 

@@ -3,20 +3,20 @@ package config
 import (
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/devices"
+	"siterelay/relay/lazy"
 )
 
 // maxFilterItems bounds reasons and sites, which are searched at each change of a device.
 const maxFilterItems = 1000
 
 var (
-	wordBreak = regexp.MustCompile(`[\s\x{a0}-]+`)
+	wordBreak = lazy.Regexp(`[\s\x{a0}-]+`)
 	// siteGlob has the characters of a site's name and of a pattern. With any other, a glob could match no site.
-	siteGlob = regexp.MustCompile(`^[a-z0-9_*?\[\]^-]{1,256}$`)
+	siteGlob = lazy.Regexp(`^[a-z0-9_*?\[\]^-]{1,256}$`)
 )
 
 // checkReason spells "Paper out" as devices report it.

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
 // bindDocument lays a file's settings over those that c has.
@@ -188,7 +189,7 @@ func (l *loader) bindEntries(target reflect.Value, value any, at position) {
 	}
 }
 
-var zonelessTime = regexp.MustCompile(`[T ][\d:.]+$`)
+var zonelessTime = lazy.Regexp(`[T ][\d:.]+$`)
 
 func (l *loader) bindSingle(target reflect.Value, f field, suffix string, value any, at position) {
 	if err := l.setSingle(target, f, suffix, value, at); err != nil {
@@ -234,7 +235,7 @@ func (l *loader) checkLiteral(value any, at position) error {
 	return nil
 }
 
-var shellPrefix = regexp.MustCompile(`^(~(/|$)|\$\{?[A-Z_]+\}?(/|$))`)
+var shellPrefix = lazy.Regexp(`^(~(/|$)|\$\{?[A-Z_]+\}?(/|$))`)
 
 // checkPath keeps a folder named "~" or "$HOME" from being made.
 func checkPath(path string) error {

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 
+	"siterelay/relay/lazy"
 	"siterelay/relay/platform"
 )
 
@@ -42,7 +42,7 @@ func (c *Config) complete() {
 	}
 }
 
-var notInSiteName = regexp.MustCompile(`[^a-z0-9_-]+`)
+var notInSiteName = lazy.Regexp(`[^a-z0-9_-]+`)
 
 func siteFromHost() string {
 	host, _ := os.Hostname() // siteName has a name for a machine with none.

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"siterelay/config/internal/files"
+	"siterelay/relay/lazy"
 	"siterelay/relay/platform"
 )
 
@@ -79,10 +79,10 @@ func (l *loader) decode(text []byte) (map[string]any, error) {
 
 var (
 	// assignment matches a line's key, and the first character of its value.
-	assignment   = regexp.MustCompile(`^\s*([\w.-]+)\s*=\s*(.?)`)
-	plausibleKey = regexp.MustCompile(`^[A-Za-z_.-]+$`)
+	assignment   = lazy.Regexp(`^\s*([\w.-]+)\s*=\s*(.?)`)
+	plausibleKey = lazy.Regexp(`^[A-Za-z_.-]+$`)
 	// quotedInput matches the part of a parser's message that repeats the file, which may be a secret.
-	quotedInput = regexp.MustCompile(`(:| but got)? ?(strconv\.|U\+|").*`)
+	quotedInput = lazy.Regexp(`(:| but got)? ?(strconv\.|U\+|").*`)
 )
 
 // failSyntax reports a parser's error in words that say how to mend it, and that repeat no value.

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +18,14 @@ import (
 	"siterelay/devices"
 	"siterelay/relay/alerts/senders"
 	"siterelay/relay/join"
+	"siterelay/relay/lazy"
 )
 
 var (
-	hashPattern   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	streamPattern = regexp.MustCompile(`^[\w-]{1,64}$`)
-	stunPattern   = regexp.MustCompile(`^stuns?:[^\s/@?]+$`)
-	turnPattern   = regexp.MustCompile(`^turns?:[^\s/@?]+(\?transport=(udp|tcp))?$`)
+	hashPattern   = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
+	streamPattern = lazy.Regexp(`^[\w-]{1,64}$`)
+	stunPattern   = lazy.Regexp(`^stuns?:[^\s/@?]+$`)
+	turnPattern   = lazy.Regexp(`^turns?:[^\s/@?]+(\?transport=(udp|tcp))?$`)
 )
 
 // checkFormat checks text against a format tag, and gives its usual spelling. No error repeats the text, which may hold a secret.

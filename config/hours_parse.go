@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
 const defaultGrace = 15 * time.Minute
 
 var (
-	rangeSign       = regexp.MustCompile(`\s*(?:-|–|—|\bto\b)\s*`)
-	clockPattern    = regexp.MustCompile(`^(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?$`)
-	startsWithDigit = regexp.MustCompile(`^\d`)
+	rangeSign       = lazy.Regexp(`\s*(?:-|–|—|\bto\b)\s*`)
+	clockPattern    = lazy.Regexp(`^(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?$`)
+	startsWithDigit = lazy.Regexp(`^\d`)
 )
 
 func (l *loader) readHours(table map[string]any, at position) Hours {

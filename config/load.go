@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 
 	"siterelay/config/internal/files"
+	"siterelay/relay/lazy"
 	"siterelay/relay/platform"
 )
 
@@ -149,7 +149,7 @@ type loader struct {
 	// variablesRead has the variables that were looked up. Any other SITERELAY_* sets nothing.
 	variablesRead map[string]bool
 	// neededLines, if set, matches the only lines that must be valid TOML.
-	neededLines *regexp.Regexp
+	neededLines *lazy.Pattern
 	// omitted has the hub's entries to leave out, each with its reason. The zero EntryID stands for all.
 	omitted map[EntryID]string
 	// hubFindByMAC is nil unless the hub's files set the top-level key.

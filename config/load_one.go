@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 	"time"
+
+	"siterelay/relay/lazy"
 )
 
 // Some commands need one key only. They must work for someone who cannot read the secrets, and while the config has a mistake.
 
 // dataDirLine also matches a line with a NUL: that is in an unknown encoding, and so might set data_dir.
-var dataDirLine = regexp.MustCompile(`(?i).*(data_dir|\x00).*\n?`)
+var dataDirLine = lazy.Regexp(`(?i).*(data_dir|\x00).*\n?`)
 
 // DataDir gives the data folder alone. It reads no secret and overlooks mistakes in other lines, so
 // that a running gateway can be asked, and a token revoked, while someone edits the config.
@@ -51,7 +52,7 @@ func Zone(src Sources) (*time.Location, error) {
 }
 
 // loadOnly binds one top-level key. With needed, only the lines that it matches must be valid TOML.
-func loadOnly(src Sources, key string, needed *regexp.Regexp) (*Config, error) {
+func loadOnly(src Sources, key string, needed *lazy.Pattern) (*Config, error) {
 	l, c := newLoader(src)
 	l.neededLines = needed
 	for _, doc := range l.readDocuments() {

@@ -3,8 +3,9 @@ package config
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
+
+	"siterelay/relay/lazy"
 )
 
 // commandLine is the source of a flag's value.
@@ -49,7 +50,7 @@ func joinKey(path, key string) string {
 
 func joinIndex(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
+var listIndex = lazy.Regexp(`\[\d+\]`)
 
 // keyName gives the path as people name a key: "device.url".
 func (p position) keyName() string { return listIndex.ReplaceAllString(p.path, "") }

@@ -3,12 +3,12 @@ package config
 import (
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/devices"
 	"siterelay/devices/drivers"
+	"siterelay/relay/lazy"
 )
 
 // Secret is text that prints as a placeholder. Convert it to a string to use it.
@@ -68,7 +68,7 @@ func originOnly(address string) string {
 	return address
 }
 
-var afterHost = regexp.MustCompile(`([^:/][/?#]).+`)
+var afterHost = lazy.Regexp(`([^:/][/?#]).+`)
 
 // serversOnly hides all but the scheme and host of each URL in a list with commas.
 func serversOnly(urls string) string {
@@ -79,7 +79,7 @@ func serversOnly(urls string) string {
 	return strings.Join(servers, ",")
 }
 
-var userInURL = regexp.MustCompile(`://.*@`)
+var userInURL = lazy.Regexp(`://.*@`)
 
 func hideUser(text string) string { return userInURL.ReplaceAllString(text, "://"+hidden+"@") }
 

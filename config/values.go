@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"siterelay/relay/duration"
+	"siterelay/relay/lazy"
 )
 
 // asText gives a file's value as a flag would hold it, so that both are read by the same rules.
@@ -54,7 +54,7 @@ func (f field) set(target reflect.Value, text string) error {
 var (
 	errEmptyLimit = errors.New("is empty, which could mean none or all; for all, leave the key out")
 	// The length is checked apart: in the pattern, it would copy the table of letters once for each character.
-	onlyWords = regexp.MustCompile(`^[\pL ,-]+$`)
+	onlyWords = lazy.Regexp(`^[\pL ,-]+$`)
 )
 
 func (f field) checkText(text string) (string, error) {
@@ -118,7 +118,7 @@ func parseValue(t reflect.Type, text string) (any, error) {
 }
 
 // In much of Europe "1.000MB" means a thousand, so such a size is refused.
-var thousandsDot = regexp.MustCompile(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
+var thousandsDot = lazy.Regexp(`(?i)^[1-9]\d{0,2}\.\d{3} *[km]`)
 
 func parseSize(text string) (Size, error) {
 	size, err := humanize.ParseBytes(text)

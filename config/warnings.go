@@ -4,11 +4,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"siterelay/config/internal/files"
+	"siterelay/relay/lazy"
 )
 
 // Warnings names the input that is valid, but most likely does not do what was meant. None holds a secret.
@@ -48,7 +48,7 @@ func (c *Config) UnusedGroups() []string {
 }
 
 // misnamedDropIn matches a file that was likely meant to be read. Notepad adds ".txt" to a name, and hides it.
-var misnamedDropIn = regexp.MustCompile(`(?i)^[^.].*\.(toml\.txt|tml|conf|cfg|ini|ya?ml)$`)
+var misnamedDropIn = lazy.Regexp(`(?i)^[^.].*\.(toml\.txt|tml|conf|cfg|ini|ya?ml)$`)
 
 func (l *loader) warnOfFiles(set files.Set) {
 	for _, path := range set.Skipped {
@@ -101,7 +101,7 @@ func suggestVariable(key string, known []string) string {
 	return ""
 }
 
-var placeholder = regexp.MustCompile(`\$\{\w+\}|^\$[A-Z][A-Z_]+$`)
+var placeholder = lazy.Regexp(`\$\{\w+\}|^\$[A-Z][A-Z_]+$`)
 
 func (l *loader) warnOfPlaceholder(text string, at position) {
 	const message = "is taken as it is written: no variable is filled in"

@@ -2,9 +2,10 @@ package edit
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"siterelay/relay/lazy"
 )
 
 // quote writes text as a TOML string on one line. strconv.Quote has escapes that TOML lacks.
@@ -25,7 +26,7 @@ func quote(text string) string {
 	return string(quoted) + `"`
 }
 
-var bareKey = regexp.MustCompile(`^[\w-]+$`)
+var bareKey = lazy.Regexp(`^[\w-]+$`)
 
 // quoteKey writes a key of one or more parts, with quotes where they are needed.
 func quoteKey(parts ...string) string {

@@ -143,8 +143,8 @@ func (a *Alerter) specs(o Options) map[string]workerSpec {
 	}
 	if o.HeartbeatURL != "" {
 		specs[heartbeatKey] = workerSpec{
-			settings: []any{o.HeartbeatURL, o.HeartbeatInterval},
-			create:   func() worker { return newHeartbeatWorker(a.shared, o.HeartbeatURL, o.HeartbeatInterval) },
+			settings: []any{o.HeartbeatURL, o.HeartbeatInterval, o.HeartbeatNoQuotes},
+			create:   func() worker { return newHeartbeatWorker(a.shared, o) },
 		}
 	}
 	return specs

@@ -18,12 +18,13 @@ type heartbeatWorker struct {
 	shared
 	url      string
 	interval time.Duration
+	noQuotes bool
 	client   *http.Client
 	status   receiver.Status
 }
 
-func newHeartbeatWorker(s shared, url string, interval time.Duration) worker {
-	w := &heartbeatWorker{shared: s, url: url, interval: interval, client: s.newClient("")}
+func newHeartbeatWorker(s shared, o Options) worker {
+	w := &heartbeatWorker{shared: s, url: o.HeartbeatURL, interval: o.HeartbeatInterval, noQuotes: o.HeartbeatNoQuotes, client: s.newClient("")}
 	w.status.Role = delivery.Heartbeat
 	w.board.Set(w.status)
 	return w
@@ -52,7 +53,7 @@ func (w *heartbeatWorker) fetch(ctx context.Context) {
 		attemptCtx, cancel := context.WithCancel(attemptCtx)
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
-		return web.Request(attemptCtx, w.client, http.MethodGet, w.url, nil, nil)
+		return quotedUnless(w.noQuotes, web.Request(attemptCtx, w.client, http.MethodGet, w.url, nil, nil))
 	})
 	if ctx.Err() == nil {
 		w.status.Record(failure, 0)

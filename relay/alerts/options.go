@@ -44,6 +44,8 @@ type Options struct {
 	// HeartbeatURL, if set, is fetched every HeartbeatInterval while the relay is healthy.
 	HeartbeatURL      string
 	HeartbeatInterval time.Duration
+	// HeartbeatNoQuotes is as a Channel's NoQuotes.
+	HeartbeatNoQuotes bool
 }
 
 // Webhook is a program that gets every change of state.
@@ -55,6 +57,8 @@ type Webhook struct {
 	Secret string
 	// CA holds certificates in PEM, which are trusted beside the system's.
 	CA string
+	// NoQuotes is as a Channel's.
+	NoQuotes bool
 }
 
 // key names the webhook's checkpoint. It is a hash, since the URL may hold a secret.
@@ -117,6 +121,14 @@ func (c Channel) newSender(client *http.Client) *senders.Client {
 	sender := senders.NewClient(c.Target, client)
 	sender.NoQuotes = c.NoQuotes
 	return sender
+}
+
+// quotedUnless leaves a receiver's own words out of an error, if asked to.
+func quotedUnless(noQuotes bool, err error) error {
+	if noQuotes && err != nil {
+		return senders.InOwnWords(err)
+	}
+	return err
 }
 
 // key names the checkpoint of one of the channel's parts.

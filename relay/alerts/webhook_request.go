@@ -49,7 +49,7 @@ func (w Webhook) post(ctx context.Context, client *http.Client, id string, body 
 		}
 		header.Set("Webhook-Signature", signature)
 	}
-	return web.Request(ctx, client, http.MethodPost, w.URL, header, encoded)
+	return quotedUnless(w.NoQuotes, web.Request(ctx, client, http.MethodPost, w.URL, header, encoded))
 }
 
 func (w Webhook) sign(id string, at time.Time, body []byte) (string, error) {

@@ -14,9 +14,10 @@ func AlertOptions(cfg *config.Config) alerts.Options {
 		CheckBefore:       cfg.Hours.CheckBefore(),
 		HeartbeatURL:      string(cfg.HeartbeatURL),
 		HeartbeatInterval: cfg.HeartbeatInterval,
+		HeartbeatNoQuotes: cfg.RemoteHeartbeat,
 	}
 	for _, hook := range cfg.Webhooks {
-		options.Webhooks = append(options.Webhooks, alerts.Webhook{Name: hook.Name, URL: string(hook.URL), Secret: string(hook.Secret), CA: hook.CA})
+		options.Webhooks = append(options.Webhooks, alerts.Webhook{Name: hook.Name, URL: string(hook.URL), Secret: string(hook.Secret), CA: hook.CA, NoQuotes: hook.Remote})
 	}
 	for _, alert := range cfg.Alerts {
 		options.Channels = append(options.Channels, channelOf(alert))

@@ -26,7 +26,7 @@ type fileNotices struct {
 	messages map[string]string
 	// managed is the managed file as it was at the last look, if it could be used.
 	managed fs.FileInfo
-	layer layerLook
+	layer   layerLook
 }
 
 // recoverFiles clears up after a kill, and sets damaged files aside. It needs the data folder's lock.

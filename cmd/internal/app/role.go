@@ -52,6 +52,7 @@ func (Gateway) open(a *App, options relay.Options) (roleParts, error) {
 		Access:  natsAccess(cfg.Uplink.URL, cfg.Uplink.NATSAccess),
 		Zone:    a.zone,
 		MaxRole: tokens.Role(cfg.Uplink.MaxRole),
+		Config:  a.configStore(cfg),
 		// The server is built after this, so it is looked up late.
 		Admit: func(ctx context.Context, guest uplink.Guest) (uplink.Visit, error) { return a.server.Admit(ctx, guest) },
 	})

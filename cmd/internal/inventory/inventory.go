@@ -30,8 +30,8 @@ type Inventory struct {
 	newDevicesFile *edit.File
 	managed        *edit.File
 	// hubFiles are never changed, and so are not among Files.
-	hubFiles []*edit.File
-	maxDevices     int
+	hubFiles   []*edit.File
+	maxDevices int
 	// isUpload is set by OpenManaged.
 	isUpload bool
 }

@@ -116,7 +116,9 @@ func ownEntries(cfg *config.Config) ([]entry, error) {
 	return list, nil
 }
 
-func hasLocalHeartbeat(cfg *config.Config) bool { return cfg.HeartbeatURL != "" && !cfg.RemoteHeartbeat }
+func hasLocalHeartbeat(cfg *config.Config) bool {
+	return cfg.HeartbeatURL != "" && !cfg.RemoteHeartbeat
+}
 
 // spellOutFindByMAC writes the default into each device that it bears on, since the managed file has no default.
 func spellOutFindByMAC(list []entry) {

@@ -7,8 +7,8 @@ import (
 	"siterelay/relay/alerts/internal/web"
 )
 
-// inOwnWords gives a failure without any text that the receiver chose.
-func inOwnWords(err error) error {
+// InOwnWords gives a failure without any text that the receiver chose.
+func InOwnWords(err error) error {
 	known, isKnown := errors.AsType[*attempt.Error](err)
 	switch {
 	case !isKnown:

@@ -114,7 +114,7 @@ func (c *Client) Send(ctx context.Context, recipient string, message Message) er
 	}
 	err := sender.send(ctx, c, recipient, message)
 	if err != nil && c.NoQuotes {
-		return inOwnWords(err)
+		return InOwnWords(err)
 	}
 	return err
 }

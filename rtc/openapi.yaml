@@ -571,6 +571,39 @@ paths:
       x-role: viewer
       responses: { "200": { description: Each site, content: { application/json: { schema: { $ref: "#/components/schemas/Sites" } } } },
         default: { $ref: "#/components/responses/Error" } }
+    post:
+      operationId: addSites
+      summary: Add sites, and give a join code for each or for none
+      description: 409 for a site that has joined, unless it is replaced, and on a hub with an outside NATS server.
+      tags: [hub]
+      x-role: admin
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AddSites" } } } }
+      responses: { "200": { description: The codes, content: { application/json: { schema: { $ref: "#/components/schemas/AddedSites" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites/sheet:
+    post:
+      operationId: addSheetOfSites
+      summary: Add the new sites of a sheet
+      tags: [hub]
+      x-role: admin
+      parameters:
+        - { name: preview, in: query, description: Add nothing and give no codes, schema: { type: boolean } }
+        - { name: replace, in: query, description: Also for sites that have joined or have a good code, schema: { type: boolean } }
+        - { name: expires, in: query, description: How long the codes last, schema: { type: string, default: 7d } }
+        - { name: address, in: query, description: Where these sites reach the hub, schema: { type: string } }
+        - { name: encoding, in: query, description: That of CSV which is not UTF-8, schema: { type: string } }
+      requestBody: { required: true, description: A workbook of up to 16 MiB or CSV of up to 8 MiB, content: { "*/*": {} } }
+      responses: { "200": { description: What became of each row, content: { application/json: { schema: { $ref: "#/components/schemas/AddedSites" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/sites/{site}:
+    delete:
+      operationId: removeSite
+      summary: End a site's credential and code, and forget it
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/site" }]
+      responses: { "200": { description: It is gone, content: { application/json: { schema: { $ref: "#/components/schemas/RemovedSite" } } } },
+        default: { $ref: "#/components/responses/Error" } }
   /v1/sites/{site}/ice:
     get:
       operationId: getSiteICE
@@ -1212,7 +1245,38 @@ components:
         why_since: { $ref: "#/components/schemas/Time" }
         on_it: { type: array, maxItems: 5, items: { type: string }, description: Who has taken on one of those devices }
         text: { type: string, description: "The headline, why, for how long and who is on it, as sentences" }
-    Sites: { type: object, required: [sites, notices], properties: { sites: { type: array, items: { $ref: "#/components/schemas/Site" } }, notices: { $ref: "#/components/schemas/Notices" } } }
+    Sites:
+      type: object
+      required: [sites, notices, joining]
+      properties:
+        sites: { type: array, items: { $ref: "#/components/schemas/Site" } }
+        notices: { $ref: "#/components/schemas/Notices" }
+        joining: { type: boolean, description: The hub gives join codes }
+    AddSites:
+      type: object
+      required: [sites]
+      properties:
+        sites: { type: array, minItems: 1, maxItems: 5000, items: { type: string } }
+        replace: { type: boolean, description: Allows a site that has joined. Its credential ends when the new code is used }
+        only_new: { type: boolean, description: "Skips a site that has joined or has a good code, unless it is replaced" }
+        expires: { type: string, default: 7d, description: "How long the codes last, a year at most" }
+        address: { type: string, description: "HOST or HOST:PORT, at which these sites reach the hub" }
+        manual: { type: boolean, description: "Gives one site's credential in place of a code, for a gateway that is too old to join" }
+    AddedSites:
+      type: object
+      required: [codes, addresses, skipped]
+      properties:
+        codes: { type: array, items: { $ref: "#/components/schemas/SiteCode" } }
+        addresses: { type: array, items: { type: string }, description: Where the codes say that the hub is }
+        skipped: { type: array, items: { $ref: "#/components/schemas/SkippedSite" } }
+        manual: { $ref: "#/components/schemas/ManualUplink" }
+    SiteCode: { type: object, required: [site], properties: { site: { type: string }, code: { type: string }, expires: { $ref: "#/components/schemas/Time" } } }
+    SkippedSite: { type: object, required: [name, reason], properties: { row: { type: integer }, name: { type: string }, reason: { type: string } } }
+    ManualUplink:
+      type: object
+      required: [url, user, password, stream, ca]
+      properties: { url: { type: string }, user: { type: string }, password: { type: string }, stream: { type: string }, ca: { type: string, description: The text of ca_file } }
+    RemovedSite: { type: object, required: [removed], properties: { removed: { type: string } } }
     Site:
       type: object
       required: [id, site, state, since]
@@ -1238,6 +1302,7 @@ components:
         verdict: { $ref: "#/components/schemas/Verdict" }
         verdict_text: { type: string, description: "The whole site's verdict as sentences" }
         groups_stopped: { type: integer, description: How many of its groups cannot trade }
+        code_expires: { type: integer, format: int64, description: "When its unused join code ends or ended, in Unix milliseconds. Only an admin is told" }
     ICEServers: { type: object, required: [ice_servers], properties: { ice_servers: { type: array, items: { $ref: "#/components/schemas/ICEServer" } } } }
     ICEServer: { type: object, required: [urls], properties: { urls: { type: array, items: { type: string } }, username: { type: string }, credential: { type: string } } }
     Forgotten: { type: object, required: [forgotten], properties: { forgotten: { type: string } } }

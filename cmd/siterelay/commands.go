@@ -25,6 +25,8 @@ func commandTable() []commandEntry {
 		{"Set up", newInviteCommand},
 		{"Set up", newTokenCommand},
 		{"Set up", newAlertCommand},
+		{"Set up", newJoinCommand},
+		{"Set up", newLeaveCommand},
 
 		{"Devices", newDeviceCommand},
 		{"Devices", newDiscoverCommand},

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,12 +36,16 @@ func newSitesCommand(c *cli) *cobra.Command {
 		var list struct {
 			Sites   []hub.Site
 			Notices []relay.Notice
+			Joining bool
 		}
 		if err := json.Unmarshal(reply, &list); err != nil {
 			return err
 		}
 		for _, notice := range list.Notices {
 			fmt.Fprintln(cmd.ErrOrStderr(), escape.Line(notice.Message))
+		}
+		if len(list.Sites) == 0 && list.Joining {
+			cmd.PrintErrln(`There is no site yet. "siterelay sites add NAME" gives a code for one.`)
 		}
 		verdicts, err := c.fetchVerdicts(cmd.Context(), "")
 		if err != nil && !errors.Is(err, errNoVerdicts) {
@@ -50,7 +56,7 @@ func newSitesCommand(c *cli) *cobra.Command {
 		}
 		return printSites(cmd, list.Sites, verdicts)
 	}
-	command.AddCommand(newSitesForgetCommand(c))
+	command.AddCommand(newSitesAddCommand(c), newSitesRemoveCommand(c), newSitesForgetCommand(c))
 	return command
 }
 
@@ -58,8 +64,9 @@ func newSitesForgetCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget SITE",
 		Short: "Remove a site that has closed from the running hub",
-		Long:  "Remove a silent site and its devices from this hub, and its messages from the stream. If its gateway returns, so does the site.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Remove a silent site and its devices from this hub, and its messages from the stream. If its gateway returns, so does the site:\n" +
+			"\"sites remove\" also ends its credential.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.gateway().Post(cmd.Context(), "/v1/sites/"+url.PathEscape(args[0])+"/forget", nil, &struct{}{})
 		},
@@ -67,7 +74,7 @@ func newSitesForgetCommand(c *cli) *cobra.Command {
 }
 
 func printSites(cmd *cobra.Command, sites []hub.Site, verdicts []board.TextRow) error {
-	header := []string{"SITE", "STATE", "FOR", "REASON", "VERSION"}
+	header := []string{"SITE", "STATE", "FOR", "REASON", "VERSION", "CONFIG"}
 	for _, state := range devices.States() {
 		header = append(header, strings.ToUpper(string(state)))
 	}
@@ -75,16 +82,42 @@ func printSites(cmd *cobra.Command, sites []hub.Site, verdicts []board.TextRow) 
 	cells := tradeCells(verdicts)
 	var rows [][]string
 	for _, site := range sites {
-		row := []string{site.ID, string(site.State), shortDuration(time.Now().UnixMilli() - site.Since), siteRemarks(site), site.Version}
+		row := []string{site.ID, string(site.State), shortDuration(time.Now().UnixMilli() - site.Since), siteRemarks(site), site.Version, site.Config.State}
 		for _, state := range devices.States() {
 			row = append(row, fmt.Sprint(site.Devices[state]))
 		}
 		rows = append(rows, append(row, cmp.Or(cells[site.ID], "-")))
+		if site.Config.Error != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), site.ID+": config "+site.Config.State+": "+escape.Line(site.Config.Error))
+		}
 		for _, notice := range site.Notices {
 			fmt.Fprintln(cmd.ErrOrStderr(), site.ID+": "+escape.Line(notice.Message))
 		}
 	}
-	return output.Table(cmd.OutOrStdout(), header, rows)
+	if err := output.Table(cmd.OutOrStdout(), header, rows); err != nil {
+		return err
+	}
+	printTooOld(cmd, sites)
+	return nil
+}
+
+// printTooOld has one line for all the sites that lack the same things, since a chain upgrades in waves.
+func printTooOld(cmd *cobra.Command, sites []hub.Site) {
+	const mostNamed = 10
+	namesOf := map[string][]string{}
+	for _, site := range sites {
+		if len(site.Cannot) > 0 {
+			lacks := strings.ReplaceAll(strings.Join(site.Cannot, ", "), "_", " ")
+			namesOf[lacks] = append(namesOf[lacks], site.ID)
+		}
+	}
+	for _, lacks := range slices.Sorted(maps.Keys(namesOf)) {
+		names := namesOf[lacks]
+		if more := len(names) - mostNamed; more > 0 {
+			names = append(names[:mostNamed], fmt.Sprint("and ", more, " more"))
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "\nToo old for %s, until upgraded: %s.\n", escape.Line(lacks), strings.Join(names, ", "))
+	}
 }
 
 // tradeCells gives each site's verdict, with how many of its groups cannot trade.

@@ -35,6 +35,8 @@ type follower struct {
 	lag lag
 	// caughtUp is set while the hub keeps up with the stream.
 	caughtUp bool
+	// rosterChanged is closed while the roster has a change that the tracker lacks.
+	rosterChanged <-chan struct{}
 
 	// backfilling is set while a worker reads a site's old messages, whose result comes on backfills.
 	backfilling bool
@@ -63,6 +65,8 @@ func (h *Hub) newFollower(stream jetstream.Stream) *follower {
 		startedAt: h.tracker.Position(),
 		lag:       lag{readAt: time.Now()},
 		backfills: make(chan backfillResult),
+
+		rosterChanged: h.alreadyChanged(),
 	}
 }
 
@@ -98,6 +102,10 @@ func (f *follower) run(ctx context.Context, consumer jetstream.Consumer) error {
 			err = f.finishBackfill(result)
 		case request := <-f.hub.forgetRequests:
 			err = f.handleForget(ctx, request)
+		case <-f.rosterChanged:
+			err = f.handleRoster()
+		case reply := <-f.hub.listRequests:
+			err = f.handleList(reply)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -137,6 +145,10 @@ func (f *follower) addWaitingBeats(batch *tracker.Batch) {
 }
 
 func (f *follower) addBeat(batch *tracker.Batch, beat tracker.Beat) {
+	f.followRoster(batch)
+	if f.isRemoved(beat.Site) {
+		return
+	}
 	otherGateway, err := batch.AddBeat(beat)
 	if err != nil {
 		f.hub.notices.logDropped(beat.Site, err)
@@ -173,7 +185,8 @@ func (f *follower) addMessage(batch *tracker.Batch, message jetstream.Msg) error
 	f.tracker.MarkRead(seq)
 
 	site, validName := backhaul.SiteOf(message.Subject())
-	if !f.startedAt.Needs(site, seq) {
+	f.followRoster(batch)
+	if !f.startedAt.Needs(site, seq) || f.isRemoved(site) {
 		return nil
 	}
 	entry, err := tracker.ParseEntry(site, seq, message.Data())

@@ -11,18 +11,30 @@ import (
 )
 
 type forgetRequest struct {
-	site  string
-	reply chan<- error
+	site string
+	// isRemoved says that the site's credential has ended, so that it cannot come back.
+	isRemoved bool
+	reply     chan<- error
 }
 
 // Forget removes a site that has closed from this hub, and its messages from the stream.
-// The error is ErrNoSite or ErrSpeaking, or wraps relay.ErrUnavailable.
+// The error is ErrNoSite, ErrSpeaking or ErrNotJoined, or wraps relay.ErrUnavailable.
 func (h *Hub) Forget(ctx context.Context, site string) error {
+	return h.askToForget(ctx, forgetRequest{site: site})
+}
+
+// Remove is Forget for a site in any state, once the Roster has it no more.
+func (h *Hub) Remove(ctx context.Context, site string) error {
+	return h.askToForget(ctx, forgetRequest{site: site, isRemoved: true})
+}
+
+func (h *Hub) askToForget(ctx context.Context, request forgetRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
 	reply := make(chan error, 1)
+	request.reply = reply
 	select {
-	case h.forgetRequests <- forgetRequest{site: site, reply: reply}:
+	case h.forgetRequests <- request:
 		return <-reply
 	case <-ctx.Done():
 		return fmt.Errorf("%w: %w", relay.ErrUnavailable, errNoNATS)
@@ -31,25 +43,41 @@ func (h *Hub) Forget(ctx context.Context, site string) error {
 
 // handleForget answers a request. A refusal is only the caller's error, while a failure also ends the follower.
 func (f *follower) handleForget(ctx context.Context, request forgetRequest) error {
+	if refusal := f.checkForget(request); refusal != nil {
+		request.reply <- refusal
+		return nil
+	}
+	err := f.forget(ctx, request.site)
+	// The site may have been added again meanwhile.
+	f.rosterChanged = f.hub.alreadyChanged()
+	request.reply <- err
+	return err
+}
+
+func (f *follower) checkForget(request forgetRequest) error {
 	state, found := f.tracker.State(request.site)
+	isAwaited := f.tracker.IsAwaited(request.site)
 	switch {
 	case !found:
-		request.reply <- ErrNoSite
+		return ErrNoSite
+	case request.isRemoved:
 		return nil
-	case state != devices.Offline:
-		request.reply <- ErrSpeaking
-		return nil
+	case isAwaited && f.hub.GivesCodes():
+		return ErrNotJoined
+	case !isAwaited && state != devices.Offline:
+		return ErrSpeaking
 	}
+	return nil
+}
 
+// forget drops all that the hub has of a site.
+func (f *follower) forget(ctx context.Context, site string) error {
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
-	subject := f.hub.subjects.Log(request.site)
-	if err := f.stream.Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
-		request.reply <- fmt.Errorf("%w: purge the site's messages: %w", relay.ErrUnavailable, err)
-		return err
+	if err := f.stream.Purge(ctx, jetstream.WithPurgeSubject(f.hub.subjects.Log(site))); err != nil {
+		return fmt.Errorf("%w: purge the site's messages: %w", relay.ErrUnavailable, err)
 	}
-	err := f.tracker.Forget(request.site)
-	f.hub.freshness.remove(request.site)
-	request.reply <- err
+	err := f.tracker.Forget(site)
+	f.hub.freshness.remove(site)
 	return err
 }

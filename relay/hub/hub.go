@@ -31,6 +31,8 @@ type Options struct {
 	SiteSilence time.Duration
 	// MaxDevices is for each site.
 	MaxDevices int
+	// Roster is nil with an outside server, where every site that speaks is taken.
+	Roster Roster
 	// Slowed reports whether the NATS server is holding a site to its share. It is nil for an outside server.
 	Slowed func(site string) bool
 	ICE    ICE
@@ -51,6 +53,7 @@ type Hub struct {
 	// Other goroutines reach the follower through these.
 	beats          chan tracker.Beat
 	forgetRequests chan forgetRequest
+	listRequests   chan chan<- error
 	// following is set while there is a follower to read them.
 	following atomic.Bool
 	// streamOpened is closed when the first one starts.
@@ -60,6 +63,8 @@ type Hub struct {
 
 	// tracker belongs to Run's goroutine, and outlasts each follower. It is nil until the first one.
 	tracker *tracker.Tracker
+	// credentials belongs to it too. It says when each site of the Roster got the one that it has.
+	credentials map[string]time.Time
 
 	notices    *notices
 	beatShares beatShares
@@ -87,10 +92,12 @@ func New(options Options) *Hub {
 		subjects:       backhaul.SubjectsOf(options.Access.StreamName()),
 		beats:          make(chan tracker.Beat, maxWaitingBeats),
 		forgetRequests: make(chan forgetRequest),
+		listRequests:   make(chan chan<- error),
 		streamOpened:   make(chan struct{}),
 		notices:        newNotices(options),
 	}
 	h.publish = func(subject string, data []byte) error { return h.conn.Load().Publish(subject, data) }
+	h.credentials = credentialsOf(h.Members())
 	h.notices.setStale(staleConnecting)
 	return h
 }

@@ -81,10 +81,10 @@ func New(options Options) *Uplink {
 		options:    options,
 		subjects:   backhaul.SubjectsOf(options.Access.StreamName()),
 		host:       hostID(options.Relay.Dir()),
-		health:     health{relay: options.Relay, log: options.Log},
+		health:     health{relay: options.Relay, log: options.Log, hasJoined: options.Access.Pin != ""},
 		beatWanted: make(chan struct{}, 1),
 	}
-	u.follower, u.startOwed = newFollower(options.Relay, u.subjects.Log(options.Site))
+	u.follower, u.startOwed = newFollower(options.Relay, u.subjects.Log(options.Site), options.Access.Pin)
 	return u
 }
 

@@ -44,12 +44,14 @@ func (Gateway) open(a *App, options relay.Options) (roleParts, error) {
 	if cfg.Uplink.URL == "" {
 		return roleParts{relay: opened}, nil
 	}
+	access := natsAccess(cfg.Uplink.URL, cfg.Uplink.NATSAccess)
+	access.Pin = cfg.Uplink.Pin
 	link := uplink.New(uplink.Options{
 		Relay:   opened,
 		Site:    cfg.Site,
 		Version: a.options.Version,
 		Log:     a.log,
-		Access:  natsAccess(cfg.Uplink.URL, cfg.Uplink.NATSAccess),
+		Access:  access,
 		Zone:    a.zone,
 		MaxRole: tokens.Role(cfg.Uplink.MaxRole),
 		Config:  a.configStore(cfg),

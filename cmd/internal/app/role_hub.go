@@ -78,6 +78,7 @@ func (Hub) open(a *App, options relay.Options) (roleParts, error) {
 			return roleParts{}, err
 		}
 		hubOptions.Access = parts.broker.Access()
+		hubOptions.Roster = roster{parts.broker}
 		hubOptions.Slowed = parts.broker.Slowed
 	}
 	parts.hub = hub.New(hubOptions)

@@ -22,7 +22,7 @@ const (
 
 // ReadCSV takes the text of CSV as a spreadsheet saves it, or of dnsmasq's lease file.
 func ReadCSV(text string) (Sheet, error) {
-	text = strings.NewReplacer(byteOrderMark, "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
+	text = withPlainLineEnds(text)
 	var sheet Sheet
 	if leases := readDnsmasqLeases(text); leases != nil {
 		err := sheet.addTables(leases, "")
@@ -46,6 +46,10 @@ func ReadCSV(text string) (Sheet, error) {
 	})
 	err = sheet.addTables(splitTables(records), "")
 	return sheet, err
+}
+
+func withPlainLineEnds(text string) string {
+	return strings.NewReplacer(byteOrderMark, "", "\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 // findSeparator takes the one that gives the header with the most known columns.

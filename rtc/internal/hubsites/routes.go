@@ -26,10 +26,27 @@ func (s *Sites) Routes() []api.Route {
 func (s *Sites) ExplainMissingRoute(string) string { return "" }
 
 func (s *Sites) getSites(w http.ResponseWriter, _ *http.Request, caller api.Caller) error {
+	sites := s.withVerdicts(s.visibleSites(caller.Scope), caller.Scope)
+	if api.Admin.Check(caller.Scope) == nil {
+		s.addCodeExpiries(sites)
+	}
 	return api.WriteJSON(w, map[string]any{
-		"sites":   s.withVerdicts(s.visibleSites(caller.Scope), caller.Scope),
+		"sites":   sites,
+		"joining": s.Hub.GivesCodes(),
 		"notices": append([]relay.Notice{}, visible.To(caller.Scope, s.Relay).Notices()...),
 	})
+}
+
+func (s *Sites) addCodeExpiries(sites []listedSite) {
+	expiries := map[string]int64{}
+	for _, member := range s.Hub.Members() {
+		if !member.CodeExpires.IsZero() {
+			expiries[member.Site] = member.CodeExpires.UnixMilli()
+		}
+	}
+	for i := range sites {
+		sites[i].CodeExpires = expiries[sites[i].ID]
+	}
 }
 
 func (s *Sites) getICE(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
@@ -75,7 +92,7 @@ func refusalOf(site string, err error) error {
 		return api.NoSuchSite(site)
 	case errors.Is(err, hub.ErrBadOffer):
 		return api.Invalid("%v", err)
-	case errors.Is(err, hub.ErrSpeaking):
+	case errors.Is(err, hub.ErrSpeaking) || errors.Is(err, hub.ErrNotJoined):
 		return api.Refuse(http.StatusConflict, commands.Conflict, "%v", err)
 	case errors.Is(err, hub.ErrDuplicate):
 		return api.Refuse(http.StatusConflict, "duplicate_site", "%v", err)

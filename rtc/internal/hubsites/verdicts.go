@@ -15,6 +15,8 @@ type listedSite struct {
 	VerdictText string        `json:"verdict_text,omitempty"`
 	// GroupsStopped counts its groups with the verdict no.
 	GroupsStopped int `json:"groups_stopped"`
+	// CodeExpires is when its unused join code ends, or ended. Only an admin is told.
+	CodeExpires int64 `json:"code_expires,omitempty"`
 }
 
 // withVerdicts reads the board after the sites were listed, so that no verdict is older than its site's state.

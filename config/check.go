@@ -12,6 +12,7 @@ func (l *loader) check(c *Config) {
 	}
 	l.checkMQTT(&c.MQTT)
 	l.checkBackup(c.Backup)
+	l.checkOIDC(&c.OIDC)
 	l.checkDevices(c)
 	l.checkDetailsSize(c.Devices)
 	l.checkParents(c)

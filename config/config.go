@@ -62,6 +62,7 @@ type Config struct {
 	Hub    Hub    `key:"hub"`
 	MQTT   MQTT   `key:"mqtt,reload"`
 	Backup Backup `key:"backup,reload"`
+	OIDC   OIDC   `key:"oidc,reload"`
 
 	Hours Hours `key:"hours,reload"`
 	// Needs is the whole site's. It is nil for the default.

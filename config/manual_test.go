@@ -10,7 +10,7 @@ import (
 )
 
 func manual(t *testing.T) (text string) {
-	for _, page := range []string{"config", "alerts", "channels", "mail", "webhooks", "mqtt", "hours-and-uptime", "trade"} {
+	for _, page := range []string{"config", "alerts", "channels", "mail", "webhooks", "mqtt", "oidc", "hours-and-uptime", "trade"} {
 		content, err := os.ReadFile("../packaging/docs/" + page + ".md")
 		if err != nil {
 			t.Fatal(err)

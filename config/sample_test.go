@@ -31,7 +31,7 @@ func TestSampleShowsEveryDefault(t *testing.T) {
 }
 
 func TestSampleExamplesLoad(t *testing.T) {
-	c := mustLoad(t, sources(t, "a.toml", uncommented(t, "# ?"), "turn.secret", "x", "nats.secret", "x", "mqtt.secret", "x", "hook.secret", "x", "backup.secret", "x"))
+	c := mustLoad(t, sources(t, "a.toml", uncommented(t, "# ?"), "turn.secret", "x", "nats.secret", "x", "mqtt.secret", "x", "oidc.secret", "x", "hook.secret", "x", "backup.secret", "x"))
 	equal(t, []int{len(c.Devices), len(c.Groups), len(c.Alerts), len(c.Webhooks), len(c.Tokens)}, []int{3, 1, 2, 1, 1})
 }
 

@@ -234,6 +234,29 @@ paths:
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SignIn" } } } }
       responses: { "200": { description: The token, content: { application/json: { schema: { $ref: "#/components/schemas/SignedIn" } } } },
         default: { $ref: "#/components/responses/Error" } }
+  /v1/oidc:
+    get:
+      operationId: getCompanySignIn
+      summary: Whether there is a company sign-in
+      security: []
+      responses: { "200": { description: And where it begins, content: { application/json: { schema: { $ref: "#/components/schemas/CompanySignIn" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/oidc/login:
+    get:
+      operationId: beginCompanySignIn
+      summary: Send a browser to the company's provider
+      security: []
+      parameters: [{ name: again, in: query, description: Have the provider check who is there even if it knows, schema: { type: boolean } }]
+      responses: { "302": { description: "To the provider, with a cookie that the callback needs" },
+        default: { description: A page that says why not, content: { text/html: {} } } }
+  /v1/oidc/callback:
+    get:
+      operationId: finishCompanySignIn
+      summary: Where the provider sends a browser back to
+      security: []
+      parameters: [{ name: state, in: query, schema: { type: string } }, { name: code, in: query, schema: { type: string } }]
+      responses: { "302": { description: "To /#invite=CODE, for /v1/signin" },
+        default: { description: A page that says why not, content: { text/html: {} } } }
   /v1/signout:
     post:
       operationId: signOut
@@ -1077,6 +1100,7 @@ components:
       properties: { url: { type: string }, qr: { type: string, description: "A PNG as a data URL" }, expires: { $ref: "#/components/schemas/Time" }, name: { type: string }, role: { $ref: "#/components/schemas/Role" }, another_device: { type: boolean }, access_expires: { $ref: "#/components/schemas/Time" }, groups: { $ref: "#/components/schemas/TokenGroups" } }
     SignIn: { type: object, required: [invitation], properties: { invitation: { type: string }, check: { type: boolean, description: "Only say whom it is for, and leave it open" } } }
     SignedIn: { type: object, required: [actor, role], properties: { token: { type: string, description: Left out only with check }, actor: { type: string }, role: { $ref: "#/components/schemas/Role" } } }
+    CompanySignIn: { type: object, required: [enabled], properties: { enabled: { type: boolean }, login: { type: string } } }
     SignedOut: { type: object, required: [ended], properties: { ended: { type: boolean } } }
     Me:
       type: object
@@ -1116,6 +1140,7 @@ components:
         invitations: { type: array, items: { type: object, required: [role, expires], properties: { role: { $ref: "#/components/schemas/Role" }, groups: { $ref: "#/components/schemas/TokenGroups" }, by: { type: string }, expires: { $ref: "#/components/schemas/Time" } } } }
         guests: { $ref: "#/components/schemas/Names" }
         you: { type: boolean }
+        company: { type: boolean, description: They signed in with a company account }
         source: { type: string, enum: [file, managed] }
         file: { type: string }
         revision: { type: string }

@@ -34,8 +34,12 @@ func (s *Server) postSignIn(w http.ResponseWriter, r *http.Request, caller api.C
 	}
 	gate.Trust(r.Context())
 	guest := used.Token
+	invitedBy := cmp.Or(used.By, tokens.LocalName)
+	if guest.IsCompanyPerson() {
+		invitedBy = "oidc"
+	}
 	s.log.Info("signed in", "audit", true, "actor", guest.Name, "address", caller.Address, "role", guest.Role,
-		"invited_by", cmp.Or(used.By, tokens.LocalName), "another_device", used.AnotherDevice)
+		"invited_by", invitedBy, "another_device", used.AnotherDevice)
 	return api.WriteJSON(w, map[string]any{"token": secret, "actor": guest.Name, "role": guest.Role})
 }
 

@@ -57,6 +57,9 @@ func newConfigCheckCommand(c *cli) *cobra.Command {
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: %s\nsite %s; devices: %d, alerts: %d, webhooks: %d, tokens: %d\n",
 			source, cfg.Site, len(cfg.Devices), len(cfg.Alerts), len(cfg.Webhooks), len(cfg.Tokens))
+		if err == nil && cfg.OIDC.Issuer != "" {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "company sign-in at %s; grants: %d\n", escape.Line(cfg.OIDC.Issuer), len(cfg.OIDC.Grants))
+		}
 		return err
 	}
 	return command

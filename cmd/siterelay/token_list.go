@@ -61,6 +61,9 @@ func tokenSource(token tokens.Token) string {
 	if token.Declared {
 		return "config"
 	}
+	if token.IsCompanyPerson() {
+		return "company sign-in"
+	}
 	source := "created " + token.Created.Local().Format(time.DateOnly)
 	if token.InvitedBy != "" {
 		source += ", invited by " + token.InvitedBy

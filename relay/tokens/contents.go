@@ -40,6 +40,9 @@ func (c *contents) holders(name string) []Token {
 // add stores a token with a new secret, and drops the expired ones of its name.
 func (c *contents) add(token *Token) (secret string, err error) {
 	c.Tokens = slices.DeleteFunc(c.Tokens, func(t Token) bool { return t.Name == token.Name && t.Expired(time.Now()) })
+	if token.IsCompanyPerson() {
+		c.Tokens = keepNewest(c.Tokens, maxCompanyBrowsers-1, token.Company.isHolderOf)
+	}
 	if len(c.Tokens) >= maxTokens {
 		return "", fmt.Errorf("%w tokens (%d): revoke some", ErrTooMany, maxTokens)
 	}

@@ -60,7 +60,7 @@ func (s *Store) Invite(inviter Token, invitation *Invitation) (code string, err 
 	if err := invitation.Check(); err != nil {
 		return "", err
 	}
-	code = strings.ToLower(rand.Text())
+	code = newCode()
 	invitation.Hash = Hash(code)
 	err = s.change(func(c *contents) error {
 		if _, live, _ := s.Find(inviter.Hash); !live && !fromCommandLine {
@@ -85,6 +85,8 @@ func (s *Store) Invite(inviter Token, invitation *Invitation) (code string, err 
 	return code, nil
 }
 
+func newCode() string { return strings.ToLower(rand.Text()) }
+
 // inherit keeps a guest from outranking or outlasting their inviter.
 func (i *Invitation) inherit(inviter Token) error {
 	guest := &i.Token
@@ -95,6 +97,7 @@ func (i *Invitation) inherit(inviter Token) error {
 	i.By = inviter.Name
 	guest.InvitedBy = inviter.Name
 	guest.Scope = scope
+	guest.Company = inviter.Company
 	guest.capExpiry(inviter)
 	if inviter.Expired(i.Expires) {
 		i.Expires = inviter.Expires

@@ -42,6 +42,8 @@ type Person struct {
 	Guests []string
 	// Declared means that the config has a token of this name.
 	Declared bool
+	// Company means that they signed in with a company account.
+	Company bool
 }
 
 // Revision changes whenever the Person does.
@@ -172,6 +174,7 @@ func (r roster) describe(tokens []Token, invitations []Invitation) Person {
 	p.Status = order[slices.IndexFunc(order, func(status Status) bool { return len(byStatus[status]) > 0 })]
 	shown := widest(byStatus[p.Status])
 	p.Name, p.Scope, p.Expires, p.InvitedBy = shown.Name, shown.Scope, shown.Expires, shown.InvitedBy
+	p.Company = shown.IsCompanyPerson()
 	for _, token := range byStatus[Active] {
 		p.Mixed = p.Mixed || !token.Equal(shown.Scope)
 		if token.Personal {

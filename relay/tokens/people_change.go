@@ -67,6 +67,8 @@ func (r roster) changed(request Request, person Person, rights Rights) (roster, 
 	switch {
 	case person.Role == Device:
 		return r, fmt.Errorf("%q %w: it is a device's token", person.Name, ErrUnchangeable)
+	case person.Company:
+		return r, fmt.Errorf("%q %w here: their rights come from their company account, by [[oidc.grant]] in the config", person.Name, ErrUnchangeable)
 	case person.Status == Ended || person.Status == SignedOut:
 		return r, fmt.Errorf("%q %w: they are not signed in anywhere, so invite them again", person.Name, ErrUnchangeable)
 	}
@@ -123,6 +125,7 @@ func (r roster) grant(token *Token, rights Rights, asker Token) error {
 		return nil
 	}
 	token.Expires = inForce.Expires
+	token.Company = asker.Company
 	switch {
 	case asker.Hash == "":
 		token.InvitedBy = ""

@@ -66,6 +66,9 @@ func (s Scope) within(outer Scope) bool {
 	return outer.Role.Includes(s.Role) && reportsWithin && s.seesWithin(outer)
 }
 
+// Covers reports whether the holder may surely do all that the holder of other may.
+func (s Scope) Covers(other Scope) bool { return other.within(s) }
+
 // seesWithin is within for the limits on seeing alone.
 func (s Scope) seesWithin(outer Scope) bool {
 	return globsWithin(s.Sites, outer.Sites) && groupsWithin(s.Groups, outer.Groups)

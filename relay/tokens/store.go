@@ -39,8 +39,11 @@ type Store struct {
 	// lastGood is what the file last held that could be used. It is nil until then.
 	lastGood *contents
 	marks    []mark
-	// stored is lastGood with the marks applied.
+	// companyRule is nil until the gateway sets it.
+	companyRule CompanyRule
+	// stored is lastGood with the marks and companyRule applied. untidy says that the rule changed something.
 	stored contents
+	untidy bool
 	// byHash holds the stored and declared tokens that are backed. It is nil when it must be worked out again.
 	byHash map[string]Token
 	// minted is by hash too.
@@ -89,6 +92,7 @@ func (s *Store) refresh() {
 	}
 	if s.byHash == nil {
 		s.stored = cmp.Or(s.lastGood, &contents{}).with(s.marks)
+		s.untidy = s.stored.applyCompanyRule(s.companyRule)
 		s.byHash = backedTokens(slices.Concat(s.stored.Tokens, s.declared))
 	}
 }

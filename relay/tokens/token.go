@@ -3,6 +3,7 @@
 //
 // Start with Token and Scope, then Store. A token is created on the command line, declared in the config,
 // redeemed from an Invitation, or minted for a short time. An invited one works only while its inviter does (inviters.go).
+// One from a company sign-in works only while the config still admits that person (company.go).
 package tokens
 
 import (
@@ -29,6 +30,8 @@ type Token struct {
 	Personal bool `json:"personal,omitempty"`
 	// SignedOut marks what is left of a token whose guests still depend on it. No secret matches its Hash.
 	SignedOut bool `json:"signed_out,omitempty"`
+	// Company is set on the token of a company sign-in, and on those of its guests. See company.go.
+	Company *Company `json:"company,omitempty"`
 	// Declared tokens come from the config, and only the config ends them.
 	Declared bool `json:"declared,omitempty"`
 }
@@ -48,6 +51,9 @@ func (t Token) Check() error {
 func (t Token) CheckNew() error {
 	if isReserved(t.Name) {
 		return fmt.Errorf("the name %q and those that end in %s are kept for the command line and a hub's users: choose another", LocalName, HubSuffix)
+	}
+	if isCompanyName(t.Name) {
+		return fmt.Errorf("names that end in %s) are kept for company sign-in, which works on each of a person's devices: choose another", companyMark)
 	}
 	return t.Check()
 }

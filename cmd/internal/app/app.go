@@ -24,6 +24,7 @@ import (
 	"siterelay/devices/drivers"
 	"siterelay/relay/alerts"
 	"siterelay/relay/mqtt"
+	"siterelay/relay/oidc"
 	"siterelay/relay/platform"
 	"siterelay/relay/tokens"
 	"siterelay/relay/totals"
@@ -65,6 +66,7 @@ type App struct {
 	drivers        *drivers.Table
 	poller         *devices.Poller
 	tokens         *tokens.Store
+	company        *oidc.SignIn
 	board          *board.Board
 	totals         *totals.Keeper
 	alerter        *alerts.Alerter

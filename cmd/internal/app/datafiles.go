@@ -74,6 +74,7 @@ func (a *App) watchFiles(ctx context.Context) {
 		if err := a.tokens.WriteMarks(); err != nil {
 			a.log.Debug("a revocation is in force, but not yet in the token file", "error", err)
 		}
+		a.tidyTokens()
 		a.checkFiles()
 		a.checkManagedFile()
 		a.watchHubLayer()

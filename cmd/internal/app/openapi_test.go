@@ -193,6 +193,7 @@ func TestOpenAPIDescribesAGatewaysReplies(t *testing.T) {
 	d.callAlertRoutes()
 	d.callDeviceRoutes()
 	checkPeopleReplies(d)
+	d.callOIDCRoutes()
 	d.callBackupRoutes()
 	d.call(200, "POST /v1/typing", `{"enabled":null}`)
 	d.call(400, "POST /v1/typing", `{"enable":false}`)

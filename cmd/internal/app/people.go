@@ -16,6 +16,7 @@ func (a *App) addPeopleRoutes() {
 		a.server.Handle(route)
 	}
 	a.server.Handle(a.doctorRoute())
+	a.addOIDCRoutes()
 }
 
 func (a *App) tokenFiles() map[string]string {

@@ -106,6 +106,7 @@ func (a *App) apply(cfg *config.Config, polled []devices.Polled) {
 		a.log.Warn("the config may not do what was meant", "detail", warning)
 	}
 	a.tokens.Declare(DeclaredTokens(cfg))
+	a.applyOIDC(cfg)
 	a.repairFiles()
 	a.checkHubLayer()
 	a.alerter.Apply(AlertOptions(cfg))

@@ -81,6 +81,7 @@ func Examine(ctx context.Context, options Options) []Finding {
 	c.checkDisk()
 	c.checkClock()
 	c.checkTokens()
+	c.checkCompanySignIn(ctx)
 	switch {
 	case c.GatewayError != nil:
 		c.add("gateway", Failure, "Until then, ports and devices are not checked.", "%v", c.GatewayError)
@@ -145,7 +146,7 @@ func (c *checker) checkTokens() {
 	switch {
 	case err != nil:
 		c.add("sign-in", Failure, "Mend this before the gateway next starts. A start sets a damaged file aside, and then everyone needs a new token.", "%v", err)
-	case len(people)+len(invitations) == 0:
+	case len(people)+len(invitations) == 0 && !c.hasCompanySignIn():
 		c.add("sign-in", Warning, "Run: sudo siterelay invite NAME --role admin", "nobody can sign in")
 	default:
 		c.pass("sign-in", "tokens that open a dashboard: %d; open invitations: %d", len(people), len(invitations))

@@ -20,6 +20,7 @@ type entry struct {
 	Invitations []invitation  `json:"invitations,omitempty"`
 	Guests      []string      `json:"guests,omitempty"`
 	You         bool          `json:"you,omitempty"`
+	Company     bool          `json:"company,omitempty"`
 	Source      string        `json:"source"`
 	File        string        `json:"file,omitempty"`
 	Revision    string        `json:"revision"`
@@ -54,6 +55,7 @@ func entryOf(p tokens.Person, file, you string) entry {
 		InvitedBy: p.InvitedBy,
 		Guests:    p.Guests,
 		You:       p.Name == you,
+		Company:   p.Company,
 		Source:    "managed",
 		Revision:  p.Revision(),
 	}

@@ -20,6 +20,7 @@ import { moment } from './time.js';
  * @property {{role: string, groups?: string[], by?: string, expires: number}[]} [invitations]
  * @property {string[]} [guests]
  * @property {boolean} [you]
+ * @property {boolean} [company] They signed in with a company account.
  * @property {string} source
  * @property {string} [file]
  * @property {string} revision

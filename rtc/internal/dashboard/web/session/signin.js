@@ -5,6 +5,7 @@ import { toast } from '../base/toast.js';
 import { messageOf } from '../logic/replies.js';
 import { sentence } from '../logic/text.js';
 import { SignInScreen } from '../views/signin.js';
+import { COMPANY_ENDED, CompanySignIn } from './company.js';
 import { BadLink, check, endToken, linkIn, parsePasted, redeem } from './links.js';
 import { SignInStore } from './storage.js';
 
@@ -12,9 +13,12 @@ import { SignInStore } from './storage.js';
 /** @import { SignIn, Slot } from './storage.js' */
 
 const RETRY_MS = 2000;
+const ROOT = new URL('..', import.meta.url).pathname;
 
 export class SignInFlow {
-  store = new SignInStore(new URL('..', import.meta.url).pathname);
+  store = new SignInStore(ROOT);
+  #company = new CompanySignIn(ROOT);
+  /** @type {SignIn | null} What the page started with. */ #started = null;
   #slot;
   #screen;
 
@@ -34,15 +38,20 @@ export class SignInFlow {
     if (link) history.replaceState(null, '', location.pathname + location.search);
     const signIn = link ? await this.#follow(link).catch((error) => this.#resume(messageOf(error))) : await this.#resume('');
     this.#screen.remove();
+    this.#started = signIn;
     return signIn;
   }
 
   /** Shows the form until it is given a link or token that works. @param {string} reason @returns {Promise<SignIn>} */
   async askForToken(reason) {
-    const { person, token } = await this.#screen.askForSecret(reason, async (text) => {
+    const companyEnded = Boolean(reason) && this.#company.gave(this.#started);
+    const asked = this.#screen.askForSecret(companyEnded ? COMPANY_ENDED : reason, async (text) => {
       const link = parsePasted(text);
       return { person: await check(link), token: await redeem(link) };
     });
+    // A wall needs a sign-in that lasts.
+    if (this.#slot !== 'wall') this.#offerCompany(companyEnded ? COMPANY_ENDED : '');
+    const { person, token } = await asked;
     const signIn = this.store.keepInTab(this.#slot, this.store.add(token, person.name));
     const inNewTabs = this.#slot === 'wall' ? null : await this.#otherHolder(this.store.remembered('person'), person);
     const remember = !inNewTabs || await this.#screen.askToRemember(inNewTabs, person);
@@ -50,8 +59,15 @@ export class SignInFlow {
     return signIn;
   }
 
+  /** The form does not wait for this, since the gateway may be away. @param {string} ending why the last one ended, if it did */
+  async #offerCompany(ending) {
+    const href = await this.#company.loginLink();
+    if (href) this.#screen.offerCompany(href, ending, () => this.#company.keepView());
+  }
+
   /** Goes on while the form is shown, since a token that is not ended would still work for whoever has copied it. @param {string[]} tokens */
   async endTokens(tokens) {
+    this.#company.signedOut();
     const warn = (/** @type {string} */ problem) => this.#screen.setStatus(
       `You are signed out of this browser, but the gateway has not ended the sign-in yet. ${problem} Still trying.`);
     await untilAnswered(() => Promise.all(tokens.map(endToken)), warn);
@@ -77,6 +93,7 @@ export class SignInFlow {
       if (!switching) return own;
     }
     const signIn = await this.#redeem(link, person);
+    this.#company.arrived(person.name, signIn);
     const remembered = this.store.remembered('person');
     // Whoever has just given way in this tab does so for new tabs too.
     const inNewTabs = remembered?.token === own?.token ? null : await this.#otherHolder(remembered, person);

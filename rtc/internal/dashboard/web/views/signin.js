@@ -9,6 +9,7 @@ import { sentence } from '../logic/text.js';
 export class SignInScreen extends HTMLElement {
   #onWall;
   #status = make('p', { class: 'quiet gone', role: 'status' });
+  /** @type {{form: Form, hint: HTMLElement} | undefined} */ #asking;
 
   /** @param {boolean} onWall It must then be readable across a room. */
   constructor(onWall) {
@@ -22,21 +23,34 @@ export class SignInScreen extends HTMLElement {
    */
   askForSecret(reason, use) {
     return new Promise((resolve) => {
+      const hint = make('p', 'quiet', 'Open the link or scan the code that your admin gave you, or paste it here.');
       const form = new Form({
-        intro: [
-          ...heading('Sign in to siterelay'),
-          make('p', 'quiet', 'Open the link or scan the code that your admin gave you, or paste it here.'),
-          this.#status,
-        ],
+        intro: [...heading('Sign in to siterelay'), hint, this.#status],
         fields: [{ name: 'secret', label: 'Sign-in link or token', required: 'Paste a sign-in link or a token.', attributes: { type: 'password' } }],
         submit: 'Sign in',
         onSubmit: ({ secret }) => use(secret).then(resolve),
       });
+      this.#asking = { form, hint };
       this.setStatus('');
       if (this.#onWall) return this.#show('Signed out', wallWarning('Signed out', reason), form.element);
       this.#show('Sign in', form.element);
       if (reason) form.showError(reason);
     });
+  }
+
+  /**
+   * Puts company sign-in first on the form that is shown.
+   * @param {string} href @param {string} ending why the last one ended, if it did @param {() => void} onLeave
+   */
+  offerCompany(href, ending, onLeave) {
+    if (!this.#asking) return;
+    const { form, hint } = this.#asking;
+    const link = make('a', { class: 'button primary company', href }, 'Sign in with your company account');
+    link.addEventListener('click', onLeave);
+    // An ending is no mistake, so it moves from under the field to above the way back in.
+    if (ending) form.showError('');
+    hint.before(ending ? make('p', { class: 'company-ended', role: 'status' }, ending) : '', link, make('p', 'signin-or quiet', 'or'));
+    form.button.classList.remove('primary');
   }
 
   /** Asks before a link takes the place of the tab's person. @param {Person} current @param {Person} next @returns {Promise<boolean>} */

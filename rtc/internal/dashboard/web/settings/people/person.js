@@ -42,10 +42,11 @@ export class PersonSection extends Section {
   draw(person) {
     if (!person) return [missing(this.app, 'person', 'people')];
     this.heading = person.you ? `${person.name} (you)` : person.name;
-    const changeable = !isFixed(person) && person.role !== 'device' && ['active', 'invited'].includes(person.status);
+    const changeable = !isFixed(person) && !person.company && person.role !== 'device' && ['active', 'invited'].includes(person.status);
     const editable = changeable && person.manage && !person.last_admin;
     return [
       sourceNotice(person),
+      person.company ? notice('info', make('p', '', 'These rights come from a company account, so they cannot be changed here.')) : '',
       person.last_admin && !isFixed(person) ? lastAdminNotice(person) : '',
       changeable && !person.manage ? manageNotice(this.app, 'You can invite and remove people, but not change their rights.') : '',
       make('dl', 'card facts', ...definitions(factsOf(person, !editable, this.app.server.now()))),

@@ -47,7 +47,9 @@ async function remove(section, { name, you, revision, removal }, keepInvited) {
 }
 
 /** @param {Person} person */
-function effectOn({ you, role, status }) {
+function effectOn({ you, role, status, company }) {
+  if (company && you) return 'You will be signed out at once, on every browser. You can sign in again with your company account.';
+  if (company) return 'They will be signed out at once, on every browser. To keep them out, first have their company account closed or its access taken away.';
   if (you) return 'You will be signed out at once, on every browser. To come back you need a new invitation.';
   if (role === 'device') return 'Its reports will be refused at once. It then needs a new token, which is made on the gateway.';
   if (status === 'invited') return 'Their link will stop working.';

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"unicode"
 
 	"siterelay/relay/datafile"
 	"siterelay/relay/internal/backhaul"
@@ -58,8 +59,8 @@ func openCopies(dataDir string, log *slog.Logger) (*copies, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		site := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), copyPrefix), copySuffix)
-		if filepath.Base(c.path(site)) != entry.Name() {
+		site := siteOfCopy(entry.Name())
+		if copyName(site) != entry.Name() {
 			continue
 		}
 		info, _, err := c.read(site)
@@ -73,7 +74,23 @@ func openCopies(dataDir string, log *slog.Logger) (*copies, error) {
 	return c, nil
 }
 
-func (c *copies) path(site string) string { return filepath.Join(c.dir, copyPrefix+site+copySuffix) }
+func (c *copies) path(site string) string { return filepath.Join(c.dir, copyName(site)) }
+
+// copyName marks each capital with a "+", since some disks take two names that differ only in case for one.
+func copyName(site string) string {
+	name := []rune(copyPrefix)
+	for _, r := range site {
+		if unicode.IsUpper(r) {
+			name = append(name, '+')
+		}
+		name = append(name, r)
+	}
+	return string(name) + copySuffix
+}
+
+func siteOfCopy(name string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(name, copyPrefix), copySuffix), "+", "")
+}
 
 func (c *copies) info(site string) copyInfo {
 	c.mu.Lock()

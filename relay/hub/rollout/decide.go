@@ -12,6 +12,7 @@ import (
 
 // What people are told of a site that is held up.
 const (
+	whyDuplicate = "Two gateways use this site's name, so neither gets config."
 	whyNoState = "The gateway cannot write to its data folder."
 	whyAhead   = "The site has a later config than this hub knows, from another hub or from before this one was restored. " +
 		"Apply a file here to take over."
@@ -53,14 +54,14 @@ type decision struct {
 
 // decide puts the hub's files first, since the site's own entries may depend on them. If it is the other way round, the
 // files are refused, and are tried again because taking the kept config back changes the site's.
-func decide(site string, f facts) decision {
+func decide(wanted map[string]*version, f facts) decision {
 	switch {
 	case f.report == nil:
 		return decision{status: event.SiteConfig{State: event.ConfigUnmanaged}}
 	case f.report.Gateway == "":
 		return decision{status: pending(whyNoState)}
 	}
-	d := decideFiles(site, f.catalog, f.report)
+	d := decideFiles(wanted, f.catalog, f.report)
 	isNewGateway := f.kept.Gateway != "" && f.kept.Gateway != f.report.Gateway
 	switch {
 	case d.action != none:
@@ -90,8 +91,8 @@ func decideRestore(f facts) decision {
 	return d
 }
 
-func decideFiles(site string, c *catalog, report *backhaul.ConfigReport) decision {
-	d := decision{status: pending(""), action: sendFiles, put: c.wantedAt(site)}
+func decideFiles(wanted map[string]*version, c *catalog, report *backhaul.ConfigReport) decision {
+	d := decision{status: pending(""), action: sendFiles, put: wanted}
 	// after is what the site would have.
 	after := backhaul.FileDigests{}
 	var unknown []string

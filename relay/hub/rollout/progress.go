@@ -81,13 +81,13 @@ func (r *Rollout) stateOfFile(name string, f file, site Site) (state event.SiteC
 	isFor := f.Latest.isFor(site.Name)
 	switch {
 	case site.Report == nil:
-		return r.Status(site.Name, nil), isFor
+		return r.Status(site), isFor
 	case f.holdsBack(site.Name) && (isFor || f.Before.isFor(site.Name)):
 		return event.SiteConfig{State: Waiting}, true
 	case !isFor && site.Report.Files[name] == "":
 		return event.SiteConfig{}, false
-	case isFor && site.Report.Files[name] == f.Latest.Digest && site.Report.Conflict == "":
+	case isFor && site.Report.Files[name] == f.Latest.Digest && site.Report.Conflict == "" && !site.Duplicate:
 		return event.SiteConfig{State: event.ConfigApplied}, true
 	}
-	return r.Status(site.Name, site.Report), true
+	return r.Status(site), true
 }

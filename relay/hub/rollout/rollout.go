@@ -38,6 +38,8 @@ type Chain interface {
 type Site struct {
 	Name   string
 	Online bool
+	// Duplicate is set while two gateways use the name.
+	Duplicate bool
 	// Report is nil if it has not opted in.
 	Report *backhaul.ConfigReport
 }
@@ -63,7 +65,9 @@ type Rollout struct {
 
 // siteState is in memory only.
 type siteState struct {
-	// decision follows from facts. It is kept, since every beat asks for it.
+	// wanted follows from catalog, and decision from facts. They are kept, since every beat asks for them.
+	catalog *catalog
+	wanted map[string]*version
 	facts    facts
 	decision decision
 
@@ -130,21 +134,28 @@ func (r *Rollout) stateOf(site string, report *backhaul.ConfigReport) *siteState
 		s = &siteState{limiter: rate.NewLimiter(rate.Every(stepGap), stepBurst)}
 		r.sites[site] = s
 	}
+	if s.catalog != r.catalog {
+		s.catalog = r.catalog
+		s.wanted = r.catalog.wantedAt(site)
+	}
 	if now := (facts{r.catalog, report, r.copies.info(site)}); now != s.facts {
 		s.facts = now
-		s.decision = decide(site, now)
+		s.decision = decide(s.wanted, now)
 	}
 	return s
 }
 
-// Status gives a site's state, from its last report. It does no I/O, and is quick for the same pointer as before.
-func (r *Rollout) Status(site string, report *backhaul.ConfigReport) event.SiteConfig {
-	if report == nil {
-		return decide(site, facts{}).status
+// Status gives a site's state. It does no I/O, and is quick if the report is the same pointer as before.
+func (r *Rollout) Status(site Site) event.SiteConfig {
+	switch {
+	case site.Report == nil:
+		return decide(nil, facts{}).status
+	case site.Duplicate:
+		return pending(whyDuplicate)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.stateOf(site, report)
+	s := r.stateOf(site.Name, site.Report)
 	status := s.decision.status
 	if s.decision.action == fetchOwn && s.notKept != "" && status.Error == "" {
 		status.Error = whyNotKept + s.notKept

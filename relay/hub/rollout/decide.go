@@ -13,8 +13,8 @@ import (
 // What people are told of a site that is held up.
 const (
 	whyDuplicate = "Two gateways use this site's name, so neither gets config."
-	whyNoState = "The gateway cannot write to its data folder."
-	whyAhead   = "The site has a later config than this hub knows, from another hub or from before this one was restored. " +
+	whyNoState   = "The gateway cannot write to its data folder."
+	whyAhead     = "The site has a later config than this hub knows, from another hub or from before this one was restored. " +
 		"Apply a file here to take over."
 	whyUnknown     = "The site also has %s, which this hub does not know. Apply or withdraw a file of that name."
 	whyTooMuch     = "A site takes at most %d files from the hub, and %d MiB of them."

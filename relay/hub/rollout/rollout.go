@@ -66,8 +66,8 @@ type Rollout struct {
 // siteState is in memory only.
 type siteState struct {
 	// wanted follows from catalog, and decision from facts. They are kept, since every beat asks for them.
-	catalog *catalog
-	wanted map[string]*version
+	catalog  *catalog
+	wanted   map[string]*version
 	facts    facts
 	decision decision
 

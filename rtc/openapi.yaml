@@ -627,6 +627,61 @@ paths:
       parameters: [{ $ref: "#/components/parameters/site" }]
       responses: { "200": { description: It is gone, content: { application/json: { schema: { $ref: "#/components/schemas/RemovedSite" } } } },
         default: { $ref: "#/components/responses/Error" } }
+  /v1/configs:
+    get:
+      operationId: getSiteConfigs
+      summary: The config files for the hub's sites
+      tags: [hub]
+      x-role: admin
+      responses: { "200": { description: Each file by name, content: { application/json: { schema: { $ref: "#/components/schemas/SiteConfigs" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/configs/{name}:
+    get:
+      operationId: getSiteConfig
+      summary: One file with its text and its sites
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/fileName" }]
+      responses: { "200": { description: The file, content: { application/json: { schema: { $ref: "#/components/schemas/SiteConfigFile" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+    put:
+      operationId: putSiteConfig
+      summary: Store a file for the sites that match
+      description: 422 names the line and key of a mistake for which every site would refuse it.
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/fileName" }, { $ref: "#/components/parameters/ifMatch" }, { $ref: "#/components/parameters/ifNoneMatch" }]
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/NewSiteConfig" } } } }
+      responses: { "200": { description: It is stored, content: { application/json: { schema: { $ref: "#/components/schemas/SiteConfigFile" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+    delete:
+      operationId: withdrawSiteConfig
+      summary: Take a file from every site
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/fileName" }, { $ref: "#/components/parameters/ifMatch" }]
+      responses: { "200": { description: It is withdrawn, content: { application/json: { schema: { $ref: "#/components/schemas/WithdrawnSiteConfig" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/configs/{name}/promote:
+    post:
+      operationId: promoteSiteConfig
+      summary: Give the version on trial to all the file's sites
+      description: 409 without a trial.
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/fileName" }, { $ref: "#/components/parameters/ifMatch" }]
+      responses: { "200": { description: The file, content: { application/json: { schema: { $ref: "#/components/schemas/SiteConfigFile" } } } },
+        default: { $ref: "#/components/responses/Error" } }
+  /v1/configs/{name}/cancel:
+    post:
+      operationId: cancelSiteConfig
+      summary: Give a trial's sites the version from before
+      description: 409 without a trial. A file with no earlier version is withdrawn.
+      tags: [hub]
+      x-role: admin
+      parameters: [{ $ref: "#/components/parameters/fileName" }, { $ref: "#/components/parameters/ifMatch" }]
+      responses: { "200": { description: What is left, content: { application/json: { schema: { $ref: "#/components/schemas/CancelledSiteConfig" } } } },
+        default: { $ref: "#/components/responses/Error" } }
   /v1/sites/{site}/ice:
     get:
       operationId: getSiteICE
@@ -665,6 +720,7 @@ components:
     silence: { name: silence, in: query, description: "Offline after this long without a report or heartbeat, such as 5m. It is kept, and 0 ends it", schema: { type: string } }
     site: { name: site, in: path, required: true, schema: { type: string } }
     entryName: { name: name, in: path, required: true, description: In any letter case, schema: { type: string } }
+    fileName: { name: name, in: path, required: true, description: Such as hours.toml, schema: { type: string, maxLength: 100 } }
     ifMatch: { name: If-Match, in: header, description: "The revision that was read. 412 if the entry has changed since", schema: { type: string } }
     ifNoneMatch: { name: If-None-Match, in: header, description: "With *, 412 if the entry exists", schema: { type: string } }
     onlySite: { name: site, in: query, description: "On a hub, only this site. A gateway takes its own name", schema: { type: string } }
@@ -1314,6 +1370,7 @@ components:
         since: { $ref: "#/components/schemas/Time" }
         version: { type: string }
         takes_groups: { type: boolean, description: The gateway admits a user of the hub who is limited to groups }
+        config: { $ref: "#/components/schemas/SiteConfigState" }
         takes_commands: { type: boolean, description: The gateway runs the commands that the hub carries to it }
         cannot:
           type: array
@@ -1328,6 +1385,44 @@ components:
         verdict_text: { type: string, description: "The whole site's verdict as sentences" }
         groups_stopped: { type: integer, description: How many of its groups cannot trade }
         code_expires: { type: integer, format: int64, description: "When its unused join code ends or ended, in Unix milliseconds. Only an admin is told" }
+    SiteConfigState:
+      type: object
+      required: [state, error]
+      properties:
+        state: { type: string, enum: [applied, pending, refused, unmanaged] }
+        error: { type: string, description: "Why it is refused or held up, or why the hub has no current copy of its own config. Otherwise empty" }
+    SiteConfigs: { type: object, required: [configs], properties: { configs: { type: array, items: { $ref: "#/components/schemas/SiteConfigFile" } } } }
+    SiteConfigFile:
+      type: object
+      required: [name, sites, first, revision, updated, by, counts]
+      properties:
+        name: { type: string }
+        sites: { type: array, items: { type: string }, description: Globs }
+        first: { type: array, items: { type: string }, description: The sites of a trial }
+        revision: { type: string }
+        updated: { $ref: "#/components/schemas/Time" }
+        by: { type: string }
+        counts: { type: object, description: Its targets by state, additionalProperties: { type: integer } }
+        text: { type: string, nullable: true, description: "Not in the list, and null if it holds a secret" }
+        targets: { type: array, description: Not in the list, items: { $ref: "#/components/schemas/SiteConfigTarget" } }
+    SiteConfigTarget:
+      type: object
+      description: A site that is to have the file, or has yet to lose it
+      required: [site, state, error]
+      properties:
+        site: { type: string }
+        state: { type: string, enum: [applied, pending, refused, unmanaged, waiting] }
+        error: { type: string }
+    NewSiteConfig:
+      type: object
+      required: [sites]
+      properties:
+        text: { type: string, description: "TOML of up to 1 MiB. Left out, the latest is kept" }
+        sites: { type: array, minItems: 1, maxItems: 1000, items: { type: string }, description: Globs }
+        first: { type: string, description: "Starts a trial at a number of those sites, or at those that match these globs, with commas between" }
+        revision: { type: string, description: As If-Match }
+    WithdrawnSiteConfig: { type: object, required: [withdrawn], properties: { withdrawn: { type: string } } }
+    CancelledSiteConfig: { oneOf: [{ $ref: "#/components/schemas/SiteConfigFile" }, { $ref: "#/components/schemas/WithdrawnSiteConfig" }] }
     ICEServers: { type: object, required: [ice_servers], properties: { ice_servers: { type: array, items: { $ref: "#/components/schemas/ICEServer" } } } }
     ICEServer: { type: object, required: [urls], properties: { urls: { type: array, items: { type: string } }, username: { type: string }, credential: { type: string } } }
     Forgotten: { type: object, required: [forgotten], properties: { forgotten: { type: string } } }

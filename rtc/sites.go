@@ -66,7 +66,7 @@ type ownSite struct {
 func (ownSite) Routes() []api.Route { return nil }
 
 func (ownSite) ExplainMissingRoute(path string) string {
-	if strings.HasPrefix(path, "/v1/sites") {
+	if strings.HasPrefix(path, "/v1/sites") || strings.HasPrefix(path, "/v1/configs") {
 		return "this is a gateway, and only a hub has sites"
 	}
 	return ""

@@ -34,7 +34,7 @@ func addWaitFlags(command *cobra.Command) *waitFlags {
 
 // follow says what will become of a file that was just stored, and with --wait what has.
 func (f *waitFlags) follow(cmd *cobra.Command, c *cli, file rollout.Detail) error {
-	printPlan(cmd, file)
+	printRolloutPlan(cmd, file)
 	if !f.wait {
 		return nil
 	}
@@ -50,10 +50,10 @@ func (f *waitFlags) follow(cmd *cobra.Command, c *cli, file rollout.Detail) erro
 		}
 		file = now
 	}
-	return printOutcome(cmd, file)
+	return printRolloutOutcome(cmd, file)
 }
 
-func printPlan(cmd *cobra.Command, file rollout.Detail) {
+func printRolloutPlan(cmd *cobra.Command, file rollout.Detail) {
 	byState := map[string][]string{}
 	var losing []string
 	for _, target := range file.Targets {
@@ -84,7 +84,7 @@ func printPlan(cmd *cobra.Command, file rollout.Detail) {
 	}
 }
 
-func printOutcome(cmd *cobra.Command, file rollout.Detail) error {
+func printRolloutOutcome(cmd *cobra.Command, file rollout.Detail) error {
 	var pending []string
 	for _, target := range file.Targets {
 		if target.State == event.ConfigPending {

@@ -3,7 +3,6 @@ package hub
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -16,8 +15,11 @@ import (
 	"siterelay/relay/internal/backhaul"
 )
 
-// reconsiderWait is how long a change of config waits for the follower to publish the sites' new states.
-const reconsiderWait = 2 * time.Second
+const (
+	// reconsiderWait is how long a change of config waits for the follower to publish the sites' new states.
+	reconsiderWait = 2 * time.Second
+	pieceTimeout   = 6 * time.Second
+)
 
 // configs joins the hub to its rollout, for which it is the rollout.Chain.
 type configs struct {
@@ -53,14 +55,7 @@ func (h *Hub) Configs() *rollout.Rollout { return h.configs.Rollout }
 
 // Ask is as in rollout.Chain.
 func (c *configs) Ask(ctx context.Context, site string, order backhaul.ConfigOrder) (backhaul.Piece, error) {
-	answer, err := c.hub.request(ctx, site, backhaul.Order{Type: backhaul.OrderConfig, Config: &order})
-	if err != nil {
-		return backhaul.Piece{}, err
-	}
-	if answer.Piece == nil {
-		return backhaul.Piece{}, errors.New("its gateway's answer is malformed")
-	}
-	return *answer.Piece, nil
+	return ask[backhaul.Piece](ctx, c.hub, site, backhaul.Order{Type: backhaul.OrderConfig, Config: &order}, pieceTimeout)
 }
 
 // Sites reads what was last committed, so it works while NATS is away.

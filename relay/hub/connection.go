@@ -22,6 +22,7 @@ const (
 
 // Run follows the stream until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
+	defer h.configs.close()
 	h.options.Access.KeepConnected(ctx, h.serve, h.notices.logFailure, nats.Name("siterelay hub"))
 }
 

@@ -100,6 +100,8 @@ func (f *follower) run(ctx context.Context, consumer jetstream.Consumer) error {
 			}
 		case result := <-f.backfills:
 			err = f.finishBackfill(result)
+		case done := <-f.hub.configs.reconsiderRequests():
+			err = f.handleReconsider(done)
 		case request := <-f.hub.forgetRequests:
 			err = f.handleForget(ctx, request)
 		case <-f.rosterChanged:
@@ -222,6 +224,7 @@ func (f *follower) commit(batch *tracker.Batch) error {
 	}
 	for site := range batch.Sites() {
 		h.sendDueOrder(site)
+		h.configs.advance(site)
 	}
 	if !h.Up() && !f.tracker.AnyUnverified() {
 		h.notices.clearStale()

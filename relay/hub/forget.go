@@ -77,6 +77,10 @@ func (f *follower) forget(ctx context.Context, site string) error {
 	if err := f.stream.Purge(ctx, jetstream.WithPurgeSubject(f.hub.subjects.Log(site))); err != nil {
 		return fmt.Errorf("%w: purge the site's messages: %w", relay.ErrUnavailable, err)
 	}
+	// The copy goes first, so that a kill leaves a site that can be removed again, and no copy of one that is gone.
+	if err := f.hub.configs.forget(site); err != nil {
+		return fmt.Errorf("%w: %w", relay.ErrUnavailable, err)
+	}
 	err := f.tracker.Forget(site)
 	f.hub.freshness.remove(site)
 	return err

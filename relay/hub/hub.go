@@ -61,6 +61,9 @@ type Hub struct {
 	// natsSeenAt is when NATS last answered the follower, in Unix milliseconds.
 	natsSeenAt atomic.Int64
 
+	// configs is nil without OpenConfigs.
+	configs *configs
+
 	// tracker belongs to Run's goroutine, and outlasts each follower. It is nil until the first one.
 	tracker *tracker.Tracker
 	// credentials belongs to it too. It says when each site of the Roster got the one that it has.

@@ -25,7 +25,7 @@ func (h *Hub) SitesCounting(counts func(event.Device) bool) []Site {
 	byName := map[string]Site{}
 	for _, record := range h.relay.Snapshot().Events {
 		if name, isSite := strings.CutPrefix(record.Entity(), event.SitePrefix); isSite {
-			byName[name] = Site{Site: statusIn(record), Devices: map[devices.State]int{}}
+			byName[name] = Site{Site: h.configs.withPresentStatus(statusIn(record)), Devices: map[devices.State]int{}}
 		}
 	}
 	for _, device := range h.relay.CurrentDevices() {

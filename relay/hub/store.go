@@ -32,8 +32,9 @@ func (h *Hub) ensureTracker() {
 		return
 	}
 	h.tracker = tracker.Load(relayStore{h.relay}, tracker.Options{
-		Silence:    h.options.SiteSilence,
-		MaxDevices: h.options.MaxDevices,
-		Log:        h.options.Log,
+		Silence:      h.options.SiteSilence,
+		MaxDevices:   h.options.MaxDevices,
+		ConfigStatus: h.configs.status,
+		Log:          h.options.Log,
 	})
 }

@@ -100,6 +100,9 @@ func (u *Uplink) newBeat() backhaul.Beat {
 			beat.Notices = append(beat.Notices, event.SiteNotice{Code: notice.Code, Message: notice.Message})
 		}
 	}
+	if u.config != nil {
+		beat.Config = u.config.Report()
+	}
 	beat.Unconfirmed, beat.AllUnconfirmed = listUnconfirmed(r)
 	beat.Run, _ = r.CurrentSpan()
 	// The head is read last, so that a hub that has reached it has every event that the rest depends on.

@@ -17,7 +17,7 @@ import (
 
 const (
 	// configPoll is how soon a change of the config makes a beat.
-	configPoll = 500 * time.Millisecond
+	configPoll = time.Second
 	// transferIdle is how long an unfinished transfer is kept in memory.
 	transferIdle = 2 * time.Minute
 )

@@ -46,6 +46,8 @@ func (u *Uplink) handleOrders(ctx context.Context, link Link, orders <-chan *nat
 			u.reply(link, message, u.newTicket())
 		case backhaul.OrderCommand:
 			runner.take(ctx, message, order.Command)
+		case backhaul.OrderConfig:
+			u.handleConfig(link, message, order.Config)
 		case backhaul.OrderConnect, backhaul.OrderConnectGroups:
 			started := admitting.TryGo(func() error {
 				u.reply(link, message, u.admit(ctx, order.Guest))
@@ -55,6 +57,15 @@ func (u *Uplink) handleOrders(ctx context.Context, link Link, orders <-chan *nat
 				u.reply(link, message, backhaul.Answer{Error: "too many are connecting at once"})
 			}
 		}
+	}
+}
+
+func (u *Uplink) handleConfig(link Link, message *nats.Msg, order *backhaul.ConfigOrder) {
+	if u.config == nil {
+		return
+	}
+	if piece := u.config.Handle(order); piece != nil {
+		u.reply(link, message, piece)
 	}
 }
 

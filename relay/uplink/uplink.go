@@ -7,6 +7,8 @@
 //   - beat.go says every few seconds that the site is alive, and where its log ends.
 //   - orders.go takes what hubs ask for, such as letting one of their users in (guests.go, grants.go)
 //     or running their command (commands.go).
+//
+// At a site that has opted in, config.go takes config from the hub, and gives it the site's own to keep.
 package uplink
 
 import (
@@ -59,6 +61,8 @@ type Uplink struct {
 	grants  grantTable
 	// follower's cursor is the last event that the stream has acknowledged.
 	follower *follow.Follower
+	// config is nil unless the site has opted in.
+	config *ManagedConfig
 	// storeRefused is set while the server answers that it cannot store.
 	storeRefused atomic.Bool
 	// beatWanted holds one request for an early beat.
@@ -85,6 +89,16 @@ func New(options Options) *Uplink {
 		beatWanted: make(chan struct{}, 1),
 	}
 	u.follower, u.startOwed = newFollower(options.Relay, u.subjects.Log(options.Site), options.Access.Pin)
+	if options.Config != nil {
+		u.config = NewManagedConfig(ManagedConfigOptions{
+			Store:   options.Config,
+			Dir:     options.Relay.Dir(),
+			Site:    options.Site,
+			Epoch:   options.Relay.Head().Epoch,
+			Changed: u.requestBeat,
+			Log:     options.Log,
+		})
+	}
 	return u
 }
 
@@ -144,5 +158,8 @@ func (u *Uplink) Serve(ctx context.Context, link Link, orders <-chan *nats.Msg) 
 	loops.Go(func() { u.sendLog(ctx, link) })
 	loops.Go(func() { u.sendBeats(ctx, link) })
 	loops.Go(func() { u.handleOrders(ctx, link, orders) })
+	if u.config != nil {
+		loops.Go(func() { u.config.Run(ctx) })
+	}
 	loops.Wait()
 }

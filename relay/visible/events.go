@@ -171,7 +171,7 @@ func (v View) redact(record event.Record, hasRoom func(id string) bool) event.Re
 // mayNameOthers spares most events from being decoded.
 func mayNameOthers(record event.Record) bool {
 	has := func(key string) bool { return bytes.Contains(record.JSON, []byte(key)) }
-	return has(`"place":`) || has(`"cause":`) || has(`"notices":`)
+	return has(`"place":`) || has(`"cause":`) || has(`"notices":`) || has(`"config":`)
 }
 
 func decode(record event.Record) event.Event {

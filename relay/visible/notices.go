@@ -38,6 +38,7 @@ func (v View) Notice(notice relay.Notice) (shown relay.Notice, seen bool) {
 func (v View) Site(site event.Site) event.Site {
 	if v.scope.LimitedToGroups() {
 		site.Notices = slices.DeleteFunc(slices.Clone(site.Notices), func(n event.SiteNotice) bool { return !namesNothing(n.Code) })
+		site.Config.Error = "" // It may name any device.
 	}
 	return site
 }

@@ -38,9 +38,18 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, v any) error {
 
 // ReadExactJSON is ReadJSON that refuses an unknown key. It is for a body in which such a key could be meant as a limit.
 func ReadExactJSON(w http.ResponseWriter, r *http.Request, v any) error {
-	var body json.RawMessage
-	if err := ReadJSON(w, r, &body); err != nil {
+	return ReadExactJSONUpTo(w, r, wire.MaxMessage, v)
+}
+
+// ReadExactJSONUpTo is ReadExactJSON for a body of at most limit bytes.
+func ReadExactJSONUpTo(w http.ResponseWriter, r *http.Request, limit int64, v any) error {
+	body, err := ReadBody(w, r, limit)
+	if err != nil {
 		return err
+	}
+	// A decoder would pass over whatever follows the first value.
+	if err := json.Unmarshal(body, new(json.RawMessage)); err != nil {
+		return wrongJSON(err)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()

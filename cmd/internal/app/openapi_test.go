@@ -244,13 +244,14 @@ func TestOpenAPIDescribesAHubsReplies(t *testing.T) {
 		"webrtc.turn_servers": "turn:" + silentTURN.LocalAddr().String(),
 		"webrtc.turn_secret":  "s",
 	})
-	site := startChecked(t, Gateway{}, map[string]string{"uplink.url": nats})
+	site := startChecked(t, Gateway{}, map[string]string{"uplink.url": nats, "uplink.manage": "true"})
 	site.call(200, "POST /v1/reports", fullReport)
 	hub.await("GET /v1/sites", `"degraded":1`)
 	if refusal := hub.call(422, "POST /v1/devices/{id}/heartbeat", ""); !strings.Contains(refusal, "send this to the site itself") {
 		t.Errorf("a hub answers a heartbeat with %s", refusal)
 	}
 	hub.call(200, "GET /v1/sites/{site}/ice", "")
+	hub.callSiteConfigRoutes()
 	hub.call(200, "POST /v1/sites/{site}/connect", hub.offer())
 	site.must(site.Close())
 	hub.await("GET /v1/snapshot", "last_known")

@@ -82,6 +82,10 @@ func (Hub) open(a *App, options relay.Options) (roleParts, error) {
 		hubOptions.Slowed = parts.broker.Slowed
 	}
 	parts.hub = hub.New(hubOptions)
+	if err := parts.hub.OpenConfigs(); err != nil {
+		mirror.Close()
+		return roleParts{}, err
+	}
 	parts.runNATS = parts.runHub
 	return parts, nil
 }

@@ -18,6 +18,7 @@ func (a *App) addRoutes() {
 	a.server.Handle(api.Route{Pattern: "POST /v1/typing", Need: api.Admin, Handler: a.postTyping})
 	a.addPeopleRoutes()
 	a.addDeviceRoutes()
+	a.addSiteConfigRoutes()
 	a.addSiteRoutes()
 	for _, route := range a.settings.Routes() {
 		a.server.Handle(route)

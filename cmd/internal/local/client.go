@@ -77,6 +77,11 @@ func (c Client) Post(ctx context.Context, path string, body, reply any) error {
 	return c.request(ctx, http.MethodPost, path, body, reply)
 }
 
+// Put is as Post.
+func (c Client) Put(ctx context.Context, path string, body, reply any) error {
+	return c.request(ctx, http.MethodPut, path, body, reply)
+}
+
 // Delete decodes the answer into reply, unless that is nil.
 func (c Client) Delete(ctx context.Context, path string, reply any) error {
 	return c.request(ctx, http.MethodDelete, path, nil, reply)

@@ -55,4 +55,6 @@ type Beat struct {
 	Notices        []event.SiteNotice `json:"notices,omitempty"`
 	// Refused is set while the NATS server answers that it cannot store the site's events.
 	Refused bool `json:"refused,omitempty"`
+	// Config is nil unless the site takes config from a hub.
+	Config *ConfigReport `json:"config,omitempty"`
 }

@@ -12,7 +12,7 @@ import (
 // missing in it sends a ConfigChange, or fetches the site's own config, one Piece to an order. The next report is the
 // only acknowledgement that counts, so either end may stop at any moment.
 
-// OrderConfig brings a ConfigOrder, and gets an Answer with a Piece.
+// OrderConfig brings a ConfigOrder, and gets a Piece for an answer.
 const OrderConfig = "config"
 
 // The limits on config.

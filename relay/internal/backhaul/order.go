@@ -30,10 +30,11 @@ const (
 
 // Order is a message from a hub to a site. It is not stored, so a site that is away misses it.
 type Order struct {
-	Type    string   `json:"type"`
-	Grants  []string `json:"grants,omitempty"`
-	Guest   *Guest   `json:"guest,omitempty"`
-	Command *Command `json:"command,omitempty"`
+	Type    string       `json:"type"`
+	Grants  []string     `json:"grants,omitempty"`
+	Guest   *Guest       `json:"guest,omitempty"`
+	Command *Command     `json:"command,omitempty"`
+	Config  *ConfigOrder `json:"config,omitempty"`
 }
 
 // Guest is a hub's user who wants to connect to a site.

@@ -95,6 +95,7 @@ func (s *Site) acceptBeat(beat Beat) {
 		hoursVersion:   beat.HoursVersion,
 		clockUntrusted: beat.ClockUntrusted,
 	}
+	s.config.accept(beat.Config)
 	s.measureClock(beat)
 	s.unconfirmed.add(s.unconfirmedIn(beat))
 

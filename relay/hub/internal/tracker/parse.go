@@ -101,6 +101,7 @@ func validEntry(e backhaul.Entry) bool {
 func validBeat(b backhaul.Beat) bool {
 	return validCursor(b.Head) &&
 		validTime(b.Time) &&
+		validConfigReport(b.Config) &&
 		len(b.Host) <= maxName &&
 		len(b.Grants) <= backhaul.MaxGrants &&
 		len(b.Notices) <= backhaul.MaxNotices

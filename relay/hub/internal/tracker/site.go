@@ -13,11 +13,12 @@ type Site struct {
 	name    string
 	tracker *Tracker
 
-	// These four are stored, or rebuilt from what is.
-	status   event.Site // status.go: what dashboards were last told
-	progress progress   // progress.go: the cursor, and how far the hub's knowledge goes
-	contents contents   // contents.go: its devices and notes, by size
-	arrival  arrival    // members.go: whether its gateway has ever spoken
+	// These are stored, or rebuilt from what is.
+	status   event.Site    // status.go: what dashboards were last told
+	progress progress      // progress.go: the cursor, and how far the hub's knowledge goes
+	contents contents      // contents.go: its devices and notes, by size
+	arrival  arrival       // members.go: whether its gateway has ever spoken
+	config   configReports // config.go: what its gateway has of the hub's config
 
 	// storedProgress is progress as it was last committed.
 	storedProgress progress
@@ -54,6 +55,7 @@ func (s *Site) restore(status event.Site) {
 	s.gateway.takesCommands = status.TakesCommands
 	s.progress = loadProgress(s.tracker.store, s.name)
 	s.storedProgress = s.progress
+	s.restoreConfig()
 	s.coverage.needsUpgrade = s.progress.isFormat1()
 	s.arrival = arrivalOf(status)
 	switch {
@@ -79,6 +81,7 @@ func (s *Site) needsCommit() bool {
 	return s.isStatusChange(s.currentStatus()) ||
 		s.unconfirmed.dirty ||
 		s.coverage.needsCommit() ||
+		s.config.needsCommit() ||
 		s.isTakeoverDue() ||
 		s.progressNeedsCommit()
 }
@@ -99,4 +102,5 @@ func (s *Site) publish(tx Tx) {
 		s.input.snapshot = nil // the rest of it is not coming
 	}
 	s.storeProgress(tx)
+	s.storeConfig(tx)
 }

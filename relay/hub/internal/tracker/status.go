@@ -62,6 +62,7 @@ func (s *Site) currentStatus() event.Site {
 		TakesGroups: s.gateway.takesGroups,
 	}
 	status.TakesCommands = s.gateway.takesCommands
+	status.Config = s.configStatus()
 	status.Cannot = s.gateway.cannot()
 	status.SiteMaintenance = s.contents.maintenance.at(s.tracker.wallTime())
 	if reason != "" {

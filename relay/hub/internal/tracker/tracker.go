@@ -16,13 +16,15 @@ const MaxSites = 5000
 
 var errFull = fmt.Errorf("the hub already has %d sites", MaxSites)
 
-// Options sets up a Tracker. Every field is required.
+// Options sets up a Tracker. Every field but ConfigStatus is required.
 type Options struct {
 	// Silence is how long a beat keeps its site alive, and a verified one keeps it online.
 	Silence time.Duration
 	// MaxDevices is for each site.
 	MaxDevices int
-	Log        *slog.Logger
+	// ConfigStatus judges a site by its last report on config, which may be nil. It must be quick.
+	ConfigStatus func(site string, report *backhaul.ConfigReport, duplicate bool) event.SiteConfig
+	Log          *slog.Logger
 }
 
 // Tracker is the hub's copy of all its sites.
@@ -162,6 +164,7 @@ func (t *Tracker) Forget(name string) error {
 			Data:   backhaul.Encode(map[string]string{"id": name, "site": name}),
 		})
 		tx.SaveCheckpoint(progressCheckpointPrefix+name, nil)
+		tx.SaveCheckpoint(ConfigCheckpoint(name), nil)
 		tx.PublishCheckpoint(coverageCheckpointPrefix+name, nil)
 		delete(t.sites, name)
 	})

@@ -226,6 +226,7 @@ func (a *App) start() {
 	if a.inherited == nil { // Serve speaks for all its Apps.
 		a.spawn(func(ctx context.Context) { process.NotifySystemd(ctx, a.log, a.progress) })
 	}
+	a.spawn(process.ReleaseStartPages)
 }
 
 func (a *App) logListening() {

@@ -61,7 +61,7 @@ func (c *checker) checkRunning(ctx context.Context) {
 	c.checkDataChannel(ctx, client.Endpoint{URL: info.localURL(), Token: minted.Token, Fingerprint: info.Fingerprint}, "the running gateway")
 	c.findings = append(c.findings, receivers.findings...)
 	if info.Hub && state.err == nil && len(state.devices) == 0 {
-		c.add("devices", Warning, "Give a site's gateway an [uplink] to this hub's NATS server.", "no site has reported any yet")
+		c.add("devices", Warning, "Run: sudo siterelay sites add NAME. With an outside NATS server, give a site's gateway an [uplink] to it.", "no site has reported any yet")
 		return
 	}
 	c.checkGatewaysDevices(state)

@@ -25,7 +25,7 @@ func (d *checkedApp) callSiteConfigRoutes() {
 	device := "[[device]]\nid = 'scale'\nurl = 'push:'\n"
 	d.call(404, "GET "+file, "")
 	d.call(400, "PUT "+file, `{"text":"","sites":["*"],"firts":"1"}`)
-	expect(put(422, SiteConfigRequest{Text: new("\n[uplink]\nmax_role = 'admin'")}), "desk:2: uplink")
+	expect(put(422, SiteConfigRequest{Text: new("\n[uplink]\nmax_role = 'admin'")}), "desk:3: uplink.max_role")
 	put(413, SiteConfigRequest{Text: new(strings.Repeat("#", 1<<20+1))})
 
 	fromWindows := "\ufeff" + strings.ReplaceAll(device, "\n", "\r\n")
@@ -43,7 +43,7 @@ func (d *checkedApp) callSiteConfigRoutes() {
 	}
 	expect(d.call(200, "POST "+file+"/cancel", ""), `"text":"[[device]]`)
 	d.call(200, "DELETE "+file, "")
-	d.call(404, "DELETE "+file, "")
 	d.await("GET /v1/history", "device.removed")
 	d.await("GET /v1/sites", `"config":{"state":"applied","error":""}`)
+	d.call(404, "DELETE "+file, "")
 }

@@ -1,19 +1,21 @@
 package broker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"siterelay/relay/datafile"
 	"siterelay/relay/internal/backhaul"
 	"siterelay/relay/platform"
+	"siterelay/relay/retry"
 )
 
 const (
@@ -29,6 +31,9 @@ const (
 	pingInterval = 20 * time.Second
 	// writeTimeout is how long a site may take nothing of what it is sent.
 	writeTimeout = 30 * time.Second
+	// The server's health is looked at this often. While it stays bad, it is restarted at every so many looks.
+	healthInterval = time.Second
+	restartEvery   = 15
 )
 
 // natsServer is nats-server with no port. Only this process can connect to it.
@@ -41,19 +46,41 @@ type natsServer struct {
 
 func startServer(dir string, subjects backhaul.Subjects, log *slog.Logger) (*natsServer, error) {
 	s := &natsServer{dir: dir, subjects: subjects, log: log}
-	err := s.start()
-	if err != nil {
-		err = s.startAfresh(err)
-	}
-	if err != nil {
+	if err := s.startOrDropStream(); err != nil {
 		return nil, fmt.Errorf("start NATS in %s: %w", dir, err)
 	}
 	return s, nil
 }
 
-// startAfresh drops the stream. The hub makes another, and asks any site whose events it has missed for its state.
-func (s *natsServer) startAfresh(cause error) error {
-	s.log.Warn("the stream's files cannot be used, so it starts afresh", "folder", s.dir, "error", cause)
+// supervise restarts the server when it has stopped storing, as after a full disk. It would not go on by itself.
+func (s *natsServer) supervise(ctx context.Context) {
+	// One fault is not enough, since a stream that is just being made looks like one that is lost.
+	faults := 0
+	for retry.Sleep(ctx, healthInterval); ctx.Err() == nil; retry.Sleep(ctx, healthInterval) {
+		fault := faultOf(s.running.Load())
+		if fault == nil {
+			faults = 0
+			continue
+		}
+		faults++
+		if faults%restartEvery != 2 {
+			continue
+		}
+		s.log.Warn("restarting the NATS server inside the hub", "error", fault)
+		s.stop()
+		if err := s.startOrDropStream(); err != nil {
+			s.log.Error("the NATS server inside the hub does not start", "error", err)
+		}
+	}
+}
+
+// startOrDropStream gives up files that cannot be used. The hub makes a new stream, and asks any site whose events it has missed for its state.
+func (s *natsServer) startOrDropStream() error {
+	err := s.start()
+	if err == nil {
+		return nil
+	}
+	s.log.Warn("the stream's files cannot be used, so it starts afresh", "folder", s.dir, "error", err)
 	if err := os.RemoveAll(s.dir); err != nil {
 		return err
 	}
@@ -62,9 +89,6 @@ func (s *natsServer) startAfresh(cause error) error {
 
 func (s *natsServer) start() error {
 	if err := platform.MakePrivateFolder(s.dir); err != nil {
-		return err
-	}
-	if err := datafile.Adopt(s.dir); err != nil {
 		return err
 	}
 	started, err := server.NewServer(&server.Options{
@@ -111,7 +135,8 @@ func faultOf(running *server.Server) error {
 	if !running.JetStreamEnabled() {
 		return errors.New("JetStream has stopped")
 	}
-	if health := running.Healthz(nil); health.Error != "" {
+	// Its other failure is a wait of one millisecond that has run out, as on any busy machine.
+	if health := running.Healthz(nil); health.StatusCode == http.StatusServiceUnavailable {
 		return errors.New(health.Error)
 	}
 	return nil

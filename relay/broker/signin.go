@@ -66,6 +66,7 @@ func (b *Broker) Run(ctx context.Context) {
 	b.log.Info("listening for sites", "sites_listen", b.Listen(), "address", strings.Join(addresses, ","))
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	workers.Go(func() { b.server.supervise(ctx) })
 	context.AfterFunc(ctx, func() { b.listener.Close() })
 	for {
 		conn, err := b.listener.Accept()

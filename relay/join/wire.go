@@ -38,6 +38,8 @@ type Connect struct {
 	Verbose      bool   `json:"verbose"`
 	Headers      bool   `json:"headers"`
 	NoResponders bool   `json:"no_responders"`
+	// Protocol 1 asks for a second INFO after the first PONG. nats.go waits for it.
+	Protocol int `json:"protocol"`
 }
 
 // NotAuthorized is the line with which NATS refuses a user or a password.

@@ -56,7 +56,7 @@ func newSitesCommand(c *cli) *cobra.Command {
 		}
 		return printSites(cmd, list.Sites, verdicts)
 	}
-	command.AddCommand(newSitesAddCommand(c), newSitesRemoveCommand(c), newSitesForgetCommand(c))
+	command.AddCommand(newSitesAddCommand(c), newSitesRemoveCommand(c), newSitesForgetCommand(c), newSitesExportNATSCommand(c))
 	command.AddCommand(newSitesConfigCommands(c)...)
 	return command
 }

@@ -18,6 +18,7 @@ import (
 )
 
 // The hub changes its layer by the steps of ChangeConfig: check, store with one rename, then apply.
+// hub_layer_adopt.go ends the layer at a site that has left.
 // hub_layer_notices.go looks after the stored files, and hub_layer_missing.go tells what a restore did not bring back.
 
 const (
@@ -191,54 +192,4 @@ func (s *hubStore) Restore(ctx context.Context, text string) error {
 		return tryLater(err)
 	}
 	return err
-}
-
-// AdoptHubLayer ends the hub's layer at a site that no longer takes config from a hub. With keep, its entries become
-// those of the dashboard first, so a kill at any moment leaves each of them in force. It gives their number.
-func AdoptHubLayer(ctx context.Context, sources config.Sources, keep bool, reload func(context.Context) error) (adopted int, err error) {
-	var dataDir string
-	change := Change{Sources: sources, Layer: sources.MainFile()}
-	change.Edit = func() ([]*edit.File, error) {
-		cfg, err := config.Load(sources)
-		if err != nil {
-			return nil, err
-		}
-		if err := checkAdoptable(cfg, keep); err != nil {
-			return nil, err
-		}
-		dataDir = cfg.DataDir
-		managed, err := edit.Parse(cfg.ManagedDocument().Path, cfg.ManagedDocument().Text)
-		if err != nil || !keep {
-			return nil, err
-		}
-		adopted, err = settings.Adopt(cfg, managed)
-		return []*edit.File{managed}, err
-	}
-	change.Check = func(next *config.Config) error {
-		_, err := next.WithHubFiles(nil)
-		return err
-	}
-	// The layer is emptied and not deleted, since a running gateway would take that for a loss and write it anew.
-	change.Reload = func(ctx context.Context) error {
-		if err := storeHubFiles(dataDir, nil); err != nil {
-			return err
-		}
-		return reload(ctx)
-	}
-	_, err = ChangeConfig(ctx, change)
-	return adopted, err
-}
-
-func checkAdoptable(cfg *config.Config, keep bool) error {
-	switch {
-	case cfg.CheckWhole() != nil:
-		return cfg.CheckWhole()
-	case cfg.Uplink.Manage:
-		return errors.New(`this site still takes config from its hub: first run "siterelay leave", or set manage = false under [uplink]`)
-	case cfg.HubUnusable() != nil && keep:
-		return fmt.Errorf("%s: %w; restore a backup, or add --drop to do without it", config.HubLayerName, cfg.HubUnusable())
-	case cfg.HubUnusable() == nil && len(cfg.HubFiles()) == 0:
-		return errors.New("this site has no config from a hub")
-	}
-	return nil
 }

@@ -34,6 +34,15 @@ func siteConfigPath(nameOrPath string) string {
 	return "/v1/configs/" + url.PathEscape(filepath.Base(nameOrPath))
 }
 
+func checkSiteConfigNames(_ *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if err := rollout.CheckName(filepath.Base(arg)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func newSitesApplyCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply FILE --sites GLOB",
@@ -41,7 +50,7 @@ func newSitesApplyCommand(c *cli) *cobra.Command {
 		Long: "Store a TOML file on the running hub, for every site that matches and has opted in. A site that is off, or joins later, " +
 			"gets it then. It replaces a file of the same name, also at the sites that no longer match.",
 		Example: "  siterelay sites apply hours.toml --sites 'north-*' --first 3 --wait\n  siterelay sites promote hours.toml",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MatchAll(cobra.ExactArgs(1), checkSiteConfigNames),
 	}
 	var request app.SiteConfigRequest
 	command.Flags().StringSliceVar(&request.Sites, "sites", nil, "`GLOB` of the sites that get it; '*' is all")
@@ -67,9 +76,6 @@ func newSitesApplyCommand(c *cli) *cobra.Command {
 }
 
 func readSiteConfig(path string) (string, error) {
-	if err := rollout.CheckName(filepath.Base(path)); err != nil {
-		return "", err
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -88,7 +94,11 @@ func readSiteConfig(path string) (string, error) {
 }
 
 func newSitesPromoteCommand(c *cli) *cobra.Command {
-	command := &cobra.Command{Use: "promote NAME", Short: "Send a config file that is on trial to the rest of its sites", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "promote NAME",
+		Short: "Send a config file that is on trial to the rest of its sites",
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), checkSiteConfigNames),
+	}
 	wait := addWaitFlags(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		var file rollout.Detail
@@ -104,7 +114,7 @@ func newSitesCancelCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel NAME",
 		Short: "End the trial of a config file: its first sites go back to what they had",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), checkSiteConfigNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var reply struct{ Name, Withdrawn string }
 			if err := c.gateway().Post(cmd.Context(), siteConfigPath(args[0])+"/cancel", nil, &reply); err != nil {
@@ -124,7 +134,7 @@ func newSitesWithdrawCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "withdraw NAME",
 		Short: "Take a config file, and all that it set, from every site",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), checkSiteConfigNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var reply struct{ Withdrawn string }
 			if err := c.gateway().Delete(cmd.Context(), siteConfigPath(args[0]), &reply); err != nil {
@@ -140,7 +150,7 @@ func newSitesConfigsCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "configs [NAME]",
 		Short: "List the hub's config files and how far each has come, or one file's sites",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  cobra.MatchAll(cobra.MaximumNArgs(1), checkSiteConfigNames),
 	}
 	asJSON := addJSONFlag(command)
 	command.RunE = func(cmd *cobra.Command, args []string) error {

@@ -55,11 +55,14 @@ func (f *waitFlags) follow(cmd *cobra.Command, c *cli, file rollout.Detail) erro
 
 func printRolloutPlan(cmd *cobra.Command, file rollout.Detail) {
 	byState := map[string][]string{}
-	var losing []string
+	var losing, notJoined []string
 	for _, target := range file.Targets {
-		if target.State != rollout.Waiting && !(tokens.Scope{Sites: file.Sites}).MaySee(target.Site) {
+		switch {
+		case target.State != rollout.Waiting && !(tokens.Scope{Sites: file.Sites}).MaySee(target.Site):
 			losing = append(losing, target.Site)
-		} else {
+		case target.State == event.ConfigUnmanaged && target.Error != "":
+			notJoined = append(notJoined, target.Site)
+		default:
 			byState[target.State] = append(byState[target.State], target.Site)
 		}
 	}
@@ -74,6 +77,7 @@ func printRolloutPlan(cmd *cobra.Command, file rollout.Detail) {
 	say("Refuse it", byState[event.ConfigRefused])
 	say("To lose it, as they no longer match", losing)
 	say(`Held back until "siterelay sites promote `+file.Name+`"`, byState[rollout.Waiting])
+	say(`To get it once they have joined with --manage`, notJoined)
 	say(`Take no config from the hub, which needs "join --manage"`, byState[event.ConfigUnmanaged])
 
 	unmatched := slices.DeleteFunc(slices.Clone(file.Sites), func(pattern string) bool {
@@ -90,7 +94,7 @@ func printRolloutOutcome(cmd *cobra.Command, file rollout.Detail) error {
 		if target.State == event.ConfigPending {
 			pending = append(pending, target.Site)
 		}
-		if target.Error != "" {
+		if target.Error != "" && target.State != event.ConfigUnmanaged {
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s: %s\n", target.Site, target.State, output.Lines(target.Error, "; "))
 		}
 	}

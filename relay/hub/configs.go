@@ -66,6 +66,7 @@ func (c *configs) Sites() (sites []rollout.Site) {
 			sites = append(sites, rollout.Site{
 				Name:      name,
 				Online:    status.State == devices.Online,
+				NotJoined: status.NotJoined(),
 				Duplicate: slices.Contains(status.Reasons, event.SiteDuplicate),
 				Report:    c.storedReport(name),
 			})

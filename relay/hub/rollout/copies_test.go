@@ -155,7 +155,7 @@ func FuzzStoredFilesOpenOrAreSetAside(f *testing.F) {
 		}
 		if r, err := Open(h.dir, h, slog.New(slog.DiscardHandler)); err == nil {
 			r.List()
-			r.Status(Site{Name: "shop", Report: &backhaul.ConfigReport{Gateway: "g"}})
+			r.Status(Site{Name: "shop", Report: &backhaul.ConfigReport{Gateway: "g", Own: "o"}})
 		} else if !strings.Contains(err.Error(), "later release") {
 			t.Error(err)
 		}

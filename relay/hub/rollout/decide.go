@@ -13,6 +13,7 @@ import (
 // What people are told of a site that is held up.
 const (
 	whyDuplicate = "Two gateways use this site's name, so neither gets config."
+	whyNotJoined = "No gateway has connected yet."
 	whyNoState   = "The gateway cannot write to its data folder."
 	whyAhead     = "The site has a later config than this hub knows, from another hub or from before this one was restored. " +
 		"Apply a file here to take over."
@@ -58,6 +59,8 @@ func decide(wanted map[string]*version, f facts) decision {
 	switch {
 	case f.report == nil:
 		return decision{status: event.SiteConfig{State: event.ConfigUnmanaged}}
+	case f.report.Own == "": // Its new gateway has yet to speak.
+		return decision{status: pending("")}
 	case f.report.Gateway == "":
 		return decision{status: pending(whyNoState)}
 	}

@@ -80,6 +80,8 @@ func (r *Rollout) describe(name string, f file, sites []Site) Detail {
 func (r *Rollout) stateOfFile(name string, f file, site Site) (state event.SiteConfig, isTarget bool) {
 	isFor := f.Latest.isFor(site.Name)
 	switch {
+	case site.NotJoined:
+		return event.SiteConfig{State: event.ConfigUnmanaged, Error: whyNotJoined}, isFor
 	case site.Report == nil:
 		return r.Status(site), isFor
 	case f.holdsBack(site.Name) && (isFor || f.Before.isFor(site.Name)):

@@ -36,8 +36,8 @@ type Chain interface {
 
 // Site is a site as the hub last heard of it.
 type Site struct {
-	Name   string
-	Online bool
+	Name              string
+	Online, NotJoined bool
 	// Duplicate is set while two gateways use the name.
 	Duplicate bool
 	// Report is nil if it has not opted in.

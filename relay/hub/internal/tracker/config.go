@@ -34,6 +34,13 @@ func (c *configReports) accept(report *backhaul.ConfigReport) {
 	}
 }
 
+// awaitNewGateway drops the report of a gateway that has been replaced. An empty one stands for "not heard yet".
+func (c *configReports) awaitNewGateway() {
+	if c.latest != nil {
+		c.latest = &backhaul.ConfigReport{}
+	}
+}
+
 func (c *configReports) needsCommit() bool { return c.latest != c.stored }
 
 func (s *Site) storeConfig(tx Tx) {

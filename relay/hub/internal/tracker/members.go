@@ -21,6 +21,7 @@ const (
 func (b *Batch) Await(name string, hasCredential bool) error {
 	s, known := b.tracker.sites[name]
 	if known && s.arrival == arrived {
+		b.sites[name] = s
 		return nil
 	}
 	s, err := b.tracker.ensureSite(name)
@@ -48,6 +49,7 @@ func (t *Tracker) ReleaseName(name string) {
 		s.identity.leaseUntil = 0
 		s.identity.duplicateUntil = 0
 		s.identity.formerEpochs = nil
+		s.config.awaitNewGateway()
 	}
 }
 

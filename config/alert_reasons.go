@@ -13,7 +13,7 @@ func knownReasons() []string {
 		flapping fuser_over_temp fuser_under_temp gateway_error hardware_error hold_new_jobs host_unreachable http_error init_required
 		input_tray_missing interpreter_resource_unavailable job_stuck journal_full marker_supply_missing marker_waste_almost_full
 		marker_waste_full memory_full merchant_card_locked name_not_found needs_attention no_status_reply not_accepting_jobs
-		not_present offline_payments_pending opc_life_over opc_near_eol out_of_order out_of_sync output_area_almost_full
+		not_joined not_present offline_payments_pending opc_life_over opc_near_eol out_of_order out_of_sync output_area_almost_full
 		output_area_full output_full output_near_full output_tray_missing overheat paper_jam paper_low paper_out paused
 		personalisation_required pinpad_fault port_in_use power_low print_service_stopped
 		printer_error printer_fault printer_not_ready printer_offline queue_not_found

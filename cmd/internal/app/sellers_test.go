@@ -88,6 +88,9 @@ func closedToSellers() []string {
 		"GET /v1/config/groups", "PUT /v1/config/groups/{name}", "DELETE /v1/config/groups/{name}",
 		"GET /v1/config/alerts", "PUT /v1/config/alerts/{name}", "DELETE /v1/config/alerts/{name}",
 		"GET /v1/config/devices", "PUT /v1/config/devices/{id}", "DELETE /v1/config/devices/{id}",
+		"GET /v1/configs", "GET /v1/configs/{name}", "PUT /v1/configs/{name}", "DELETE /v1/configs/{name}",
+		"POST /v1/configs/{name}/promote", "POST /v1/configs/{name}/cancel",
+		"POST /v1/sites", "POST /v1/sites/sheet", "DELETE /v1/sites/{site}",
 	}
 }
 

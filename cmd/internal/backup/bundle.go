@@ -113,7 +113,8 @@ func isRestoreName(name string) bool {
 // changesTheGateway is true of a data file that must not stay beside a restored gateway that did not have it.
 func changesTheGateway(name string) bool {
 	return isRevocation(name) || matchesAny(name, relay.DatabaseName, relay.DatabaseName+"-*", tokens.FileName,
-		certificate.SelfSignedName, "managed.toml", "hub-config.json", "not-restored.json", "joined.json", "roster.json", "typing", "moved-*", stateName)
+		certificate.SelfSignedName, "managed.toml", "typing", "moved-*", stateName,
+		"joined.json", "hub-config.json", "hub-sync.json", "not-restored.json", "roster.json", "site-configs.json")
 }
 
 // isRevocation is true of a data file that stands for a revocation which the tokens' file could not take.

@@ -98,6 +98,21 @@ func (m *machine) wantPeople(want ...string) {
 	}
 }
 
+// A gateway that kept hub-sync.json would pass for the present one, and have the hub keep the backup's older config.
+func TestReplacingLeavesNoLaterConfigOfAChain(t *testing.T) {
+	t.Parallel()
+	m := newGateway(t, nil)
+	file := m.backUp()
+	later := map[string]string{"var/data/hub-sync.json": "{}", "var/data/hub-config.json": "{}", "var/data/site-configs.json": "{}"}
+	m.write(later)
+	m.replace(file)
+	for name := range later {
+		if _, err := os.Stat(m.path(name)); err == nil {
+			t.Errorf("%s stays", name)
+		}
+	}
+}
+
 func TestReplacingRevivesNobody(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -45,6 +45,12 @@ func TableOf(key string) string {
 	return ""
 }
 
+// SetsNothing is true of a [typing] with no keys, as in the sample config. An empty [hours] or [needs] has a meaning.
+func SetsNothing(table string, value any) bool {
+	keys, isTable := value.(map[string]any)
+	return table == TypingTable && isTable && len(keys) == 0
+}
+
 // MaxEntries is the most entries of a kind in one remote layer, or zero if something else bounds them.
 func MaxEntries(table string) int {
 	switch table {
@@ -126,7 +132,7 @@ func (d *document) eachEntry(visit func(EntryID, position)) {
 	for _, key := range slices.Sorted(maps.Keys(d.table)) {
 		at := position{doc: d, path: strings.ToLower(key)}
 		table := TableOf(at.path)
-		if table == "" {
+		if table == "" || SetsNothing(table, d.table[key]) {
 			continue
 		}
 		if NameKey(table) == "" {

@@ -190,6 +190,17 @@ func TestAClashWithAHandWrittenEntryIsRefusedWhenNewAndLeftOutWhenStored(t *test
 	}
 }
 
+func TestTheSampleConfigLeavesEveryEntryToTheHub(t *testing.T) {
+	sample, err := os.ReadFile("../packaging/siterelay.toml")
+	equal(t, err, nil)
+	shop := mustLoad(t, sources(t, "shop.toml", string(sample), "conf.d/uplink.toml", optedIn))
+	c, err := shop.WithHubFiles(hubFiles("a.toml",
+		"heartbeat_url = 'http://127.0.0.1/'\nfind_by_mac = true\ntyping.enabled = false\nhours.daily = '9-17'\nneeds.printer = 1"))
+	if err != nil || c.Typing.Enabled {
+		t.Error(err)
+	}
+}
+
 func TestAVariableWinsOverTheHub(t *testing.T) {
 	src := withHub(t, "", "typing.enabled = true")
 	src.Env = env("SITERELAY_TYPING_ENABLED", "false")

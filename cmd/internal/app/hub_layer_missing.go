@@ -100,7 +100,7 @@ func (a *App) missingMessage(cfg *config.Config, now time.Time) string {
 		return ""
 	}
 	return "This gateway replaced another, and could not get these back from the hub: " + nameMissing(still) +
-		". Set them up again. " + missingFileName + " in its data folder says why; delete it to clear this."
+		". Set them up again. " + missingFileName + " in its data folder has their settings and the reasons; delete it to clear this."
 }
 
 // nameMissing names as many as fit, the devices first.

@@ -231,7 +231,7 @@ func TestASiteThatOptsOutKeepsItsDevicesUntilItDecides(t *testing.T) {
 func TestAReplacementSaysWhatDidNotComeBack(t *testing.T) {
 	t.Parallel()
 	const local = "[[device]]\nid = 'scale'\nurl = 'http://127.0.0.1:1/'\noptions.expect = 'ok'\n"
-	dead := startChainShop(t, local+pushedDevices("till")+"depends_on = 'scale'")
+	dead := startChainShop(t, pushedDevices("till")+"depends_on = 'scale'\n"+local)
 	generation := dead.Generation()
 	_, err := dead.tokens.Create(tokens.Token{Name: "scanner", Scope: tokens.Scope{Role: tokens.Viewer}})
 	must(t, err)

@@ -46,7 +46,7 @@ func entriesOf(values table, at place) []entry {
 	var list []entry
 	for _, name := range config.EntryTables() {
 		for _, item := range itemsOf(values, name) {
-			if keys, ok := item.(table); ok {
+			if keys, ok := item.(table); ok && !config.SetsNothing(name, keys) {
 				list = append(list, entry{id: config.IDFor(name, config.NameOf(name, keys)), keys: keys, place: at})
 			}
 		}

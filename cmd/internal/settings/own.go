@@ -9,12 +9,13 @@ import (
 	"siterelay/config/edit"
 )
 
-// A hub keeps a copy of a site's own config, for the gateway that replaces this one. The copy has each entry that
-// a hub may send, as it was written. Of any other it has only the name, in a [[missing]] table.
+// A hub keeps a copy of a site's own config, for the gateway that replaces this one. The copy has each entry
+// as it was written, also one that a hub may not send back. Of anything else it has only the name, in a [[missing]] table.
 
 const (
 	missingTable = "missing"
 	tokenTable   = "token"
+	readsLocal   = "it reads a file or a variable of the gateway"
 )
 
 // Missing is something of an earlier gateway's config that this one lacks.
@@ -23,7 +24,7 @@ type Missing struct {
 	Table  string `json:"table"`
 	Name   string `json:"name,omitempty"`
 	Reason string `json:"reason"`
-	// Text is the entry itself, if the hub had it and this gateway could not take it. It may hold secrets.
+	// Text is the entry itself, for someone to put into a hand-written file. It may hold secrets.
 	Text string `json:"text,omitempty"`
 }
 
@@ -47,12 +48,11 @@ func (s Site) Own() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var checker config.Checker
 	var kept []entry
 	var missing []Missing
 	for _, e := range list {
-		if reason := whyNotKept(&checker, s.Config, e); reason != "" {
-			missing = append(missing, missingEntry(e, reason))
+		if isHeartbeatOfVariable(s.Config, e) {
+			missing = append(missing, Missing{Table: e.id.Table, Reason: readsLocal})
 		} else {
 			kept = append(kept, e)
 		}
@@ -75,10 +75,6 @@ func (s Site) Own() (string, error) {
 		text.WriteString(edit.Table("[["+missingTable+"]]", table{"table": m.Table, "name": m.Name, "reason": m.Reason}, "table", "name"))
 	}
 	return text.String(), nil
-}
-
-func missingEntry(e entry, reason string) Missing {
-	return Missing{Table: e.id.Table, Name: config.NameOf(e.id.Table, e.keys), Reason: reason}
 }
 
 // ownEntries lists the entries that would be in force without the hub's.
@@ -120,6 +116,12 @@ func hasLocalHeartbeat(cfg *config.Config) bool {
 	return cfg.HeartbeatURL != "" && !cfg.RemoteHeartbeat
 }
 
+// isHeartbeatOfVariable is true if the heartbeat's address is not in the entry's text, nor named there.
+func isHeartbeatOfVariable(cfg *config.Config, e entry) bool {
+	isNamed := e.keys["heartbeat_url_file"] != nil || e.keys["heartbeat_url_env"] != nil
+	return e.id.Table == config.HeartbeatTable && hasLocalHeartbeat(cfg) && !isNamed && textAt(e.keys, "heartbeat_url") != string(cfg.HeartbeatURL)
+}
+
 // spellOutFindByMAC writes the default into each device that it bears on, since the managed file has no default.
 func spellOutFindByMAC(list []entry) {
 	for _, e := range list {
@@ -127,22 +129,6 @@ func spellOutFindByMAC(list []entry) {
 			e.keys["find_by_mac"] = true
 		}
 	}
-}
-
-// whyNotKept is "" for an entry that a hub may send.
-func whyNotKept(checker *config.Checker, cfg *config.Config, e entry) string {
-	const readsLocal = "it reads a file or a variable of the gateway"
-	if e.id.Table == config.HeartbeatTable && hasLocalHeartbeat(cfg) && textAt(e.keys, "heartbeat_url") != string(cfg.HeartbeatURL) {
-		return readsLocal
-	}
-	problems := config.ProblemsOf(checker.CheckHubFiles(config.HubFile{Text: entriesText([]entry{e})}))
-	switch {
-	case len(problems) == 0:
-		return ""
-	case slices.ContainsFunc(problems, config.Problem.NamesLocal):
-		return readsLocal
-	}
-	return problems[0].Key + ": " + problems[0].Message
 }
 
 // neverKept names the tokens, and the hand-written settings that the next gateway is likely to want too.

@@ -135,6 +135,11 @@ func effect(cfg *config.Config, lost []string) []any {
 
 func december() time.Time { return time.Date(2030, 12, 20, 0, 0, 0, 0, time.UTC) }
 
+// entriesIn splits a copy at its empty lines. A replacement gives the entries in another order.
+func entriesIn(text string) []string {
+	return slices.Sorted(strings.SplitSeq(strings.TrimSpace(text), "\n\n"))
+}
+
 func TestAShopsConfigOutlastsTwoReplacements(t *testing.T) {
 	t.Parallel()
 	empty := newSite(t, "", "", "")
@@ -149,7 +154,7 @@ func TestAShopsConfigOutlastsTwoReplacements(t *testing.T) {
 			if got, want := effect(site.Config, nil), effect(first.Config, lost); !reflect.DeepEqual(got, want) {
 				t.Fatalf("seed %d:\ngot  %+v\nwant %+v", seed, got, want)
 			}
-			if missingOf(site) != strings.Join(lost, ", ") || ownOf(t, site) != ownOf(t, first) {
+			if missingOf(site) != strings.Join(lost, ", ") || !slices.Equal(entriesIn(ownOf(t, site)), entriesIn(ownOf(t, first))) {
 				t.Fatalf("seed %d: it misses %q, not %q, and keeps\n%s\nof\n%s", seed, missingOf(site), lost, ownOf(t, site), ownOf(t, first))
 			}
 		}
@@ -174,6 +179,31 @@ func TestWhatDoesNotFitIsNamedAndKeptForTheNextGateway(t *testing.T) {
 		t.Errorf("it misses %q, with %q", got, second.Config.HubConflicts())
 	}
 	contains(t, ownOf(t, second), `id = "a"`, `id = "c"`, `id = "d"`, `name = "old"`, `name = "ours"`, `table = "mqtt"`)
+}
+
+func TestAnEmptyTypingTableDoesNotKeepTheOldOneOut(t *testing.T) {
+	t.Parallel()
+	site := restored(t, newSite(t, "[typing]", "", ""), ownOf(t, newSite(t, "typing.enabled = false", "", "")))
+	if site.Config.Typing.Enabled {
+		t.Error("typing is on again")
+	}
+}
+
+func TestWhatAHubMayNotSetComesBackAsTextForAHandWrittenFile(t *testing.T) {
+	t.Parallel()
+	old := newSite(t, "heartbeat_interval = '5m'\n[[device]]\nid = 'scale'\nurl = 'escpos:///dev/ttyUSB99'\nname = 'Deli'\n"+
+		"[[device]]\nid = 'pay'\nurl = 'stripe://tmr_1'\noptions.api_key_file = 'key'\n", "", "")
+	empty := newSite(t, "", "", "")
+	third := restored(t, empty, ownOf(t, restored(t, empty, ownOf(t, old))))
+	var text string
+	for _, m := range third.Missing {
+		text += m.Text
+	}
+	lacks(t, text, "hunter2")
+	mended := newSite(t, text, third.Config.ManagedDocument().Text, "")
+	if got, want := effect(mended.Config, nil), effect(old.Config, nil); len(third.Config.Devices) > 0 || !reflect.DeepEqual(got, want) {
+		t.Errorf("with\n%s\ngot  %+v\nwant %+v", text, got, want)
+	}
 }
 
 func TestACopyBringsNoMoreThanAHubMaySet(t *testing.T) {

@@ -28,7 +28,7 @@ func ReadKept(text string) (Kept, error) {
 	var kept Kept
 	var checker config.Checker
 	for _, e := range entriesOf(values, place{}) {
-		if reason := whyNotKept(&checker, new(config.Config), e); reason != "" {
+		if reason := whyNotFromHub(&checker, e); reason != "" {
 			kept.missing = append(kept.missing, missingEntry(e, reason))
 		} else {
 			kept.entries = append(kept.entries, e)
@@ -45,6 +45,22 @@ func ReadKept(text string) (Kept, error) {
 		}
 	}
 	return kept, nil
+}
+
+// whyNotFromHub is "" for an entry that a hub may send.
+func whyNotFromHub(checker *config.Checker, e entry) string {
+	problems := config.ProblemsOf(checker.CheckHubFiles(config.HubFile{Text: entriesText([]entry{e})}))
+	switch {
+	case len(problems) == 0:
+		return ""
+	case slices.ContainsFunc(problems, config.Problem.NamesLocal):
+		return readsLocal
+	}
+	return problems[0].Key + ": " + problems[0].Message
+}
+
+func missingEntry(e entry, reason string) Missing {
+	return Missing{Table: e.id.Table, Name: config.NameOf(e.id.Table, e.keys), Reason: reason, Text: entriesText([]entry{e})}
 }
 
 // AddTo puts each entry that the site lacks into its managed file, and gives how many those are and all that did not come back.
@@ -152,9 +168,7 @@ func (r *restoration) whyNot(list []entry) string {
 }
 
 func (r *restoration) leaveOut(e entry, reason string) {
-	m := missingEntry(e, reason)
-	m.Text = entriesText([]entry{e})
-	r.missing = append(r.missing, m)
+	r.missing = append(r.missing, missingEntry(e, reason))
 }
 
 // Adopt copies the hub's entries that are in force into the managed file, over those that they hide. It gives their number.

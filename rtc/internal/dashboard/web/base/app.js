@@ -16,6 +16,7 @@ const AGES_MS = 10000;
 
 export class App {
   router = new Router();
+  /** @type {Set<() => string>} Each names something that would be lost with the page, or gives ''. */ losses = new Set();
   /** @type {Set<() => void>} */ #painters = new Set();
 
   /** Has every mounted view painted in the next frame. Events change state at once, and only painting waits. */

@@ -12,7 +12,7 @@ const storageKey = (actor) => `siterelay.unfinished ${location.pathname} ${actor
 export function guardUnfinishedWork(app) {
   const { actions, notes, router, server } = app;
   addEventListener('beforeunload', (event) => {
-    if (actions.pending.length === 0 && !notes.hasUnsavedText && !router.hasUnsavedInput) return;
+    if (actions.pending.length === 0 && !notes.hasUnsavedText && !router.hasUnsavedInput && otherLosses(app).length === 0) return;
     event.preventDefault();
     // Chrome before 119 asks only if this is set.
     event.returnValue = true;
@@ -27,15 +27,20 @@ export function guardUnfinishedWork(app) {
 }
 
 /** Asks, if signing out would lose anything, and on a yes gives that up. @param {App} app */
-export function confirmSignOut({ actions, notes, router }) {
-  const losses = actions.pending.map(({ label }) => safeText(label));
+export function confirmSignOut(app) {
+  const { actions, notes, router } = app;
+  const losses = [...actions.pending.map(({ label }) => safeText(label)), ...otherLosses(app)];
   if (notes.hasUnsavedText) losses.push('A note that is not saved');
   if (router.hasUnsavedInput) losses.push('A setting that is not saved');
   if (losses.length > 0 && !confirm(`Sign out, and give these up?\n\n${losses.join('\n')}`)) return false;
   for (const entry of actions.pending) actions.remove(entry);
   notes.discardAll();
+  app.losses.clear();
   return true;
 }
+
+/** @param {App} app */
+const otherLosses = ({ losses }) => [...losses].map((name) => name()).filter(Boolean);
 
 /** Only labels are stored, and never what was typed: that may be anything. @param {App} app */
 function storeFailures({ actions, server, router }) {

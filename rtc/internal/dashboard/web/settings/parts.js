@@ -53,6 +53,13 @@ export function verdict(standing, title, detail, ...actions) {
 /** @param {'info' | 'good' | 'warning' | 'bad'} tone @param {...(Node | string)} content */
 export const notice = (tone, ...content) => make('div', `notice ${tone}`, ...content);
 
+/** @param {string} label @param {() => void} changed */
+export function searchBox(label, changed) {
+  const input = make('input', { 'class': 'search', 'type': 'search', 'placeholder': 'Search', 'aria-label': label });
+  input.addEventListener('input', changed);
+  return input;
+}
+
 /** @param {App} app @param {string} limit says what cannot be done */
 export function manageNotice({ server }, limit) {
   return notice('info', make('p', 'manage-off', make('strong', '', `${limit} `), `To allow that, whoever looks after the ${serverOf(server)} puts `,
@@ -92,9 +99,9 @@ export async function attempt(line, action) {
 /**
  * Asks first. The dialog stays until `action` is done, and shows what it throws.
  * @param {HTMLElement} owner The dialog goes when this does.
- * @param {{title: string, text: string, details?: Node[], verb: string, action: () => unknown}} question
+ * @param {{title: string, text: string, details?: Node[], verb: string, style?: 'danger' | 'primary', action: () => unknown}} question
  */
-export function confirmStep(owner, { title, text, details = [], verb, action }) {
+export function confirmStep(owner, { title, text, details = [], verb, style = 'danger', action }) {
   const heading = make('h2', '', title);
   const error = errorLine();
   const cancel = button({ class: 'cancel', autofocus: '' }, 'Cancel', () => dialog.close());
@@ -106,7 +113,7 @@ export function confirmStep(owner, { title, text, details = [], verb, action }) 
     else if (!dialog.open && dialog.isConnected) dialog.showModal();
   };
   const dialog = make('dialog', { 'class': 'confirm', 'aria-labelledby': idOf(heading) },
-    make('div', 'heading', heading), make('p', '', text), ...details, error, make('div', 'buttons', button('danger', verb, () => (work = run())), cancel));
+    make('div', 'heading', heading), make('p', '', text), ...details, error, make('div', 'buttons', button(style, verb, () => (work = run())), cancel));
   owner.append(dialog);
   dialog.showModal();
   dialog.addEventListener('close', async () => {

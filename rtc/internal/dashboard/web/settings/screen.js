@@ -7,7 +7,7 @@ import { empty, settingsLink } from './parts.js';
 import { SECTIONS } from './sections.js';
 
 export class SettingsScreen extends View {
-  #rows = SECTIONS.filter(({ onHub }) => onHub || !this.app.server.welcome?.hub);
+  #rows = SECTIONS.filter(({ onHub, hubOnly }) => (this.app.server.welcome?.hub ? onHub || hubOnly : !hubOnly));
   #links = this.#rows.filter(({ parent }) => !parent).map(({ name, label, about = '' }) =>
     settingsLink(this.app, { section: name }, { 'data-section': name }, make('span', '', label), make('span', 'quiet', about)));
 

@@ -12,10 +12,19 @@
  * @property {string} [parent] It is not in the navigation, and leads back to this section.
  * @property {string} [style] Its own stylesheet.
  * @property {boolean} [onHub] A hub has it too.
+ * @property {boolean} [hubOnly] A gateway does not have it.
  */
 
 /** In the order of the navigation. @type {Row[]} */
 export const SECTIONS = [
+  // The chain
+  { name: 'shops', label: 'Shops', about: 'Add, replace a gateway, remove', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./shops/list.js')).ShopsSection },
+  { name: 'shop', label: 'Shop', parent: 'shops', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./shops/shop.js')).ShopSection },
+  { name: 'shop-sheet', label: 'Add shops from a sheet', parent: 'shops', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./shops/sheet.js')).ShopSheet },
+  { name: 'configs', label: 'Shop config', about: 'Send settings to many shops', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./configs/list.js')).ConfigsSection },
+  { name: 'config', label: 'Config file', parent: 'configs', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./configs/file.js')).ConfigSection },
+  { name: 'send-config', label: 'Send a file', parent: 'configs', hubOnly: true, style: 'style/settings-chain.css', load: async () => (await import('./configs/editor.js')).ConfigEditor },
+
   // The site
   { name: 'guide', label: 'Set-up guide', about: 'What is done, and what is next', style: 'style/settings-devices.css', load: async () => (await import('./guide/section.js')).Guide },
   { name: 'devices', label: 'Devices', about: 'Add, change and remove', style: 'style/settings-devices.css', load: async () => (await import('./devices/list.js')).DeviceList },

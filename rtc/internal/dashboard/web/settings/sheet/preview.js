@@ -1,8 +1,9 @@
 // What a sheet would do, by outcome: mistakes and removals first, since those need the closest look.
 
-import { button, make } from '../../base/dom.js';
+import { make } from '../../base/dom.js';
 import { count, sentence } from '../../logic/text.js';
 import { KEYS, optionLabel } from '../devices/words.js';
+import { longList } from '../long-list.js';
 import { part } from '../parts.js';
 
 /**
@@ -20,10 +21,6 @@ import { part } from '../parts.js';
  * @typedef {{name: string, why: string}} Omission
  * @typedef {{revision: string, rows: Row[], columns_passed_over: Omission[], sheets_passed_over: Omission[]}} Preview
  */
-
-// A sheet may have thousands of rows.
-const FIRST_ROWS = 20;
-const MORE_ROWS = 200;
 
 const PARTS = [
   { results: ['not placed'], title: 'Cannot be used', tally: 'with a mistake', tone: 'bad', text: 'These rows are left out. Mend them in the sheet, and upload it again.' },
@@ -52,25 +49,9 @@ export function drawPreview(preview, buttons) {
     make('div', 'card summary', make('p', { class: 'outcome', role: 'status' }, outcome), make('ul', 'tally', ...tally),
       omissions.length > 0 ? make('ul', 'quiet', ...omissions.map((text) => make('li', '', text))) : '', buttons),
     ...parts.map(({ title, text = '', folded, rows }) => (folded
-      ? make('details', 'more', make('summary', '', title), rowList(rows))
-      : part(title, text, rowList(rows)))),
+      ? make('details', 'more', make('summary', '', title), longList(rows, drawRow))
+      : part(title, text, longList(rows, drawRow)))),
   ];
-}
-
-/** @param {Row[]} rows */
-function rowList(rows) {
-  const list = make('ul', 'entries', ...rows.slice(0, FIRST_ROWS).map(drawRow));
-  const label = () => `Show more (${count(rows.length - list.children.length, 'row')} left)`;
-  const more = button('show-more', label(), () => {
-    const added = rows.slice(list.children.length, list.children.length + MORE_ROWS).map(drawRow);
-    list.append(...added);
-    more.textContent = label();
-    added[0].tabIndex = -1;
-    added[0].focus();
-    more.hidden = list.children.length === rows.length;
-  });
-  more.hidden = rows.length <= FIRST_ROWS;
-  return make('div', 'sheet-rows', list, more);
 }
 
 /** @param {Row} row */

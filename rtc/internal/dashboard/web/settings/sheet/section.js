@@ -1,10 +1,11 @@
 // Takes a spreadsheet of devices: the file is chosen, its changes are shown (preview.js), and then exactly those are made.
 
-import { button, errorLine, make, setText, showText } from '../../base/dom.js';
+import { button, errorLine, make, showText } from '../../base/dom.js';
 import { Form } from '../../base/form.js';
 import { saveFile } from '../../base/save-file.js';
 import { messageOf } from '../../logic/replies.js';
 import { count } from '../../logic/text.js';
+import { copyOfSheet, ENCODING, SHEET_TIMEOUT_MS, sheetPicker } from '../file-picker.js';
 import { attempt, failed, notice, part, waiting } from '../parts.js';
 import { isConflict, RequestError } from '../request.js';
 import { Section } from '../section.js';
@@ -13,15 +14,6 @@ import { changesIn, drawPreview } from './preview.js';
 /** @import { Preview } from './preview.js' */
 
 const PATH = '/v1/config/sheet';
-const MAX_MIB = 16;
-const TIMEOUT_MS = 180000;
-
-/** @type {[string, string][]} */
-const ENCODINGS = [
-  ['', 'UTF-8 (the usual)'], ['windows-1252', 'Western European'], ['windows-1250', 'Central European'], ['windows-1257', 'Baltic'],
-  ['windows-1251', 'Cyrillic'], ['windows-1253', 'Greek'], ['windows-1254', 'Turkish'], ['windows-1255', 'Hebrew'], ['windows-1256', 'Arabic'],
-  ['windows-874', 'Thai'], ['shift_jis', 'Japanese'], ['gbk', 'Chinese, simplified'], ['big5', 'Chinese, traditional'], ['euc-kr', 'Korean'],
-];
 
 export class SheetSection extends Section {
   heading = 'Upload a sheet';
@@ -34,15 +26,14 @@ export class SheetSection extends Section {
   #turn = Promise.resolve();
   #isPending = false;
   #result = make('div', 'result');
-  #fileName = make('strong', '', 'Choose an Excel or CSV file');
-  #fileHint = make('span', 'quiet', 'One row for each device, with columns such as name, stall, model and IP address.');
+  #picker = sheetPicker('One row for each device, with columns such as name, stall, model and IP address.', (file) => this.#take(file));
   #form = new Form({
     fields: [{
       more: 'More',
       fields: [
         { name: 'remove', type: 'checkbox', label: 'Remove devices that are not in the sheet' },
         { name: 'sheet', label: 'Only these tabs of the workbook', hint: 'Their names, with / between them. Empty for every visible tab that lists devices.' },
-        { name: 'encoding', label: 'Text of a CSV file', options: ENCODINGS, hint: 'Change this only if letters come out wrong.' },
+        ENCODING,
       ],
     }],
     submit: 'Preview',
@@ -58,34 +49,20 @@ export class SheetSection extends Section {
     // Every choice previews by itself. The button stays, unseen, for Enter in a field.
     this.#form.button.hidden = true;
     this.#form.element.onchange = ({ target }) => target instanceof Element && !target.matches('[type=file]') && this.#preview();
-    this.#form.element.querySelector('.drop')?.remove();
-    this.#form.element.prepend(this.#picker());
+    this.#form.element.prepend(this.#picker.element);
     return [this.#form.element, this.#result, this.#download(devices.length)];
   }
 
-  #picker() {
-    const input = make('input', { type: 'file', accept: '.xlsx,.csv,.tsv,.txt' });
-    input.addEventListener('change', async () => {
-      await this.#take(input.files?.[0]);
-      // Otherwise choosing the same file again, after mending it, would do nothing.
-      input.value = '';
-    });
-    return make('label', 'drop', input, this.#fileName, this.#fileHint);
-  }
-
-  /** @param {File | undefined} file */
+  /** @param {File} file */
   async #take(file) {
-    if (!file) return;
     this.#content = undefined;
     this.#show();
     // Another file's encoding would garble this one's names unasked.
     this.#form.control('encoding').value = '';
-    if (file.name !== this.#fileName.textContent) this.#form.control('sheet').value = '';
-    setText(this.#fileName, file.name);
-    setText(this.#fileHint, 'Choose another file');
+    if (file.name !== this.#picker.name) this.#form.control('sheet').value = '';
+    this.#picker.showChosen(file);
     await this.#form.attempt(async () => {
-      if (file.size > MAX_MIB * 2 ** 20) throw new Error(`This file is larger than ${MAX_MIB} MB. Save the list of devices in a file of its own.`);
-      this.#content = new Blob([await file.arrayBuffer()]);
+      this.#content = await copyOfSheet(file, 'devices');
     });
     await this.#preview();
   }
@@ -113,7 +90,7 @@ export class SheetSection extends Section {
     const isLatest = () => number === this.#previews && this.isConnected;
     const read = async () => {
       try {
-        const preview = await this.request('POST', `${PATH}?${query}`, { body, signal: this.signal, timeoutMs: TIMEOUT_MS });
+        const preview = await this.request('POST', `${PATH}?${query}`, { body, signal: this.signal, timeoutMs: SHEET_TIMEOUT_MS });
         if (!isLatest()) return;
         this.#show(remark ?? '', ...drawPreview(preview, this.#applyButtons(preview, query, body)));
         this.#isPending = changesIn(preview) > 0;
@@ -137,7 +114,7 @@ export class SheetSection extends Section {
     const apply = button('primary apply', `Make ${count(changes, 'change')}`, async () => {
       showText(error, '');
       try {
-        await this.request('POST', `${PATH}?${query}&apply=${encodeURIComponent(preview.revision)}`, { body, timeoutMs: TIMEOUT_MS });
+        await this.request('POST', `${PATH}?${query}&apply=${encodeURIComponent(preview.revision)}`, { body, timeoutMs: SHEET_TIMEOUT_MS });
         this.finish(`Made ${count(changes, 'change')}.`, 'devices');
       } catch (failure) {
         if (isConflict(failure)) return this.#preview(changedMeanwhile());
@@ -152,7 +129,7 @@ export class SheetSection extends Section {
   #download(devices) {
     const error = errorLine();
     const save = (/** @type {string} */ format, /** @type {string} */ label) => button(format, label, () => attempt(error, async () => {
-      const content = await this.request('GET', `${PATH}?format=${format}`, { blob: true, timeoutMs: TIMEOUT_MS });
+      const content = await this.request('GET', `${PATH}?format=${format}`, { blob: true, timeoutMs: SHEET_TIMEOUT_MS });
       saveFile({ content, name: `devices.${format}` });
     }));
     const about = devices > 0

@@ -117,7 +117,12 @@ func findSitesInWorkbook(data []byte) (siteColumn, error) {
 
 // siteHeadings lists what a column of names may be headed, the likeliest first, as headingKey spells it.
 func siteHeadings() []string {
-	return strings.Fields("site sites siteid sitename shop shops shopname store stores storename branch branches branchname name names location")
+	headings := strings.Fields("site sites siteid sitename shop shops shopname store stores storename branch branches branchname name names location")
+	// A shop's number serves where the sheet has no name.
+	for _, place := range []string{"site", "shop", "store", "branch"} {
+		headings = append(headings, place+"id", place+"code", place+"no", place+"number")
+	}
+	return headings
 }
 
 // siteColumnOf takes the widest row with such a heading, since a title may be one too. With none, it takes the first filled column.
@@ -156,6 +161,11 @@ func (c siteColumn) isAlone() bool {
 	})
 }
 
+// hasTitle reports whether a bare list's first row has an empty row under it, and the second has none.
+func (c siteColumn) hasTitle() bool {
+	return c.head < 0 && len(c.records) > 2 && c.records[1].afterGap && !c.records[2].afterGap
+}
+
 func (c siteColumn) rows() (rows []SiteRow) {
 	isAlone := c.isAlone()
 	firstRowOf := map[string]int{}
@@ -186,6 +196,8 @@ func (c siteColumn) whyNoSite(i int, name string) string {
 	switch nameErr := config.CheckSiteName(name); {
 	case i < c.head:
 		return "it is above the heading"
+	case i == 0 && c.hasTitle():
+		return "it is set apart like a title"
 	case rec.hidden:
 		return "the row is hidden"
 	case rec.cell(c.column) == "" || rec.mark(c.column).Problem != "":
@@ -202,7 +214,7 @@ func (c siteColumn) whyNoSite(i int, name string) string {
 func siteNameOf(cell string) string {
 	isOdd := func(r rune) bool {
 		isKept := isLetterOrDigit(r) && slug(string(r)) != ""
-		return !isKept && !unicode.Is(unicode.Mn, r) && !strings.ContainsRune(" -_.,'’&/()", r)
+		return !isKept && !unicode.Is(unicode.Mn, r) && !strings.ContainsRune(" -–—_.,:#'’&/()", r)
 	}
 	if config.CheckSiteName(cell) == nil || strings.ContainsFunc(cell, isOdd) {
 		return cell

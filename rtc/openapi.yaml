@@ -597,7 +597,7 @@ paths:
     post:
       operationId: addSites
       summary: Add sites, and give a join code for each or for none
-      description: 409 for a site that has joined, unless it is replaced, and on a hub with an outside NATS server.
+      description: 409 for a site that has joined, unless it is replaced, and on a hub with an outside NATS server. 404 for replacing an unknown site.
       tags: [hub]
       x-role: admin
       requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AddSites" } } } }

@@ -28,7 +28,7 @@ type siteRoutes struct {
 // AddSites is the body of POST /v1/sites.
 type AddSites struct {
 	Sites []string `json:"sites"`
-	// Replace allows a site that has joined.
+	// Replace allows a site that has joined. Without OnlyNew, it allows no new one.
 	Replace bool `json:"replace,omitempty"`
 	// OnlyNew skips a name that would be refused, and without Replace one whose code is still good.
 	OnlyNew bool   `json:"only_new,omitempty"`
@@ -126,6 +126,8 @@ func (s *siteRoutes) add(ctx context.Context, request AddSites, caller api.Calle
 	names := request.Sites
 	if request.OnlyNew {
 		names, reply.Skipped = s.pickNew(request)
+	} else if err := s.checkReplaced(request); err != nil {
+		return AddedSites{}, err
 	}
 	switch {
 	case isPreview || len(names) == 0:
@@ -161,6 +163,27 @@ func (r AddSites) options() (broker.AddOptions, error) {
 	}
 	options.TTL = lifetime
 	return options, nil
+}
+
+// checkReplaced refuses a mistyped name, which would give the new gateway an empty site and leave the old credential good.
+func (s *siteRoutes) checkReplaced(request AddSites) error {
+	if !request.Replace {
+		return nil
+	}
+	known := map[string]bool{}
+	for _, member := range s.broker.Members() {
+		known[member.Site] = true
+	}
+	// A hub that has lost its roster still lists its sites.
+	for _, site := range s.hub.Sites() {
+		known[site.ID] = true
+	}
+	for _, name := range request.Sites {
+		if !known[name] {
+			return api.NotFound("there is no site %.64q to replace: check its spelling, or add it without --replace", name)
+		}
+	}
+	return nil
 }
 
 // pickNew lets a sheet be sent again with a few more rows, without ending the codes that are on their way to shops.

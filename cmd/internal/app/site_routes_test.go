@@ -57,6 +57,7 @@ func TestSitesAreAddedAndRemovedOverHTTP(t *testing.T) {
 	}
 	redeem(t, added.Codes[0].Code)
 	hub.call(409, "POST /v1/sites", `{"sites":["shop"]}`)
+	hub.call(404, "POST /v1/sites", `{"sites":["shop","shpo"],"replace":true}`)
 
 	const sheet = "Site,Town\nSHOP\nwaiting\nNew Quay\n=x"
 	preview := hub.callForCodes("POST /v1/sites/sheet?preview=true", sheet)

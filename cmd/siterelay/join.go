@@ -31,7 +31,8 @@ func newJoinCommand(c *cli) *cobra.Command {
 			"With no CODE, the flags change what the hub may do at a site that has joined.",
 		Example: "  siterelay join CODE --manage --max-role operator\n" +
 			"  siterelay join --manage=false",
-		Args: cobra.MaximumNArgs(1),
+		// A shell makes several words of a code that an e-mail has broken.
+		Args: cobra.ArbitraryArgs,
 	}
 	manage := command.Flags().Bool("manage", false, "let the hub send config, and keep a copy of this site's")
 	maxRole := command.Flags().String("max-role", "viewer", "the highest `ROLE` that the hub's users have here: viewer, operator or admin")
@@ -47,8 +48,10 @@ func newJoinCommand(c *cli) *cobra.Command {
 		switch {
 		case !slices.Contains(config.HubRoles(), strings.ToLower(*maxRole)):
 			return usagef("--max-role must be viewer, operator or admin")
-		case len(args) == 1:
-			return c.join(cmd, args[0], rights)
+		case slices.Contains(args, "true") || slices.Contains(args, "false"):
+			return usagef("write --manage or --manage=false, with no space")
+		case len(args) > 0:
+			return c.join(cmd, strings.Join(args, " "), rights)
 		case rights == membership.Rights{}:
 			return usagef(`give the code that "siterelay sites add NAME" printed on the hub`)
 		}
@@ -81,9 +84,12 @@ func (c *cli) join(cmd *cobra.Command, text string, rights membership.Rights) er
 		return err
 	}
 	out := cmd.OutOrStdout()
-	fmt.Fprintf(out, "Joined the hub at %s as the site %s.\n", escape.Line(strings.TrimPrefix(joined.URL, "tls://")), joined.Site)
+	fmt.Fprintf(out, "Joined the hub at %s as the site %s.\n", hubAddress(joined), joined.Site)
 	if formerName != joined.Site && !isHostName {
 		fmt.Fprintf(out, "That name now stands in place of %s, whatever the config says.\n", escape.Line(formerName))
+	}
+	if before := gateway.Stored; before != nil && (before.Site != joined.Site || before.Pin != joined.Pin) {
+		fmt.Fprintf(out, "It has left the site %s at %s. If that site is gone, run on that hub: siterelay sites remove %[1]s\n", before.Site, hubAddress(before))
 	}
 	c.printHubRights(out, joined)
 	status, err := gateway.TakeUp(cmd.Context(), true)
@@ -95,6 +101,10 @@ func (c *cli) join(cmd *cobra.Command, text string, rights membership.Rights) er
 		c.warnOfNewName(cmd, status)
 	}
 	return nil
+}
+
+func hubAddress(joined *config.Joined) string {
+	return escape.Line(strings.TrimPrefix(joined.URL, "tls://"))
 }
 
 // readCode takes one line from a terminal, and all of any other input: an e-mail may have broken the code.

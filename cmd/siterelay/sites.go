@@ -17,10 +17,18 @@ import (
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/escape"
+	"siterelay/relay/event"
 	"siterelay/relay/hub"
 	"siterelay/relay/trade"
 	"siterelay/relay/trade/board"
 )
+
+// listedSite is an entry of GET /v1/sites.
+type listedSite struct {
+	hub.Site
+	// CodeExpires is in Unix milliseconds, and 0 with no unused join code.
+	CodeExpires int64 `json:"code_expires"`
+}
 
 func newSitesCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{Use: "sites", Short: "Show the running hub's sites, whether they can trade, and their devices by state", Args: cobra.NoArgs}
@@ -34,7 +42,7 @@ func newSitesCommand(c *cli) *cobra.Command {
 			return output.JSON(cmd.OutOrStdout(), reply)
 		}
 		var list struct {
-			Sites   []hub.Site
+			Sites   []listedSite
 			Notices []relay.Notice
 			Joining bool
 		}
@@ -74,7 +82,7 @@ func newSitesForgetCommand(c *cli) *cobra.Command {
 	}
 }
 
-func printSites(cmd *cobra.Command, sites []hub.Site, verdicts []board.TextRow) error {
+func printSites(cmd *cobra.Command, sites []listedSite, verdicts []board.TextRow) error {
 	header := []string{"SITE", "STATE", "FOR", "REASON", "VERSION", "CONFIG"}
 	for _, state := range devices.States() {
 		header = append(header, strings.ToUpper(string(state)))
@@ -103,7 +111,7 @@ func printSites(cmd *cobra.Command, sites []hub.Site, verdicts []board.TextRow) 
 }
 
 // printTooOld has one line for all the sites that lack the same things, since a chain upgrades in waves.
-func printTooOld(cmd *cobra.Command, sites []hub.Site) {
+func printTooOld(cmd *cobra.Command, sites []listedSite) {
 	const mostNamed = 10
 	namesOf := map[string][]string{}
 	for _, site := range sites {
@@ -142,10 +150,13 @@ func tradeCells(rows []board.TextRow) map[string]string {
 	return cells
 }
 
-func siteRemarks(site hub.Site) string {
+func siteRemarks(site listedSite) string {
 	remarks := strings.Join(site.Reasons, ", ")
 	if site.Expected {
 		remarks += " (expected)"
+	}
+	if slices.Contains(site.Reasons, event.SiteNotJoined) && site.CodeExpires != 0 && site.CodeExpires <= time.Now().UnixMilli() {
+		remarks += " (code expired)"
 	}
 	return remarks
 }

@@ -33,7 +33,7 @@ const (
 
 // Why a text is not a code. None repeats the text, which may be a secret.
 var (
-	ErrNotCode  = errors.New(`that is not a join code, which begins with "` + prefix + `": "siterelay sites add NAME" on the hub gives one`)
+	ErrNotCode  = errors.New(`that is not a join code: give only the code, which begins with "` + prefix + `". "siterelay sites add NAME" on the hub gives one`)
 	ErrMistyped = errors.New("the join code is wrong: it is mistyped or cut short, so copy it again")
 )
 
@@ -57,7 +57,7 @@ func (c Code) Text() string {
 	return prefix + encoding().EncodeToString(binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body)))
 }
 
-// ParseCode reads a code in either case, also with the quotes and line breaks that it picks up in an e-mail.
+// ParseCode reads a code in either case, also with the quotes, line breaks and reply marks that it picks up in an e-mail or a chat.
 func ParseCode(text string) (Code, error) {
 	if len(text) > maxCodeText {
 		return Code{}, ErrNotCode
@@ -83,7 +83,7 @@ func ParseCode(text string) (Code, error) {
 }
 
 func withoutDecoration(r rune) rune {
-	if unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf) {
+	if unicode.In(r, unicode.White_Space, unicode.Quotation_Mark, unicode.Cf) || strings.ContainsRune("`<>", r) {
 		return -1
 	}
 	return unicode.ToLower(r)

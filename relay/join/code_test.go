@@ -20,7 +20,7 @@ func TestACodeSurvivesBeingPassedOn(t *testing.T) {
 	}
 	for _, passed := range []string{
 		text, strings.ToUpper(text), " " + text + "\r\n", `"` + text + `"`, "“" + text + "”", "\ufeff" + text,
-		text[:70] + "\r\n " + text[70:], text[:70] + "\u00ad" + text[70:],
+		text[:70] + "\r\n " + text[70:], text[:70] + "\u00ad" + text[70:], "> " + text[:70] + "\r\n> " + text[70:], "`" + text + "`", "<" + text + ">",
 	} {
 		if code, err := ParseCode(passed); err != nil || !reflect.DeepEqual(code, sampleCode()) {
 			t.Errorf("%q gives %v, %v", passed, code, err)

@@ -22,7 +22,8 @@ var (
 // Why a code could not be shown to its hub. It is as good as before.
 var (
 	ErrUnreachable = errors.New("cannot reach the hub")
-	ErrOtherHub    = errors.New("the server there has another certificate than the hub that made the code, so it was not shown the code")
+	ErrOtherHub    = errors.New("the server there has another certificate than the hub that made the code, so it was not shown the code. " +
+		"Check where that address leads; if the hub was set up afresh, get a new code from it")
 )
 
 var errHubFault = errors.New("the hub cannot store the site's credential, and its log says why; the code is still good")

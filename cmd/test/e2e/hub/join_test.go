@@ -162,6 +162,8 @@ func TestAJoinThatFailsChangesNothingAndLeavesTheCodeGood(t *testing.T) {
 	}
 	for want, args := range map[string][]string{
 		"mistyped":              {code[:len(code)-1]},
+		"only the code":         {"harbour", code},
+		"--manage=false":        {code, "--manage", "false"},
 		"does not know it":      {ended},
 		"expired":               {hub.Run("sites", "add", "late", "--expires", "1ms")},
 		"cannot reach the hub":  {hub.Run("sites", "add", "lost", "--address", "127.0.0.1:1")},
@@ -177,10 +179,17 @@ func TestAJoinThatFailsChangesNothingAndLeavesTheCodeGood(t *testing.T) {
 			t.Errorf("want %q and no new folder, got %v, %v: %s", want, err, statErr, said)
 		}
 	}
-	if said, err := run(code); err != nil {
+	if list := hub.Run("sites"); !regexp.MustCompile(`late .* not_joined \(code expired\)`).MatchString(list) || strings.Count(list, "expired") != 1 {
+		t.Error(list)
+	}
+	// A shell makes two words of a code that an e-mail has broken.
+	if said, err := run(code[:70], code[70:]); err != nil {
 		t.Fatal(said)
 	}
 	if said, _ := run(code); !strings.Contains(said, "already been used") {
 		t.Error(said)
+	}
+	if said, _ := run(hub.Run("sites", "add", "market")); !strings.Contains(said, "sites remove harbour") {
+		t.Error("a gateway that takes another site's code says: ", said)
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"siterelay/relay/alerts/internal/attempt"
+	"siterelay/relay/lazy"
 )
 
 const (
@@ -21,9 +21,9 @@ const (
 
 var (
 	// headerName matches as much of a text as can be a header's name.
-	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]{0,100}")
+	headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]{0,100}")
 	// possibleSecret matches a template's fixed values, in JSON, a form or XML, and any word that is long enough to be a key.
-	possibleSecret = regexp.MustCompile(`(:\s*"|[=>])[^"&<{]+|[\pL\pN]{10,}`)
+	possibleSecret = lazy.Regexp(`(:\s*"|[=>])[^"&<{]+|[\pL\pN]{10,}`)
 )
 
 // custom is the type "http": it posts whatever the admin's headers and template say.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"net/textproto"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"siterelay/relay/escape"
 	"siterelay/relay/internal/sanitize"
 	"siterelay/relay/internal/trust"
+	"siterelay/relay/lazy"
 )
 
 // maxQuotedBytes is how much of a server's own words goes in an error.
@@ -119,11 +119,11 @@ func isHangUp(err error) bool {
 
 // The numbers in these patterns are enhanced status codes (RFC 3463). 5.2.252, 5.7.57 and 5.7.60 are Microsoft's.
 var (
-	mailAddress  = regexp.MustCompile(`\S+@\S+`)
-	greylisting  = regexp.MustCompile(`(?i)gr[ae]y.?list`)
-	aboutSize    = regexp.MustCompile(`(?i)^5\.(2\.3|3\.4)\b|too (large|big)|message size`)
-	aboutContent = regexp.MustCompile(`^5\.6\.\d`)
-	aboutAccount = regexp.MustCompile(`(?i)^5\.(1\.\d+|2\.(1|2|252)|4\.5|7\.(8|13|2[0-7]|57|60))\b|` +
+	mailAddress  = lazy.Regexp(`\S+@\S+`)
+	greylisting  = lazy.Regexp(`(?i)gr[ae]y.?list`)
+	aboutSize    = lazy.Regexp(`(?i)^5\.(2\.3|3\.4)\b|too (large|big)|message size`)
+	aboutContent = lazy.Regexp(`^5\.6\.\d`)
+	aboutAccount = lazy.Regexp(`(?i)^5\.(1\.\d+|2\.(1|2|252)|4\.5|7\.(8|13|2[0-7]|57|60))\b|` +
 		`\b(sender|send ?as|from address|mailbox|recipient|user unknown|no such user|not verified|quota|relay(ing)? (access )?denied|spf|dkim|dmarc)`)
 )
 
@@ -173,7 +173,7 @@ func (s *mailSession) quoteReply(reply *textproto.Error) string {
 }
 
 // longWord matches what may be a part of a token, or of a secret in base64.
-var longWord = regexp.MustCompile(`[\w+/-]{12,}`)
+var longWord = lazy.Regexp(`[\w+/-]{12,}`)
 
 // quoteServer makes a server's text one short line, without the secrets or any long part of one.
 func quoteServer(text string, secrets ...string) string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"siterelay/relay/alerts/internal/attempt"
 	"siterelay/relay/alerts/internal/web"
+	"siterelay/relay/lazy"
 	"siterelay/relay/retry"
 )
 
@@ -61,7 +61,7 @@ func (o OAuth) secrets() []string {
 	return secrets
 }
 
-var tenantName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$`)
+var tenantName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$`)
 
 func checkOAuth(target Target) []Mistake {
 	o := target.OAuth

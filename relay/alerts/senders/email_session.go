@@ -8,13 +8,13 @@ import (
 	"net/netip"
 	"net/textproto"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/wneessen/go-mail/smtp"
 
 	"siterelay/relay/alerts/internal/attempt"
 	"siterelay/relay/internal/trust"
+	"siterelay/relay/lazy"
 )
 
 // maxSessionBytes bounds all that a server says in one session. With its certificates, that is about 8 KB.
@@ -109,8 +109,8 @@ func (t *temporaryReply) HandleError(_, _ string, _ *textproto.Conn, err error) 
 }
 
 var (
-	fullName    = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z]+$`)
-	privateName = regexp.MustCompile(`\.(local|localdomain|localhost|lan|home|internal|arpa)$`)
+	fullName    = lazy.Regexp(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+[a-z]+$`)
+	privateName = lazy.Regexp(`\.(local|localdomain|localhost|lan|home|internal|arpa)$`)
 )
 
 // helloName gives the host's name if that is a full one, and otherwise an address literal (RFC 5321, 4.1.4).

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"siterelay/relay/alerts/internal/web"
 	"siterelay/relay/escape"
 	"siterelay/relay/event"
+	"siterelay/relay/lazy"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 	maxSummaryBytes = 1024
 )
 
-var routingKey = regexp.MustCompile(`^[A-Za-z0-9]{32}$`)
+var routingKey = lazy.Regexp(`^[A-Za-z0-9]{32}$`)
 
 // pagerDuty sends the steps of an incident to PagerDuty's Events API v2.
 type pagerDuty struct{}

@@ -2,14 +2,15 @@ package senders
 
 import (
 	"context"
-	"regexp"
 	"strings"
+
+	"siterelay/relay/lazy"
 )
 
 // slackLength is the most characters that Slack keeps in one message.
 const slackLength = 4000
 
-var discordURL = regexp.MustCompile(`(?i)^https://([a-z]+\.)?discord(app)?\.com/`)
+var discordURL = lazy.Regexp(`(?i)^https://([a-z]+\.)?discord(app)?\.com/`)
 
 // slack posts to an incoming webhook of Slack, or of a service that takes the same JSON.
 type slack struct{}

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"text/template"
+
+	"siterelay/relay/lazy"
 )
 
 // The limits of a template, which keep a mistake in one from hanging or exhausting the gateway.
@@ -19,7 +20,7 @@ const (
 	maxRounds    = 20_000
 )
 
-var startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{"])`)
+var startsAsJSON = lazy.Regexp(`^\s*(\{|\[\s*[{"])`)
 
 // bodyTemplate is the body of an http channel: a text/template in which every value is escaped for where it stands.
 // So no name can break out, whether or not the admin thought of it.
@@ -104,9 +105,9 @@ func (t bodyTemplate) render(data templateData) ([]byte, error) {
 
 var (
 	// templateErrorStart matches what text/template puts before a cause. It quotes the template, which may hold a secret.
-	templateErrorStart = regexp.MustCompile(`(?s)^template: body:(\d+)(?::\d+)?: (?:executing "body" at <.*?>: )?`)
+	templateErrorStart = lazy.Regexp(`(?s)^template: body:(\d+)(?::\d+)?: (?:executing "body" at <.*?>: )?`)
 	// keyLike matches what is left that might be a secret.
-	keyLike = regexp.MustCompile(`[\w-]{20,}`)
+	keyLike = lazy.Regexp(`[\w-]{20,}`)
 )
 
 func describeTemplateError(err error) string {

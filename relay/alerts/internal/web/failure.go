@@ -9,17 +9,17 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
 	"siterelay/relay/alerts/internal/attempt"
 	"siterelay/relay/internal/trust"
+	"siterelay/relay/lazy"
 	"siterelay/relay/retry"
 )
 
 var (
 	// aboutTheChannel matches the reasons that come with a 400, and that no other message would escape either.
-	aboutTheChannel = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	aboutTheChannel = lazy.Regexp(`(?i)` + strings.Join([]string{
 		`routing.key`,                             // PagerDuty
 		`WorkflowTriggerIsNotEnabled`,             // Teams
 		`chat not found|upgraded to a supergroup`, // Telegram
@@ -28,9 +28,9 @@ var (
 		`invalid.(token|webhook)|user_not_found`, // Slack, and those that imitate it
 	}, "|"))
 	// wantsTLS matches what Go's server and nginx answer to http:// on their TLS port.
-	wantsTLS = regexp.MustCompile(`HTTP request (to an|was sent to) HTTPS`)
+	wantsTLS = lazy.Regexp(`HTTP request (to an|was sent to) HTTPS`)
 	// quotesTheReply matches the errors of net/http that repeat what came back, which may be our own request.
-	quotesTheReply = regexp.MustCompile(`malformed (HTTP|MIME)|Location header`)
+	quotesTheReply = lazy.Regexp(`malformed (HTTP|MIME)|Location header`)
 )
 
 var (

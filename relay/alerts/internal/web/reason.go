@@ -3,10 +3,11 @@ package web
 import (
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"siterelay/relay/lazy"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // plainWord matches a word or a small number, with its punctuation. An address or a random key is neither.
-var plainWord = regexp.MustCompile(`^['"(]*([\pL_]{1,32}(['-]\pL{1,16})?|\d{1,5})['").,:;!?]*$`)
+var plainWord = lazy.Regexp(`^['"(]*([\pL_]{1,32}(['-]\pL{1,16})?|\d{1,5})['").,:;!?]*$`)
 
 // reasonIn finds a service's own words in the body of a failure: a short text, or the usual fields of JSON.
 func reasonIn(body []byte) string {

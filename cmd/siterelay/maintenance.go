@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,13 +13,14 @@ import (
 	"siterelay/config"
 	"siterelay/relay/commands"
 	"siterelay/relay/escape"
+	"siterelay/relay/event"
 	"siterelay/rtc/wire"
 )
 
 func newMaintenanceCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "maintenance",
-		Short: "Mark devices as being worked on, so that they raise no alert",
+		Short: "Mark devices, or a whole site, as being worked on, so that they raise no alert",
 	}
 	command.AddCommand(newMaintenanceStartCommand(c), newMaintenanceEndCommand(c))
 	return command
@@ -28,15 +28,16 @@ func newMaintenanceCommand(c *cli) *cobra.Command {
 
 func newMaintenanceStartCommand(c *cli) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "start [DEVICE...] [--group NAME]",
+		Use:   "start [DEVICE...] [--group NAME] [--site NAME]",
 		Short: "Start maintenance, with a reason and an end",
 		Example: `  siterelay maintenance start till-1-printer --for 30m --reason "new print head"` + "\n" +
-			`  siterelay maintenance start --group Deli --for 2d --reason refit`,
+			`  siterelay maintenance start --group Deli --for 2d --reason refit` + "\n" +
+			`  siterelay maintenance start --site harbour --for 4h --reason "power is off"`,
 	}
-	groups := addGroupsFlag(command)
+	targets := addTargetFlags(command)
 	reason := command.Flags().String("reason", "", "why, for colleagues")
 	length := command.Flags().String("for", "1h", "`DURATION`, such as 30m or 2d")
-	until := command.Flags().String("until", "", "`WHEN` it ends in the site's time zone, such as \"2030-01-31 08:00\"")
+	until := command.Flags().String("until", "", "`WHEN` it ends, in the time zone of this config, such as \"2030-01-31 08:00\"")
 	command.MarkFlagsMutuallyExclusive("for", "until")
 	command.RunE = func(cmd *cobra.Command, ids []string) error {
 		zone, err := config.Zone(c.sources())
@@ -49,48 +50,109 @@ func newMaintenanceStartCommand(c *cli) *cobra.Command {
 			return usageError{err}
 		}
 		args := map[string]any{"reason": *reason, "duration_ms": end.Sub(now).Milliseconds()}
-		return c.commandDevicesAndGroups(cmd, ids, *groups, "maintenance.start", args, "is in maintenance until "+end.In(zone).Format(period.MinuteLayout))
+		return c.commandTargets(cmd, ids, targets, "maintenance.start", args, "is in maintenance until "+end.In(zone).Format(period.MinuteLayout))
 	}
 	return command
 }
 
 func newMaintenanceEndCommand(c *cli) *cobra.Command {
-	command := &cobra.Command{Use: "end [DEVICE...] [--group NAME]", Short: "End maintenance now"}
-	groups := addGroupsFlag(command)
+	command := &cobra.Command{Use: "end [DEVICE...] [--group NAME] [--site NAME]", Short: "End maintenance now"}
+	targets := addTargetFlags(command)
 	command.RunE = func(cmd *cobra.Command, ids []string) error {
-		return c.commandDevicesAndGroups(cmd, ids, *groups, "maintenance.end", map[string]any{}, "is out of maintenance")
+		return c.commandTargets(cmd, ids, targets, "maintenance.end", map[string]any{}, "is out of maintenance")
 	}
 	return command
 }
 
-// addGroupsFlag also makes the command need an id or a group.
-func addGroupsFlag(command *cobra.Command) *[]string {
-	groups := command.Flags().StringArray("group", nil, "every device in the group of this `NAME`, in any letter case")
+// maintenanceTargets is the flags that pick devices, or whole sites.
+type maintenanceTargets struct{ groups, sites *[]string }
+
+// addTargetFlags also makes the command need an id, a group or a site.
+func addTargetFlags(command *cobra.Command) maintenanceTargets {
+	t := maintenanceTargets{
+		groups: command.Flags().StringArray("group", nil, "every device in the group of this `NAME`, in any letter case"),
+		sites:  command.Flags().StringArray("site", nil, "the whole site of this `NAME`; with ids or --group, only those of it"),
+	}
 	completeFlag[string](command, "group")
+	completeFlag[string](command, "site")
+	isBlank := func(name string) bool { return strings.TrimSpace(name) == "" }
 	command.Args = func(_ *cobra.Command, ids []string) error {
 		switch {
-		case len(ids)+len(*groups) == 0:
-			return usagef("give the devices' ids, or --group")
-		case slices.ContainsFunc(*groups, func(name string) bool { return strings.TrimSpace(name) == "" }):
+		case len(ids)+len(*t.groups)+len(*t.sites) == 0:
+			return usagef("give the devices' ids, or --group, or --site")
+		case slices.ContainsFunc(*t.groups, isBlank):
 			return usagef("--group is empty: give it a value, or leave it out")
+		case slices.ContainsFunc(*t.sites, isBlank):
+			return usagef("--site is empty: give it a value, or leave it out")
 		}
 		return nil
 	}
-	return groups
+	return t
 }
 
-// groupMembers asks the running gateway, which also knows the devices that only send reports. unknown names each empty group.
-func (c *cli) groupMembers(ctx context.Context, groups []string) (ids []string, unknown []error, err error) {
-	if len(groups) == 0 {
-		return nil, nil, nil
+// commandTargets sends a command for each device or whole site, once. It goes on past an unknown group.
+func (c *cli) commandTargets(cmd *cobra.Command, ids []string, t maintenanceTargets, name string, args map[string]any, outcome string) error {
+	sites := slices.Compact(slices.Sorted(slices.Values(splitAtCommas(*t.sites))))
+	if len(ids)+len(*t.groups) == 0 {
+		return c.commandEach(cmd, "site", sites, "site_"+name, args, outcome)
 	}
-	var status siteStatus
-	if err := c.gateway().Get(ctx, "/v1/snapshot", &status); err != nil {
-		return nil, nil, err
+	var unknown []error
+	if len(sites)+len(*t.groups) > 0 {
+		// The running gateway also knows the devices that only send reports.
+		var status siteStatus
+		if err := c.gateway().Get(cmd.Context(), "/v1/snapshot", &status); err != nil {
+			return err
+		}
+		status.extractStates()
+		local, err := status.idsAt(sites, ids, len(*t.groups) > 0)
+		if err != nil {
+			return err
+		}
+		var members []string
+		members, unknown = status.groupMembers(sites, *t.groups)
+		ids = slices.Concat(local, members)
 	}
-	status.extractStates()
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	return errors.Join(append(unknown, c.commandEachDevice(cmd, ids, name, args, outcome))...)
+}
+
+// idsAt gives the ids as the gateway or hub knows them. On a hub, a group needs a site, since every shop may have one of that name.
+func (s *siteStatus) idsAt(sites, ids []string, hasGroups bool) (known []string, err error) {
+	names := []string{s.Site}
+	onHub := len(s.Sites) > 0
+	if onHub {
+		names = nil
+		for _, site := range decodeShown(s.Sites) {
+			names = append(names, site.ID)
+		}
+	}
+	if onHub && hasGroups && len(sites) == 0 {
+		return nil, usagef("on a hub, --group needs --site")
+	}
+	for _, site := range sites {
+		if !slices.Contains(names, site) {
+			return nil, fmt.Errorf("there is no site %q", site)
+		}
+	}
+	for _, id := range ids {
+		if !onHub || event.SiteOfID(id) != "" {
+			known = append(known, id)
+			continue
+		}
+		for _, site := range sites {
+			known = append(known, event.HubID(site, id))
+		}
+	}
+	return known, nil
+}
+
+// groupMembers gives those at the sites, or at a gateway. unknown names each empty group.
+func (s *siteStatus) groupMembers(sites, groups []string) (ids []string, unknown []error) {
 	var known []string
-	for _, d := range decodeShown(status.Devices) {
+	for _, d := range decodeShown(s.Devices) {
+		if d.Site != "" && !slices.Contains(sites, d.Site) {
+			continue
+		}
 		group := strings.TrimSpace(d.Group)
 		known = append(known, group)
 		if slices.ContainsFunc(groups, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), group) }) {
@@ -100,35 +162,37 @@ func (c *cli) groupMembers(ctx context.Context, groups []string) (ids []string, 
 	for _, warning := range missingNames("group", groups, known) {
 		unknown = append(unknown, errors.New(warning))
 	}
-	return ids, unknown, nil
+	return ids, unknown
 }
 
-// commandDevicesAndGroups is commandEachDevice for the ids and the groups' devices, each once. It goes on past an unknown group.
-func (c *cli) commandDevicesAndGroups(cmd *cobra.Command, ids, groups []string, name string, args map[string]any, outcome string) error {
-	members, unknown, err := c.groupMembers(cmd.Context(), groups)
-	if err != nil {
-		return err
-	}
-	ids = slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, members))))
-	return errors.Join(append(unknown, c.commandEachDevice(cmd, ids, name, args, outcome))...)
-}
-
-// commandEachDevice sends the running gateway one command for each device, and prints the outcome after each id.
-// It goes on past an unknown id, so that one typing mistake does not leave the other devices out.
 func (c *cli) commandEachDevice(cmd *cobra.Command, ids []string, name string, args map[string]any, outcome string) error {
-	var unknown error
-	for _, id := range ids {
-		args["device"] = id
+	return c.commandEach(cmd, "device", ids, name, args, outcome)
+}
+
+// commandEach sends one command for each target, as the argument of that key, and prints the outcome after each.
+// It goes on past a refusal that is one target's alone, so that a typing mistake or a shop that is off leaves no other out.
+func (c *cli) commandEach(cmd *cobra.Command, key string, targets []string, name string, args map[string]any, outcome string) error {
+	var failures error
+	// Once a site has kept a command waiting, its other devices are not tried.
+	silent := map[string]bool{}
+	for _, target := range targets {
+		site := event.SiteOfID(target)
+		if silent[site] {
+			failures = errors.Join(failures, fmt.Errorf("%s: not tried, since its site does not answer", escape.Line(target)))
+			continue
+		}
+		args[key] = target
 		err := c.gateway().Command(cmd.Context(), name, args)
 		refusal, refused := errors.AsType[*wire.Error](err)
 		switch {
 		case err == nil:
-			fmt.Fprintf(cmd.OutOrStdout(), "%s %s.\n", escape.Line(id), outcome)
-		case refused && refusal.Code == commands.NotFound:
-			unknown = errors.Join(unknown, err)
+			fmt.Fprintf(cmd.OutOrStdout(), "%s %s.\n", escape.Line(target), outcome)
+		case !refused || refusal.Code == commands.Invalid:
+			return errors.Join(failures, err)
 		default:
-			return errors.Join(unknown, err)
+			failures = errors.Join(failures, fmt.Errorf("%s: %s", escape.Line(target), escape.Line(refusal.Message)))
+			silent[site] = site != "" && (refusal.Code == commands.SiteUnreachable || refusal.Code == commands.OutcomeUnknown)
 		}
 	}
-	return unknown
+	return failures
 }

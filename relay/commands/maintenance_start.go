@@ -80,6 +80,8 @@ func (seen *seenMaintenance) check(d *rules.Device) error {
 	switch {
 	case seen == nil || *seen == actual:
 		return nil
+	case d.Maintenance != nil && d.Maintenance.WholeSite: // That goes on beside the device's own.
+		return nil
 	case d.Maintenance == nil:
 		return refuse(Conflict, "the maintenance of %s has ended meanwhile", d.ID)
 	}

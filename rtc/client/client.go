@@ -225,6 +225,7 @@ func (c *Client) receive(number int, conn *Conn, frame Frame) Step {
 	if step.Welcome != nil {
 		c.conn = conn
 		for _, waiting := range c.commands {
+			waiting.sends++
 			step.Send = append(step.Send, waiting.message)
 		}
 	}

@@ -2,34 +2,46 @@
 
 import { MAX_MESSAGE } from './inbox.js';
 
-/** @import { Result } from './siterelay.d.ts' */
+/** @import { CommandOptions, Result } from './siterelay.d.ts' */
 /** @import { Message } from './shapes.js' */
 
 // Well inside the gateway's dedupe window, and soon enough that the sender still expects the effect.
-const GIVE_UP_MS = 120000;
+export const GIVE_UP_MS = 120000;
 const MAX_WAITING = 256;
+const ASK_AGAIN_MS = 2000;
+// These hold for every try. Any other refusal says nothing of an earlier one.
+const VERDICTS = ['forbidden', 'invalid', 'not_found', 'conflict'];
+
+/**
+ * @typedef {object} Waiting
+ * @property {Message} message
+ * @property {(result: Result) => void} finish
+ * @property {boolean} inDoubt An earlier try may have been done.
+ * @property {ReturnType<typeof setTimeout>} [retry]
+ */
 
 export class Commands {
   #transmit;
   #closed = false;
-  /** @type {Map<string, {message: Message, finish: (result: Result) => void}>} */
+  /** @type {Map<string, Waiting>} */
   #waiting = new Map();
 
   /** @param {(message: Message) => void} transmit */
   constructor(transmit) { this.#transmit = transmit; }
 
-  /** @param {string} name @param {object} args @param {AbortSignal} [signal] @returns {Promise<Result>} */
-  async send(name, args, signal) {
-    const id = randomId();
+  /** @param {string} name @param {object} args @param {CommandOptions} [options] @returns {Promise<Result>} */
+  async send(name, args, { signal, id = randomId(), repeat = false } = {}) {
     const message = { type: 'command', id, name, args };
     const withdrawn = failure(id, 'withdrawn', 'The command was withdrawn.');
     if (signal?.aborted) return withdrawn;
     if (this.#closed) return failure(id, 'closed', 'The connection is closed.');
+    if (this.#waiting.has(id)) return failure(id, 'busy', 'A command with this id is waiting already.');
     if (this.#waiting.size >= MAX_WAITING) return failure(id, 'busy', 'Too many commands are waiting for the gateway.');
     if (new Blob([JSON.stringify(message)]).size > MAX_MESSAGE) return failure(id, 'invalid', 'The command is over 64 KiB.');
     return new Promise((resolve) => {
       const finish = (/** @type {Result} */ result) => {
         clearTimeout(timer);
+        clearTimeout(this.#waiting.get(id)?.retry);
         signal?.removeEventListener('abort', withdraw);
         this.#waiting.delete(id);
         resolve(result);
@@ -37,7 +49,7 @@ export class Commands {
       const withdraw = () => finish(withdrawn);
       signal?.addEventListener('abort', withdraw);
       const timer = setTimeout(finish, GIVE_UP_MS, failure(id, 'timeout', 'The gateway did not answer.'));
-      this.#waiting.set(id, { message, finish });
+      this.#waiting.set(id, { message, finish, inDoubt: repeat });
       this.#transmit(message);
     });
   }
@@ -47,11 +59,22 @@ export class Commands {
     const outcome = ok === true
       ? { id, ok, seq }
       : failure(id, String(error?.code ?? 'invalid'), String(error?.message ?? 'The gateway refused.'));
-    this.#waiting.get(id)?.finish(outcome);
+    const waiting = this.#waiting.get(id);
+    if (!waiting) return;
+    waiting.inDoubt ||= error?.code === 'outcome_unknown';
+    if (ok === true || !waiting.inDoubt || VERDICTS.includes(error?.code)) return waiting.finish(outcome);
+    // Only the gateway can say what became of the earlier try.
+    clearTimeout(waiting.retry);
+    waiting.retry = setTimeout(this.#transmit, ASK_AGAIN_MS, waiting.message);
   }
 
-  resend() {
-    for (const { message } of this.#waiting.values()) this.#transmit(message);
+  /** @param {boolean} afterLoss whether there was a connection before this one */
+  resend(afterLoss) {
+    for (const waiting of this.#waiting.values()) {
+      clearTimeout(waiting.retry);
+      waiting.inDoubt ||= afterLoss;
+      this.#transmit(waiting.message);
+    }
   }
 
   abandon() {

@@ -102,7 +102,7 @@ class GatewayClient {
   }
 
   /** @type {Client['command']} */
-  command(name, args, options) { return this.#commands.send(name, args, options?.signal); }
+  command(name, args, options) { return this.#commands.send(name, args, options); }
 
   /** @param {string} room */
   typing(room, active = true) {
@@ -162,10 +162,11 @@ class GatewayClient {
 
   /** @param {Welcome} welcome */
   #takeWelcome(welcome) {
+    const afterLoss = this.welcome !== null;
     this.welcome = welcome;
     // The gateway has restarted, so more has changed than a token.
     if (welcome.epoch !== this.#reducer.cursor.epoch) this.#connection.endRenewal();
-    this.#commands.resend();
+    this.#commands.resend(afterLoss);
     this.#offersGet = welcome.get === true;
     if (this.#offersGet) this.#gets.resend();
     else this.#gets.abandon(NO_GET);

@@ -13,17 +13,30 @@ import { conditionOf, untilOf } from './words.js';
 /** A device's name, or its id once it is gone. @param {Client} client @param {string} id */
 export const nameFor = (client, id) => deviceOf(client, id)?.name || id;
 
+// A hub moves the times of a site whose clock is off. Moved back, they name the same thing in its copy and at the site.
+
+/** @param {Device | undefined} device */
+const incidentOf = (device) => device?.incident && device.incident.since - (device.clock_shift ?? 0);
+
+/** A device's own maintenance, which the whole site's is not. @param {Device | undefined} device @returns {Device['maintenance']} */
+export function ownMaintenanceOf(device) {
+  const maintenance = device?.maintenance;
+  if (!maintenance || maintenance.whole_site) return undefined;
+  return maintenance.until ? { ...maintenance, until: maintenance.until - (device.clock_shift ?? 0) } : maintenance;
+}
+
 /** @param {Context} context @param {string} id */
 export function acknowledge({ client, actions }, id) {
   const device = deviceOf(client, id);
   if (!device?.incident) return;
   const { since } = device.incident;
+  const incident = incidentOf(device);
   actions.add({
     label: `I’m on it: ${nameOf(device)} (${conditionOf(readingOf(device))}, since ${moment(since, client.now())})`,
     key: `acknowledge ${id}`,
     command: 'incident.ack',
-    args: () => ({ device: id, if_incident: since }),
-    obstacle: () => (deviceOf(client, id)?.incident?.since === since ? '' : 'That incident has ended.'),
+    args: () => ({ device: id, if_incident: incident }),
+    obstacle: () => (incidentOf(deviceOf(client, id)) === incident ? '' : 'That incident has ended.'),
   });
 }
 
@@ -72,7 +85,7 @@ export function startMaintenance({ client, actions }, id, { reason, ms, replacin
 
 /** @param {Context} context @param {string} id */
 export function endMaintenance({ client, actions }, id) {
-  const seen = deviceOf(client, id)?.maintenance;
+  const seen = ownMaintenanceOf(deviceOf(client, id));
   actions.add({
     label: `End maintenance: ${nameFor(client, id)}`,
     key: maintenanceKey(id),
@@ -84,9 +97,10 @@ export function endMaintenance({ client, actions }, id) {
 
 /** Describes the maintenance in force, unless it is the one that the operator saw. @param {Client} client @param {string} id @param {Device['maintenance']} seen */
 export function otherMaintenance(client, id, seen) {
-  const current = deviceOf(client, id)?.maintenance;
-  if (!current) return '';
+  const device = deviceOf(client, id);
+  const current = ownMaintenanceOf(device);
+  if (!current || !device?.maintenance) return '';
   const same = current.by === seen?.by && current.reason === seen.reason && current.until === seen.until;
   const reason = current.reason ? `: “${current.reason}”` : '';
-  return same ? '' : `${current.by} has started maintenance${reason}, ${untilOf(current, client.now())}.`;
+  return same ? '' : `${current.by} has started maintenance${reason}, ${untilOf(device.maintenance, client.now())}.`;
 }

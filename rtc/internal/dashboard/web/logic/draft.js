@@ -6,7 +6,7 @@ import { sentence } from './text.js';
 /** @import { Note, RelayEvent, Result } from '../client/siterelay.d.ts' */
 
 /** @typedef {{id: string, version: number, text: string}} Base `id` is that of the last event taken in. */
-/** @typedef {{text: string, sentOn?: Base}} Save `sentOn` is the base that it names, and is missing while it waits. */
+/** @typedef {{text: string, sentOn?: Base, renumbered?: boolean}} Save `sentOn` is the base that it names, and is missing while it waits. */
 
 export class Draft {
   /** What is in the field. */ text = '';
@@ -35,6 +35,12 @@ export class Draft {
     if (!this.unsaved && !this.saving) this.text = theirs;
     if (!note || this.#mayReplace(theirs)) this.#rebase(note);
     else this.conflict = note;
+  }
+
+  /** A hub's copy and its site each count versions for themselves, so when one takes the other's place, none held can be compared. */
+  renumber() {
+    this.#ahead = false;
+    for (const save of this.#saves) save.renumbered = save.sentOn !== undefined;
   }
 
   /** Whether the next save can take the place of a saved text with nobody's words lost. @param {string} saved */
@@ -67,7 +73,7 @@ export class Draft {
     return {
       send: () => {
         save.sentOn = this.#base;
-        return { text: save.text, base_version: save.sentOn.version };
+        return { text: save.text, base_version: save.sentOn.version, base_text: save.sentOn.text };
       },
       finish: (/** @type {Result} */ result) => this.#finishSave(save, result),
     };
@@ -77,7 +83,9 @@ export class Draft {
   #finishSave(save, result) {
     const { text, sentOn } = save;
     this.#saves = this.#saves.filter((other) => other !== save);
-    if (result.ok && sentOn && this.#base.version <= sentOn.version) {
+    if (result.ok && save.renumbered) {
+      if (this.#base.text === sentOn?.text) this.#base = { ...this.#base, text };
+    } else if (result.ok && sentOn && this.#base.version <= sentOn.version) {
       this.#base = { id: this.#base.id, version: sentOn.version + 1, text };
       this.#ahead = true;
     }

@@ -21,6 +21,10 @@ export class Notes {
   constructor(client, actions) {
     this.#client = client;
     this.#actions = actions;
+    client.on('recovered', ({ reason }) => {
+      if (reason !== 'from_the_hub' && reason !== 'from_the_site') return;
+      for (const draft of this.#drafts.values()) draft.renumber();
+    });
   }
 
   get hasUnsavedText() { return [...this.#drafts.values()].some((draft) => draft.unsaved); }

@@ -53,7 +53,7 @@ export class ActionQueue {
   /** @returns {readonly Entry[]} */
   get failed() { return this.#failed; }
 
-  /** A site seen through its hub's copy may be live, but nobody is an operator of a copy. */
+  /** A site's copy on a hub may be live and have no operator, as when the site is too old to take commands that way. */
   get canSend() { return this.#client.status === 'live' && isOperator(this.#client); }
 
   /** @param {Action} action */

@@ -2,7 +2,7 @@
 //
 //   the site itself           while the direct connection is live;
 //   what the site last said   after that connection is lost, until the hub's copy is at least as new;
-//   the hub's copy            otherwise. It is read-only.
+//   the hub's copy            otherwise. Actions then go through the hub.
 //
 // `#chooseSource` picks one, so that what is shown never goes back. No DOM.
 
@@ -12,12 +12,14 @@ import { causeOf, rewordForHub } from '../logic/health.js';
 import { okReply } from '../logic/replies.js';
 import { isOperator } from '../logic/roles.js';
 import { capital, sentence } from '../logic/text.js';
+import { roleThroughHub, whyNotThroughHub } from '../logic/through-hub.js';
 import { moment } from '../logic/time.js';
 import { conditionOf } from '../logic/words.js';
 import { httpArchive } from './archive.js';
 import { DirectConnection, MARGIN_MS } from './direct.js';
 import { HubCopy } from './hub-copy.js';
 import { RemoteTrade } from './remote-trade.js';
+import { SiteCommands } from './site-commands.js';
 
 /** @import { Client, Device, Occasions, RelayEvent, Status, Welcome } from '../client/siterelay.d.ts' */
 /** @import { Archive } from './archive.js' */
@@ -34,6 +36,7 @@ export class RemoteSite {
   #copy;
   #connection;
   #trade;
+  #commands;
   /** Whose state is shown: the hub's client, or a direct one, which may have ended. */ #source;
   /** Set while the hub says that the site is not online, and no direct connection says otherwise. */ #allUnconfirmed = false;
   #listeners = new EventTarget();
@@ -51,6 +54,7 @@ export class RemoteSite {
     this.#source = hub;
     this.#copy = new HubCopy(hub, name);
     this.#trade = new RemoteTrade(name);
+    this.#commands = new SiteCommands(hub, name, () => this.#ways);
     this.#connection = new DirectConnection(() => dial({ token, connectPath: `${path}/connect`, iceServers }), () => hub.now(), {
       opened: (direct) => this.#listenToDirect(direct),
       changed: () => this.#update(),
@@ -88,7 +92,8 @@ export class RemoteSite {
   get welcome() {
     const { welcome } = this.#hub;
     if (!welcome) return null;
-    const role = (this.isDirect && this.#direct.welcome?.role) || 'viewer';
+    const ofCopy = this.#showsCopy && this.#siteInTouch ? roleThroughHub(welcome.role, this.#copy.site) : 'viewer';
+    const role = (this.isDirect && this.#direct.welcome?.role) || ofCopy;
     const actor = this.#direct.welcome?.actor ?? `${welcome.actor}@hub`;
     return { ...welcome, site: this.#name, hub: false, role, actor };
   }
@@ -102,7 +107,7 @@ export class RemoteSite {
   /** The hub has no such site, or none for this token. */
   get missing() { return this.#showsCopy && this.#hub.cursor.epoch !== '' && !this.#copy.site; }
 
-  /** The site is switched off outside its opening hours. */
+  /** The site is switched off outside its opening hours, or during its maintenance. */
   get resting() { return !this.isDirect && this.#hub.status === 'live' && this.#copy.site?.expected === true; }
 
   /** The hub has the site as a problem, and no direct connection says otherwise. */
@@ -123,10 +128,22 @@ export class RemoteSite {
       return `Direct connection to the site.${capped ? ' No buttons: its max_role lets the hub’s users only look.' : ''}`;
     }
     if (!this.#showsCopy) return 'This is what the site last said. Connecting again…';
+    // With all that a direct connection would give, its absence is no news.
+    if (isOperator(this)) return 'Connected through the hub.';
     // Without the hub every attempt fails, and the banner says why.
     const problem = this.#hub.transport ? sentence(this.#direct.problem) : '';
     return `This is the hub’s read-only copy. ${problem || 'Connecting to the site…'}`;
   }
+
+  /** Why an operator of the hub is none here. Empty if they are, and for a viewer. */
+  get whyReadOnly() {
+    if (!isOperator(this.#hub) || isOperator(this) || this.missing) return '';
+    if (this.isDirect) return 'The site lets the hub’s users only look: its max_role is viewer.';
+    return whyNotThroughHub(this.#copy.site) || 'The site does not answer, so nothing can be changed just now.';
+  }
+
+  /** Whether the gateway knows maintenance for a whole site. */
+  get takesSiteMaintenance() { return !this.#copy.site?.cannot?.includes('site_maintenance'); }
 
   /** Where the site's past is read. A gateway that cannot be asked over the connection leaves only the hub. @returns {Archive} */
   get archive() {
@@ -147,7 +164,7 @@ export class RemoteSite {
   }
 
   /** @type {Client['command']} */
-  command(name, args, options) { return this.#direct.command(name, args, options); }
+  command(name, args, options) { return this.#commands.send(name, args, options); }
 
   /** @type {Client['typing']} */
   typing(room, active) { this.#direct.typing(room, active); }
@@ -169,6 +186,13 @@ export class RemoteSite {
 
   /** Whether the hub's copy follows the site, as far as anything shows. */
   get #siteInTouch() { return this.#copy.siteOnline && !this.#connection.siteMayBeGone; }
+
+  /** The ways by which a command can reach the site now, the best first. */
+  get #ways() {
+    const direct = this.#direct.status === 'live' ? [this.#direct] : [];
+    const hubCarries = this.#hubReachable && !whyNotThroughHub(this.#copy.site);
+    return hubCarries ? [...direct, this.#hub] : direct;
+  }
 
   /** @param {Occasions['change']} detail */
   #hubChanged({ changes, source }) {
@@ -200,8 +224,9 @@ export class RemoteSite {
   #update() {
     if (this.#copy.siteOnline) this.#connection.noteContact(this.#copy.lastContactAt);
     this.#show(this.#chooseSource());
+    this.#commands.review();
     this.#updateTrade();
-    const summary = JSON.stringify([this.status, this.transport, this.problem, this.notices, this.cause, this.path, this.welcome?.role]);
+    const summary = JSON.stringify([this.status, this.transport, this.problem, this.notices, this.cause, this.path, this.welcome?.role, this.whyReadOnly]);
     if (summary !== this.#lastSummary) {
       this.#lastSummary = summary;
       this.#emit('status', this.status);
@@ -286,6 +311,7 @@ export class RemoteSite {
 function whySiteIsAway(site, now) {
   if (!site || site.state === 'online') return 'The site does not answer.';
   const since = site.since ? ` since ${moment(site.since, now)}` : '';
+  if (site.expected && site.site_maintenance) return `The site has been offline${since}, during its maintenance.`;
   if (site.expected) return `The site has been offline${since}, as expected outside its opening hours.`;
   if (!site.reasons?.length) return 'The hub has no current state of this site yet.';
   return `${capital(conditionOf(site))}${site.state === 'offline' ? since : ''}. ${sentence(site.detail ?? '')}`.trim();

@@ -4,9 +4,9 @@ import { button, make, setAttribute, setChildren, setText, show } from '../base/
 import { icon } from '../base/icons.js';
 import { toast } from '../base/toast.js';
 import { View } from '../base/view.js';
-import { acknowledge, checkNow, endMaintenance } from '../logic/commands.js';
+import { acknowledge, checkNow, endMaintenance, ownMaintenanceOf } from '../logic/commands.js';
 import { deviceOf, isProblem, readingOf, sinceOf, standingOf } from '../logic/devices.js';
-import { isOperator, mayAcknowledge } from '../logic/roles.js';
+import { mayAcknowledge, mayActOn } from '../logic/roles.js';
 import { capital } from '../logic/text.js';
 import { age, MINUTE, moment } from '../logic/time.js';
 import { conditionOf, explain, reasonsOf, shownState, untilOf } from '../logic/words.js';
@@ -51,11 +51,11 @@ export class Condition extends View {
     setChildren(this.#remarks, this.#remarksOn(device, now).map((line) => make('p', 'quiet', line)));
     setChildren(this.#acks, acks.map(({ by, at }) => make('li', '', make('strong', '', by), ` is on it, since ${moment(at, now)}`)));
 
-    show(this.#buttons, isOperator(client));
+    show(this.#buttons, mayActOn(client, this.#id));
     show(this.#ack, mayAcknowledge(client, device));
     setText(this.#ack, acks.length > 0 ? 'I’m on it too' : 'I’m on it');
     show(this.#check, this.#facts.mayBeChecked);
-    setText(this.#maintain, device.maintenance ? 'End maintenance' : 'Maintenance…');
+    setText(this.#maintain, ownMaintenanceOf(device) ? 'End maintenance' : 'Maintenance…');
   }
 
   /** @param {Device} device @param {number} now */
@@ -91,7 +91,8 @@ export class Condition extends View {
     else if (detail && detail !== explain(device, this.app.client).advice) remarks.push(detail);
     if (maintenance) {
       const started = standingOf(device) === 'maintenance' ? 'Started' : 'In maintenance, started';
-      remarks.push(`${started} by ${maintenance.by}, ${untilOf(maintenance, now)}.`);
+      const reach = maintenance.whole_site ? ' for the whole site' : '';
+      remarks.push(`${started} by ${maintenance.by}${reach}, ${untilOf(maintenance, now)}.`);
       remarks.push(`${unconfirmed ? 'Its last known reading' : 'Meanwhile the device is'}: ${conditionOf(maintenance)}.`);
     }
     return remarks;
@@ -103,7 +104,7 @@ export class Condition extends View {
   }
 
   #toggleMaintenance() {
-    if (deviceOf(this.app.client, this.#id)?.maintenance) endMaintenance(this.app, this.#id);
+    if (ownMaintenanceOf(deviceOf(this.app.client, this.#id))) endMaintenance(this.app, this.#id);
     else this.app.router.open('dialog', 'maintenance');
   }
 }

@@ -5,7 +5,7 @@ import { View } from '../base/view.js';
 import { removeDevice } from '../logic/commands.js';
 import { factsOf } from '../logic/details.js';
 import { deviceOf, nameOf } from '../logic/devices.js';
-import { isAdmin } from '../logic/roles.js';
+import { roleAt } from '../logic/roles.js';
 import { capital, safeText, spaced } from '../logic/text.js';
 import { DAY, duration, exactly, HOUR } from '../logic/time.js';
 import { archiveOf, ask, idIn } from '../session/archive.js';
@@ -56,7 +56,7 @@ export class Facts extends View {
   }
 
   /** A hub does not know how a site watches a device. Where only the hub can be asked, the site is left to refuse. */
-  get #onlyHubAnswers() { return archiveOf(this.app.client).site !== ''; }
+  get #onlyHubAnswers() { return this.app.client.welcome?.hub === true || archiveOf(this.app.client).site !== ''; }
 
   get mayBeChecked() { return this.#details?.polled ?? this.#onlyHubAnswers; }
 
@@ -74,7 +74,7 @@ export class Facts extends View {
     setChildren(this.#levels, Object.entries(device.levels ?? {}).map(([name, value]) => level(capital(spaced(name)), value)));
     setChildren(this.#info, [...definitions([['Last seen', this.#lastSeen()]]), ...factsOf(device).map(fact), ...definitions([['Id', device.id]])]);
     show(this.#strips, this.#strips.childElementCount);
-    show(this.#remove, isAdmin(client) && this.#mayBeRemoved);
+    show(this.#remove, roleAt(client, this.#id) === 'admin' && this.#mayBeRemoved);
   }
 
   #lastSeen() {

@@ -5,7 +5,7 @@ import { View } from '../base/view.js';
 import { deviceOf } from '../logic/devices.js';
 import { moveSelection } from '../logic/merge.js';
 import { SITE_ROOM } from '../logic/notes.js';
-import { isOperator } from '../logic/roles.js';
+import { mayActOn } from '../logic/roles.js';
 import { moment } from '../logic/time.js';
 import { typingHint } from '../logic/words.js';
 
@@ -70,7 +70,7 @@ export class NoteEditor extends View {
     const { client, notes } = this.app;
     const draft = this.#draft;
     const roomExists = this.#room === SITE_ROOM || Boolean(deviceOf(client, this.#room));
-    const mayWrite = roomExists && isOperator(client);
+    const mayWrite = roomExists && mayActOn(client, this.#room);
     notes.update(this.#room);
     this.#paintText();
     // A note goes with its device, but an unsaved draft stays to be copied.

@@ -5,7 +5,7 @@ import { link } from '../base/link.js';
 import { View } from '../base/view.js';
 import { deviceOf, nameOf } from '../logic/devices.js';
 import { SITE_ROOM } from '../logic/notes.js';
-import { isSeller } from '../logic/roles.js';
+import { isSeller, whyReadOnly } from '../logic/roles.js';
 import { placeOf } from '../logic/words.js';
 import { Condition } from './condition.js';
 import { Facts } from './facts.js';
@@ -22,6 +22,8 @@ export class Panel extends View {
   #title = make('h2', { class: 'panel-title', tabindex: -1 });
   #subtitle = make('p', 'quiet');
   #settings = link(this.app.router, { page: 'settings', section: 'device', item: this.#room }, 'button device-settings', 'Settings of this device');
+  #readOnly = make('p', { class: 'read-only quiet', role: 'status' });
+  #onHub = this.app.client.welcome?.hub === true;
 
   mount() {
     const { app } = this;
@@ -33,7 +35,7 @@ export class Panel extends View {
     const heading = make('div', 'heading', make('div', '', this.#title, this.#subtitle), this.#opened ? closer : '');
     const note = new NoteEditor(app, room);
     const facts = new Facts(app, room);
-    const parts = isSiteNote ? [note] : [new Condition(app, room, facts), note, facts, new Fields(app, room), this.#settings];
+    const parts = isSiteNote ? [this.#readOnly, note] : [new Condition(app, room, facts), this.#readOnly, note, facts, new Fields(app, room), this.#onHub ? toSite(room) : this.#settings];
     const panel = make('section', { 'class': 'panel', 'aria-labelledby': idOf(this.#title) }, heading, ...parts, new Timeline(app, room));
     panel.classList.toggle('site', isSiteNote);
     panel.classList.toggle('opened', this.#opened);
@@ -58,6 +60,7 @@ export class Panel extends View {
     const { client } = this.app;
     // An admin may change a sign-in's groups while its page is open.
     if (this.#forSeller !== isSeller(client)) return this.replaceWith(new Panel(this.app));
+    showText(this.#readOnly, whyReadOnly(client, this.#room));
     if (this.#room === SITE_ROOM && this.#forSeller) return this.#setHeading('Your devices', 'Choose one to see its details, its note and its history.');
     if (this.#room === SITE_ROOM) return this.#setHeading('Site note', 'For everyone who works here');
     const device = deviceOf(client, this.#room);
@@ -72,6 +75,12 @@ export class Panel extends View {
     setText(this.#title, title);
     showText(this.#subtitle, subtitle);
   }
+}
+
+/** A link from a hub's list to the device at its site. Another site is another page load. @param {string} id as SITE:ID */
+function toSite(id) {
+  const [site, device = ''] = id.split(':');
+  return make('a', { class: 'button device-settings', href: `?${new URLSearchParams({ site, device })}` }, `Open ${site}`);
 }
 
 customElements.define('side-panel', Panel);

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -134,5 +135,44 @@ func TestSinceIsTheAgeOfWhatIsShown(t *testing.T) {
 		g.command("ok", "ana", "4", "maintenance.end", `{"device":"a"}`)
 		minutesOld(1)
 		equal(t, "the incident's minutes", (g.Now().UnixMilli()-g.stateIs("a", "offline paper_jam").Incident.Since)/60_000, 7)
+	})
+}
+
+func TestASitesMaintenanceOutlastsARestartAndEndsOnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{})
+		g.report("applied", `{"device":"a","state":"online"}`)
+		seq := g.command("ok", "ana", "1", "site_maintenance.start", `{"duration_ms":60000}`)
+		equal(t, "seq", seq, g.Head().Seq)
+		g.restart()
+		g.report("applied", `{"device":"b","state":"online"}`)
+		time.Sleep(59 * time.Second)
+		equal(t, "b is covered", g.stateIs("b", "maintenance").Maintenance.WholeSite, true)
+		g.stateIs("a", "maintenance")
+		time.Sleep(time.Second)
+		synctest.Wait()
+		g.stateIs("a", "online")
+		g.stateIs("b", "online")
+	})
+}
+
+func TestD10ACommandThatWasGivenUpDoesNotRunLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := start(t, Options{CheckNow: func(string) bool {
+			time.Sleep(3 * time.Second) // holds up the writer
+			return true
+		}})
+		g.report("applied", `{"device":"a","state":"online"}`)
+		send := func(name string) error {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			_, err := g.Command(ctx, commands.Command{Scope: tokens.Scope{Role: tokens.Admin}, ID: name, Name: name, Args: []byte(`{"device":"a"}`)})
+			return err
+		}
+		equal(t, "the first is under way", errors.Is(send("device.check"), ErrStillStoring), true)
+		err := send("maintenance.start")
+		equal(t, "the second never began", errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrStillStoring), true)
+		g.flush()
+		g.stateIs("a", "online")
 	})
 }

@@ -38,7 +38,9 @@ func deviceRemarks(d event.Device) string {
 	if d.Cause != "" {
 		remarks = append(remarks, "because of "+d.Cause)
 	}
-	if d.Expected {
+	if d.SiteMaintenance != nil {
+		remarks = append(remarks, "whole site in maintenance until "+localTime(d.SiteMaintenance.Until))
+	} else if d.Expected {
 		remarks = append(remarks, "outside opening hours")
 	}
 	if d.ReachableOnly && d.State == devices.Online {

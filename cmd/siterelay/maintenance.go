@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,27 +69,40 @@ func newMaintenanceEndCommand(c *cli) *cobra.Command {
 // maintenanceTargets is the flags that pick devices, or whole sites.
 type maintenanceTargets struct{ groups, sites *[]string }
 
-// addTargetFlags also makes the command need an id, a group or a site.
+// addGroupsFlag also makes the command need an id or a group.
+func addGroupsFlag(command *cobra.Command) *[]string {
+	groups := command.Flags().StringArray("group", nil, "every device in the group of this `NAME`, in any letter case")
+	completeFlag[string](command, "group")
+	command.Args = func(_ *cobra.Command, ids []string) error {
+		if len(ids)+len(*groups) == 0 {
+			return usagef("give the devices' ids, or --group")
+		}
+		return checkNoneBlank("group", *groups)
+	}
+	return groups
+}
+
+// addTargetFlags is addGroupsFlag for a command that may name a site instead.
 func addTargetFlags(command *cobra.Command) maintenanceTargets {
 	t := maintenanceTargets{
-		groups: command.Flags().StringArray("group", nil, "every device in the group of this `NAME`, in any letter case"),
+		groups: addGroupsFlag(command),
 		sites:  command.Flags().StringArray("site", nil, "the whole site of this `NAME`; with ids or --group, only those of it"),
 	}
-	completeFlag[string](command, "group")
 	completeFlag[string](command, "site")
-	isBlank := func(name string) bool { return strings.TrimSpace(name) == "" }
 	command.Args = func(_ *cobra.Command, ids []string) error {
-		switch {
-		case len(ids)+len(*t.groups)+len(*t.sites) == 0:
+		if len(ids)+len(*t.groups)+len(*t.sites) == 0 {
 			return usagef("give the devices' ids, or --group, or --site")
-		case slices.ContainsFunc(*t.groups, isBlank):
-			return usagef("--group is empty: give it a value, or leave it out")
-		case slices.ContainsFunc(*t.sites, isBlank):
-			return usagef("--site is empty: give it a value, or leave it out")
 		}
-		return nil
+		return cmp.Or(checkNoneBlank("group", *t.groups), checkNoneBlank("site", *t.sites))
 	}
 	return t
+}
+
+func checkNoneBlank(flag string, values []string) error {
+	if slices.ContainsFunc(values, func(value string) bool { return strings.Trim(value, ", \t") == "" }) {
+		return usagef("--%s is empty: give it a value, or leave it out", flag)
+	}
+	return nil
 }
 
 // commandTargets sends a command for each device or whole site, once. It goes on past an unknown group.
@@ -98,12 +113,10 @@ func (c *cli) commandTargets(cmd *cobra.Command, ids []string, t maintenanceTarg
 	}
 	var unknown []error
 	if len(sites)+len(*t.groups) > 0 {
-		// The running gateway also knows the devices that only send reports.
-		var status siteStatus
-		if err := c.gateway().Get(cmd.Context(), "/v1/snapshot", &status); err != nil {
+		status, err := c.currentStates(cmd.Context())
+		if err != nil {
 			return err
 		}
-		status.extractStates()
 		local, err := status.idsAt(sites, ids, len(*t.groups) > 0)
 		if err != nil {
 			return err
@@ -114,6 +127,26 @@ func (c *cli) commandTargets(cmd *cobra.Command, ids []string, t maintenanceTarg
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	return errors.Join(append(unknown, c.commandEachDevice(cmd, ids, name, args, outcome))...)
+}
+
+// currentStates asks the running gateway, which also knows the devices that only send reports.
+func (c *cli) currentStates(ctx context.Context) (*siteStatus, error) {
+	var status siteStatus
+	if err := c.gateway().Get(ctx, "/v1/snapshot", &status); err != nil {
+		return nil, err
+	}
+	status.extractStates()
+	return &status, nil
+}
+
+// groupMembers gives the devices of a gateway's groups. unknown names each empty group.
+func (c *cli) groupMembers(ctx context.Context, groups []string) (ids []string, unknown []error, err error) {
+	status, err := c.currentStates(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids, unknown = status.groupMembers(nil, groups)
+	return ids, unknown, nil
 }
 
 // idsAt gives the ids as the gateway or hub knows them. On a hub, a group needs a site, since every shop may have one of that name.

@@ -236,7 +236,9 @@ func (p *watchPrinter) printDevice(at int64, entity string, device shownDevice, 
 	if device.Maintenance != nil {
 		words = append(words, device.Maintenance.By, device.Maintenance.Reason)
 	}
-	if device.Expected {
+	if device.SiteMaintenance != nil {
+		words = append(words, "whole site in maintenance")
+	} else if device.Expected {
 		words = append(words, "outside opening hours")
 	}
 	for _, notice := range device.Notices {

@@ -159,3 +159,14 @@ func TestASiteWhoseClockIsNotTrustedCountsAsOpen(t *testing.T) {
 		c.expectNew("08:01 [clockless] Bar cannot take cards: its only terminal has been offline for 1 min.")
 	})
 }
+
+func TestASiteThatIsSwitchedOffDuringItsMaintenanceIsToldOnlyAfterIt(t *testing.T) {
+	withChain(t, tradeChannel(), map[string]map[string][]int{"north": {"": {7, 17}}}, func(c *chain) {
+		c.addSites()
+		refit := &event.SiteMaintenance{By: "ana", Until: c.at("Jan 5 09:00").UnixMilli()}
+		status := event.Site{ID: "north", Site: "north", State: devices.Offline, Since: time.Now().UnixMilli(), SiteMaintenance: refit}
+		c.put(event.SiteStatus, event.SitePrefix+"north", status)
+		c.runUntil("Jan 5 09:05")
+		c.expectNew("09:01 Cannot tell whether north can take cards: the site has been out of reach for 1 h 1 min.")
+	})
+}

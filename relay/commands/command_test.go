@@ -66,7 +66,8 @@ func TestEveryCommandHasANameOfItsOwnAndIsHeldToItsRole(t *testing.T) {
 		names[h.name] = true
 		for _, role := range tokens.Roles() {
 			_, err := Parse(Command{Scope: tokens.Scope{Role: role}, ID: "1", Name: h.name})
-			if (err == nil) != role.Includes(h.role) {
+			refusal, refused := errors.AsType[*Refusal](err)
+			if forbidden := refused && refusal.Code == Forbidden; forbidden == role.Includes(h.role) {
 				t.Errorf("%s sent by a %s: %v", h.name, role, err)
 			}
 		}
@@ -122,7 +123,11 @@ func FuzzAnyArgumentsAreAppliedOrRefused(f *testing.F) {
 		s := newShop(t)
 		s.report(devices.Offline)
 		for _, h := range table() {
-			parsed, err := Parse(Command{Actor: "ana", Scope: tokens.Scope{Role: tokens.Admin}, ID: h.name, Name: h.name, Args: args})
+			command := Command{Actor: "ana", Scope: tokens.Scope{Role: tokens.Admin}, ID: h.name, Name: h.name, Args: args}
+			if atHub, err := Parse(command); err == nil && !json.Valid(atHub.ArgsForSite(Held{})) {
+				t.Fatalf("%s: a hub would carry no JSON", h.name)
+			}
+			parsed, err := Parse(command)
 			if err == nil {
 				s.Cycle(func(tx *state.Txn) { _, _, err = parsed.Apply(s.Rules, tx) })
 			}

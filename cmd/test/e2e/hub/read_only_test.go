@@ -16,13 +16,8 @@ func TestTheHubsCopyIsReadOnlyAndItsFolderItsOwn(t *testing.T) {
 	hub, site := startHub(t, server.url, ""), startSite(t, "harbour", server.url, "")
 	site.Set("till", "offline")
 	awaitEqual(t, hub, sites{"harbour": site})
-	for path, body := range map[string]any{
-		"/v1/reports":  []rig.Report{{Device: "till", State: "online"}},
-		"/v1/commands": map[string]any{"id": "1", "name": "device.remove", "args": map[string]string{"device": "harbour:till"}},
-	} {
-		if reply := hub.Request(path, body); !strings.Contains(reply, "read-only copy") {
-			t.Errorf("%s: %s", path, reply)
-		}
+	if reply := hub.Request("/v1/reports", []rig.Report{{Device: "till", State: "online"}}); !strings.Contains(reply, "read-only copy") {
+		t.Errorf("a report gets %s", reply)
 	}
 	awaitEqual(t, hub, sites{"harbour": site})
 	if table := hub.Run("sites"); !strings.Contains(table, "harbour  online") {

@@ -42,7 +42,7 @@ for (const first of ['echo', 'result']) {
     assert.deepEqual([draft.text, draft.conflict], ['newer', null]);
     receive(2, 'new');
     assert.deepEqual([draft.text, draft.conflict], ['newer', null]);
-    assert.deepEqual(save().args, { room: 'site', text: 'newer', base_version: 2 });
+    assert.deepEqual(save().args, { room: 'site', text: 'newer', base_version: 2, base_text: 'new' });
   });
 }
 
@@ -90,7 +90,7 @@ test('D5: a choice made before the refusal has come is saved after it', async ()
   draft.resolve('mine');
   save();
   await doomed.answer(refused('conflict'));
-  assert.deepEqual(client.sent[1].args, { room: 'site', text: 'mine', base_version: 2 });
+  assert.deepEqual(client.sent[1].args, { room: 'site', text: 'mine', base_version: 2, base_text: 'theirs' });
   await client.sent[1].answer(OK);
   assert.deepEqual(actions.failed, []);
 });
@@ -103,7 +103,7 @@ test('a restore that rewinds or removes the note gives the draft a new base', ()
     ana.receive(5, 'old');
     ana.draft.text = 'mine';
     restore(ana);
-    assert.deepEqual(ana.save().args, { room: 'site', text: 'mine', base_version: base });
+    assert.deepEqual(ana.save().args, { room: 'site', text: 'mine', base_version: base, base_text: base ? 'old' : '' });
   }
 });
 
@@ -123,7 +123,7 @@ test('D10: a correction follows a save that had already left', async () => {
   const first = save('at 3');
   save('old');
   await first.answer(OK);
-  assert.deepEqual(client.sent[1].args, { room: 'site', text: 'old', base_version: 2 });
+  assert.deepEqual(client.sent[1].args, { room: 'site', text: 'old', base_version: 2, base_text: 'at 3' });
 });
 
 test('D5: a save that waited does not overwrite what a colleague saved meanwhile', () => {
@@ -238,4 +238,19 @@ test('D3: a colleague’s save leaves the caret by the same characters, and sele
   assert.deepEqual(moveSelection('fuse box', 'fuse box, left', 5, 8), [5, 8]);
   assert.deepEqual(moveSelection('fuse box', 'main fuse box', 5, 8), [10, 13]);
   assert.deepEqual(moveSelection('fuse box', 'fuse in the box', 0, 8), [12, 12]);
+});
+
+test('D5: a hub’s copy that takes the site’s place is followed, although it counts fewer versions', async () => {
+  for (const resultFirst of [true, false]) {
+    const { draft, receive, save } = operator();
+    receive(10, 'old');
+    const { answer } = save('mine');
+    if (resultFirst) await answer(OK);
+    draft.renumber();
+    receive(2, 'old', 'hub');
+    if (!resultFirst) await answer(OK);
+    receive(3, 'mine', 'hub');
+    receive(4, 'theirs', 'hub');
+    assert.deepEqual([draft.text, draft.unsaved, draft.conflict], ['theirs', false, null]);
+  }
 });

@@ -71,9 +71,9 @@ export interface Client {
   on<Name extends keyof Occasions>(name: Name, listener: (detail: Occasions[Name]) => void): () => void;
   /**
    * Retried under one id across reconnects, until `signal` aborts. Never rejects: the code is `timeout`, `busy`, `closed`
-   * or `withdrawn` when no answer came.
+   * or `withdrawn` when no answer came. While a hub does not know the outcome, it is asked again, for two minutes at most.
    */
-  command(name: string, args: object, options?: { signal?: AbortSignal }): Promise<Result>;
+  command(name: string, args: object, options?: CommandOptions): Promise<Result>;
   /** Call on every keystroke, and with false when done. */
   typing(room: string, active?: boolean): void;
   /** Who else is typing in a room. */
@@ -159,6 +159,16 @@ export interface RelayEvent<Data = any> {
   hub?: boolean;
 }
 
+export interface CommandOptions {
+  signal?: AbortSignal;
+  /** In place of a random one. A command takes effect once for its actor and id, directly or through a hub. */
+  id?: string;
+  /** It has been sent under this id before, and may have been done. */
+  repeat?: boolean;
+}
+
+export interface SiteMaintenance { by: string; reason?: string; until: number }
+
 export type State = 'online' | 'degraded' | 'offline' | 'maintenance' | 'unknown';
 
 export interface Device {
@@ -203,9 +213,17 @@ export interface Device {
   cannot?: string[];
   /** Of a hub's site: whether it has the config that the hub holds for it. */
   config?: { state: 'applied' | 'pending' | 'refused' | 'unmanaged'; error?: string };
+  /** Of a hub's site: the highest role that it gives the hub's users. */
+  max_role?: string;
+  /** Of a hub's site: the hub can carry commands to it. */
+  takes_commands?: boolean;
+  /** Of every device, and of a hub's site, while the whole site is in maintenance. */
+  site_maintenance?: SiteMaintenance;
+  /** What a hub has added to each of the device's times, because the site's clock is off. */
+  clock_shift?: number;
   incident?: { since: number; acks?: { by: string; at: number }[] };
   /** `state` and `reasons` are the reading that goes on underneath. */
-  maintenance?: { by: string; reason?: string; until?: number; since?: number; state: State; reasons?: string[] };
+  maintenance?: { by: string; reason?: string; until?: number; since?: number; state: State; reasons?: string[]; whole_site?: boolean };
 }
 
 export type Verdict = 'no' | 'unknown' | 'likely' | 'last' | 'yes' | 'closed';

@@ -1,6 +1,7 @@
 // Whether the page can be believed: the connection, and trouble at the gateway. Shared by the dashboard and the wall.
 
 import { Census } from './census.js';
+import { siteMaintenanceOf } from './site-maintenance.js';
 import { safeText, sentence } from './text.js';
 import { exactly, MINUTE, moment } from './time.js';
 import { briefly, inOneLine, isWell, rowsFor, summarize } from './trade.js';
@@ -54,7 +55,7 @@ export function headlineOf(client, census = new Census(client)) {
   if (client.cursor.epoch === '') return 'Connecting…';
   if (client.missing) return NO_SUCH_SITE;
   const { counts } = census;
-  if (client.resting && counts.problems === 0) return 'Switched off after hours';
+  if (client.resting && counts.problems === 0) return siteMaintenanceOf(client) ? 'Switched off for maintenance' : 'Switched off after hours';
   // "Not confirmed" says by itself that nothing is current.
   const plain = client.status === 'live' || (counts.unconfirmed > 0 && counts.problems === 0);
   const atRisk = (client.trade ?? []).some((row) => !row.stale && !isWell(row));

@@ -21,8 +21,8 @@ export class Notes {
   constructor(client, actions) {
     this.#client = client;
     this.#actions = actions;
-    client.on('recovered', ({ reason }) => {
-      if (reason !== 'from_the_hub' && reason !== 'from_the_site') return;
+    client.on('recovered', (recovery) => {
+      if (recovery.by !== 'snapshot' || !['from_the_hub', 'from_the_site'].includes(recovery.reason)) return;
       for (const draft of this.#drafts.values()) draft.renumber();
     });
   }

@@ -1,8 +1,9 @@
 // What a site lets a hub's users do without a direct connection. The site decides: this only keeps the page from offering
 // what would be refused, and says why.
 
-/** @import { Device } from '../client/siterelay.d.ts' */
+/** @import { Device, Welcome } from '../client/siterelay.d.ts' */
 
+/** @type {Welcome['role'][]} */
 const RANKS = ['viewer', 'operator', 'admin'];
 
 /**
@@ -22,5 +23,6 @@ export function whyNotThroughHub(site) {
 /** The lower of a user's role and the site's `max_role`. @param {string | undefined} role at the hub @param {Device | undefined} site */
 export function roleThroughHub(role, site) {
   if (whyNotThroughHub(site)) return 'viewer';
-  return RANKS[Math.min(RANKS.indexOf(role ?? ''), RANKS.indexOf(site?.max_role ?? ''))] ?? 'viewer';
+  const rankOf = (/** @type {string | undefined} */ name) => RANKS.findIndex((known) => known === name);
+  return RANKS[Math.min(rankOf(role), rankOf(site?.max_role))] ?? 'viewer';
 }

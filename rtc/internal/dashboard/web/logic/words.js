@@ -64,7 +64,7 @@ export function explain(device, client) {
   }
   if (isUrgent(reading)) return { what, advice: lead.advice };
   if (device.maintenance) return { what: 'In maintenance', advice: device.maintenance.reason ?? '' };
-  if (standing === 'expected') return { what, advice: 'Expected outside opening hours.' };
+  if (standing === 'expected') return { what, advice: device.site_maintenance ? 'Expected during the site’s maintenance.' : 'Expected outside opening hours.' };
   if (standing === 'online' && device.reachable_only) return { what: lead ? what : 'Reachable only', advice: 'Nothing more is known: it may still not work.' };
   if (standing === 'online') return { what, advice: '' };
   if (device.cause) {

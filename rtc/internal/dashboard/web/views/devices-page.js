@@ -9,13 +9,14 @@ import { filtersOf, matcher, ranker, whyFound } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { SITE_ROOM } from '../logic/notes.js';
 import { placeFor } from '../logic/order.js';
-import { isSeller, mayAcknowledge } from '../logic/roles.js';
+import { actorAtSite, isSeller, mayAcknowledge } from '../logic/roles.js';
 import { age, moment } from '../logic/time.js';
 import { ackedBy, explain, HAS_NOTE, placeOf, shownState, typingHint } from '../logic/words.js';
 import { Filters } from './filters.js';
 import { List } from './list.js';
 import { noMatch, Search } from './search.js';
 import { maySeeSettings } from './settings-page.js';
+import { SiteMaintenanceNotice } from './site-maintenance.js';
 import { Trade } from './trade.js';
 
 /** @import { Device, TradeRow } from '../client/siterelay.d.ts' */
@@ -51,7 +52,7 @@ export class DevicesPage extends View {
     this.#applied = { filters: filtersOf(router.query), device: router.get('device') };
     this.classList.toggle('all-sites', this.#onHub);
     this.#placeAll();
-    this.append(this.#trade, this.#headline, new Filters(this.app, this.#search), this.#siteNote, this.#list, this.#noMatch, this.#empty);
+    this.append(new SiteMaintenanceNotice(this.app), this.#trade, this.#headline, new Filters(this.app, this.#search), this.#siteNote, this.#list, this.#noMatch, this.#empty);
 
     this.onRemove(client.on('change', ({ changes }) => {
       // A search may ask for a note, so a note's change can move its device too.
@@ -136,7 +137,7 @@ export class DevicesPage extends View {
     const standing = standingOf(device);
     const { what, advice } = explain(device, client);
     const state = shownState(device);
-    const people = ackedBy(device, client.welcome?.actor);
+    const people = ackedBy(device, actorAtSite(client));
     const until = standing === 'maintenance' && device.maintenance?.until;
     return {
       standing,

@@ -14,7 +14,7 @@ import { maintenanceForm } from './maintenance.js';
 const TOO_OLD = 'This site’s gateway is too old for that. Upgrade it, or start maintenance on each device.';
 
 /** @param {App} app */
-export const mayMaintainSite = ({ client, server }) => isOperator(server) && !isSeller(server) && !client.welcome?.hub;
+export const mayMaintainSite = ({ server }) => isOperator(server) && !isSeller(server);
 
 export class SiteMaintenanceNotice extends View {
   #until = make('strong', '');

@@ -27,6 +27,7 @@ import { MaintenanceDialog } from './maintenance.js';
 import { Panel } from './panel.js';
 import { ReportsPage, UptimeRedirect } from './reports-page.js';
 import { maySeeSettings, SettingsPage } from './settings-page.js';
+import { mayMaintainSite, SiteMaintenanceDialog } from './site-maintenance.js';
 import { SitesPage } from './sites-page.js';
 import { WaitingPage } from './waiting-page.js';
 
@@ -59,6 +60,7 @@ export const VIEWS = [
   { slot: 'page', name: 'settings', view: SettingsPage, menu: 'Settings', when: (app) => siteExists(app) && maySeeSettings(app) },
   { slot: 'panel', name: '', view: Panel, about: 'device', when: hasPanel },
   { slot: 'dialog', name: 'maintenance', view: MaintenanceDialog, about: 'device', when: mayStartMaintenance },
+  { slot: 'dialog', name: 'site-maintenance', view: SiteMaintenanceDialog, menu: 'Site maintenance', when: (app) => listsDevices(app) && mayMaintainSite(app) },
   { slot: 'dialog', name: 'uptime', view: UptimeRedirect, when: siteExists },
   { slot: 'dialog', name: 'invite', view: InviteDialog, menu: 'Invite a colleague', when: ({ server }) => isAdmin(server) },
   { slot: 'dialog', name: 'diagnostics', view: DiagnosticsDialog, menu: 'Diagnostics' },

@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -115,11 +114,7 @@ func TestASheetIsPreviewedAndThenApplied(t *testing.T) {
 	s := openShop(t, "manage = true")
 	s.Request("/v1/config/devices", json.RawMessage(`{"devices":[{"id":"scale","url":"push:","name":"Scale"}]}`))
 	page := s.open("/?page=settings&section=sheet", s.Admin, axe)
-	page.See("sheet-section .drop", "Choose")
-	page.Run(fmt.Sprintf(`const chosen = new DataTransfer(), input = $('sheet-section [type=file]');
-		chosen.items.add(new File([%q], 'devices.csv'));
-		input.files = chosen.files;
-		input.dispatchEvent(new Event('change', { bubbles: true }))`, "id,url,name\nscale,push:,<b>Deli</b> scale\nnew,push:,Till\nlost,,Lost\n"))
+	chooseFile(page, "devices.csv", "id,url,name\nscale,push:,<b>Deli</b> scale\nnew,push:,Till\nlost,,Lost\n")
 	page.See("sheet-section ins", "<b>Deli</b> scale")
 	page.See("sheet-section del", "Scale")
 	page.See("sheet-section .entry .error", "no IP address")

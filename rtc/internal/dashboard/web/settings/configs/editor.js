@@ -67,6 +67,14 @@ export class ConfigEditor extends Section {
     this.#form.markSaved();
     this.guard(() => this.#form.isChanged);
     for (const name of ['sites', 'first']) this.listen(this.#form.control(name), 'input', () => this.#showReach());
+    // Enter here would send the file to every shop, before the admin has seen which, or come to the trial.
+    for (const [name, next] of [...file ? [] : [['name', 'sites']], ['sites', 'first']]) {
+      this.listen(this.#form.control(name), 'keydown', (event) => {
+        if (event.key !== 'Enter') return;
+        event.preventDefault();
+        this.#form.control(next).focus();
+      });
+    }
     const showReachSoon = this.delayed(REACH_DELAY_MS, () => this.#showReach());
     this.onRemove(this.app.server.on('change', ({ changes }) => changes.some(({ entity }) => entity.startsWith('site/')) && showReachSoon()));
     this.#showReach();

@@ -72,9 +72,10 @@ export class ConfigSection extends LiveSection {
   /** @param {Detail} file */
   #askToPromote(file) {
     const { outcome, isGood } = trialOf(file);
+    const rest = file.counts.waiting > 0 ? `${count(file.counts.waiting, 'more shop')}, and to ` : '';
     confirmStep(this, {
       title: `Promote ${file.name}?`,
-      text: `${isGood ? '' : `Not every shop of the trial has taken it. ${outcome} `}It will go to ${count(file.counts.waiting, 'more shop')}, and the hub will keep no earlier version.`,
+      text: `${isGood ? '' : `Not every shop of the trial has taken it. ${outcome} `}It will go to ${rest}every matching shop that joins later. The hub keeps no earlier version.`,
       verb: 'Promote',
       style: isGood ? 'primary' : 'danger',
       action: () => this.#change(file, 'POST', '/promote', `${file.name} goes to all its shops.`),

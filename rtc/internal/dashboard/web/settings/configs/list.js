@@ -15,7 +15,7 @@ export class ConfigsSection extends LiveSection {
   lead = 'Files of settings for the shops whose names match. A shop that is off, or joins later, gets its files then.';
   #files = new LongList((/** @type {Summary} */ file) => this.#row(file));
   #refusals = new LongList((/** @type {Target} */ target) => targetRow(this.app, target));
-  #refused = part('Refused', 'These shops keep the config that they had.', this.#refusals.element);
+  #refused = part('Refused', 'These shops have not taken all of their config.', this.#refusals.element);
   #none = empty('No files yet', 'A file can set devices, opening hours, needs and alerts, for all shops or for some.');
 
   read() { return this.request('GET', '/v1/configs'); }

@@ -4,8 +4,9 @@ import { button, make, setText, showText } from '../../base/dom.js';
 import { saveFile } from '../../base/save-file.js';
 import { toast } from '../../base/toast.js';
 import { View } from '../../base/view.js';
-import { dated, listed } from '../../logic/people.js';
+import { listed } from '../../logic/people.js';
 import { count } from '../../logic/text.js';
+import { moment } from '../../logic/time.js';
 import { SHEET_TIMEOUT_MS } from '../file-picker.js';
 import { confirmStep } from '../parts.js';
 import { RequestError } from '../request.js';
@@ -59,18 +60,24 @@ export async function askForCodes(section, path, body, isSheet) {
 }
 
 export class CodeCards extends View {
-  #site;
+  #shows;
   /** @type {Map<Batch, {element: HTMLElement, update: () => void}>} */ #cards = new Map();
   #isPainted = false;
 
-  /** @param {App} app @param {string} [site] only this shop's */
-  constructor(app, site) {
+  /** @param {App} app @param {(batch: Batch) => boolean} [shows] if not all */
+  constructor(app, shows = () => true) {
     super(app);
-    this.#site = site;
+    this.#shows = shows;
+  }
+
+  mount() {
+    const held = heldBy(this.app);
+    // One that has ended is news only on the screen where that happened.
+    for (const batch of held.batches.filter(({ ended }) => ended)) held.drop(batch);
   }
 
   paint() {
-    const batches = heldBy(this.app).batches.filter(({ isSheet, codes }) => !this.#site || (!isSheet && codes[0].site === this.#site));
+    const batches = heldBy(this.app).batches.filter(this.#shows);
     for (const [batch, { element }] of this.#cards) {
       if (batches.includes(batch)) continue;
       if (element.contains(document.activeElement)) /** @type {View | null} */ (this.closest('.section'))?.takeFocus();
@@ -92,7 +99,8 @@ export class CodeCards extends View {
   /** @param {Batch} batch */
   #codeCard(batch) {
     const [{ site, code }] = batch.codes;
-    const line = make('code', { class: 'join-line', translate: 'no' }, joinLine(code));
+    const [before, after] = joinLine(code).split(code);
+    const line = make('code', { class: 'join-line', translate: 'no' }, before, make('span', '', code), after);
     const status = make('p', { class: 'saved', role: 'status' });
     const title = make('h3', '');
     const copied = () => {
@@ -146,7 +154,7 @@ export class CodeCards extends View {
 
   /** @param {Batch} batch */
   #termsOf({ codes, addresses }) {
-    return `until ${dated(codes[0].expires, this.app.server.now())}, and the hub cannot show it again. The shop must reach ${addresses.join(' or ')}.`;
+    return `until ${moment(codes[0].expires, this.app.server.now())}, and the hub cannot show it again. The shop must reach ${addresses.join(' or ')}.`;
   }
 
   /** @param {Batch} batch @param {string} label @param {HTMLElement} title @param {Node} steps @param {Node} save @param {Node} status */

@@ -8,7 +8,7 @@ import { longList } from '../long-list.js';
 import { attempt, confirmStep, empty, part, settingsLink, waiting } from '../parts.js';
 import { Section } from '../section.js';
 import { askForCodes, CODE_FIELDS, CodeCards, readShops } from './codes.js';
-import { awaitsCode } from './words.js';
+import { awaitsCode, byName } from './words.js';
 
 /** @import { Added, Shops, Skipped } from './codes.js' */
 
@@ -30,7 +30,7 @@ export class ShopSheet extends Section {
 
   mount() {
     super.mount();
-    this.firstElementChild?.after(new CodeCards(this.app));
+    this.firstElementChild?.after(new CodeCards(this.app, ({ isSheet }) => isSheet));
   }
 
   read() { return readShops(this); }
@@ -105,7 +105,7 @@ export class ShopSheet extends Section {
   #renewal() {
     const error = errorLine();
     const ask = async () => {
-      const names = (await this.read()).sites.filter(awaitsCode).map(({ id }) => id);
+      const names = (await this.read()).sites.filter(awaitsCode).map(({ id }) => id).sort(byName);
       if (names.length === 0) throw new Error('Every shop has joined by now.');
       const { expires, address } = this.#form.values;
       confirmStep(this, {

@@ -25,7 +25,7 @@ export class ShopSection extends LiveSection {
 
   mount() {
     super.mount();
-    this.firstElementChild?.after(new CodeCards(this.app, this.item));
+    this.firstElementChild?.after(new CodeCards(this.app, ({ isSheet, codes }) => !isSheet && codes[0].site === this.item));
   }
 
   read() { return readShops(this); }
@@ -44,7 +44,7 @@ export class ShopSection extends LiveSection {
     setChildren(this.#facts, definitions([
       ['State', [badgeOf(shop, now).label, shop.detail].filter(Boolean).join('. ')],
       ['Version', shop.version ?? ''],
-      ['Config', [refusalOf(shop), setupOf(shop)].filter(Boolean).join(' ') || configNote(shop)],
+      ['Set-up', [refusalOf(shop), setupOf(shop)].filter(Boolean).join(' ') || configNote(shop)],
       ['Join code', codeNote(shop, now)],
     ]));
     this.#open.hidden = isNotJoined(shop);

@@ -1,9 +1,9 @@
 // What is said of a hub's shops and their join codes.
 
 import { isNotJoined, LABELS, standingOf } from '../../logic/devices.js';
-import { dated } from '../../logic/people.js';
 import { configOf } from '../../logic/site-setup.js';
 import { count, fold } from '../../logic/text.js';
+import { moment } from '../../logic/time.js';
 
 /** @import { Device } from '../../client/siterelay.d.ts' */
 
@@ -44,7 +44,7 @@ export function codeNote(shop, now) {
   const { code_expires: expires } = shop;
   if (expires === undefined) return '';
   const code = isNotJoined(shop) ? 'Its code' : 'The code for a new gateway';
-  return `${code} ${expires > now ? 'works until' : 'expired at'} ${dated(expires, now)}`;
+  return `${code} ${expires > now ? 'works until' : 'expired at'} ${moment(expires, now)}`;
 }
 
 /** @param {Shop} shop */

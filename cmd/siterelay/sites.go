@@ -74,7 +74,7 @@ func newSitesForgetCommand(c *cli) *cobra.Command {
 		Use:   "forget SITE",
 		Short: "Remove a site that has closed from the running hub",
 		Long: "Remove a silent site and its devices from this hub, and its messages from the stream. If its gateway returns, so does the site:\n" +
-			"\"sites remove\" also ends its credential.",
+			"\"sites remove\" also ends its credential and deletes the copy of its config. With an outside NATS, this command deletes the copy.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.gateway().Post(cmd.Context(), "/v1/sites/"+url.PathEscape(args[0])+"/forget", nil, &struct{}{})

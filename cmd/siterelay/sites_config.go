@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"siterelay/cmd/internal/app"
 	"siterelay/cmd/internal/output"
@@ -81,7 +83,8 @@ func readSiteConfig(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, rollout.MaxFileBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, rollout.MaxFileBytes+1))
 	switch {
 	case err != nil:
 		return "", err

@@ -43,7 +43,15 @@ func (h *Hub) askToForget(ctx context.Context, request forgetRequest) error {
 
 // handleForget answers a request. A refusal is only the caller's error, while a failure also ends the follower.
 func (f *follower) handleForget(ctx context.Context, request forgetRequest) error {
-	if refusal := f.checkForget(request); refusal != nil {
+	refusal := f.checkForget(request)
+	// The copy of a site's config lasts as long as its credential, since a silent site is the one that will need it.
+	// It goes first, so that a kill leaves a site that can be removed again, and no copy of one that is gone.
+	if request.isRemoved || refusal == nil && !f.hub.GivesCodes() {
+		if err := f.hub.configs.forget(request.site); err != nil {
+			refusal = fmt.Errorf("%w: %w", relay.ErrUnavailable, err)
+		}
+	}
+	if refusal != nil {
 		request.reply <- refusal
 		return nil
 	}
@@ -70,16 +78,12 @@ func (f *follower) checkForget(request forgetRequest) error {
 	return nil
 }
 
-// forget drops all that the hub has of a site.
+// forget drops a site's state and its messages.
 func (f *follower) forget(ctx context.Context, site string) error {
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
 	if err := f.stream.Purge(ctx, jetstream.WithPurgeSubject(f.hub.subjects.Log(site))); err != nil {
 		return fmt.Errorf("%w: purge the site's messages: %w", relay.ErrUnavailable, err)
-	}
-	// The copy goes first, so that a kill leaves a site that can be removed again, and no copy of one that is gone.
-	if err := f.hub.configs.forget(site); err != nil {
-		return fmt.Errorf("%w: %w", relay.ErrUnavailable, err)
 	}
 	err := f.tracker.Forget(site)
 	f.hub.freshness.remove(site)

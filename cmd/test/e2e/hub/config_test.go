@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"siterelay/cmd/test/ports"
 	"siterelay/cmd/test/rig"
 )
@@ -73,8 +75,7 @@ func awaitInFile(t *testing.T, path, want string) {
 
 func TestConfigReachesAChainsShopsAndOutlivesAGateway(t *testing.T) {
 	t.Parallel()
-	setup := rig.Setup{Command: []string{"hub", "--sites-listen", "127.0.0.1:" + ports.For(t)}}
-	hub := rig.Start(t, setup)
+	hub := rig.Start(t, rig.Setup{Command: []string{"hub", "--sites-listen", "127.0.0.1:" + ports.For(t)}, Config: `hub.site_silence = "2s"`})
 	first := rig.Start(t, rig.Setup{Config: shopsOwnConfig})
 	second, other := rig.Start(t, rig.Setup{}), rig.Start(t, rig.Setup{})
 	dir := t.TempDir()
@@ -83,15 +84,11 @@ func TestConfigReachesAChainsShopsAndOutlivesAGateway(t *testing.T) {
 		output, err := hub.Command(args...).CombinedOutput()
 		return string(output), err
 	}
-	mustApply := func(device string, flags ...string) {
-		t.Helper()
-		if said, err := apply(fmt.Sprintf(chainFile, device), flags...); err != nil {
-			t.Fatal(said)
-		}
-	}
 
 	// Sites that join later get the file, if they opt in.
-	mustApply("v1")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(fmt.Sprintf(chainFile, "v1"))
+	must(t, err)
+	hub.Run("sites", "apply", writeFile(t, dir, "chain.toml", utf16), "--sites", "north-*")
 	first.Run("join", hub.Run("sites", "add", "north-1"), "--manage")
 	second.Run("join", hub.Run("sites", "add", "north-2"), "--manage")
 	other.Run("join", hub.Run("sites", "add", "north-3"))
@@ -103,7 +100,7 @@ func TestConfigReachesAChainsShopsAndOutlivesAGateway(t *testing.T) {
 	if said, err := apply("[uplink]\nmax_role = 'admin'"); err == nil || !strings.Contains(said, "chain.toml:2: uplink.max_role: cannot be set") {
 		t.Errorf("%v: %s", err, said)
 	}
-	if said, err := apply(fmt.Sprintf(chainFile, "v2")+"[needs]", "--first", "1", "--wait"); err == nil || !strings.Contains(said, "refused at 1 site") {
+	if said, err := apply(fmt.Sprintf(chainFile, "v2")+"[needs]", "--first", "north-1", "--wait"); err == nil || !strings.Contains(said, "refused at 1 site") {
 		t.Errorf("%v: %s", err, said)
 	}
 	awaitConfigs(t, hub, "north-1 refused hub/chain.toml:8: needs: is also set by hand on the gateway, in siterelay.toml:3, which wins; "+
@@ -113,7 +110,9 @@ func TestConfigReachesAChainsShopsAndOutlivesAGateway(t *testing.T) {
 	awaitConfigs(t, hub, allApplied)
 
 	// A trial is promoted while a shop is off, and the hub is killed before that is back.
-	mustApply("v3", "--first", "1", "--wait")
+	if said, err := apply(fmt.Sprintf(chainFile, "v3"), "--first", "north-1", "--wait"); err != nil {
+		t.Fatal(said)
+	}
 	awaitDevices(t, first, "by-hand v3")
 	awaitDevices(t, second, "v1")
 	second.Stop(syscall.SIGTERM)
@@ -131,7 +130,9 @@ func TestConfigReachesAChainsShopsAndOutlivesAGateway(t *testing.T) {
 	second.Serve()
 	awaitDevices(t, second, "v3")
 
-	// A gateway with nothing of its own takes the dead one's place.
+	// A gateway with nothing of its own takes the dead one's place, even if that was taken off the list.
+	awaitState(t, hub, "site/north-1", "offline")
+	hub.Run("sites", "forget", "north-1")
 	other.Run("join", hub.Run("sites", "add", "north-1", "--replace"), "--manage")
 	awaitConfigs(t, hub, allApplied)
 	awaitDevices(t, other, "by-hand dashboard imported v3")

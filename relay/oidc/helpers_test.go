@@ -95,7 +95,8 @@ func (s *site) answer(path string, status int, body string) {
 func (s *site) visit(u mockoidc.User) url.Values {
 	s.provider.QueueUser(u)
 	request := must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, must(s.Begin(s.t.Context(), s.browser, false)), nil))
-	reply := must(http.DefaultTransport.RoundTrip(request))
+	reply, err := http.DefaultTransport.RoundTrip(request)
+	must(0, err)
 	defer reply.Body.Close()
 	return must(reply.Location()).Query()
 }

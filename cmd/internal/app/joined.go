@@ -68,7 +68,7 @@ func (a *App) uplinkStatus() UplinkStatus {
 // takeUpJoined has Serve start the gateway again, if the joined file is not the one in force.
 func (a *App) takeUpJoined(actor string) error {
 	if a.inherited == nil || a.ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // One that is stopping reads the file at its next start.
 	}
 	before := a.startConfig.Joined()
 	stored, err := config.ReadJoined(a.startConfig.DataDir)

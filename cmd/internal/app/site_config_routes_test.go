@@ -24,7 +24,7 @@ func (d *checkedApp) callSiteConfigRoutes() {
 	}
 	device := "[[device]]\nid = 'scale'\nurl = 'push:'\n"
 	d.call(404, "GET "+file, "")
-	d.call(400, "PUT "+file, `{"text":"","sites":["*"],"firts":"1"}`)
+	d.call(400, "PUT "+file, `{"text":"","sites":["*"],"trial":"1"}`)
 	expect(put(422, SiteConfigRequest{Text: new("\n[uplink]\nmax_role = 'admin'")}), "desk:3: uplink.max_role")
 	put(413, SiteConfigRequest{Text: new(strings.Repeat("#", 1<<20+1))})
 

@@ -172,7 +172,7 @@ func (g *Gateway) handWritten() (map[string]string, error) {
 	case err != nil && g.Running == nil:
 		return nil, fmt.Errorf("nothing was changed, since the config has a mistake:\n%w", err)
 	case err != nil:
-		return keys, nil
+		return keys, nil //nolint:nilerr // The running gateway has given the keys in force.
 	case cfg.IsHub() && g.Running == nil:
 		return nil, errors.New("nothing was changed, since this is a hub's config: run this at the shop")
 	}

@@ -26,10 +26,10 @@ export class Idle {
 
   postpone() { this.#activeAt = performance.now(); }
 
-  /** Has the page painted again once it may be idle. @param {unknown} wanted whether anything waits for that */
-  repaintWhenReached(wanted) {
+  /** Has the page painted again once it may be idle. @param {unknown} wanted whether anything waits for that @param {number} [leastMs] */
+  repaintWhenReached(wanted, leastMs = 0) {
     clearTimeout(this.#timer);
-    if (wanted) this.#timer = setTimeout(this.#view.app.repaint, this.#remainingMs);
+    if (wanted) this.#timer = setTimeout(this.#view.app.repaint, Math.max(leastMs, this.#remainingMs));
   }
 
   get #remainingMs() { return this.#activeAt + IDLE_MS - performance.now(); }

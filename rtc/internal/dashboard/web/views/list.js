@@ -16,6 +16,8 @@ import { Row } from './row.js';
 const SHORT = 60;
 // How many screens of rows stand ready above and below those in view.
 const MARGIN = 0.75;
+// In a long list something changes all the time, and rows that moved at every paint could not be read.
+const RESORT_MS = 2000;
 /** @type {Content} */
 const REMOVED = { standing: 'unknown', what: 'Removed' };
 
@@ -25,6 +27,7 @@ export class List extends View {
   #heights = new Heights();
   /** @type {Map<string, Row>} In the order of the page. */ #rows = new Map();
   #sortAsked = false;
+  #sortedAt = -Infinity;
   /** Reading the layout is too slow for every paint, so rows come and go only after a scroll, a resize, a sort or a move of the focus. */
   #arrangeDue = true;
   #idle = new Idle(this);
@@ -91,9 +94,11 @@ export class List extends View {
     for (const [id, row] of this.#rows) this.#paintRow(id, row);
 
     const { outOfPlace } = this.#order;
-    this.#idle.repaintWhenReached(outOfPlace);
+    this.#idle.repaintWhenReached(outOfPlace, this.#untilResort);
+    // To someone who is idle, the button would only blink.
+    const offered = outOfPlace > 0 && !this.#idle.reached;
     setText(this.#sort, outOfPlace ? `Sort again · ${outOfPlace.toLocaleString('en')} changed` : 'Sorted');
-    show(this.#sort, outOfPlace);
+    show(this.#sort, offered);
     if (this.#returnTo && this.#rows.size > 0) this.#returnToRow();
   }
 
@@ -103,12 +108,16 @@ export class List extends View {
   /** @param {string} id @param {Row} row */
   #paintRow(id, row) { row.paint(this.#subject.content(id) ?? REMOVED, id === this.app.router.get('device')); }
 
+  get #untilResort() { return this.#order.places.length > SHORT ? this.#sortedAt + RESORT_MS - performance.now() : 0; }
+
   #sortIfDue() {
     if (!this.#order.outOfPlace) return;
     // On a phone the panel hides the list, and Back must find the rows where they were.
     if (this.app.router.get('device') && getComputedStyle(this).visibility === 'hidden') this.#idle.postpone();
-    if (!this.#sortAsked && !this.#idle.reached && this.#rows.size > 0) return;
+    const dueByItself = this.#idle.reached && this.#untilResort <= 0;
+    if (!this.#sortAsked && !dueByItself && this.#rows.size > 0) return;
     this.#order.sort();
+    this.#sortedAt = performance.now();
     this.#arrangeDue = true;
   }
 

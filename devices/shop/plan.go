@@ -41,9 +41,11 @@ func floorPlan(dir string) []planned {
 }
 
 // Plan lists the shop's devices without starting them, so they have no URL and no Options.
-func Plan() []Device {
+func Plan() []Device { return devicesOf(floorPlan("")) }
+
+func devicesOf(floor []planned) []Device {
 	var list []Device
-	for _, plan := range floorPlan("") {
+	for _, plan := range floor {
 		list = append(list, plan.device())
 	}
 	return list

@@ -27,7 +27,16 @@ type Device struct {
 // Shop owns the simulators.
 type Shop struct {
 	random   *rand.Rand
+	pace     pace
 	fixtures []*fixture
+}
+
+// pace is how often things go wrong in a shop.
+type pace struct {
+	step      time.Duration
+	maxFaulty int
+	// oneStepIn is how seldom a step that may break a device does.
+	oneStepIn int
 }
 
 // fixture is one of the shop's devices, running.
@@ -50,8 +59,12 @@ const (
 
 // Open starts the devices, a few of them faulty. It keeps a made-up sysfs under dir. The seed decides what goes wrong later.
 func Open(dir string, seed uint64) (*Shop, error) {
-	s := &Shop{random: rand.New(rand.NewPCG(seed, 0))}
-	for _, plan := range floorPlan(dir) {
+	return openFloor(floorPlan(dir), seed, pace{step: stepEvery, maxFaulty: maxFaulty, oneStepIn: 1})
+}
+
+func openFloor(floor []planned, seed uint64, pace pace) (*Shop, error) {
+	s := &Shop{random: rand.New(rand.NewPCG(seed, 0)), pace: pace}
+	for _, plan := range floor {
 		// A system without UDP does without the SNMP printers.
 		if err := s.start(plan); err != nil && !platform.IsUnsupported(err) {
 			return nil, errors.Join(fmt.Errorf("simulate %s: %w", plan.id, err), s.Close())
@@ -91,7 +104,7 @@ func (s *Shop) Devices() []Device {
 
 // Run breaks and mends devices every few seconds, until ctx ends.
 func (s *Shop) Run(ctx context.Context) {
-	for retry.Sleep(ctx, stepEvery) {
+	for retry.Sleep(ctx, s.pace.step) {
 		// A simulator that cannot listen again stays off, and shows as such.
 		_ = s.step()
 	}
@@ -120,7 +133,7 @@ func (s *Shop) step() error {
 			err = errors.Join(err, f.simulator.SetFault(""))
 		}
 	}
-	if len(s.fixtures)-len(healthy) >= maxFaulty {
+	if len(s.fixtures)-len(healthy) >= s.pace.maxFaulty || s.random.IntN(s.pace.oneStepIn) > 0 {
 		return err
 	}
 	f := healthy[s.random.IntN(len(healthy))]

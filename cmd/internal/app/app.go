@@ -42,6 +42,8 @@ type Options struct {
 	Version string
 	// Simulated says that the devices are. The reports then say so, as they do over any simulated history.
 	Simulated bool
+	// Log, if set, stands in for the log that the config describes.
+	Log *slog.Logger
 	// OnReady, if set, is called once requests are served.
 	OnReady func()
 }
@@ -118,7 +120,7 @@ func (a *App) open() error {
 	}
 	a.startConfig = cfg
 	a.logLevel.Set(cfg.Level())
-	a.log = process.NewLogger(cfg.LogFormat, &a.logLevel)
+	a.log = cmp.Or(a.options.Log, process.NewLogger(cfg.LogFormat, &a.logLevel))
 	a.tokens = a.inherited.openTokens(cfg.DataDir)
 	a.drivers = newDriverTable(cfg)
 	polled, err := openDrivers(a.drivers, cfg)

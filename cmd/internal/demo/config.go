@@ -61,7 +61,7 @@ func loadConfig(sources config.Sources, simulated *shop.Shop) (*config.Config, e
 	}
 	for _, d := range simulated.Devices() {
 		if !canBeManaged(d) {
-			file.Add(written(d))
+			file.Add(written("", d))
 		}
 	}
 	sources.Edits[file.Path] = file.Text()
@@ -81,7 +81,7 @@ func withoutLeftOut(doc config.Document) (string, error) {
 func canBeManaged(d shop.Device) bool { return drivers.CheckRemote(d.URL, d.Options) == nil }
 
 // storeDevices puts the simulated devices in a demo's managed file. One that an earlier demo left there only gets its new port.
-func storeDevices(dataDir string, simulated *shop.Shop) error {
+func storeDevices(dataDir, branch string, simulated *shop.Shop) error {
 	lock, err := platform.TryLockFolder(dataDir)
 	if errors.Is(err, platform.ErrLocked) {
 		return nil // Another demo runs there, and the gateway will say so.
@@ -106,7 +106,7 @@ func storeDevices(dataDir string, simulated *shop.Shop) error {
 		switch old := earlier[d.ID]; {
 		case !canBeManaged(d):
 		case old == nil:
-			file.Add(written(d))
+			file.Add(written(branch, d))
 		default:
 			file.Update(old, withAddressOf(old, d))
 		}
@@ -115,8 +115,8 @@ func storeDevices(dataDir string, simulated *shop.Shop) error {
 }
 
 // written gives a simulated device's keys.
-func written(d shop.Device) edit.Device {
-	listed := listedDetails(d)
+func written(branch string, d shop.Device) edit.Device {
+	listed := listedDetails(branch, d)
 	keys := edit.Device{"id": d.ID, "name": d.Name, "kind": string(d.Kind), "group": d.Group, "model": listed.Model, "serial": listed.Serial}
 	if d.Interval != 0 {
 		keys["interval"] = d.Interval.String()

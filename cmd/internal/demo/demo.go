@@ -1,5 +1,6 @@
 // Package demo runs the real gateway and drivers against a simulated shop on loopback. Start with Run.
 // history.go gives the shop a past, so that the reports have something to show. config.go gives it its config.
+// RunChain, in chain.go, runs a hub and many such shops, which branch.go lists.
 package demo
 
 import (
@@ -51,7 +52,7 @@ func Run(ctx context.Context, sources config.Sources, version string, onReady fu
 		return err
 	}
 	defer simulated.Close()
-	if err := storeDevices(dataDir, simulated); err != nil {
+	if err := storeDevices(dataDir, "", simulated); err != nil {
 		return err
 	}
 	started := Started{Devices: len(simulated.Devices()), DataDir: dataDir}
@@ -93,7 +94,7 @@ func prepareDataDir(dir string) (emptyConfig string, err error) {
 	if _, err := os.Stat(filepath.Join(dir, "siterelay.db")); err == nil {
 		return "", fmt.Errorf("%s holds a real gateway's data: leave out --data-dir, or name an empty folder", dir)
 	}
-	if err := writeHistory(dir, time.Now()); err != nil && !errors.Is(err, past.ErrNotEmpty) {
+	if err := marketHistory().write(dir, time.Now()); err != nil && !errors.Is(err, past.ErrNotEmpty) {
 		return "", err
 	}
 	return emptyConfig, os.WriteFile(emptyConfig, nil, 0o600)

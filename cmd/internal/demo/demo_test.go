@@ -112,7 +112,7 @@ func TestALaterDemoKeepsWhatWasSetAndFindsItsDevices(t *testing.T) {
 		simulated, err := shop.Open(t.TempDir(), 1)
 		must(t, err)
 		defer simulated.Close()
-		must(t, storeDevices(dir, simulated))
+		must(t, storeDevices(dir, "", simulated))
 		cfg, err := loadConfig(sources, simulated)
 		must(t, err)
 		for _, d := range simulated.Devices() {

@@ -12,10 +12,10 @@ import (
 	"siterelay/relay/event"
 )
 
-// listedDetails makes up what a technician's sheet would say of a device. It is the same in every demo.
-func listedDetails(d shop.Device) event.Details {
-	number := crc32.ChecksumIEEE([]byte(d.ID))
-	details := event.Details{Model: cmp.Or(d.Model, unnamedModels()[d.ID]), Fields: map[string]string{
+// listedDetails makes up what a technician's sheet would say of a device. It is the same in every demo. The market is no branch.
+func listedDetails(branch string, d shop.Device) event.Details {
+	number := crc32.ChecksumIEEE([]byte(branch + d.ID))
+	details := event.Details{Model: modelOf(d), Fields: map[string]string{
 		"Asset tag": fmt.Sprintf("MK-%04d", number%10000),
 		"Installed": fmt.Sprintf("%d-%02d-%02d", 2022+number%4, 1+number%12, 1+number%28),
 	}}
@@ -34,6 +34,8 @@ func listedDetails(d shop.Device) event.Details {
 	}
 	return details
 }
+
+func modelOf(d shop.Device) string { return cmp.Or(d.Model, unnamedModels()[d.ID]) }
 
 // unnamedModels has the models of the devices that give none.
 func unnamedModels() map[string]string {

@@ -13,7 +13,7 @@ import (
 	"siterelay/relay/setup"
 )
 
-// historyDays is how far back the simulated history goes.
+// historyDays is how far back the market's simulated history goes.
 const historyDays = 120
 
 const (
@@ -24,26 +24,35 @@ const (
 	alwaysOpenFor     = time.Hour
 )
 
-// writeHistory gives an empty folder the market's past, up to now.
-func writeHistory(dir string, now time.Time) error {
+// historyOf says whose past to write. The seed is fixed, so that every demo tells the same story.
+type historyOf struct {
+	plan []shop.Device
+	days int
+	seed uint64
+}
+
+func marketHistory() historyOf { return historyOf{plan: shop.Plan(), days: historyDays, seed: 13} }
+
+func noVariables(string) (string, bool) { return "", false }
+
+// write gives an empty folder that past, up to now.
+func (of historyOf) write(dir string, now time.Time) error {
 	const file = "history.toml"
-	noVariables := func(string) (string, bool) { return "", false }
 	cfg, err := config.Load(config.Sources{File: file, Edits: map[string]string{file: pastHours}, Env: noVariables, FilesOnly: true})
 	if err != nil {
 		return err
 	}
-	plan := shop.Plan()
 	var alwaysOpen setup.Shop
-	for _, d := range plan {
+	for _, d := range of.plan {
 		device := setup.Device{ID: d.ID, Name: d.Name, Kind: d.Kind, Group: d.Group, Polled: true}
-		device.Details.Model = listedDetails(d).Model
+		device.Details.Model = modelOf(d)
 		alwaysOpen.Devices = append(alwaysOpen.Devices, device)
 	}
 	withHours := alwaysOpen
 	withHours.Hours = cfg.Hours
 	withHours.TradingHours = cfg.Hours.WithoutGrace()
 
-	h := newHistory(plan, now.In(cfg.Hours.Zone()))
+	h := newHistory(of, now.In(cfg.Hours.Zone()))
 	h.add(now.Add(-alwaysOpenFor), func(g *past.Gateway) { g.Configure(alwaysOpen) })
 	h.addStory()
 	return past.Write(dir, withHours, h.start, h.play)
@@ -52,6 +61,7 @@ func writeHistory(dir string, now time.Time) error {
 // history is a script in the making. story.go says what happens in it.
 type history struct {
 	start, now time.Time
+	days       int
 	random     *rand.Rand
 	devices    []*pastDevice
 	steps      []step
@@ -70,11 +80,10 @@ type pastDevice struct {
 	faults []shop.Fault
 }
 
-func newHistory(plan []shop.Device, now time.Time) *history {
-	// The seed is fixed, so that every demo tells the same story.
-	h := &history{now: now, random: rand.New(rand.NewPCG(13, 0))}
-	h.start = h.timeOn(historyDays, 0)
-	for _, planned := range plan {
+func newHistory(of historyOf, now time.Time) *history {
+	h := &history{now: now, days: of.days, random: rand.New(rand.NewPCG(of.seed, 0))}
+	h.start = h.timeOn(h.days, 0)
+	for _, planned := range of.plan {
 		d := &pastDevice{Device: planned, levels: map[string]int{}}
 		h.devices = append(h.devices, d)
 	}
@@ -87,7 +96,12 @@ func (h *history) timeOn(daysAgo int, sinceMidnight time.Duration) time.Time {
 	return time.Date(year, month, date-daysAgo, 0, 0, int(sinceMidnight.Seconds()), 0, h.now.Location())
 }
 
-func (h *history) add(at time.Time, do func(*past.Gateway)) { h.steps = append(h.steps, step{at, do}) }
+// add leaves out a step from before a short history's start.
+func (h *history) add(at time.Time, do func(*past.Gateway)) {
+	if !at.Before(h.start) {
+		h.steps = append(h.steps, step{at, do})
+	}
+}
 
 // addFault leaves out one that would last into the final hour, which belongs to the faults that the demo opens with.
 func (h *history) addFault(d *pastDevice, fault shop.Fault, from time.Time, length time.Duration) {

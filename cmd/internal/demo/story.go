@@ -64,7 +64,7 @@ func frailtyOf(model string) float64 {
 
 func (h *history) addRandomFaults(d *pastDevice, fault shop.Fault) {
 	perMonth, typical := habitOf(d.Kind, fault.Reason)
-	for daysAgo := range historyDays + 1 {
+	for daysAgo := range h.days + 1 {
 		if h.random.Float64() < perMonth*frailtyOf(d.Model)/30 {
 			h.addFault(d, fault, h.openTimeOn(daysAgo), h.lengthNear(typical))
 		}
@@ -91,7 +91,7 @@ func (h *history) addFirstFault(d *pastDevice) {
 // addPowerCuts now and then takes a whole group off the network, so that even a stall with two terminals loses some minutes.
 func (h *history) addPowerCuts() {
 	const daysBetween = 6
-	for daysAgo := 2; daysAgo < historyDays; daysAgo += daysBetween {
+	for daysAgo := 2; daysAgo < h.days; daysAgo += daysBetween {
 		group := h.devices[h.random.IntN(len(h.devices))].Group
 		h.addUnreachable(h.openTimeOn(daysAgo), h.lengthNear(3*time.Minute), func(d *pastDevice) bool { return d.Group == group })
 	}
@@ -141,7 +141,7 @@ func (h *history) addSupply(d *pastDevice, name string) {
 	const step = 5
 	daysPerStep := 3 + h.random.IntN(4)
 	level := d.Levels[name]
-	for daysAgo := 1; daysAgo < historyDays; daysAgo += daysPerStep + h.random.IntN(2) {
+	for daysAgo := 1; daysAgo < h.days; daysAgo += daysPerStep + h.random.IntN(2) {
 		reached := level
 		h.add(h.openTimeOn(daysAgo), func(g *past.Gateway) {
 			// The gateway may keep the map that it was given.

@@ -158,5 +158,8 @@ func siteRemarks(site listedSite) string {
 	if slices.Contains(site.Reasons, event.SiteNotJoined) && site.CodeExpires != 0 && site.CodeExpires <= time.Now().UnixMilli() {
 		remarks += " (code expired)"
 	}
+	if m := site.SiteMaintenance; m != nil {
+		remarks = joinNonEmpty(", ", remarks, "in maintenance until "+localTime(m.Until))
+	}
 	return remarks
 }

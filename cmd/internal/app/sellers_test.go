@@ -245,11 +245,17 @@ func declaredIn(t *testing.T, files, pattern string) (names []string) {
 	return names
 }
 
-// walkCommands sends every command that there is. Each takes a device or a room, and ignores the other arguments.
+// walkCommands sends every command that there is. Each takes a device, a room or the whole site, and ignores the other arguments.
 func (h *hall) walkCommands(send func(name, args string) string) {
 	for _, name := range declaredIn(h.t, "relay/commands/*.go", `handler\{name: "(.+?)"`) {
 		const args = `{"device":"ID","room":"ID","text":"t","duration_ms":1}`
 		ofNone := send(name, strings.ReplaceAll(args, "ID", "never"))
+		if strings.HasPrefix(name, "site_") {
+			if !strings.Contains(ofNone, "forbidden") {
+				h.t.Errorf("%s gives %s", name, ofNone)
+			}
+			continue
+		}
 		for _, id := range []string{"canary-1", "canary-switch", "leaver", "site"} {
 			result := send(name, strings.ReplaceAll(args, "ID", id))
 			if !strings.Contains(result, "not_found") || result != strings.Replace(ofNone, "never", id, 1) {

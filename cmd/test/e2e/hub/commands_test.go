@@ -32,7 +32,7 @@ func expectResult(t *testing.T, gateway *client.Gateway, want, id, name, args st
 	return result
 }
 
-func TestAHubCarriesCommandsToItsSites(t *testing.T) {
+func TestS14S16S18AHubCarriesCommandsToItsSites(t *testing.T) {
 	t.Parallel()
 	server := startNATS(t, t.TempDir())
 	hub := startHub(t, server.url, "")
@@ -93,6 +93,9 @@ func TestAHubCarriesCommandsToItsSites(t *testing.T) {
 	}
 	awaitState(t, hub, "device/harbour:oven", "maintenance")
 	awaitEqual(t, hub, all)
+	if out := hub.Run("sites"); strings.Count(out, "in maintenance until") != 1 {
+		t.Errorf("with one site in maintenance, the list is\n%s", out)
+	}
 	for g, line := range map[*rig.Gateway]string{hub: "command for a site", harbour: "command from the hub"} {
 		if !strings.Contains(g.Log(), line) {
 			t.Errorf("no audit line %q in\n%s", line, g.Log())

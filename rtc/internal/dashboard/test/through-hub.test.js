@@ -5,6 +5,9 @@ import { test } from 'node:test';
 import { acknowledge } from '../web/logic/commands.js';
 import { ActionQueue } from '../web/logic/queue.js';
 import { mayActOn, whyReadOnly } from '../web/logic/roles.js';
+import { plannedAt } from '../web/logic/site-maintenance.js';
+import { siteRow } from '../web/logic/sites.js';
+import { summarize } from '../web/logic/trade.js';
 import { SiteCommands } from '../web/session/site-commands.js';
 import { flush, startLive } from './fake-network.js';
 import { fakeClient, OK, refused } from './fakes.js';
@@ -83,4 +86,28 @@ test('a hub’s page offers only what the site would take, and says why not', ()
     assert.match(whyReadOnly(client, 'south:a'), why);
     assert.equal(mayActOn(client, 'south:a'), site === able);
   }
+});
+
+const REFIT = { by: 'ana@hub', reason: 'Refit', until: Date.now() + 3600000 };
+
+test('a hub’s list names a site’s maintenance, but not in place of a danger', () => {
+  const site = { id: 's', site: 's', state: 'online', site_maintenance: REFIT };
+  const till = (reasons) => ({ id: 's:a', site: 's', state: 'maintenance', maintenance: { ...REFIT, state: 'offline', reasons } });
+  const told = (of, device) => {
+    const { standing, what, advice } = siteRow(of, [device], fakeClient(), []);
+    return `${standing}: ${what}. ${advice}`;
+  };
+  assert.match(told(site, till([])), /^maintenance: In maintenance until .+ Started by ana@hub: “Refit”$/);
+  assert.match(told({ ...site, state: 'offline', expected: true }, till([])), /^maintenance: Switched off for maintenance until /);
+  assert.match(told(site, till(['tamper_suspected'])), /^offline: .*tamper/i);
+});
+
+test('V1: a stop that was not planned leads a hub’s page, and a planned one is never passed over for a better verdict', () => {
+  const client = fakeClient();
+  client.entities.set('site/a', { data: { site_maintenance: REFIT } });
+  const lead = (verdict) => {
+    const { row, others } = summarize([{ site: 'a', group: '', verdict: 'no' }, { site: 'b', group: 'Deli', verdict }], true, plannedAt(client));
+    return [row.site, others];
+  };
+  assert.deepEqual([lead('no'), lead('last')], [['b', 1], ['a', 0]]);
 });

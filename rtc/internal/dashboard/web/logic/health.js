@@ -1,7 +1,7 @@
 // Whether the page can be believed: the connection, and trouble at the gateway. Shared by the dashboard and the wall.
 
 import { Census } from './census.js';
-import { siteMaintenanceOf } from './site-maintenance.js';
+import { plannedAt, siteMaintenanceOf } from './site-maintenance.js';
 import { safeText, sentence } from './text.js';
 import { exactly, MINUTE, moment } from './time.js';
 import { briefly, inOneLine, isWell, rowsFor, summarize } from './trade.js';
@@ -66,7 +66,7 @@ export function headlineOf(client, census = new Census(client)) {
 export function titleOf(client, limit = new URLSearchParams(), census = undefined) {
   const lead = client.status === 'live' || client.missing ? headlineOf(client, census) : STATUS_LABELS[client.status];
   const hub = client.welcome?.hub === true;
-  const summary = client.status === 'live' ? summarize(rowsFor(client.trade, limit), hub) : undefined;
+  const summary = client.status === 'live' ? summarize(rowsFor(client.trade, limit), hub, plannedAt(client)) : undefined;
   const verdict = summary && (hub ? inOneLine(summary) : briefly(summary));
   return safeText([verdict, lead, client.welcome?.site || 'siterelay'].filter(Boolean).join(' · '));
 }

@@ -2,7 +2,7 @@
 
 import { moment } from './time.js';
 
-/** @import { Client, Result, SiteMaintenance } from '../client/siterelay.d.ts' */
+/** @import { Client, Result, SiteMaintenance, TradeRow } from '../client/siterelay.d.ts' */
 /** @import { Context } from './commands.js' */
 
 export const SITE_MAINTENANCE_KEY = 'site maintenance';
@@ -14,6 +14,12 @@ export function siteMaintenanceOf(client) {
   }
   return undefined;
 }
+
+/** @param {SiteMaintenance} maintenance */
+export const startedBy = ({ by, reason }) => `Started by ${by}${reason ? `: “${reason}”` : '.'}`;
+
+/** On a hub, whether a verdict's site is in maintenance. @param {Client} client @returns {(row: TradeRow) => boolean} */
+export const plannedAt = (client) => ({ site }) => Boolean(client.entities.get(`site/${site}`)?.data.site_maintenance);
 
 /** Describes the one in force, unless it is the one that the operator saw. @param {Client} client @param {SiteMaintenance | undefined} seen */
 export function otherSiteMaintenance(client, seen) {

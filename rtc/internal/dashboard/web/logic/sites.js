@@ -3,13 +3,14 @@
 import { countByStanding, isNotJoined, isProblem, isUrgent, LABELS, nameOf, needsAttention, readingOf, standingOf, STANDINGS, wasUrgent } from './devices.js';
 import { byPlace, placeFor } from './order.js';
 import { isSeller } from './roles.js';
+import { startedBy } from './site-maintenance.js';
 import { configOf, refusalOf, setupOf } from './site-setup.js';
 import { count, sentence } from './text.js';
-import { age } from './time.js';
+import { age, moment } from './time.js';
 import { briefly, isWell, leadOf, markOf, onItOf, rankOf, summarize, verdictOf, whyOf } from './trade.js';
 import { describe, explain } from './words.js';
 
-/** @import { Client, Device, TradeRow } from '../client/siterelay.d.ts' */
+/** @import { Client, Device, SiteMaintenance, TradeRow } from '../client/siterelay.d.ts' */
 /** @import { Content } from '../views/row.js' */
 /** @import { Standing } from './devices.js' */
 
@@ -47,7 +48,7 @@ export function siteRow(site, devices, client, verdicts) {
   if (isNotJoined(site)) return { name: site.id, standing: 'unconfirmed', what: 'Not joined yet', advice: site.detail ? sentence(site.detail) : explain(site, client).advice };
   const notices = (site.notices ?? []).map(({ message }) => sentence(message));
   const notice = notices.filter((text) => text !== site.detail).join(' ');
-  const condition = site.state === 'online' ? onlineSite(devices, notice !== '', verdicts, client) : absentSite(site, devices, client);
+  const condition = site.state === 'online' ? onlineSite(site, devices, notice !== '', verdicts, client) : absentSite(site, devices, client);
   const trade = tradeOf(verdicts, isGrave(site, devices) ? condition.standing : undefined, client.now());
   return {
     name: site.id,
@@ -76,15 +77,22 @@ function absentSite(site, devices, client) {
   const standing = standingOf(site);
   const urgent = devices.filter(wasUrgent);
   if (urgent.length > 0) return { standing: 'offline', what, advice: worstOf(urgent), state: LABELS.offline, age: lasted };
+  if (standing === 'expected' && site.site_maintenance) return { ...inMaintenance('Switched off for maintenance', site.site_maintenance, client), age: lasted };
   if (standing === 'expected') return { standing, what: 'Switched off after hours', advice, state: LABELS.expected, age: lasted };
   return { standing, what, advice: site.detail || advice, state: LABELS[standing], age: lasted };
 }
 
-/** @param {Device[]} devices @param {boolean} hasNotice @param {TradeRow[]} verdicts @param {Client} client @returns {Content} */
-function onlineSite(devices, hasNotice, verdicts, client) {
+/** @param {string} what @param {SiteMaintenance} maintenance @param {Client} client @returns {Content} */
+function inMaintenance(what, maintenance, client) {
+  return { standing: 'maintenance', what: `${what} until ${moment(maintenance.until, client.now())}`, advice: startedBy(maintenance) };
+}
+
+/** @param {Device} site @param {Device[]} devices @param {boolean} hasNotice @param {TradeRow[]} verdicts @param {Client} client @returns {Content} */
+function onlineSite(site, devices, hasNotice, verdicts, client) {
   if (devices.length === 0) return { standing: 'unknown', what: isSeller(client) ? 'None of your devices' : 'No devices yet' };
   const counts = countByStanding(devices);
   const notWell = STANDINGS.filter((standing) => (isProblem(standing) || standing === 'unconfirmed') && counts[standing] > 0);
+  if (notWell.length === 0 && site.site_maintenance) return inMaintenance('In maintenance', site.site_maintenance, client);
   if (notWell.length === 0 && hasNotice) return { standing: 'degraded', what: 'Its gateway has a notice' };
   if (notWell.length === 0) return { standing: 'online', what: verdicts.every(isWell) ? 'No problems' : `${counts.online} of ${counts.all} online` };
   return {

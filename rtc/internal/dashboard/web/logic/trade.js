@@ -100,10 +100,22 @@ export function leadOf(rows) {
   });
 }
 
-/** @param {readonly TradeRow[]} rows @param {boolean} [namesSite] as on a hub, where a group's name is not enough @returns {Summary | undefined} */
-export function summarize(rows, namesSite = false) {
+/** A refit that lasts a week must not hide a shop that has just stopped. @param {readonly TradeRow[]} rows at least one @param {(row: TradeRow) => boolean} isPlanned */
+function unplannedLeadOf(rows, isPlanned) {
+  const worst = leadOf(rows);
+  const unplanned = isPlanned(worst) ? rows.filter((row) => rankOf(row) === rankOf(worst) && !isPlanned(row)) : [];
+  return unplanned.length > 0 ? leadOf(unplanned) : worst;
+}
+
+/**
+ * @param {readonly TradeRow[]} rows
+ * @param {boolean} [namesSite] as on a hub, where a group's name is not enough
+ * @param {(row: TradeRow) => boolean} [isPlanned]
+ * @returns {Summary | undefined}
+ */
+export function summarize(rows, namesSite = false, isPlanned = () => false) {
   if (rows.length === 0) return undefined;
-  const row = leadOf(rows);
+  const row = unplannedLeadOf(rows, isPlanned);
   const { headline } = row;
   const site = namesSite && row.group ? row.site : '';
   if (!isWell(row)) return { row, headline, site, others: countOthers(row, rows), aside: '' };

@@ -142,8 +142,11 @@ export class RemoteSite {
     return whyNotThroughHub(this.#copy.site) || 'The site does not answer, so nothing can be changed just now.';
   }
 
-  /** Whether the gateway knows maintenance for a whole site. */
-  get takesSiteMaintenance() { return !this.#copy.site?.cannot?.includes('site_maintenance'); }
+  /** Whether the gateway knows maintenance for a whole site, and lets the hub's users start it. */
+  get takesSiteMaintenance() {
+    const { site } = this.#copy;
+    return site?.max_role !== 'viewer' && !site?.cannot?.includes('site_maintenance');
+  }
 
   /** Where the site's past is read. A gateway that cannot be asked over the connection leaves only the hub. @returns {Archive} */
   get archive() {

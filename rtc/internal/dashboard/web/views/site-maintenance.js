@@ -5,16 +5,14 @@ import { button, make, setText, show, showText } from '../base/dom.js';
 import { icon } from '../base/icons.js';
 import { View } from '../base/view.js';
 import { isOperator, isSeller, whyReadOnly } from '../logic/roles.js';
-import { endSiteMaintenance, otherSiteMaintenance, SITE_MAINTENANCE_KEY, siteMaintenanceOf, startSiteMaintenance } from '../logic/site-maintenance.js';
+import { endSiteMaintenance, otherSiteMaintenance, SITE_MAINTENANCE_KEY, siteMaintenanceOf, startedBy, startSiteMaintenance } from '../logic/site-maintenance.js';
 import { moment } from '../logic/time.js';
 import { maintenanceForm } from './maintenance.js';
 
 /** @import { App } from '../base/app.js' */
 
-const TOO_OLD = 'This site’s gateway is too old for that. Upgrade it, or start maintenance on each device.';
-
-/** @param {App} app */
-export const mayMaintainSite = ({ server }) => isOperator(server) && !isSeller(server);
+/** A site that is only away for now keeps the dialog, which says so. @param {App} app */
+export const mayMaintainSite = ({ server, remote }) => isOperator(server) && !isSeller(server) && (remote?.takesSiteMaintenance ?? true);
 
 export class SiteMaintenanceNotice extends View {
   #until = make('strong', '');
@@ -35,7 +33,7 @@ export class SiteMaintenanceNotice extends View {
     show(this, maintenance);
     if (!maintenance) return;
     setText(this.#until, `The whole site is in maintenance until ${moment(maintenance.until, client.now())}.`);
-    setText(this.#why, `Started by ${maintenance.by}${maintenance.reason ? `: “${maintenance.reason}”` : '.'}`);
+    setText(this.#why, startedBy(maintenance));
     show(this.#buttons, mayMaintainSite(this.app) && isOperator(client));
   }
 }
@@ -59,8 +57,7 @@ export class SiteMaintenanceDialog extends Dialog {
   }
 
   paint() {
-    const { client, remote } = this.app;
-    const obstacle = remote && !remote.takesSiteMaintenance ? TOO_OLD : whyReadOnly(client, '');
+    const obstacle = whyReadOnly(this.app.client, '');
     showText(this.#obstacle, obstacle);
     show(this.#form.element, !obstacle);
     this.#form.paint();

@@ -3,6 +3,7 @@
 import { setAttribute, show } from '../base/dom.js';
 import { Idle } from '../base/idle.js';
 import { View } from '../base/view.js';
+import { plannedAt } from '../logic/site-maintenance.js';
 import { isWell, rowsFor, summarize, tilesOf } from '../logic/trade.js';
 import { TradeLead } from './trade-lead.js';
 import { TradeTiles } from './trade-tiles.js';
@@ -77,7 +78,7 @@ export class Trade extends View {
     const rows = rowsFor(trade, limit ?? new URLSearchParams());
     const hub = client.welcome?.hub === true;
     this.#rows = trade;
-    this.#summary = summarize(rows, hub);
+    this.#summary = summarize(rows, hub, plannedAt(client));
     this.#tiles.set(tiles ? tilesOf(rows, hub) : []);
   }
 }

@@ -39,7 +39,7 @@ func (h *Hub) Command(ctx context.Context, command commands.Command) (seq int64,
 	}
 	site, entity := parsed.Site(), parsed.Entity()
 	if site == "" {
-		return 0, &commands.Refusal{Code: commands.Invalid, Message: "on a hub, a command must name its site: SITE:ID for a device or a room"}
+		return 0, &commands.Refusal{Code: commands.Invalid, Message: "on a hub, a command must name its site: SITE:ID for a device or a room, or site for a whole one"}
 	}
 	status, found := h.Status(site)
 	scope, allowed := backhaul.GuestScope(command.Scope, site)
@@ -104,7 +104,7 @@ func refusalByStatus(status event.Site) (refusal backhaul.Outcome, refuses bool)
 	case slices.Contains(status.Reasons, event.SiteDuplicate):
 		return backhaul.Outcome{Code: commands.SiteDuplicate, Message: ErrDuplicate.Error() + ", so neither is sent anything"}, true
 	case slices.Contains(status.Cannot, "commands"):
-		return backhaul.Outcome{Code: commands.SiteTooOld, Message: "the site's gateway is too old to take commands through the hub: upgrade it, or send this to the site itself"}, true
+		return backhaul.Outcome{Code: commands.SiteTooOld, Message: "the site's gateway is too old to take commands through the hub: upgrade it, or act on its devices at the site itself"}, true
 	case slices.Contains(status.Reasons, event.SiteNotJoined):
 		return backhaul.Outcome{Code: commands.SiteUnreachable, Message: "the site has not joined yet"}, true
 	case status.State == devices.Offline:

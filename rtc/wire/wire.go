@@ -84,7 +84,7 @@ type Welcome struct {
 	Groups []string `json:"groups,omitempty"`
 	// Sites is the limit of a hub's client that sees only some sites.
 	Sites []string `json:"sites,omitempty"`
-	// Hub marks a read-only copy of many sites.
+	// Hub marks a copy of many sites.
 	Hub bool `json:"hub,omitempty"`
 	// Get says that this connection answers a Get.
 	Get bool `json:"get,omitempty"`

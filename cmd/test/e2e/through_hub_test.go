@@ -11,6 +11,8 @@ func TestWithNoDirectPathAnOperatorActsThroughTheHub(t *testing.T) {
 	site.Set("d1", "offline", "paper_out")
 	page := c.open("/?site=south&device=d1", c.Token("ana", "operator"), blocked, axe)
 	page.See(".path", "through the hub")
+	page.See(".condition .ack", "on it")
+	page.Expect(`text('.check') === ''`)
 	page.Click(".condition .ack")
 	page.See(".acks", "ana@hub is on it")
 	for _, words := range []string{"Rolls", " ordered"} {

@@ -58,7 +58,12 @@ export class Facts extends View {
   /** A hub does not know how a site watches a device. Where only the hub can be asked, the site is left to refuse. */
   get #onlyHubAnswers() { return this.app.client.welcome?.hub === true || archiveOf(this.app.client).site !== ''; }
 
-  get mayBeChecked() { return this.#details?.polled ?? this.#onlyHubAnswers; }
+  /** A polled device names its driver, except at a gateway so old that it takes commands only directly. */
+  get mayBeChecked() {
+    const { client, remote } = this.app;
+    const mayBePolled = Boolean(deviceOf(client, this.#id)?.driver || remote?.isDirect);
+    return this.#details?.polled ?? (this.#onlyHubAnswers && mayBePolled);
+  }
 
   /** A device in the config can be removed only there. */
   get #mayBeRemoved() {

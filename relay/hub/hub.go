@@ -68,6 +68,8 @@ type Hub struct {
 	tracker *tracker.Tracker
 	// credentials belongs to it too. It says when each site of the Roster got the one that it has.
 	credentials map[string]time.Time
+	// So does newStreamID, the id of the last stream that the hub has asked NATS to create.
+	newStreamID string
 
 	notices    *notices
 	beatShares beatShares

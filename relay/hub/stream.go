@@ -42,7 +42,12 @@ func (h *Hub) openConsumer(ctx context.Context, js jetstream.JetStream) (jetstre
 	if err != nil {
 		return nil, nil, fmt.Errorf("open the stream: %w", err)
 	}
-	if !holdsPosition(stream.CachedInfo(), h.tracker.Position()) {
+	switch info, position := stream.CachedInfo(), h.tracker.Position(); {
+	case holdsPosition(info, position):
+	case streamID(info) == h.newStreamID && position.Stream != h.newStreamID:
+		// Nothing in a stream that this hub has just made is old. Sites that were waiting for it have written at once.
+		h.tracker.SkipTo(tracker.Position{Stream: h.newStreamID}, nil)
+	default:
 		if err := h.skipToEnd(ctx, stream); err != nil {
 			return nil, nil, fmt.Errorf("list the stream's sites: %w", err)
 		}
@@ -118,6 +123,7 @@ func (h *Hub) openStream(ctx context.Context, js jetstream.JetStream) (jetstream
 }
 
 func (h *Hub) createStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
+	h.newStreamID = rand.Text()
 	config := jetstream.StreamConfig{
 		Name:              h.options.Access.StreamName(),
 		Subjects:          []string{h.subjects.Log("*")},
@@ -127,7 +133,7 @@ func (h *Hub) createStream(ctx context.Context, js jetstream.JetStream) (jetstre
 		MaxMsgsPerSubject: maxMessagesPerSite,
 		MaxMsgSize:        backhaul.MaxMessage,
 		Duplicates:        min(dedupeWindow, h.options.MaxAge),
-		Metadata:          map[string]string{idKey: rand.Text()},
+		Metadata:          map[string]string{idKey: h.newStreamID},
 	}
 	h.options.Log.Info("creating the stream", "stream", config.Name, "replicas", config.Replicas)
 	return applyWithSize(ctx, js, js.CreateStream, config, minStreamBytes)

@@ -64,7 +64,17 @@ func (s *Site) needsSnapshot() bool {
 
 func (s *Site) isStalled() bool {
 	pending := s.verification.pending
-	return pending != nil && s.now()-max(pending.heardAt, s.input.appliedAt) >= stalledAfter
+	return pending != nil && s.now()-max(pending.heardAt, s.input.appliedAt) >= s.patience()
+}
+
+// patience is longer for a gateway of the first release, which sends a snapshot in place of the events that it has waiting.
+// Those may only be waiting for a cluster to elect a leader.
+func (s *Site) patience() time.Duration {
+	isFirstRelease := s.gateway.maxRole != "" && !s.gateway.sendsRecord
+	if isFirstRelease && s.gateway.epoch == s.progress.Epoch {
+		return max(stalledAfter, s.silence()*2/3)
+	}
+	return stalledAfter
 }
 
 // needsBeat reports whether a site is getting quiet, or has caught up and lacks only a fresh beat to show it.

@@ -35,3 +35,19 @@ func TestASiteThatSendsNoSnapshotIsAskedEverLessOften(t *testing.T) {
 		t.Errorf("it was asked at the seconds %v, want %v", askedAt, want)
 	}
 }
+
+func TestAGatewayOfTheFirstReleaseHasTimeToSendItsEvents(t *testing.T) {
+	f, g := onlineShop(t, 10)
+	g.set("a", "offline")
+	beat := g.beat()
+	beat.MaxRole = "viewer"
+	f.beat(beat)
+	f.listen(f.site().silence() / 2)
+	if f.site().DueOrder() == backhaul.OrderResync {
+		t.Error("it is asked for a snapshot during an election")
+	}
+	f.listen(f.site().silence() / 4)
+	if f.site().DueOrder() != backhaul.OrderResync {
+		t.Error("it is never asked for a snapshot")
+	}
+}

@@ -23,7 +23,7 @@ func newSitesExportNATSCommand(c *cli) *cobra.Command {
 		Example: "  siterelay sites export-nats cluster --servers nats1.example.com,nats2.example.com,nats3.example.com",
 		Args:    cobra.ExactArgs(1),
 	}
-	servers := command.Flags().String("servers", "localhost", "`HOSTS` by which the hub and the servers reach each server, with commas between")
+	servers := command.Flags().String("servers", "localhost", "`HOSTS` by which the hub, the shops and the other servers reach each server: one, or three or more with commas between")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := c.loadConfig()
 		if err != nil {
@@ -39,8 +39,9 @@ func newSitesExportNATSCommand(c *cli) *cobra.Command {
 		if len(cluster.NotJoined) > 0 {
 			printWarning(cmd, "these sites have not joined, and are left out: "+strings.Join(cluster.NotJoined, ", "))
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, which holds secrets. Sites in it: %d.\nStart nats-server there with -c %s, and give the hub %s.\n",
-			args[0], len(cluster.Sites), broker.ServerConfigName, broker.HubConfigName)
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, which holds secrets. Sites in it: %d.\nIn a copy of it on each server, in the order of --servers, run:\n\n"+
+			"  nats-server -c %s\n\nGive the hub %s and the two files that it names.\n",
+			args[0], len(cluster.Sites), strings.Join(cluster.Configs, "\n  nats-server -c "), broker.HubConfigName)
 		return err
 	}
 	return command

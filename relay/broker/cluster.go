@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 
 // The files of a Cluster.
 const (
-	// ServerConfigName is a whole config for one server, which each node of a cluster includes.
-	ServerConfigName = "siterelay.conf"
+	// serverConfigName is a whole config for one server, which each node of a cluster includes.
+	serverConfigName = "siterelay.conf"
 	// HubConfigName has the hub's own table, and names the two files after it.
 	HubConfigName   = "hub-nats.toml"
 	hubPasswordName = "hub.secret"
@@ -25,10 +26,19 @@ const (
 	keyName         = "nats-key.pem"
 )
 
+const (
+	// routePort is NATS's usual one between the nodes of a cluster.
+	routePort = "6222"
+	// clusterReplicas is the fewest copies of the stream that outlast the loss of a node.
+	clusterReplicas = 3
+)
+
 // Cluster is what outside NATS servers need to take the hub's sites as they are.
 type Cluster struct {
 	// Files gives each file's text by its name. They hold secrets, but neither a site's password nor the authority's key.
 	Files map[string]string
+	// Configs names the file that each server starts with, in the order of the servers.
+	Configs []string
 	// Sites have joined, and are in it. NotJoined are left out.
 	Sites, NotJoined []string
 }
@@ -53,6 +63,9 @@ func ClusterConfig(options ClusterOptions) (Cluster, error) {
 	servers, err := join.ParseAddresses(options.Servers, stored.Port)
 	if err != nil {
 		return Cluster{}, err
+	}
+	if len(servers) == 2 {
+		return Cluster{}, errors.New("a cluster of two stops when either does: name one server, or three or more")
 	}
 	stored.addHosts(servers)
 	files, err := clusterCertificates(stored)
@@ -79,10 +92,32 @@ func ClusterConfig(options ClusterOptions) (Cluster, error) {
 		publish, subscribe := siteSubjects(subjects, name)
 		users = append(users, userBlock(name, stored.Sites[name].Password, publish, subscribe)...)
 	}
-	files[ServerConfigName] = fmt.Sprintf(serverConfig, stored.Port, maxPayload, pingInterval, certificateName, keyName, users)
-	files[HubConfigName] = fmt.Sprintf(hubConfig, "tls://"+strings.Join(servers, ",tls://"), hubUser, hubPasswordName, authorityName)
+	files[serverConfigName] = fmt.Sprintf(serverConfig, stored.Port, maxPayload, pingInterval, certificateName, keyName, users)
+	files[HubConfigName] = fmt.Sprintf(hubConfig, "tls://"+strings.Join(servers, ",tls://"), hubUser, hubPasswordName, authorityName,
+		min(len(servers), clusterReplicas))
 	files[hubPasswordName] = password + "\n"
+	cluster.addNodes(servers)
 	return cluster, nil
+}
+
+// addNodes takes each server's HOST:PORT.
+func (c *Cluster) addNodes(servers []string) {
+	if len(servers) == 1 {
+		c.Configs = []string{serverConfigName}
+		return
+	}
+	var routes []string
+	for _, server := range servers {
+		host, _, _ := net.SplitHostPort(server) // join.ParseAddresses has written it.
+		routes = append(routes, net.JoinHostPort(host, routePort))
+	}
+	allRoutes := `"nats://` + strings.Join(routes, `", "nats://`) + `"`
+	for i, server := range servers {
+		name := fmt.Sprint("node-", i+1)
+		c.Configs = append(c.Configs, name+".conf")
+		c.Files[name+".conf"] = fmt.Sprintf(nodeConfig,
+			serverConfigName, name, server, routePort, routes[i], allRoutes, certificateName, keyName, authorityName)
+	}
 }
 
 func clusterCertificates(stored roster) (map[string]string, error) {
@@ -132,6 +167,29 @@ authorization {
 }
 `
 
+const nodeConfig = `# One node of the cluster. Start it in this folder.
+include %q
+
+server_name: %q
+# Gateways learn this address from the other nodes, and turn to it when theirs is lost.
+client_advertise: %q
+
+cluster {
+  name: "siterelay"
+  port: %s
+  advertise: %q
+  routes: [%s]
+
+  # A node must show a certificate of the hub's authority. No site has one.
+  tls {
+    cert_file: %q
+    key_file: %q
+    ca_file: %q
+    timeout: 10
+  }
+}
+`
+
 const userConfig = `    {
       user: %q, password: %q
       permissions {
@@ -147,6 +205,5 @@ nats = %q
 user = %q
 password_file = %q
 ca_file = %q
-# On a cluster, before the hub first connects:
-# replicas = 3
+replicas = %d
 `

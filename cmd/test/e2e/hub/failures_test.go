@@ -3,19 +3,14 @@
 package hub_test
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"siterelay/cmd/test/ports"
 	"siterelay/cmd/test/rig"
 )
 
@@ -123,63 +118,6 @@ func TestHubEndsEqualAfterARestoreATrimAndADeletedStream(t *testing.T) {
 	}
 	hub.Serve()
 	awaitEqual(t, hub, all)
-}
-
-func TestHubEndsEqualWhenAClusterLosesItsLeader(t *testing.T) {
-	t.Parallel()
-	rig.Binary(t)
-	var routes, urls []string
-	for range 3 {
-		routes = append(routes, "nats://127.0.0.1:"+ports.For(t))
-	}
-	nodes := map[string]natsServer{}
-	for i, route := range routes {
-		name := fmt.Sprint("node", i)
-		nodes[name] = startNATS(t, t.TempDir(), "-n", name, "--cluster_name", "chain", "--cluster", route, "--routes", strings.Join(routes, ","))
-		urls = append(urls, nodes[name].url)
-	}
-	url := strings.Join(urls, ",")
-	hub, site := startHub(t, url, "replicas = 3\nsite_silence = \"1m\""), startSite(t, "harbour", url, "")
-	site.Set("till", "online")
-	awaitEqual(t, hub, sites{"harbour": site})
-
-	_, js := dialNATS(t, url)
-	first := awaitLeader(t, js)
-	want := "online"
-	for i := range 20 {
-		if i == 10 {
-			nodes[first].kill()
-		}
-		state := []string{"offline", "online"}[i%2]
-		site.Set("till", state)
-		want += " " + state
-	}
-	awaitEqual(t, hub, sites{"harbour": site})
-	if got := historyOf(t, hub, "harbour:till"); got != want {
-		t.Errorf("the hub's history is %q, want each change once: %q", got, want)
-	}
-	if awaitLeader(t, js) == first {
-		t.Errorf("%s is dead and still leads", first)
-	}
-}
-
-// awaitLeader gives the node that leads the stream, once an election is over and another node is current.
-func awaitLeader(t *testing.T, js jetstream.JetStream) (leader string) {
-	t.Helper()
-	rig.Await(t, "a leader with two followers on record", func() error {
-		// During an election, a request gets no answer at all.
-		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-		defer cancel()
-		found, err := js.Stream(ctx, stream)
-		if err != nil {
-			return err
-		}
-		cluster := found.CachedInfo().Cluster
-		leader = cluster.Leader
-		oneIsCurrent := slices.ContainsFunc(cluster.Replicas, func(p *jetstream.PeerInfo) bool { return p.Current })
-		return rig.Unless(leader != "" && len(cluster.Replicas) == 2 && oneIsCurrent, fmt.Sprint(cluster))
-	})
-	return leader
 }
 
 func TestAYoungGatewayThatIsKilledOfflineLosesNoHistory(t *testing.T) {

@@ -103,7 +103,7 @@ func TestTheManualsFourCommandsJoinTwoShopsAcrossNATs(t *testing.T) {
 	hub.await("siterelay sites", `harbour +online .* applied .*\nmarket +online .* applied`)
 }
 
-func startHubWithNATSInside(t *testing.T, config string) *rig.Gateway {
+func startHubWithNATSInside(t testing.TB, config string) *rig.Gateway {
 	return rig.Start(t, rig.Setup{Command: []string{"hub", "--sites-listen", "127.0.0.1:0"}, Config: config})
 }
 

@@ -50,11 +50,13 @@ func TestS14TheSampleConfigKeepsEachSiteToItself(t *testing.T) {
 		return fmt.Sprintf("user = %q\npassword = %q\nca_file = %q\n", user, "secret-"+user, authority)
 	}
 	hub := startHub(t, server.url, signIn("hub"))
-	harbour, market := startSite(t, "harbour", server.url, signIn("harbour")), startSite(t, "market", server.url, signIn("market"))
+	harbour := startSite(t, "harbour", server.url, signIn("harbour")+"manage = true\nmax_role = \"operator\"")
+	market := startSite(t, "market", server.url, signIn("market"))
 	all := sites{"harbour": harbour, "market": market}
 	harbour.Set("till", "online")
 	awaitEqual(t, hub, all)
-	watch(t, clientOf(t, hub, hub.Admin), "harbour").await("welcome to harbour")
+	checkOrdersArrive(t, hub, "harbour")
+	awaitEqual(t, hub, all)
 
 	// A gateway with the wrong site's name in its config gets nowhere, says why, and works on.
 	mistaken := startSite(t, "harbour", server.url, signIn("market"))

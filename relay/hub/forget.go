@@ -43,23 +43,27 @@ func (h *Hub) askToForget(ctx context.Context, request forgetRequest) error {
 
 // handleForget answers a request. A refusal is only the caller's error, while a failure also ends the follower.
 func (f *follower) handleForget(ctx context.Context, request forgetRequest) error {
-	refusal := f.checkForget(request)
-	// The copy of a site's config lasts as long as its credential, since a silent site is the one that will need it.
-	// It goes first, so that a kill leaves a site that can be removed again, and no copy of one that is gone.
-	if request.isRemoved || refusal == nil && !f.hub.GivesCodes() {
-		if err := f.hub.configs.forget(request.site); err != nil {
-			refusal = fmt.Errorf("%w: %w", relay.ErrUnavailable, err)
-		}
-	}
-	if refusal != nil {
+	if refusal := f.startForget(request); refusal != nil {
 		request.reply <- refusal
-		return nil
+		return nil //nolint:nilerr // The caller has the refusal.
 	}
 	err := f.forget(ctx, request.site)
 	// The site may have been added again meanwhile.
 	f.rosterChanged = f.hub.alreadyChanged()
 	request.reply <- err
 	return err
+}
+
+// startForget deletes the copy of the site's config, unless the site keeps a credential: a silent one may soon need it.
+// The copy goes first, so that a kill leaves a site that can be removed again, and no copy of one that is gone.
+func (f *follower) startForget(request forgetRequest) error {
+	refusal := f.checkForget(request)
+	if request.isRemoved || refusal == nil && !f.hub.GivesCodes() {
+		if err := f.hub.configs.forget(request.site); err != nil {
+			return fmt.Errorf("%w: %w", relay.ErrUnavailable, err)
+		}
+	}
+	return refusal
 }
 
 func (f *follower) checkForget(request forgetRequest) error {

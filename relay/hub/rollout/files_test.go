@@ -78,7 +78,7 @@ func TestAPassingFailureIsPendingAndIsTriedAgain(t *testing.T) {
 		if s.applies < 3 || s.applies > 8 {
 			t.Errorf("it was tried %d times in two minutes", s.applies)
 		}
-		locked(s.memoryConfig, func() error { s.failure = nil; return nil })
+		must(t, locked(s.memoryConfig, func() error { s.failure = nil; return nil }))
 		c.run(maxRetry + settle)
 		h.expect("shop applied a=1")
 	})
@@ -175,7 +175,7 @@ func TestOfTwoHubsTheOneChangedLastWinsAndNeitherFights(t *testing.T) {
 
 func TestALateOrderUndoesNothing(t *testing.T) {
 	t.Parallel()
-	inChain(t, "shop", func(t *testing.T, c *chain, h *testHub) {
+	inChain(t, "shop", func(_ *testing.T, c *chain, h *testHub) {
 		h.apply("a", "1", "*", "")
 		late := backhaul.Encode(backhaul.ConfigChange{Stamp: h.present().Stamp, Put: map[string][]byte{"a": []byte("1")}})
 		h.apply("a", "2", "*", "")

@@ -86,11 +86,14 @@ linters:
             - siterelay/relay/datafile
             - siterelay/relay/duration
             - siterelay/relay/escape
+            - siterelay/relay/join
             - siterelay/relay/lazy
+            - siterelay/relay/oidc
             - siterelay/relay/platform
+            - siterelay/relay/tokens
           deny:
-            - { pkg: siterelay/relay, desc: config imports only the tables of drivers and senders and the plumbing }
-            - { pkg: siterelay/rtc, desc: config imports only the tables of drivers and senders and the plumbing }
+            - { pkg: siterelay/relay, desc: config imports only the plumbing and the parts whose own checks it runs }
+            - { pkg: siterelay/rtc, desc: config imports only the plumbing and the parts whose own checks it runs }
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

@@ -140,9 +140,10 @@ func TestChromiumReachesAGatewayBehindANAT(t *testing.T) {
 	expectRoute(page, "from relay to relay")
 	watch(t, clientOf(t, hub, hub.Admin), "harbour").await("welcome to harbour")
 
-	// With a secret that coturn does not share, there is no path.
+	// With a secret that coturn does not share, there is no path, and the hub carries what the user does.
 	_, page = open(withTURN+`"another"`, "all")
 	page.See(".path", "No path")
-	page.See(".path", "read-only copy")
-	page.See(`.row[data-device="till"]`, "till")
+	page.Click(`.row[data-device="till"] .ack`)
+	page.See(`.row[data-device="till"]`, "You are on it")
+	page.See(".path", "through the hub")
 }

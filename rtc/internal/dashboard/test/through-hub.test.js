@@ -98,7 +98,7 @@ test('a hub’s list names a site’s maintenance, but not in place of a danger'
     return `${standing}: ${what}. ${advice}`;
   };
   assert.match(told(site, till([])), /^maintenance: In maintenance until .+ Started by ana@hub: “Refit”$/);
-  assert.match(told({ ...site, state: 'offline', expected: true }, till([])), /^maintenance: Switched off for maintenance until /);
+  assert.match(told({ ...site, state: 'offline', expected: true }, till([])), /^maintenance: Off for maintenance until /);
   assert.match(told(site, till(['tamper_suspected'])), /^offline: .*tamper/i);
 });
 

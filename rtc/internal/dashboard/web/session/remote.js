@@ -6,6 +6,7 @@
 //
 // `#chooseSource` picks one, so that what is shown never goes back. No DOM.
 
+import { NO_PATH } from '../client/failures.js';
 import { connect } from '../client/siterelay.js';
 import { devicesOf, needsAttention } from '../logic/devices.js';
 import { causeOf, rewordForHub } from '../logic/health.js';
@@ -128,8 +129,8 @@ export class RemoteSite {
       return `Direct connection to the site.${capped ? ' No buttons: its max_role lets the hub’s users only look.' : ''}`;
     }
     if (!this.#showsCopy) return 'This is what the site last said. Connecting again…';
-    // With all that a direct connection would give, its absence is no news.
-    if (isOperator(this)) return 'Connected through the hub.';
+    // An admin who has set up STUN or TURN must be able to see that it does not work.
+    if (isOperator(this)) return `Connected through the hub.${this.#direct.problemCode === NO_PATH ? ' No path for a direct connection was found.' : ''}`;
     // Without the hub every attempt fails, and the banner says why.
     const problem = this.#hub.transport ? sentence(this.#direct.problem) : '';
     return `This is the hub’s read-only copy. ${problem || 'Connecting to the site…'}`;

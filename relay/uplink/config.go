@@ -2,6 +2,7 @@ package uplink
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -256,12 +257,14 @@ func (m *ManagedConfig) applyFiles(ctx context.Context, state configState, stamp
 }
 
 // restore stores the config first. Only when the state says that it is back does the hub overwrite its copy.
+// The gateway then takes a new id. One that replaced it earlier, and does so again, must not think that it has this config.
 func (m *ManagedConfig) restore(ctx context.Context, state configState, change backhaul.ConfigChange) error {
 	if err := m.options.Store.Restore(ctx, string(change.Kept)); err != nil {
 		return err
 	}
-	earlier := state.Replaced[:min(len(state.Replaced), backhaul.MaxReplaced-1)]
-	state.Replaced = append([]string{change.Replaced}, earlier...)
+	earlier := state.Replaced[:min(len(state.Replaced), backhaul.MaxReplaced-2)]
+	state.Replaced = append([]string{change.Replaced, state.Gateway}, earlier...)
+	state.Gateway = rand.Text()
 	return m.saveState(state)
 }
 

@@ -54,6 +54,29 @@ func TestOnlyANewGatewayGetsTheKeptConfigBack(t *testing.T) {
 	})
 }
 
+func TestASpareThatStandsInTwiceGetsTheLatestConfig(t *testing.T) {
+	t.Parallel()
+	inChain(t, "shop", func(t *testing.T, c *chain, h *testHub) {
+		swapIn := func(s *shop) {
+			c.switchOff("shop")
+			c.shops["shop"] = s
+			c.restart("shop")
+			c.run(settle)
+		}
+		usual := c.shops["shop"]
+		usual.add("till")
+		c.run(settle)
+		spare := c.replace("shop")
+		c.run(settle)
+		swapIn(usual)
+		usual.add("printer")
+		c.run(settle)
+		swapIn(spare)
+		expectOwn(t, h, "shop", "printer till", "printer till")
+		c.expectQuiet()
+	})
+}
+
 func TestAGatewayThatRefusesTheKeptConfigLeavesTheCopy(t *testing.T) {
 	t.Parallel()
 	inChain(t, "shop", func(t *testing.T, c *chain, h *testHub) {

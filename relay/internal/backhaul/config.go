@@ -23,7 +23,7 @@ const (
 	MaxFileNameBytes   = 100
 	// MaxConfigErrorBytes is how much of a gateway's reason is shown.
 	MaxConfigErrorBytes = 1000
-	// MaxReplaced is how many earlier gateways a gateway remembers.
+	// MaxReplaced is how many earlier ids a gateway remembers.
 	MaxReplaced = 8
 	// MaxChangeBytes bounds an encoded ConfigChange, whose texts are in base64.
 	MaxChangeBytes = MaxSiteConfigBytes * 3 / 2
@@ -31,9 +31,9 @@ const (
 
 // ConfigReport is what a gateway has. Once made, it is never changed.
 type ConfigReport struct {
-	// Gateway stands for the data folder, and outlasts restarts. It is empty until the gateway has stored it.
+	// Gateway stands for the data folder, until that takes a kept config back. It is empty until the gateway has stored it.
 	Gateway string `json:"gateway"`
-	// Replaced lists the gateways whose kept config this one has taken back.
+	// Replaced lists the gateways whose kept config this one has taken back, and its own earlier ids.
 	Replaced []string `json:"replaced,omitempty"`
 	// Generation changes with the config in force.
 	Generation int64 `json:"generation,omitempty"`

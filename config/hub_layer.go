@@ -13,7 +13,7 @@ import (
 	"siterelay/config/internal/files"
 )
 
-// The hub's files are checked strictly when they arrive: all of them come into force, or none.
+// The hub's files are checked strictly when they arrive. If they are refused, hub_partial.go finds those that fit.
 // Once stored they never make a load fail. What no longer fits is left out, and is a conflict that the hub hears of.
 
 const (
@@ -83,11 +83,15 @@ func (c *Config) HubConflictSince(earlier *Config) string {
 
 // WithHubFiles gives c with other files from the hub, or the reason to refuse them. The other layers stay as c read them.
 func (c *Config) WithHubFiles(list []HubFile) (*Config, error) {
-	if len(EncodeHubLayer(list)) > files.MaxBytes {
+	return c.withHubSource(hubSource{files: list, isNew: true})
+}
+
+func (c *Config) withHubSource(source hubSource) (*Config, error) {
+	if len(EncodeHubLayer(source.files)) > files.MaxBytes {
 		return nil, fmt.Errorf("the hub's files for this site take more than %d MiB together", files.MaxBytes>>20)
 	}
 	sources := c.Held()
-	sources.hub = &hubSource{path: c.hub.path, files: inNameOrder(list), isNew: true}
+	sources.hub = &hubSource{path: c.hub.path, files: inNameOrder(source.files), isNew: source.isNew}
 	if c.managed.text != "" {
 		sources.Edits = map[string]string{c.managed.path: c.managed.text}
 	}
@@ -143,7 +147,12 @@ func (l *loader) readHub(dataDir string) hubSource {
 func (l *loader) parseHub(list []Document) []*document {
 	var texts []files.File
 	for _, doc := range list {
-		texts = append(texts, files.File{Path: doc.Path, Text: []byte(doc.Text)})
+		text := []byte(doc.Text)
+		if distinctKeys(text) > maxDistinctKeys {
+			l.fail(position{source: doc.Path}, "a file from the hub has at most %d different keys", maxDistinctKeys)
+			continue
+		}
+		texts = append(texts, files.File{Path: doc.Path, Text: text})
 	}
 	documents := l.parse(texts)
 	for _, doc := range documents {

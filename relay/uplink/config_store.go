@@ -21,7 +21,8 @@ type ConfigStore interface {
 	Files() []ConfigFile
 	// Conflict says why Files are not wholly in force, as after an edit by hand. It is "" if they are.
 	Conflict() string
-	// Apply stores the files in place of the present ones and puts them in force, all or none.
+	// Apply stores the files in place of the present ones and puts them in force. If it refuses some, it
+	// gives the reason and may still take the others, in one step.
 	Apply(ctx context.Context, files []ConfigFile) error
 	// Own gives the site's own config, for the hub to keep. The same config gives the same text.
 	Own() string

@@ -109,22 +109,45 @@ func (s *hubStore) Apply(ctx context.Context, files []uplink.ConfigFile) error {
 		return tryLater(err)
 	}
 	defer a.changing.Unlock()
+	old := a.config.Load()
+	if !old.Uplink.Manage {
+		return errOptedOut
+	}
 	var list []config.HubFile
-	var names []string
 	for _, file := range files {
 		list = append(list, config.HubFile(file))
+	}
+	cfg, refusal := old.WithHubFiles(list)
+	if refusal == nil {
+		refusal = a.checkHubConfig(cfg)
+	}
+	if refusal == nil {
+		return a.takeHubFiles(cfg)
+	}
+	a.log.Warn("config from the hub is refused", "audit", true, "actor", hubActor, "files", namesOfHubFiles(list), "error", refusal)
+	if cfg = old.WithHubFilesThatFit(ctx, list, a.checkHubConfig); cfg != old {
+		if err := a.takeHubFiles(cfg); err != nil {
+			return err
+		}
+	}
+	return errors.New(firstLines(strings.Split(refusal.Error(), "\n")))
+}
+
+func namesOfHubFiles(list []config.HubFile) string {
+	var names []string
+	for _, file := range list {
 		names = append(names, file.Name)
 	}
-	cfg, err := a.checkHubFiles(list)
-	if err != nil {
-		a.log.Warn("config from the hub is refused", "audit", true, "actor", hubActor, "files", strings.Join(names, " "), "error", err)
-		return errors.New(firstLines(strings.Split(err.Error(), "\n")))
-	}
+	return strings.Join(names, " ")
+}
+
+// takeHubFiles stores the hub's files of cfg, and puts it in force. The caller holds changing.
+func (a *App) takeHubFiles(cfg *config.Config) error {
 	if err := storeHubFiles(a.startConfig.DataDir, cfg.HubFiles()); err != nil {
 		a.log.Error("config from the hub cannot be stored", "error", err)
 		return tryLater(fmt.Errorf("the gateway cannot write to its disk: %w", err))
 	}
-	a.log.Info("config from the hub applied", "audit", true, "actor", hubActor, "files", strings.Join(names, " "), "devices", len(cfg.Devices))
+	a.log.Info("config from the hub applied", "audit", true, "actor", hubActor, "files", namesOfHubFiles(cfg.HubFiles()), "devices", len(cfg.Devices))
 	if err := a.applyManaged(cfg); err != nil {
 		a.log.Error("config from the hub is stored, but not yet in force", "error", err)
 		return tryLater(err)
@@ -138,23 +161,15 @@ func storeHubFiles(dataDir string, list []config.HubFile) error {
 	return datafile.Write(config.HubLayerFile(dataDir), config.EncodeHubLayer(list))
 }
 
-// checkHubFiles gives the config in force with other files from the hub. The caller holds changing.
-func (a *App) checkHubFiles(list []config.HubFile) (*config.Config, error) {
-	old := a.config.Load()
-	if !old.Uplink.Manage {
-		return nil, errOptedOut
-	}
-	cfg, err := old.WithHubFiles(list)
-	if err != nil {
-		return nil, err
-	}
-	if len(cfg.Devices) > len(old.Devices) {
+// checkHubConfig says why this machine cannot run a config that has other files from the hub. The caller holds changing.
+func (a *App) checkHubConfig(cfg *config.Config) error {
+	if len(cfg.Devices) > len(a.config.Load().Devices) {
 		if err := cfg.CheckCapacity(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	_, err = openDrivers(a.drivers, cfg)
-	return cfg, err
+	_, err := openDrivers(a.drivers, cfg)
+	return err
 }
 
 func (s *hubStore) Own() string {

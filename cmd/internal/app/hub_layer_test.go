@@ -90,7 +90,7 @@ func pushedDevices(ids ...string) (text string) {
 	return text
 }
 
-func TestC1TheHubsFilesAreInForceTogetherOrNotAtAll(t *testing.T) {
+func TestC1TheHubsFilesAreStoredInOneStep(t *testing.T) {
 	t.Parallel()
 	s := startChainShop(t, pushedDevices("own"))
 	must(t, s.send(pushedDevices("a1"), pushedDevices("a2")))
@@ -115,8 +115,8 @@ func TestC1TheHubsFilesAreInForceTogetherOrNotAtAll(t *testing.T) {
 	reader.Wait()
 
 	generation := s.Generation()
-	s.mentions(s.send(pushedDevices("c1"), pushedDevices("own")), `hub/1.toml:1: device: "own" is also set by hand on the gateway, in siterelay.toml:2`)
-	s.mentions(s.send(pushedDevices("c1"), "uplink.url = ''"), "cannot be set from the hub")
+	s.mentions(s.send(pushedDevices("b1"), pushedDevices("own", "c2")), `hub/1.toml:1: device: "own" is also set by hand on the gateway, in siterelay.toml:2`)
+	s.mentions(s.send(pushedDevices("b1"), "uplink.url = ''"), "cannot be set from the hub")
 	if s.Generation() != generation {
 		t.Error("a refusal counts as a change")
 	}
@@ -124,6 +124,39 @@ func TestC1TheHubsFilesAreInForceTogetherOrNotAtAll(t *testing.T) {
 	s.run()
 	s.has("own b1 b2")
 	s.mentions(s.Files()[1].Text, "b2")
+}
+
+func TestARefusedFileHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	s := startChainShop(t, pushedDevices("own"))
+	d := pushedDevices
+	must(t, s.send(d("a"), d("b"), d("c")))
+	clash := d("a", "new", "own")
+	for _, step := range []struct {
+		texts []string
+		want  string
+	}{
+		{[]string{clash, d("b"), d("c"), d("urgent")}, "own a b c urgent"},
+		{[]string{clash, d("b"), d("c")}, "own a b c"},                             // A withdrawal.
+		{[]string{clash, d("c"), d("b")}, "own a c b"},                             // Two that fit only together.
+		{[]string{d("a", "b", "own"), d("c")}, "own a c b"},                        // b would move to the refused file.
+		{[]string{clash, d("c", "c2"), d("b"), d("c")}, "own a c c2 b"},            // The last repeats an entry.
+		{[]string{clash, d("c", "c2"), d("b"), "uplink.url = ''"}, "own a c c2 b"}, // No key opens.
+		{[]string{clash, d("c", "c2"), d("b"), d("x") + "url_env = 'HOME'"}, "own a c c2 b"},
+		{[]string{clash, d("c", "c2"), d("b"), d("x") + "'no TOML"}, "own a c c2 b"},
+	} {
+		if err := s.send(step.texts...); err == nil || errors.Is(err, uplink.ErrTryLater) {
+			t.Errorf("%q gives %v", step.texts, err)
+		}
+		s.has(step.want)
+		s.mentions(s.Conflict(), "")
+	}
+	s.mentions(len(s.Files()), "3")
+
+	// Nor does a file that has lost an entry to a later edit by hand, though it takes no new version.
+	s.editByHand(takesFromHub + d("own", "b"))
+	s.mentions(s.send(d("a"), d("c", "c2"), d("b", "b2"), d("urgent")), `"b" is also set by hand`)
+	s.has("own b a c c2 urgent")
 }
 
 func TestTheHubsChangeThatCannotBeStoredIsTriedLater(t *testing.T) {

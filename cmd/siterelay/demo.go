@@ -33,7 +33,7 @@ To see it as an operator does, open this one in a private window:
   %s
 
 One shop cannot take cards, one has yet to join, one refuses the chain's config, and one will soon lose its power.
-Open a shop to see its simulated history.
+Reports has a month of simulated history.
 
 In a terminal: siterelay sites --data-dir %s
 Ctrl-C ends the demo.

@@ -43,6 +43,10 @@ func (u *Uplink) sendLog(ctx context.Context, link Link) {
 	if u.startOwed && s.sendStart(ctx) != nil {
 		return
 	}
+	if u.emptyStateOwed && s.sendSnapshot(ctx, event.Snapshot{Cursor: event.Cursor{Epoch: s.epoch}}) != nil {
+		return
+	}
+	u.emptyStateOwed = false
 	u.follower.Run(ctx, follow.Handler{Events: s.sendEvents, Snapshot: s.sendSnapshot, CaughtUp: s.onCaughtUp})
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"siterelay/relay"
+	"siterelay/relay/event"
 	"siterelay/relay/internal/backhaul"
 	"siterelay/relay/internal/follow"
 	"siterelay/relay/natsconn"
@@ -47,7 +48,9 @@ type Options struct {
 	Admit func(context.Context, Guest) (Visit, error)
 	// Config lets a hub send config and keep the site's own. It is nil unless the site has opted in.
 	Config ConfigStore
-	Log    *slog.Logger
+	// WholeLog gives a new hub every event since the first, where it would get only the present state. The demo's hub so has a past.
+	WholeLog bool
+	Log      *slog.Logger
 }
 
 // Uplink is safe for concurrent use.
@@ -72,6 +75,8 @@ type Uplink struct {
 
 	// startOwed is set from resuming a stored cursor until the stream has this epoch's start entry.
 	startOwed bool
+	// emptyStateOwed is set while the stream lacks the state before the first event, from which a whole log follows.
+	emptyStateOwed bool
 	// sentCoverage is the version of the last coverage that the stream has.
 	sentCoverage coverageVersion
 }
@@ -89,6 +94,9 @@ func New(options Options) *Uplink {
 		beatWanted: make(chan struct{}, 1),
 	}
 	u.follower, u.startOwed = newFollower(options.Relay, u.subjects.Log(options.Site), options.Access.Pin)
+	if options.WholeLog && !u.startOwed {
+		u.emptyStateOwed = u.follower.Resume(event.Cursor{Epoch: options.Relay.Head().Epoch})
+	}
 	if options.Config != nil {
 		u.config = NewManagedConfig(ManagedConfigOptions{
 			Store:   options.Config,

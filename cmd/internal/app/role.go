@@ -55,6 +55,8 @@ func (Gateway) open(a *App, options relay.Options) (roleParts, error) {
 		Zone:    a.zone,
 		MaxRole: tokens.Role(cfg.Uplink.MaxRole),
 		Config:  a.configStore(cfg),
+		// A real gateway's old events would raise old alerts at the hub.
+		WholeLog: a.options.Simulated,
 		// The server is built after this, so it is looked up late.
 		Admit: func(ctx context.Context, guest uplink.Guest) (uplink.Visit, error) { return a.server.Admit(ctx, guest) },
 	})

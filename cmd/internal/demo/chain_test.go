@@ -8,10 +8,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"siterelay/cmd/test/rig"
+	"siterelay/relay/answers"
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
 )
@@ -58,6 +61,15 @@ func TestTheChainTellsItsStoryTakesActionsAndLeavesNothing(t *testing.T) {
 			}
 		}
 		return nil
+	})
+
+	rig.Await(t, "the shops' past at the hub", func() error {
+		var lost struct{ Rows []answers.LostRow }
+		must(t, hub.Do(ctx, http.MethodGet, "/v1/trade/lost?site=station", nil, &lost))
+		known := func(row answers.LostRow) bool {
+			return row.LostMS > time.Hour.Milliseconds()/2 && row.UnknownMS < day.Milliseconds()
+		}
+		return rig.Unless(slices.ContainsFunc(lost.Rows, known), fmt.Sprintf("%+v", lost.Rows))
 	})
 
 	var result struct{ OK bool }

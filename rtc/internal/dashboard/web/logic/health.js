@@ -9,7 +9,7 @@ import { headline, serverOf } from './words.js';
 
 /** @import { Client, Status } from '../client/siterelay.d.ts' */
 
-/** @typedef {Client & {cause?: string, missing?: boolean, resting?: boolean}} Source A client, or a RemoteSite, which has the rest. */
+/** @typedef {Client & {cause?: string, missing?: boolean, notJoined?: boolean, resting?: boolean}} Source A client, or a RemoteSite, which has the rest. */
 
 export const NO_SUCH_SITE = 'No such site, or you may not see it';
 
@@ -44,6 +44,7 @@ export function warningOf(client) {
   const { status, currentAt, transport } = client;
   if (status === 'live' || status === 'catching-up' || (client.missing && transport)) return '';
   const cause = client.cause ?? causeOf(client);
+  if (client.notJoined) return cause;
   if (status === 'connecting') return cause && `${cause} Still trying.`;
   const at = client.now() - currentAt < 60 * MINUTE ? exactly(currentAt) : moment(currentAt, client.now());
   const since = currentAt ? `The last news was at ${at}.` : 'Devices may have changed.';
@@ -54,6 +55,7 @@ export function warningOf(client) {
 export function headlineOf(client, census = new Census(client)) {
   if (client.cursor.epoch === '') return 'Connecting…';
   if (client.missing) return NO_SUCH_SITE;
+  if (client.notJoined) return 'Not joined yet';
   const { counts } = census;
   if (client.resting && counts.problems === 0) return siteMaintenanceOf(client) ? 'Switched off for maintenance' : 'Switched off after hours';
   // "Not confirmed" says by itself that nothing is current.

@@ -8,7 +8,7 @@
 
 import { NO_PATH } from '../client/failures.js';
 import { connect } from '../client/siterelay.js';
-import { devicesOf, needsAttention } from '../logic/devices.js';
+import { devicesOf, isNotJoined, needsAttention } from '../logic/devices.js';
 import { causeOf, rewordForHub } from '../logic/health.js';
 import { okReply } from '../logic/replies.js';
 import { isOperator } from '../logic/roles.js';
@@ -108,6 +108,9 @@ export class RemoteSite {
   /** The hub has no such site, or none for this token. */
   get missing() { return this.#showsCopy && this.#hub.cursor.epoch !== '' && !this.#copy.site; }
 
+  /** The site has been added, and no gateway has spoken for it yet. */
+  get notJoined() { return this.#hubReachable && this.#copy.site !== undefined && isNotJoined(this.#copy.site); }
+
   /** The site is switched off outside its opening hours, or during its maintenance. */
   get resting() { return !this.isDirect && this.#hub.status === 'live' && this.#copy.site?.expected === true; }
 
@@ -123,7 +126,7 @@ export class RemoteSite {
 
   /** Which source the operator is looking at, and why there may be no buttons. */
   get path() {
-    if (this.missing) return '';
+    if (this.missing || this.notJoined) return '';
     if (this.isDirect) {
       const capped = isOperator(this.#hub) && !isOperator(this.#direct);
       return `Direct connection to the site.${capped ? ' No buttons: its max_role lets the hub’s users only look.' : ''}`;
@@ -235,7 +238,7 @@ export class RemoteSite {
       this.#lastSummary = summary;
       this.#emit('status', this.status);
     }
-    this.#connection.keepOpen(!this.missing);
+    this.#connection.keepOpen(!this.missing && !this.notJoined);
   }
 
   #updateTrade() {
@@ -314,6 +317,7 @@ export class RemoteSite {
 /** @param {Device | undefined} site as the hub has it @param {number} now */
 function whySiteIsAway(site, now) {
   if (!site || site.state === 'online') return 'The site does not answer.';
+  if (isNotJoined(site)) return sentence(site.detail ?? '');
   const since = site.since ? ` since ${moment(site.since, now)}` : '';
   if (site.expected && site.site_maintenance) return `The site has been offline${since}, during its maintenance.`;
   if (site.expected) return `The site has been offline${since}, as expected outside its opening hours.`;

@@ -80,6 +80,7 @@ export class DevicesPage extends View {
 
   /** @param {boolean} maySetUp */
   #adviceWhenEmpty(maySetUp) {
+    if (this.app.remote?.notJoined) return 'Its devices appear here once its gateway has joined, with “siterelay join” and the shop’s code.';
     if (isSeller(this.app.client)) return 'No device is in your groups yet. Ask the site’s manager to add yours.';
     if (this.#onHub) return 'The devices of all your shops appear here, as soon as a shop has joined and has some.';
     if (maySetUp) return 'Nothing is watched yet. A short guide takes you through devices, opening hours and alerts.';

@@ -96,7 +96,7 @@ export class TopBar extends View {
     setText(this.#bannerText, text);
     show(this.#reload, this.#upgraded || server.status === 'closed');
     show(this.#banner, text);
-    this.#banner.classList.toggle('grave', Boolean(warning) && !client.resting);
+    this.#banner.classList.toggle('grave', Boolean(warning) && !client.resting && !client.notJoined);
   }
 }
 

@@ -61,7 +61,7 @@ export class Wall extends View {
     this.#warningShown = status !== 'live' && !brief;
     setText(this.#warningTitle, remote?.missing ? NO_SUCH_SITE : STATUS_LABELS[status]);
     setText(this.#warningText, warningOf(client));
-    this.#warning.classList.toggle('mild', Boolean(remote?.missing || remote?.resting));
+    this.#warning.classList.toggle('mild', Boolean(remote?.missing || remote?.notJoined || remote?.resting));
     show(this.#warning, this.#warningShown);
   }
 }

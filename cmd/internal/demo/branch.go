@@ -61,7 +61,8 @@ func branches() []branch {
 // runBranch gives a shop a past and its devices, has it join with a code, and runs its gateway until ctx ends.
 func (c *chain) runBranch(ctx context.Context, b branch, code string, opened func()) error {
 	dir := filepath.Join(c.dir, b.name)
-	story := historyOf{plan: b.Plan(), days: branchHistoryDays, seed: uint64(crc32.ChecksumIEEE([]byte(b.name)))}
+	seed := uint64(crc32.ChecksumIEEE([]byte(b.name)))
+	story := historyOf{plan: b.Plan(), days: branchHistoryDays, seed: seed, earlier: int(seed % 20)}
 	if err := story.write(dir, time.Now()); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func TestTheChainTellsItsStoryTakesActionsAndLeavesNothing(t *testing.T) {
 		var lost struct{ Rows []answers.LostRow }
 		must(t, hub.Do(ctx, http.MethodGet, "/v1/trade/lost?site=station", nil, &lost))
 		known := func(row answers.LostRow) bool {
-			return row.LostMS > time.Hour.Milliseconds()/2 && row.UnknownMS < day.Milliseconds()
+			return row.LostMS > 15*time.Minute.Milliseconds() && row.UnknownMS < day.Milliseconds()
 		}
 		return rig.Unless(slices.ContainsFunc(lost.Rows, known), fmt.Sprintf("%+v", lost.Rows))
 	})

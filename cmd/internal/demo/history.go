@@ -29,6 +29,8 @@ type historyOf struct {
 	plan []shop.Device
 	days int
 	seed uint64
+	// earlier moves the outages back by some days, so that the shops of a chain do not all have them at once.
+	earlier int
 }
 
 func marketHistory() historyOf { return historyOf{plan: shop.Plan(), days: historyDays, seed: 13} }
@@ -62,6 +64,7 @@ func (of historyOf) write(dir string, now time.Time) error {
 type history struct {
 	start, now time.Time
 	days       int
+	earlier    int
 	random     *rand.Rand
 	devices    []*pastDevice
 	steps      []step
@@ -81,7 +84,7 @@ type pastDevice struct {
 }
 
 func newHistory(of historyOf, now time.Time) *history {
-	h := &history{now: now, days: of.days, random: rand.New(rand.NewPCG(of.seed, 0))}
+	h := &history{now: now, days: of.days, earlier: of.earlier, random: rand.New(rand.NewPCG(of.seed, 0))}
 	h.start = h.timeOn(h.days, 0)
 	for _, planned := range of.plan {
 		d := &pastDevice{Device: planned, levels: map[string]int{}}

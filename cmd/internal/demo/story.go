@@ -23,12 +23,12 @@ func (h *history) addStory() {
 		h.addFirstFault(d)
 	}
 	h.addPowerCuts()
-	h.addNetworkOutage(19, 13*time.Hour+10*time.Minute, 17*time.Minute)
-	h.addNetworkOutage(64, 10*time.Hour+40*time.Minute, 34*time.Minute)
-	h.addGatewayOutage(5, 15*time.Hour+20*time.Minute, 25*time.Minute)
-	h.addGatewayOutage(23, 7*time.Hour, 2*time.Hour+10*time.Minute)
-	h.addGatewayOutage(71, 17*time.Hour, 5*time.Hour)
-	h.addService(12, 9*time.Hour+30*time.Minute, 90*time.Minute)
+	h.addNetworkOutage(19+h.earlier, 13*time.Hour+10*time.Minute, 17*time.Minute)
+	h.addNetworkOutage(64+h.earlier, 10*time.Hour+40*time.Minute, 34*time.Minute)
+	h.addGatewayOutage(5+h.earlier, 15*time.Hour+20*time.Minute, 25*time.Minute)
+	h.addGatewayOutage(23+h.earlier, 7*time.Hour, 2*time.Hour+10*time.Minute)
+	h.addGatewayOutage(71+h.earlier, 17*time.Hour, 5*time.Hour)
+	h.addService(12+h.earlier, 9*time.Hour+30*time.Minute, 90*time.Minute)
 }
 
 // habitOf gives how often in a month a sound device has a fault, and how long that typically lasts.

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { headlineOf, warningOf } from '../web/logic/health.js';
 import { CLOCK_TOLERANCE_MS } from '../web/session/hub-copy.js';
 import { RemoteSite } from '../web/session/remote.js';
 
@@ -224,4 +225,16 @@ test('V1: a gateway that sends no verdicts has the hub’s, while the hub agrees
   hub.setTrade(verdictRow('south', 'no', 'south:a'));
   hub.put('device/south:a', terminal('south:a', 'offline'));
   assert.equal(verdictsOf(site), 'no a');
+});
+
+test('a site that has not joined says what it waits for, and is dialled once it has', (t) => {
+  const { hub, site, dialled, setSite } = openSite(t);
+  setSite('unknown', { reasons: ['not_joined'], detail: 'Its code is unused.' });
+  assert.deepEqual([headlineOf(site), warningOf(site), site.path, dialled[0].status], ['Not joined yet', 'Its code is unused.', '', 'closed']);
+  hub.set('stale');
+  assert.match(warningOf(site), /^The hub cannot be reached/);
+  hub.set('live');
+  setSite('online');
+  t.mock.timers.tick(10000);
+  assert.deepEqual(dialled.map(({ status }) => status), ['closed', 'connecting']);
 });

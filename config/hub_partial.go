@@ -47,21 +47,31 @@ func (c *Config) WithHubFilesThatFit(ctx context.Context, list []HubFile, check 
 // It loads the files as stored ones, since another of them may have lost an entry to a later edit by hand.
 func (c *Config) withHubChange(names []string, wanted hubTexts) *Config {
 	list := slices.DeleteFunc(slices.Clone(c.hub.files), func(file HubFile) bool { return slices.Contains(names, file.Name) })
-	var entries []EntryID
+	var changed []HubFile
 	for _, name := range names {
 		if text, found := wanted[name]; found {
-			list = append(list, HubFile{Name: name, Text: text})
-			entries = slices.AppendSeq(entries, maps.Keys(hubEntriesIn(text)))
+			changed = append(changed, HubFile{Name: name, Text: text})
 		}
 	}
-	next, err := c.withHubSource(hubSource{files: list})
-	if err != nil || next.HubSetAside(EntryID{}) || next.HubConflictSince(c) != "" {
-		return nil
-	}
-	if slices.ContainsFunc(entries, func(entry EntryID) bool { return next.hub.conflicts[entry] != "" }) {
+	next, err := c.withHubSource(hubSource{files: append(list, changed...)})
+	if err != nil || next.HubConflictSince(c) != "" || slices.ContainsFunc(changed, next.HasConflictIn) {
 		return nil
 	}
 	return next
+}
+
+// HasConflictIn reports whether one of the hub's files is not wholly in force.
+func (c *Config) HasConflictIn(file HubFile) bool {
+	if len(c.hub.conflicts) == 0 {
+		return false
+	}
+	entries := hubEntriesIn(file.Text)
+	for entry := range c.hub.conflicts {
+		if entries[entry] || entry == (EntryID{}) {
+			return true
+		}
+	}
+	return false
 }
 
 // changesBetween names the files that differ, in groups. An entry that moves from one file to another puts both in

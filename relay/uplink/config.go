@@ -103,13 +103,14 @@ func (m *ManagedConfig) Report() *backhaul.ConfigReport {
 	if m.report != nil && m.report.Generation == generation {
 		return m.report
 	}
-	own := store.Own()
+	own, files := store.Own(), store.Files()
 	m.report = &backhaul.ConfigReport{
 		Gateway:        m.state.Gateway,
 		Replaced:       m.state.Replaced,
 		Generation:     generation,
 		Stamp:          m.state.Stamp,
-		Files:          digestsOf(store.Files()),
+		Files:          digestsOf(files),
+		InConflict:     namesInConflict(files),
 		Conflict:       clipReason(store.Conflict()),
 		Own:            backhaul.Digest(own),
 		OwnBytes:       len(own),
@@ -125,6 +126,15 @@ func digestsOf(files []ConfigFile) backhaul.FileDigests {
 		digests[file.Name] = backhaul.Digest(file.Text)
 	}
 	return digests
+}
+
+func namesInConflict(files []ConfigFile) (names []string) {
+	for _, file := range files {
+		if file.InConflict {
+			names = append(names, file.Name)
+		}
+	}
+	return names
 }
 
 func clipReason(text string) string {

@@ -7,8 +7,9 @@ import (
 
 // ConfigFile is one of the hub's config files.
 type ConfigFile struct {
-	Name string `json:"name"`
-	Text string `json:"text"`
+	Name, Text string
+	// InConflict is set by Files for one that is not wholly in force.
+	InConflict bool
 }
 
 // ErrTryLater marks a failure that says nothing against the config, such as a full disk.

@@ -82,8 +82,9 @@ func (s *hubStore) Generation() int64 {
 
 func (s *hubStore) Files() []uplink.ConfigFile {
 	var list []uplink.ConfigFile
-	for _, file := range s.app.config.Load().HubFiles() {
-		list = append(list, uplink.ConfigFile(file))
+	cfg := s.app.config.Load()
+	for _, file := range cfg.HubFiles() {
+		list = append(list, uplink.ConfigFile{Name: file.Name, Text: file.Text, InConflict: cfg.HasConflictIn(file)})
 	}
 	return list
 }
@@ -115,7 +116,7 @@ func (s *hubStore) Apply(ctx context.Context, files []uplink.ConfigFile) error {
 	}
 	var list []config.HubFile
 	for _, file := range files {
-		list = append(list, config.HubFile(file))
+		list = append(list, config.HubFile{Name: file.Name, Text: file.Text})
 	}
 	cfg, refusal := old.WithHubFiles(list)
 	if refusal == nil {

@@ -157,6 +157,11 @@ func TestARefusedFileHoldsUpNoOther(t *testing.T) {
 	s.editByHand(takesFromHub + d("own", "b"))
 	s.mentions(s.send(d("a"), d("c", "c2"), d("b", "b2"), d("urgent")), `"b" is also set by hand`)
 	s.has("own b a c c2 urgent")
+	for _, file := range s.Files() {
+		if file.InConflict != (file.Name == "2.toml") {
+			t.Errorf("the hub is told %+v", file)
+		}
+	}
 }
 
 func TestTheHubsChangeThatCannotBeStoredIsTriedLater(t *testing.T) {

@@ -66,6 +66,23 @@ func TestARefusedFileIsSentAgainOnlyWhenTheSiteChanges(t *testing.T) {
 	})
 }
 
+func TestAConflictCountsOnlyAgainstItsOwnFile(t *testing.T) {
+	t.Parallel()
+	inChain(t, "shop", func(t *testing.T, c *chain, h *testHub) {
+		h.apply("a", "1", "*", "")
+		h.apply("b", "till", "*", "")
+		c.run(settle)
+		s := c.shops["shop"]
+		s.add("till")
+		s.edit(func() { s.files = []uplink.ConfigFile{s.files[0], {Name: "b", Text: "till", InConflict: true}} })
+		c.run(settle)
+		h.expect("shop refused a=1 b=till")
+		if list := h.List(); list[0].Counts["applied"] != 1 || list[1].Counts["refused"] != 1 {
+			t.Errorf("the files are listed as %+v", list)
+		}
+	})
+}
+
 func TestAPassingFailureIsPendingAndIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	inChain(t, "shop", func(t *testing.T, c *chain, h *testHub) {

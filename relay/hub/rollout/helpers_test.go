@@ -46,7 +46,12 @@ func locked[T any](c *memoryConfig, do func() T) T {
 func (c *memoryConfig) Files() []uplink.ConfigFile {
 	return locked(c, func() []uplink.ConfigFile { return c.files })
 }
-func (c *memoryConfig) Conflict() string  { return "" }
+func (c *memoryConfig) Conflict() string {
+	if slices.ContainsFunc(c.Files(), func(file uplink.ConfigFile) bool { return file.InConflict }) {
+		return "it is also set by hand"
+	}
+	return ""
+}
 func (c *memoryConfig) Generation() int64 { return locked(c, func() int64 { return c.generation }) }
 func (c *memoryConfig) Own() string {
 	return locked(c, func() string { return strings.Join(c.own, " ") })

@@ -88,7 +88,7 @@ func (r *Rollout) stateOfFile(name string, f file, site Site) (state event.SiteC
 		return event.SiteConfig{State: Waiting}, true
 	case !isFor && site.Report.Files[name] == "":
 		return event.SiteConfig{}, false
-	case isFor && site.Report.Files[name] == f.Latest.Digest && site.Report.Conflict == "" && !site.Duplicate:
+	case isFor && site.Report.Files[name] == f.Latest.Digest && !slices.Contains(site.Report.InConflict, name) && !site.Duplicate:
 		return event.SiteConfig{State: event.ConfigApplied}, true
 	}
 	return r.Status(site), true

@@ -39,9 +39,10 @@ type ConfigReport struct {
 	Generation int64 `json:"generation,omitempty"`
 	// Stamp is the highest of any ConfigChange so far.
 	Stamp int64 `json:"stamp,omitempty"`
-	// Files are the hub's that it has stored, and Conflict is why they are not wholly in force.
-	Files    FileDigests `json:"files,omitempty"`
-	Conflict string      `json:"conflict,omitempty"`
+	// Files are the hub's that it has stored, and Conflict is why those named in InConflict are not wholly in force.
+	Files      FileDigests `json:"files,omitempty"`
+	InConflict []string    `json:"in_conflict,omitempty"`
+	Conflict   string      `json:"conflict,omitempty"`
 	// Own is the digest of the site's own config, and OwnBytes its length.
 	Own      string `json:"own"`
 	OwnBytes int    `json:"own_bytes,omitempty"`

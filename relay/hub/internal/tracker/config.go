@@ -87,6 +87,8 @@ func validConfigReport(r *backhaul.ConfigReport) bool {
 	}
 	return r.OwnBytes >= 0 &&
 		len(r.Files) <= backhaul.MaxSiteFiles &&
+		len(r.InConflict) <= len(r.Files) &&
+		!slices.ContainsFunc(r.InConflict, func(name string) bool { return r.Files[name] == "" }) &&
 		len(r.Replaced) <= backhaul.MaxReplaced &&
 		max(len(r.Conflict), len(r.FilesFailure.Error), len(r.RestoreFailure.Error)) <= backhaul.MaxConfigErrorBytes &&
 		!slices.ContainsFunc(names, func(name string) bool { return len(name) > maxName })

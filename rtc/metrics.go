@@ -5,7 +5,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"siterelay/devices"
 	"siterelay/relay"
@@ -45,15 +44,14 @@ func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request, caller api.C
 	s.sampleDevices(samples, caller.Scope)
 	s.sampleTrade(samples, caller.Scope)
 	s.sites.Sample(samples, caller.Scope)
-	sampled := prometheus.NewRegistry()
+	var totals []prometheus.Collector
 	// The server's own totals would tell of what a limited caller may not see.
 	if caller.SeesAll() {
 		s.sampleServer(samples)
 		s.sampleReceivers(samples)
-		sampled.MustRegister(s.metrics.registry)
+		totals = append(totals, s.metrics.registry)
 	}
-	sampled.MustRegister(samples)
-	promhttp.HandlerFor(sampled, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
+	samples.Serve(w, r, totals...)
 	return nil
 }
 

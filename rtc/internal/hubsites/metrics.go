@@ -33,17 +33,17 @@ func (s *Sites) sampleSites(samples *scrape.Samples, scope tokens.Scope) {
 }
 
 func (s *Sites) sampleDevices(samples *scrape.Samples, scope tokens.Scope) {
-	addState := samples.Gauge("device_state", "1 for each device's present state.", "site", "device", "kind", "state")
-	addLevel := samples.Gauge("device_level", "A device's last known level, from 0 to 100.", "site", "device", "level")
+	addState := samples.BulkGauge("device_state", "1 for each device's present state.", "device", "kind", "site", "state")
+	addLevel := samples.BulkGauge("device_level", "A device's last known level, from 0 to 100.", "device", "level", "site")
 	view := visible.To(scope, s.Relay)
 	for _, device := range s.Relay.CurrentDevices() {
 		if !view.HasDevice(device) {
 			continue
 		}
 		site, id := event.SplitHubID(device.ID)
-		addState(1, site, id, string(device.Kind), string(device.State))
+		addState(1, id, string(device.Kind), site, string(device.State))
 		for name, value := range device.Levels {
-			addLevel(int64(value), site, id, scrape.LabelValue(name))
+			addLevel(int64(value), id, scrape.LabelValue(name), site)
 		}
 	}
 }

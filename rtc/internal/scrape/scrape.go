@@ -3,6 +3,7 @@
 package scrape
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,11 @@ import (
 const Prefix = "siterelay_"
 
 // Samples is the metrics of one scrape, as a prometheus.Collector.
-type Samples struct{ metrics []prometheus.Metric }
+type Samples struct {
+	metrics []prometheus.Metric
+	// bulk has the text of each BulkGauge, which only Serve gives.
+	bulk []*bytes.Buffer
+}
 
 // Add adds one sample of a metric, with a value for each of its labels.
 type Add func(value int64, labelValues ...string)

@@ -18,12 +18,14 @@ const (
 	connectedPoll = 250 * time.Millisecond
 	// refollowWait is the pause after a follower has failed.
 	refollowWait = 750 * time.Millisecond
+	// answersPerOrder is the room for each order's answer. The client's default takes half a megabyte for each.
+	answersPerOrder = 1
 )
 
 // Run follows the stream until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
 	defer h.configs.close()
-	h.options.Access.KeepConnected(ctx, h.serve, h.notices.logFailure, nats.Name("siterelay hub"))
+	h.options.Access.KeepConnected(ctx, h.serve, h.notices.logFailure, nats.Name("siterelay hub"), nats.SyncQueueLen(answersPerOrder))
 }
 
 // serve is Run on one connection, which may be down at any time.

@@ -22,18 +22,21 @@ type LastKnown struct {
 	Expected    bool          `json:"expected,omitempty"`
 	Incident    *Incident     `json:"incident,omitempty"`
 	Maintenance *Maintenance  `json:"maintenance,omitempty"`
+	// SiteMaintenance is on the masked device too, for as long as it lasts.
+	SiteMaintenance *SiteMaintenance `json:"site_maintenance,omitempty"`
 }
 
 func (d Device) lastKnown() *LastKnown {
 	return &LastKnown{
-		State:       d.State,
-		Reasons:     d.Reasons,
-		Detail:      d.Detail,
-		Since:       d.Since,
-		Cause:       d.Cause,
-		Expected:    d.Expected,
-		Incident:    d.Incident,
-		Maintenance: d.Maintenance,
+		State:           d.State,
+		Reasons:         d.Reasons,
+		Detail:          d.Detail,
+		Since:           d.Since,
+		Cause:           d.Cause,
+		Expected:        d.Expected,
+		Incident:        d.Incident,
+		Maintenance:     d.Maintenance,
+		SiteMaintenance: d.SiteMaintenance,
 	}
 }
 
@@ -46,12 +49,13 @@ func (d Device) with(k LastKnown) Device {
 	d.Expected = k.Expected
 	d.Incident = k.Incident
 	d.Maintenance = k.Maintenance
+	d.SiteMaintenance = k.SiteMaintenance
 	return d
 }
 
 // Masked gives the device as unknown since a time. expected says that its site is off as it should be.
 func (d Device) Masked(since int64, expected bool) Mirrored {
-	unknown := LastKnown{State: devices.Unknown, Reasons: []string{SiteUnreachable}, Since: since, Expected: expected}
+	unknown := LastKnown{State: devices.Unknown, Reasons: []string{SiteUnreachable}, Since: since, Expected: expected, SiteMaintenance: d.SiteMaintenance}
 	return Mirrored{Device: d.with(unknown), LastKnown: d.lastKnown()}
 }
 

@@ -88,7 +88,7 @@ func (t *Tracker) CommitBackfill(b *Backfill) error {
 		for _, last := range b.state.events() {
 			change := event.Event{Type: last.Type, Entity: last.Entity, Data: last.Data}
 			if last.Type == event.DeviceStatus {
-				change.Data = masked(last.Data, s.status)
+				change.Data = masked(last.Data, s.status, s.tracker.wallTime())
 				change.Hub = true // no part of the site's history
 				change.SiteAt = last.At
 			}

@@ -15,13 +15,18 @@ import (
 // under last_known. See event.Mirrored.
 
 // masked gives a device's data as it is shown while its site has this status. One that is masked already keeps its age.
-func masked(data json.RawMessage, site event.Site) json.RawMessage {
+func masked(data json.RawMessage, site event.Site, now int64) json.RawMessage {
 	device := decodeStored[event.Mirrored](data)
 	since := site.Since
 	if device.LastKnown != nil {
 		since = device.Since
 	}
-	return backhaul.Encode(device.Unmasked().Masked(since, site.Expected))
+	shown := device.Unmasked().Masked(since, site.Expected)
+	// A gateway that is off cannot say that its maintenance has ended.
+	if m := shown.SiteMaintenance; m != nil && m.Until <= now {
+		shown.SiteMaintenance = nil
+	}
+	return backhaul.Encode(shown)
 }
 
 // unmasked gives a device's data as its site last gave it.
@@ -39,7 +44,8 @@ func (s *Site) updateMasks(tx Tx, before event.Site) {
 	entities := slices.Compact(slices.Sorted(slices.Values(s.contents.toMask)))
 	s.contents.toMask = nil
 	wasOnline := before.State == devices.Online
-	if wasOnline != s.isOnline() || before.Expected != s.status.Expected {
+	maintenanceEnded := before.SiteMaintenance != nil && s.status.SiteMaintenance == nil
+	if wasOnline != s.isOnline() || before.Expected != s.status.Expected || maintenanceEnded {
 		entities = s.contents.entities()
 	}
 	for _, entity := range entities {
@@ -57,7 +63,7 @@ func (s *Site) updateMask(tx Tx, entity string) {
 	if s.isOnline() {
 		change.Data = unmasked(held)
 	} else {
-		change.Data = masked(held, s.status)
+		change.Data = masked(held, s.status, s.tracker.wallTime())
 		// A masked device is not listed as unconfirmed, so uptime has to learn that from the log.
 		change.UnwatchedSince = s.unconfirmed.listed.since(id)
 	}

@@ -64,7 +64,7 @@ func FuzzParseEntry(f *testing.F) {
 				continue
 			}
 			if change.Type == event.DeviceStatus {
-				hidden := masked(change.Data, event.Site{State: devices.Offline})
+				hidden := masked(change.Data, event.Site{State: devices.Offline}, 0)
 				if !bytes.Equal(unmasked(hidden), change.Data) {
 					t.Errorf("%s came back as %s", change.Data, unmasked(hidden))
 				}

@@ -24,6 +24,9 @@ func (f *fixture) expectOffline(expected bool) {
 	if status := f.site().status; status.State != "offline" || status.Expected != expected || (status.SiteMaintenance != nil) != expected {
 		f.t.Fatalf("the site is %+v, want it offline with expected %t", status, expected)
 	}
+	if shown := f.device("a").SiteMaintenance; (shown != nil) != expected {
+		f.t.Fatalf("its device shows the site's maintenance as %+v", shown)
+	}
 }
 
 func TestASiteThatIsOffDuringItsMaintenanceIsExpectedUntilThatEndsByTheHubsClock(t *testing.T) {

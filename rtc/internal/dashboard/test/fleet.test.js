@@ -3,11 +3,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Census } from '../web/logic/census.js';
+import { standingOf } from '../web/logic/devices.js';
 import { describeFilters, matcher } from '../web/logic/filter.js';
 import { headlineOf } from '../web/logic/health.js';
 import { Heights } from '../web/logic/heights.js';
 import { byPlace, Order, placeFor } from '../web/logic/order.js';
 import { siteRank, siteRow } from '../web/logic/sites.js';
+import { shownState } from '../web/logic/words.js';
 import { fakeClient, seeded } from './fakes.js';
 
 /** A hub's client, whose `put` changes or removes an entity and tells the listeners. */
@@ -84,6 +86,19 @@ test('a site that has not joined is no trouble, and comes last', () => {
   assert.equal(headlineOf(hub), 'The one device is online');
   assert.equal(siteRow(waiting, [], hub, []).what, 'Not joined yet');
   assert.ok(siteRank(waiting, [], []) > siteRank({ id: 'old', site: 'old', state: 'online' }, [], [{ verdict: 'closed', group: '' }]));
+});
+
+test('a site that is off for its maintenance is not after hours, nor is it counted as a device', () => {
+  const hub = fakeHub();
+  const off = { site: 's', reasons: ['site_unreachable'], expected: true, site_maintenance: { by: 'ana', until: hub.now() + 60_000 } };
+  const site = { ...off, id: 's', state: 'offline' };
+  const device = { ...off, id: 's:a', state: 'unknown', last_known: { state: 'maintenance' } };
+  assert.deepEqual([site, device, { ...device, site_maintenance: undefined }].map(standingOf), ['maintenance', 'maintenance', 'expected']);
+  assert.equal(shownState(device), 'Unknown');
+  assert.match(siteRow(site, [device], hub, []).what, /^Off for maintenance until/);
+  hub.put('site/s', site);
+  hub.put('device/s:a', device);
+  assert.equal(headlineOf({ ...hub, trade: [{ site: 's', group: '', verdict: 'unknown' }] }), '1 site is not online');
 });
 
 test('a site’s row gives its version, its config and what it is too old for', () => {

@@ -38,7 +38,9 @@ export function lastStandingOf(device) {
   const state = stateOf(reading);
   if (isUrgent(reading)) return isProblem(state) ? state : 'degraded';
   if (state === 'online' || state === 'maintenance') return state;
-  return device.expected && !wasUrgent(device) ? 'expected' : state;
+  if (!device.expected || wasUrgent(device)) return state;
+  // On a hub, a site that is switched off for its maintenance is expected too, and so are its devices.
+  return device.site_maintenance ? 'maintenance' : 'expected';
 }
 
 /** @param {Device} device @returns {Standing} */
@@ -97,17 +99,17 @@ export function standIns({ site, devices }) {
   return [site, ...(site.expected ? devices.filter(wasUrgent) : [])];
 }
 
-/** @typedef {Record<Standing | 'all' | 'problems' | 'sites', number>} Counts `sites` is how many of the problems are sites. */
+/** @typedef {Record<Standing | 'all' | 'problems' | 'sites' | 'allSites', number>} Counts How many of the problems are `sites`, and of all, `allSites`. */
 
 /** @returns {Counts} */
-const noCounts = () => ({ offline: 0, degraded: 0, unknown: 0, unconfirmed: 0, maintenance: 0, expected: 0, online: 0, sites: 0, all: 0, problems: 0 });
+const noCounts = () => ({ offline: 0, degraded: 0, unknown: 0, unconfirmed: 0, maintenance: 0, expected: 0, online: 0, sites: 0, allSites: 0, all: 0, problems: 0 });
 
 /** @param {Device[]} devices */
 export function countByStanding(devices) {
   const counts = noCounts();
   for (const device of devices) counts[standingOf(device)]++;
   const problems = devices.filter(needsAttention);
-  return { ...counts, sites: problems.filter(isSite).length, all: devices.length, problems: problems.length };
+  return { ...counts, sites: problems.filter(isSite).length, allSites: devices.filter(isSite).length, all: devices.length, problems: problems.length };
 }
 
 /** @param {Counts[]} each */

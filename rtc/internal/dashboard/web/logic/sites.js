@@ -77,7 +77,7 @@ function absentSite(site, devices, client) {
   const standing = standingOf(site);
   const urgent = devices.filter(wasUrgent);
   if (urgent.length > 0) return { standing: 'offline', what, advice: worstOf(urgent), state: LABELS.offline, age: lasted };
-  if (standing === 'expected' && site.site_maintenance) return { ...inMaintenance('Off for maintenance', site.site_maintenance, client), age: lasted };
+  if (standing === 'maintenance' && site.site_maintenance) return { ...inMaintenance('Off for maintenance', site.site_maintenance, client), age: lasted };
   if (standing === 'expected') return { standing, what: 'Switched off after hours', advice, state: LABELS.expected, age: lasted };
   return { standing, what, advice: site.detail || advice, state: LABELS[standing], age: lasted };
 }

@@ -64,7 +64,8 @@ export function explain(device, client) {
   }
   if (isUrgent(reading)) return { what, advice: lead.advice };
   if (device.maintenance) return { what: 'In maintenance', advice: device.maintenance.reason ?? '' };
-  if (standing === 'expected') return { what, advice: device.site_maintenance ? 'Expected during the site’s maintenance.' : 'Expected outside opening hours.' };
+  if (device.expected && device.site_maintenance) return { what, advice: 'Expected during the site’s maintenance.' };
+  if (standing === 'expected') return { what, advice: 'Expected outside opening hours.' };
   if (standing === 'online' && device.reachable_only) return { what: lead ? what : 'Reachable only', advice: 'Nothing more is known: it may still not work.' };
   if (standing === 'online') return { what, advice: '' };
   if (device.cause) {
@@ -87,24 +88,26 @@ export function ackedBy(device, me) {
 /** On a hub, what goes before a device's name. @param {Device} device */
 export const whereOf = (device) => (device.site && !isSite(device) ? `${device.site} · ` : '');
 
+/** "1 site and 2 devices". @param {number} total @param {number} sites how many of them are sites */
+const sitesAndDevices = (total, sites) => [sites > 0 && count(sites, 'site'), total > sites && count(total - sites, 'device')].filter(Boolean).join(' and ');
+
 /**
  * @param {ReturnType<typeof import('./devices.js').countByStanding>} counts
  * @param {boolean} [atRisk] A verdict is not well, as when the only terminal is in maintenance. That rules out an all-clear.
  */
-export function headline({ all, problems, sites, online, unconfirmed }, atRisk = false) {
-  const subjects = [sites > 0 && count(sites, 'site'), problems > sites && count(problems - sites, 'device')].filter(Boolean);
+export function headline({ all, allSites, problems, sites, online, unconfirmed }, atRisk = false) {
   const rest = unconfirmed > 0 ? ` · ${unconfirmed.toLocaleString('en')} not confirmed` : '';
-  if (problems > 0) return `${subjects.join(' and ')} ${problems === 1 ? 'needs' : 'need'} attention${rest}`;
+  if (problems > 0) return `${sitesAndDevices(problems, sites)} ${problems === 1 ? 'needs' : 'need'} attention${rest}`;
   if (unconfirmed > 0) return `${count(unconfirmed, 'device is', 'devices are')} not confirmed`;
   if (all === 0) return 'No devices yet';
-  if (online < all) return atRisk ? `${count(all - online, 'device is', 'devices are')} not online` : 'Nothing needs attention';
+  if (online < all) return atRisk ? `${sitesAndDevices(all - online, allSites)} ${all - online === 1 ? 'is' : 'are'} not online` : 'Nothing needs attention';
   return all === 1 ? 'The one device is online' : `All ${count(all, 'device')} are online`;
 }
 
-/** A device that is off after hours still shows its true state. @param {Device} device */
+/** A device that is off after hours, or with its whole site, still shows its true state. @param {Device} device */
 export function shownState(device) {
   const standing = standingOf(device);
-  return LABELS[standing === 'expected' ? stateOf(device) : standing];
+  return LABELS[standing === 'expected' || standing === 'maintenance' ? stateOf(device) : standing];
 }
 
 /** Without it, a seller's all-clear would read as the whole site's. Empty for anyone else. @param {Client} client */

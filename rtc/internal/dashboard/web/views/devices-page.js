@@ -4,7 +4,7 @@ import { make, setText, show } from '../base/dom.js';
 import { link } from '../base/link.js';
 import { View } from '../base/view.js';
 import { acknowledge } from '../logic/commands.js';
-import { deviceOf, hasNote, nameOf, sinceOf, standingOf } from '../logic/devices.js';
+import { deviceOf, hasNote, LABELS, nameOf, sinceOf, standingOf } from '../logic/devices.js';
 import { filtersOf, matcher, ranker, whyFound } from '../logic/filter.js';
 import { headlineOf } from '../logic/health.js';
 import { SITE_ROOM } from '../logic/notes.js';
@@ -147,7 +147,7 @@ export class DevicesPage extends View {
       match: whyFound(this.app.router.get('q'), device, client),
       what: until ? `${what} until ${moment(until, client.now())}` : what,
       advice,
-      state: state === what || standing === 'maintenance' ? '' : state,
+      state: state === what || state === LABELS.maintenance ? '' : state,
       age: age(sinceOf(device), client.now()),
       people,
       hint: typingHint(client.typists(id)),

@@ -1010,6 +1010,7 @@ components:
         expected: { type: boolean, description: "It is outside its opening hours" }
         incident: { $ref: "#/components/schemas/Incident" }
         maintenance: { $ref: "#/components/schemas/Maintenance" }
+        site_maintenance: { $ref: "#/components/schemas/SiteMaintenance" }
     Incident:
       type: object
       required: [since]
@@ -1241,7 +1242,7 @@ components:
     Gateway:
       type: object
       required: [site, version, pid, url, listen, ice_listen]
-      properties: { site: { type: string }, version: { type: string }, hub: { type: boolean }, pid: { type: integer, format: int64 }, url: { type: string }, listen: { type: string }, ice_listen: { type: string }, fingerprint: { type: string } }
+      properties: { site: { type: string }, version: { type: string }, hub: { type: boolean }, pid: { type: integer, format: int64 }, url: { type: string }, listen: { type: string }, ice_listen: { type: string }, sites_listen: { type: string }, fingerprint: { type: string } }
     Summary: { type: object, required: [title, body], properties: { title: { type: string }, body: { type: string } } }
     Drivers:
       type: object

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"siterelay/cmd/internal/app"
 	"siterelay/cmd/internal/output"
 	"siterelay/devices"
 	"siterelay/relay/escape"
@@ -47,7 +48,14 @@ func newStatusCommand(c *cli) *cobra.Command {
 		for _, notice := range status.Notices {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", escape.Line(notice.Message))
 		}
-		onHub := len(status.Sites) > 0
+		status.onHub = len(status.Sites) > 0
+		if len(status.Sites)+len(status.Devices) == 0 { // An empty snapshot does not show whose it is.
+			var info app.Info
+			if err := c.gateway().Get(cmd.Context(), "/v1/gateway", &info); err != nil {
+				return cannotTell(err)
+			}
+			status.onHub = info.Hub
+		}
 		for _, warning := range filters.unknownNames(&status) {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", escape.Line(warning))
 		}
@@ -57,7 +65,7 @@ func newStatusCommand(c *cli) *cobra.Command {
 		if *asJSON {
 			return output.JSON(cmd.OutOrStdout(), status)
 		}
-		if err := printLead(cmd.OutOrStdout(), status.Trade, onHub); err != nil {
+		if err := printLead(cmd.OutOrStdout(), status.Trade, status.onHub); err != nil {
 			return err
 		}
 		return status.print(cmd.OutOrStdout())
@@ -103,6 +111,8 @@ func (s *siteStatus) summary(list []shownDevice) []string {
 	switch {
 	case s.Filtered != nil && s.Filtered.Total > 0:
 		return s.Filtered.describe(list)
+	case len(list) == 0 && s.onHub:
+		return []string{`No site has reported a device yet. "siterelay sites" lists the sites.`}
 	case len(list) == 0:
 		return []string{"No devices yet. Add one to the config, or have one report."}
 	}

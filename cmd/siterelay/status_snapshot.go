@@ -24,6 +24,8 @@ type siteStatus struct {
 	Events  []event.Event     `json:"events"`
 	// Filtered is nil without a filter.
 	Filtered *filtered `json:"filter,omitempty"`
+
+	onHub bool
 }
 
 // extractStates fills Sites and Devices from the events, and marks what is unconfirmed.

@@ -23,6 +23,8 @@ type Info struct {
 	URL       string `json:"url"`
 	Listen    string `json:"listen"`
 	ICEListen string `json:"ice_listen"`
+	// SitesListen is the port for sites of a hub with NATS inside.
+	SitesListen string `json:"sites_listen,omitempty"`
 	// Fingerprint is the certificate's. It is empty without TLS.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
@@ -37,6 +39,9 @@ func (a *App) Info() Info {
 		URL:       baseURL(a.startConfig, a.listeners.address),
 		Listen:    a.listeners.address.String(),
 		ICEListen: a.server.ICEAddress().String(),
+	}
+	if a.broker != nil {
+		info.SitesListen = a.broker.Listen()
 	}
 	if a.listeners.certificate != nil {
 		info.Fingerprint = a.listeners.certificate.Fingerprint()

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"strings"
 
 	"siterelay/devices"
@@ -45,6 +46,8 @@ func levelAndFix(d event.Device) (Level, string) {
 		return Warning, "If it sends its own reports, start the gateway, then its sender or its till's agent."
 	case strings.Contains(d.Detail, "left to the gateway"):
 		return Warning, "Start the gateway, and run this again."
+	case d.SiteMaintenance != nil && (d.Maintenance == nil || d.Maintenance.WholeSite):
+		return Warning, "The whole site is in maintenance. When the work is done: sudo siterelay maintenance end --site " + cmp.Or(d.Site, "NAME")
 	case d.Maintenance != nil:
 		return Warning, "When the work is done: sudo siterelay maintenance end " + d.ID
 	case d.Cause != "":

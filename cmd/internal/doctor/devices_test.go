@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
+	"siterelay/devices"
 	"siterelay/relay/event"
 	"siterelay/rtc/client"
 )
@@ -24,5 +26,28 @@ func TestAnUnconfirmedDeviceDoesNotPass(t *testing.T) {
 	c.checkGatewaysDevices(c.waitForReadings(t.Context()))
 	if len(c.findings) != 1 || c.findings[0].Level != Warning {
 		t.Errorf("%+v", c.findings)
+	}
+}
+
+func TestTheAdviceIsAboutTheSiteWhenTheCauseIs(t *testing.T) {
+	online := event.Device{ID: "harbour:a", Site: "harbour", State: devices.Online}
+	refit := online
+	refit.State = devices.Maintenance
+	refit.Maintenance = &event.Maintenance{WholeSite: true}
+	refit.SiteMaintenance = &event.SiteMaintenance{}
+	own := refit
+	own.Maintenance = &event.Maintenance{}
+	for _, c := range []struct {
+		device event.Device
+		want   string
+	}{
+		{refit, "maintenance end --site harbour"},
+		{refit.Masked(1, true).Device, "maintenance end --site harbour"},
+		{own, "maintenance end harbour:a"},
+		{online.Masked(1, false).Device, "no current state of its site"},
+	} {
+		if _, fix := levelAndFix(c.device); !strings.Contains(fix, c.want) {
+			t.Errorf("%q lacks %q", fix, c.want)
+		}
 	}
 }

@@ -23,6 +23,8 @@ type gatewayInfo struct {
 	URL       string
 	Listen    string
 	ICEListen string `json:"ice_listen"`
+	// SitesListen is empty unless it is a hub with NATS inside.
+	SitesListen string `json:"sites_listen"`
 	// Fingerprint is empty for plain HTTP.
 	Fingerprint string
 }
@@ -58,6 +60,9 @@ func (c *checker) checkRunning(ctx context.Context) {
 	c.pass("gateway", "version %s is running at %s", info.Version, info.URL)
 	c.checkListener(info.listenAddress())
 	c.pass("ports", "HTTP is on %s, and WebRTC on %s (UDP and TCP); a firewall must admit all three", info.Listen, info.ICEListen)
+	if info.SitesListen != "" {
+		c.pass("port for sites", "gateways connect to %s (TCP); a firewall must admit it", info.SitesListen)
+	}
 	c.checkDataChannel(ctx, client.Endpoint{URL: info.localURL(), Token: minted.Token, Fingerprint: info.Fingerprint}, "the running gateway")
 	c.findings = append(c.findings, receivers.findings...)
 	if info.Hub && state.err == nil && len(state.devices) == 0 {

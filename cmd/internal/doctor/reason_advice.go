@@ -1,6 +1,9 @@
 package doctor
 
-import "siterelay/devices"
+import (
+	"siterelay/devices"
+	"siterelay/relay/event"
+)
 
 const traceHint = ` "siterelay probe DEVICE --trace" shows the exchange.`
 
@@ -114,6 +117,8 @@ func commonAdvice(reason string) string {
 	switch reason {
 	case devices.ReasonUnreachable:
 		return "Check its power, its cable and its address, which a printer's self-test shows."
+	case event.SiteUnreachable:
+		return `The hub has no current state of its site, and "siterelay sites" says why. Check that gateway's power and line.`
 	case devices.ReasonSilent:
 		return "Check its sender or its till's agent, and that the token is still valid."
 	case devices.ReasonNoStatusReply, devices.ReasonStatusUnavailable, devices.ReasonStatusRefused:

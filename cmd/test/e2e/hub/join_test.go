@@ -101,6 +101,9 @@ func TestTheManualsFourCommandsJoinTwoShopsAcrossNATs(t *testing.T) {
 		}
 	}
 	hub.await("siterelay sites", `harbour +online .* applied .*\nmarket +online .* applied`)
+	if said, _ := hub.output("siterelay doctor"); !regexp.MustCompile(`port for sites: .*:4222`).MatchString(said) { // Another check may fail here.
+		t.Error(said)
+	}
 }
 
 func startHubWithNATSInside(t testing.TB, config string) *rig.Gateway {

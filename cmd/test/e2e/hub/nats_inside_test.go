@@ -112,6 +112,9 @@ func flood(ctx context.Context, site join.Credential) {
 	beat := []byte(`{"head":{"epoch":"e","seq":1},"time":1}`)
 	entry := fmt.Appendf(nil, `{"type":"snapshot","epoch":"e","seq":1,"done":true,"events":[{"seq":1,"type":"device.status",`+
 		`"entity":"device/till","data":{"id":"till","kind":"other","state":"offline","detail":"%0200d"}}]}`, 0)
-	for ctx.Err() == nil && conn.Publish("siterelay.beat."+site.Site, beat) == nil && conn.Publish("siterelay.log."+site.Site, entry) == nil {
+	for ctx.Err() == nil {
+		if conn.Publish("siterelay.beat."+site.Site, beat) != nil || conn.Publish("siterelay.log."+site.Site, entry) != nil {
+			return
+		}
 	}
 }

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// DefaultTTL and MaxTTL are for a code.
+	// DefaultTTL is how long a code lasts.
 	DefaultTTL = 7 * 24 * time.Hour
-	MaxTTL     = 366 * 24 * time.Hour
+	// MaxTTL is the longest that one may.
+	MaxTTL = 366 * 24 * time.Hour
 	// MaxSites is as many as a hub takes.
 	MaxSites = 5000
 )

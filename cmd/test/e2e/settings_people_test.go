@@ -16,6 +16,16 @@ func limitToStalls(page *rig.Page) {
 	page.Run(`Object.assign($('[name=reach]'), { value: 'some' }).dispatchEvent(new Event('input', { bubbles: true }))`)
 }
 
+func TestStallsThatArriveAfterTheLimitIsChosenAreOffered(t *testing.T) {
+	s := openShop(t, "")
+	s.open("/", s.Admin).Expect(`await import('/views/stall-picker.js').then(({ StallPicker }) => {
+		const picker = new StallPicker({ label: 'They see', everything: 'All' });
+		Object.assign(picker.element.querySelector('select'), { value: 'some' }).dispatchEvent(new Event('input', { bubbles: true }));
+		picker.offer(['Deli']);
+		return picker.element.querySelector('.stall-list').textContent === 'Deli';
+	})`)
+}
+
 // It is on a hub, where a change has the furthest to go.
 func TestAnAdminInvitesChangesAndRemovesPeopleWhosePagesFollow(t *testing.T) {
 	t.Parallel()

@@ -29,7 +29,8 @@ export class StallPicker {
     this.#reach = new FormField({ name: 'reach', label, value: groups ? 'some' : 'all', options: [['all', everything], ['some', 'Only some stalls']] });
     this.element = make('div', 'stall-picker', this.#reach.element, this.#choice);
     this.element.addEventListener('input', () => {
-      this.#touched = true;
+      // An empty list has nothing that could move, and must still be filled.
+      this.#touched ||= this.#ticks.size > 0 || this.#typed.value !== this.#initial.join('\n');
       this.#choice.hidden = this.#reach.value === 'all';
       this.showMistake('');
     });

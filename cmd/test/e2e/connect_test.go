@@ -109,7 +109,7 @@ func TestD8AFrozenGatewayNeverLooksLive(t *testing.T) {
 	colour := `getComputedStyle($('.row .icon')).color`
 	green := rig.Eval[string](page, colour)
 
-	s.Signal(syscall.SIGSTOP)
+	s.Freeze()
 	page.See(".banner", "Not live")
 	page.Expect(`text('.headline').startsWith('Last known') && document.title.startsWith('Not live') && text('.status') === 'Not live'`)
 	page.Expect(fmt.Sprintf("%s !== %q", colour, green))

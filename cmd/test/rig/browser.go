@@ -71,6 +71,8 @@ func launchChromium(t testing.TB, preferred ...string) (ctx context.Context, qui
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.WindowSize(1360, 900),
 		chromedp.StartTimeout(Patience),
+		// The shell would otherwise load a page anew on Back, unlike the browser.
+		chromedp.Flag("enable-bfcache", true),
 		// Even headless, each window loads web pages for its own toolbar, which take more processor time than the page under test.
 		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"),
 	}

@@ -145,8 +145,17 @@ func (g *Gateway) Serve() {
 	})
 }
 
-// Signal sends the gateway a signal, such as SIGSTOP or SIGHUP.
+// Signal sends the gateway a signal, such as SIGCONT or SIGHUP.
 func (g *Gateway) Signal(signal syscall.Signal) { _ = g.process.Process.Signal(signal) }
+
+// Freeze stops the gateway until SIGCONT. It waits for that, since a process runs on for a moment after the signal.
+func (g *Gateway) Freeze() {
+	g.t.Helper()
+	g.Signal(syscall.SIGSTOP)
+	if _, err := syscall.Wait4(g.process.Process.Pid, nil, syscall.WUNTRACED, nil); err != nil {
+		g.t.Fatalf("freeze the gateway: %v", err)
+	}
+}
 
 // Stop sends a signal that ends the gateway, and waits for the end.
 func (g *Gateway) Stop(signal syscall.Signal) {

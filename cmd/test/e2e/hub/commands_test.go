@@ -74,7 +74,7 @@ func TestS14S16S18AHubCarriesCommandsToItsSites(t *testing.T) {
 	}
 
 	// A frozen site holds up no other, and does nothing once it wakes.
-	harbour.Signal(syscall.SIGSTOP)
+	harbour.Freeze()
 	var waiting sync.WaitGroup
 	waiting.Go(func() {
 		expectResult(t, ana, "site_unreachable", "4", "maintenance.start", `{"device":"harbour:oven"}`)

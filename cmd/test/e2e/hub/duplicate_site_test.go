@@ -29,7 +29,7 @@ func TestTwoGatewaysUnderOneNameAreReported(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(clone.Config, config, 0o600))
 	// The first answers late, as over a long link: not until the clone's whole state is in the stream.
-	first.Signal(syscall.SIGSTOP)
+	first.Freeze()
 	clone.Serve()
 	awaitSent(t, clone)
 	first.Signal(syscall.SIGCONT)

@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,6 +59,9 @@ func (c *joinedChain) measureDelay(prefix string, shops []*relay.Relay) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer stop()
+	// Real sites and dashboards share no heap. Here one collection of all theirs would hold up every one.
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	timing := &stopwatch{prefix: prefix, began: time.Now()}
 	for range dashboards {
 		dashboard := client.New(clientOf(b, c.hub, c.hub.Admin), client.Options{Transport: client.WebRTC, Compress: true, OnUpdate: timing.note})

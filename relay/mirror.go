@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"siterelay/devices"
 	"siterelay/relay/commands"
@@ -66,6 +67,18 @@ func (s Stage) PublishCheckpoint(name string, value []byte) { s.tx.PublishCheckp
 
 // CheckpointVersion counts how often a checkpoint has been published since the start.
 func (m *Mirror) CheckpointVersion(name string) int64 { return m.checkpointVersion(name) }
+
+// Sites gives the latest event of each site that is listed, in no order.
+func (m *Mirror) Sites() (records []event.Record) {
+	m.log.View(func(s *state.State) {
+		for name, e := range s.Entities() {
+			if strings.HasPrefix(name, event.SitePrefix) && e.Exists() {
+				records = append(records, e.Record)
+			}
+		}
+	})
+	return records
+}
 
 var errReadOnly = errors.New("a hub holds a read-only copy: send this to the site itself")
 

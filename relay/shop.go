@@ -1,6 +1,9 @@
 package relay
 
 import (
+	"iter"
+	"slices"
+
 	"siterelay/devices"
 	"siterelay/relay/coverage"
 	"siterelay/relay/event"
@@ -9,31 +12,51 @@ import (
 )
 
 // Devices gives every device that exists, in no order. Callers share their maps and slices, and must not change them.
-func (r *Relay) Devices() (list []event.Device) {
-	r.log.View(func(s *state.State) { list = listDevices(s) })
-	return list
-}
-
-// CurrentDevices is Devices for whoever cannot mark one as unconfirmed, as in a count: those are unknown.
-func (r *Relay) CurrentDevices() (list []event.Device) {
-	r.log.View(func(s *state.State) {
-		list = listDevices(s)
-		for i, d := range list {
-			if s.UnconfirmedSince(d.ID) != 0 && d.Maintenance == nil {
-				list[i].State = devices.Unknown
-				list[i].Reasons = nil
-			}
-		}
-	})
-	return list
-}
-
-func listDevices(s *state.State) []event.Device {
-	list := make([]event.Device, 0, s.Count(event.DevicePrefix))
-	for d := range rules.Devices(s) {
-		list = append(list, d.Device)
+func (r *Relay) Devices() []event.Device {
+	var held []*rules.Device
+	r.log.View(func(s *state.State) { held = listDevices(s) })
+	list := make([]event.Device, len(held))
+	for i, d := range held {
+		list[i] = d.Device
 	}
 	return list
+}
+
+// CurrentDevices yields Devices for whoever cannot mark one as unconfirmed, as in a count: those are unknown, unless in maintenance.
+func (r *Relay) CurrentDevices() iter.Seq[event.Device] {
+	return func(yield func(event.Device) bool) {
+		for d, unconfirmed := range r.EachDevice() {
+			if unconfirmed && d.Maintenance == nil {
+				d.State = devices.Unknown
+				d.Reasons = nil
+			}
+			if !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+// EachDevice yields the Devices of one moment, and whether each was unconfirmed. It holds no lock meanwhile, and copies no list.
+func (r *Relay) EachDevice() iter.Seq2[event.Device, bool] {
+	return func(yield func(event.Device, bool) bool) {
+		var held []*rules.Device
+		var unconfirmed *event.Unconfirmed
+		r.log.View(func(s *state.State) {
+			held = listDevices(s)
+			unconfirmed = s.Unconfirmed()
+		})
+		for _, d := range held {
+			if !yield(d.Device, unconfirmed.Has(d.ID)) {
+				return
+			}
+		}
+	}
+}
+
+// listDevices copies no device, since the writer waits for it. A committed one never changes.
+func listDevices(s *state.State) []*rules.Device {
+	return slices.AppendSeq(make([]*rules.Device, 0, s.Count(event.DevicePrefix)), rules.Devices(s))
 }
 
 // HasRoom reports whether room is the site or a device that exists.
@@ -78,6 +101,12 @@ func (r *Relay) HoursVersion() int64 { return r.checkpointVersion(rules.HoursChe
 func (r *Relay) checkpointVersion(name string) (version int64) {
 	r.log.View(func(s *state.State) { version = s.CheckpointVersion(name) })
 	return version
+}
+
+// PublishCount grows whenever HoursVersion or any CheckpointVersion does.
+func (r *Relay) PublishCount() (count int64) {
+	r.log.View(func(s *state.State) { count = s.PublishCount() })
+	return count
 }
 
 // ClockTrusted is false while the wall clock is not set, or has lost time. The shop then counts as open.

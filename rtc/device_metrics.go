@@ -2,6 +2,7 @@ package rtc
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -21,20 +22,22 @@ const (
 	maxSupplyBytes   = 128
 )
 
-// sampledDevices gives the devices that a scope sees. A sample cannot be marked as old, so one that is unconfirmed
+// sampledDevices yields the devices that a scope sees. A sample cannot be marked as old, so one that is unconfirmed
 // is unknown and has only its labels. While state is not current, all are.
-func sampledDevices(r *relay.Relay, scope tokens.Scope) []event.Device {
-	// In this order, a device that is confirmed meanwhile does not show its old state.
-	stale := r.IsStale()
-	unconfirmed := r.Unconfirmed()
-	view := visible.To(scope, r)
-	list := slices.DeleteFunc(r.Devices(), func(d event.Device) bool { return !view.HasDevice(d) })
-	for i, d := range list {
-		if stale || unconfirmed.Has(d.ID) {
-			list[i] = event.Device{ID: d.ID, Kind: d.Kind, Name: d.Name, Group: d.Group, State: devices.Unknown}
+func sampledDevices(r *relay.Relay, scope tokens.Scope) iter.Seq[event.Device] {
+	return func(yield func(event.Device) bool) {
+		// This comes first, since the relay lists its devices as unconfirmed before it stops being stale.
+		stale := r.IsStale()
+		view := visible.To(scope, r)
+		for d, unconfirmed := range r.EachDevice() {
+			if stale || unconfirmed {
+				d = event.Device{ID: d.ID, Kind: d.Kind, Name: d.Name, Group: d.Group, State: devices.Unknown}
+			}
+			if view.HasDevice(d) && !yield(d) {
+				return
+			}
 		}
 	}
-	return list
 }
 
 // sampleEachDevice gives whole devices, those in trouble first, for as long as their series fit.

@@ -57,7 +57,7 @@ func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request, caller api.C
 
 func (s *Server) sampleDevices(samples *scrape.Samples, scope tokens.Scope) {
 	counts := map[devices.State]int64{}
-	for _, device := range sampledDevices(s.options.Relay, scope) {
+	for device := range sampledDevices(s.options.Relay, scope) {
 		counts[device.State]++
 	}
 	add := samples.Gauge("devices", "Devices by state. An unconfirmed one is unknown.", "state")

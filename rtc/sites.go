@@ -3,6 +3,7 @@ package rtc
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func (ownSite) Refresh(context.Context, string, int64) {}
 func (o ownSite) Zone(string) *time.Location { return o.zone() }
 
 func (o ownSite) Sample(samples *scrape.Samples, scope tokens.Scope) {
-	sampleEachDevice(samples, o.name, sampledDevices(o.relay, scope))
+	sampleEachDevice(samples, o.name, slices.Collect(sampledDevices(o.relay, scope)))
 }
 
 // siteParameter gives the site that a request's ?site= limits it to, or "" for all.

@@ -27,6 +27,8 @@ type chain struct {
 
 func (c *chain) HoursVersion(string) int64 { return 1 }
 
+func (c *chain) AnyHoursVersion() int64 { return 1 }
+
 func (c *chain) Present(site string) hub.Present {
 	present := hub.Present{FromSite: true, Current: true}
 	if site != "clockless" {

@@ -43,6 +43,9 @@ func (h *Hub) HoursVersion(site string) int64 {
 	return version
 }
 
+// AnyHoursVersion grows whenever some site's HoursVersion does, so that a follower need not ask for each.
+func (h *Hub) AnyHoursVersion() int64 { return h.relay.PublishCount() }
+
 // Refresh asks a site, or all if site is "", for a beat, so that Coverage reaches a recent time. It waits a second at most.
 func (h *Hub) Refresh(ctx context.Context, site string, until int64) {
 	until = min(until, h.wallTime())

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"siterelay/devices"
 	"siterelay/relay/event"
@@ -23,12 +22,11 @@ func (h *Hub) Sites() []Site { return h.SitesCounting(func(event.Device) bool { 
 // SitesCounting is Sites, with only some devices counted.
 func (h *Hub) SitesCounting(counts func(event.Device) bool) []Site {
 	byName := map[string]Site{}
-	for _, record := range h.relay.Snapshot().Events {
-		if name, isSite := strings.CutPrefix(record.Entity(), event.SitePrefix); isSite {
-			byName[name] = Site{Site: h.configs.withPresentStatus(statusIn(record)), Devices: map[devices.State]int{}}
-		}
+	for _, record := range h.relay.Sites() {
+		status := h.configs.withPresentStatus(statusIn(record))
+		byName[status.ID] = Site{Site: status, Devices: map[devices.State]int{}}
 	}
-	for _, device := range h.relay.CurrentDevices() {
+	for device := range h.relay.CurrentDevices() {
 		if site, found := byName[device.Site]; found && counts(device) {
 			site.Devices[device.State]++
 		}

@@ -308,7 +308,7 @@ func TestTheBrokerEndsUpTrueAfterAnyChangesAndRestarts(t *testing.T) {
 
 func (g *gateway) isTrue(retained map[string]string, ids []string) bool {
 	states := map[string]devices.State{}
-	for _, d := range g.relay.CurrentDevices() {
+	for d := range g.relay.CurrentDevices() {
 		states[d.ID] = d.State
 	}
 	return retained[statusTopic] == online && !slices.ContainsFunc(ids, func(id string) bool {

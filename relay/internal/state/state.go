@@ -39,8 +39,10 @@ type State struct {
 	checkpoints map[string][]byte
 	// checkpointVersions counts the calls of Txn.PublishCheckpoint since the start.
 	checkpointVersions map[string]int64
-	unconfirmed        unconfirmedSet
-	ids                *dedupe.Windows
+	// publishCount is their sum.
+	publishCount int64
+	unconfirmed  unconfirmedSet
+	ids          *dedupe.Windows
 	// lastEventCount sizes the next Txn, since a busy writer's commits are much alike.
 	lastEventCount int
 }
@@ -99,6 +101,9 @@ func (s *State) CheckpointBytes() (total int64) {
 // CheckpointVersion changes whenever a Txn publishes that checkpoint.
 func (s *State) CheckpointVersion(name string) int64 { return s.checkpointVersions[name] }
 
+// PublishCount changes whenever any CheckpointVersion does.
+func (s *State) PublishCount() int64 { return s.publishCount }
+
 // Apply makes a Txn that is on disk the committed state, and reports whether followers have anything new to read.
 func (s *State) Apply(tx *Txn) (news bool) {
 	for _, change := range tx.changes {
@@ -117,6 +122,7 @@ func (s *State) Apply(tx *Txn) (news bool) {
 	for _, name := range tx.published {
 		s.checkpointVersions[name]++
 	}
+	s.publishCount += int64(len(tx.published))
 	s.head.Seq += int64(len(tx.events))
 	s.lastEventCount = len(tx.events)
 	listChanged := s.unconfirmed.apply(tx.unconfirmed, s.head.Seq)

@@ -39,6 +39,7 @@ type Options struct {
 // Hub is what a hub knows of its sites beside their events. A *hub.Hub is one.
 type Hub interface {
 	HoursVersion(site string) int64
+	AnyHoursVersion() int64
 	Present(site string) hub.Present
 	Coverage(site string) coverage.Record
 }
@@ -66,6 +67,8 @@ type Board struct {
 	// staleSince, unless 0, is when the relay's state was first seen not to be current.
 	staleSince int64
 	steps      stepWatch
+	// hoursVersion is the hub's AnyHoursVersion when the sites' terms were last checked.
+	hoursVersion int64
 	// dirty has the groups whose row may be out of date, and shown those that have a row, in the View's order.
 	dirty []*group
 	shown []*group

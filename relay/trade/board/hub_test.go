@@ -22,6 +22,7 @@ type chain struct {
 	version int64
 }
 
+func (c *chain) AnyHoursVersion() int64        { return c.version }
 func (c *chain) HoursVersion(string) int64     { return c.version }
 func (c *chain) Present(string) hub.Present    { return c.present }
 func (*chain) Coverage(string) coverage.Record { return coverage.Record{Zone: "Asia/Tokyo"} }

@@ -25,16 +25,17 @@ type terms struct {
 	zone      *time.Location
 }
 
-// termsVersion is cheap, and changes whenever readTerms would give something else.
-func (b *Board) termsVersion(site string) (version int64, trusted bool) {
+// termsVersion is cheap, and changes whenever readTerms would give something else, the clock's trust aside.
+func (b *Board) termsVersion(site string) int64 {
 	if b.options.Hub != nil {
-		return b.options.Hub.HoursVersion(site), b.options.Relay.ClockTrusted()
+		return b.options.Hub.HoursVersion(site)
 	}
-	return b.options.Relay.HoursVersion(), b.options.Relay.ClockTrusted()
+	return b.options.Relay.HoursVersion()
 }
 
 func (b *Board) readTerms(site string) (t terms) {
-	t.version, t.trusted = b.termsVersion(site)
+	t.version = b.termsVersion(site)
+	t.trusted = b.options.Relay.ClockTrusted()
 	if hub := b.options.Hub; hub != nil {
 		present := hub.Present(site)
 		t.record = hub.Coverage(site)
@@ -55,16 +56,26 @@ func (b *Board) readTerms(site string) (t terms) {
 	return t
 }
 
-// updateTerms brings the site's needs and its groups' hours up to a time.
-func (s *site) updateTerms(now int64) {
-	version, trusted := s.board.termsVersion(s.name)
-	if version != s.version || trusted != s.trusted {
-		s.terms = s.board.readTerms(s.name)
-		s.applyTerms(now)
-	} else if now < s.checkedAt || now >= s.nextChange {
-		s.applyTerms(now)
+// updateTerms brings each site's needs and its groups' hours up to a time.
+func (b *Board) updateTerms(now int64) {
+	mayDiffer := true
+	if hub := b.options.Hub; hub != nil {
+		version := hub.AnyHoursVersion()
+		mayDiffer = version != b.hoursVersion
+		b.hoursVersion = version
 	}
-	s.checkedAt = now
+	trusted := b.options.Relay.ClockTrusted()
+	b.nextChange = math.MaxInt64
+	for _, s := range b.sites {
+		if trusted != s.trusted || mayDiffer && b.termsVersion(s.name) != s.version {
+			s.terms = b.readTerms(s.name)
+			s.applyTerms(now)
+		} else if now < s.checkedAt || now >= s.nextChange {
+			s.applyTerms(now)
+		}
+		s.checkedAt = now
+		b.nextChange = min(b.nextChange, s.nextChange)
+	}
 }
 
 func (s *site) applyTerms(now int64) {

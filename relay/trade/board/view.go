@@ -1,7 +1,6 @@
 package board
 
 import (
-	"math"
 	"slices"
 
 	"siterelay/relay/trade"
@@ -20,11 +19,7 @@ func (b *Board) refresh() {
 	if b.options.Hub == nil {
 		b.site("") // Its config may have needs before it has a device.
 	}
-	b.nextChange = math.MaxInt64
-	for _, s := range b.sites {
-		s.updateTerms(now)
-		b.nextChange = min(b.nextChange, s.nextChange)
-	}
+	b.updateTerms(now)
 	if changed := b.updateRows(now); changed {
 		b.publish()
 	}

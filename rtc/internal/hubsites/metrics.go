@@ -36,7 +36,7 @@ func (s *Sites) sampleDevices(samples *scrape.Samples, scope tokens.Scope) {
 	addState := samples.BulkGauge("device_state", "1 for each device's present state.", "device", "kind", "site", "state")
 	addLevel := samples.BulkGauge("device_level", "A device's last known level, from 0 to 100.", "device", "level", "site")
 	view := visible.To(scope, s.Relay)
-	for _, device := range s.Relay.CurrentDevices() {
+	for device := range s.Relay.CurrentDevices() {
 		if !view.HasDevice(device) {
 			continue
 		}

@@ -6,7 +6,8 @@ import { saveFile } from '../../base/save-file.js';
 import { messageOf } from '../../logic/replies.js';
 import { count } from '../../logic/text.js';
 import { copyOfSheet, ENCODING, SHEET_TIMEOUT_MS, sheetPicker } from '../file-picker.js';
-import { attempt, failed, notice, part, waiting } from '../parts.js';
+import { attempt, failed, notice, part } from '../parts.js';
+import { Previews } from '../previews.js';
 import { isConflict, RequestError } from '../request.js';
 import { Section } from '../section.js';
 import { changesIn, drawPreview } from './preview.js';
@@ -21,11 +22,8 @@ export class SheetSection extends Section {
 
   /** A copy, so that what is applied is what was previewed, even if the file is saved again. @type {Blob | undefined} */
   #content;
-  #previews = 0;
-  /** The gateway reads one sheet at a time, so this page's previews take turns. */
-  #turn = Promise.resolve();
   #isPending = false;
-  #result = make('div', 'result');
+  #previews = new Previews(this);
   #picker = sheetPicker('One row for each device, with columns such as name, stall, model and IP address.', (file) => this.#take(file));
   #form = new Form({
     fields: [{
@@ -50,7 +48,7 @@ export class SheetSection extends Section {
     this.#form.button.hidden = true;
     this.#form.element.onchange = ({ target }) => target instanceof Element && !target.matches('[type=file]') && this.#preview();
     this.#form.element.prepend(this.#picker.element);
-    return [this.#form.element, this.#result, this.#download(devices.length)];
+    return [this.#form.element, this.#previews.element, this.#download(devices.length)];
   }
 
   /** @param {File} file */
@@ -69,9 +67,8 @@ export class SheetSection extends Section {
 
   /** @param {...(Node | string)} content */
   #show(...content) {
-    this.#previews++;
     this.#isPending = false;
-    this.#result.replaceChildren(...content);
+    this.#previews.show(...content);
   }
 
   get #query() {
@@ -83,12 +80,10 @@ export class SheetSection extends Section {
   /** @param {Node} [remark] Stands above it. */
   #preview(remark) {
     const body = this.#content;
-    if (!body) return this.#turn;
-    this.#show(waiting('Reading the sheet…'));
-    const number = this.#previews;
+    if (!body) return this.#previews.settled;
     const query = this.#query;
-    const isLatest = () => number === this.#previews && this.isConnected;
-    const read = async () => {
+    this.#isPending = false;
+    return this.#previews.start((isLatest) => this.#form.attempt(async () => {
       try {
         const preview = await this.request('POST', `${PATH}?${query}`, { body, signal: this.signal, timeoutMs: SHEET_TIMEOUT_MS });
         if (!isLatest()) return;
@@ -101,9 +96,7 @@ export class SheetSection extends Section {
         this.#show(mayPass ? failed(error, () => this.#preview()) : '');
         if (!mayPass) throw error;
       }
-    };
-    this.#turn = this.#turn.then(() => (isLatest() ? this.#form.attempt(read) : undefined));
-    return this.#turn;
+    }));
   }
 
   /** @param {Preview} preview @param {URLSearchParams} query @param {Blob} body */

@@ -5,7 +5,8 @@ import { Form } from '../../base/form.js';
 import { count, sentence } from '../../logic/text.js';
 import { copyOfSheet, ENCODING, SHEET_TIMEOUT_MS, sheetPicker } from '../file-picker.js';
 import { longList } from '../long-list.js';
-import { attempt, confirmStep, empty, part, settingsLink, waiting } from '../parts.js';
+import { attempt, confirmStep, empty, part, settingsLink } from '../parts.js';
+import { Previews } from '../previews.js';
 import { Section } from '../section.js';
 import { askForCodes, CODE_FIELDS, CodeCards, readShops } from './codes.js';
 import { awaitsCode, byName } from './words.js';
@@ -21,10 +22,7 @@ export class ShopSheet extends Section {
 
   /** A copy, so that what is added is what was previewed. @type {Blob | undefined} */
   #content;
-  #previews = 0;
-  /** The hub reads one sheet at a time. */
-  #turn = Promise.resolve();
-  #result = make('div', 'result');
+  #previews = new Previews(this);
   #picker = sheetPicker('One row for each shop, in a column headed Shop, Site, Store or Name.', (file) => this.#take(file));
   #form = new Form({ intro: [this.#picker.element], fields: [{ more: 'More', fields: [...CODE_FIELDS, ENCODING] }], submit: 'Preview', onSubmit: () => void this.#preview() });
 
@@ -41,44 +39,33 @@ export class ShopSheet extends Section {
     // Every choice previews by itself. The button stays, unseen, for Enter in a field.
     this.#form.button.hidden = true;
     this.#form.element.onchange = ({ target }) => target instanceof Element && !target.matches('[type=file]') && this.#preview();
-    return [this.#form.element, this.#result, sites.some(awaitsCode) ? this.#renewal() : ''];
+    return [this.#form.element, this.#previews.element, sites.some(awaitsCode) ? this.#renewal() : ''];
   }
 
   /** @param {File} file */
   async #take(file) {
     this.#content = undefined;
-    this.#show();
+    this.#previews.show();
     this.#form.control('encoding').value = '';
     this.#picker.showChosen(file);
     await this.#form.attempt(async () => { this.#content = await copyOfSheet(file, 'shops'); });
     await this.#preview();
   }
 
-  /** @param {...(Node | string)} content */
-  #show(...content) {
-    this.#previews++;
-    this.#result.replaceChildren(...content);
-  }
-
   #preview() {
     const body = this.#content;
-    if (!body) return this.#turn;
-    this.#show(waiting('Reading the sheet…'));
-    const number = this.#previews;
+    if (!body) return this.#previews.settled;
     const path = `${PATH}?${new URLSearchParams(this.#form.values)}`;
-    const isLatest = () => number === this.#previews && this.isConnected;
-    const read = async () => {
+    return this.#previews.start((isLatest) => this.#form.attempt(async () => {
       try {
         const preview = await this.request('POST', `${path}&preview=true`, { body, signal: this.signal, timeoutMs: SHEET_TIMEOUT_MS });
         if (isLatest()) this.#showPreview(preview, () => this.#add(path, body));
       } catch (error) {
         if (!isLatest()) return;
-        this.#show();
+        this.#previews.show();
         throw error;
       }
-    };
-    this.#turn = this.#turn.then(() => (isLatest() ? this.#form.attempt(read) : undefined));
-    return this.#turn;
+    }));
   }
 
   /** @param {Added} preview @param {() => unknown} add */
@@ -86,7 +73,7 @@ export class ShopSheet extends Section {
     const error = errorLine();
     const shops = count(codes.length, 'shop');
     const outcome = `${codes.length > 0 ? `Nothing is added yet. ${shops} would get a code.` : 'This sheet adds no shop.'}${skipped.length > 0 ? ` ${count(skipped.length, 'row is', 'rows are')} skipped.` : ''}`;
-    this.#show(
+    this.#previews.show(
       make('div', 'card', make('p', { class: 'outcome', role: 'status' }, outcome), error,
         make('div', 'buttons', ...codes.length > 0 ? [button('primary apply', `Add ${shops}`, () => attempt(error, add))] : [])),
       skippedPart(skipped),
@@ -99,7 +86,7 @@ export class ShopSheet extends Section {
     // A colleague has added them since the preview.
     if (added.codes.length === 0) return this.#showPreview(added, () => {});
     if (this.#content === body) this.#content = undefined;
-    this.#show(skippedPart(added.skipped));
+    this.#previews.show(skippedPart(added.skipped));
   }
 
   #renewal() {

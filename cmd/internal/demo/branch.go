@@ -5,14 +5,13 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"siterelay/cmd/internal/app"
+	"siterelay/cmd/internal/membership"
 	"siterelay/config"
 	"siterelay/devices"
 	"siterelay/devices/shop"
-	"siterelay/relay/datafile"
 	"siterelay/relay/join"
 	"siterelay/relay/retry"
 )
@@ -74,17 +73,18 @@ func (c *chain) runBranch(ctx context.Context, b branch, code string, opened fun
 	if err := storeDevices(dir, b.name, simulated); err != nil {
 		return err
 	}
-	if err := joinHub(ctx, dir, code, !b.keepsOwnConfig); err != nil {
+	sources, err := writeConfig(dir, map[string]string{"listen": anyLoopbackPort}, b.handWritten)
+	if err != nil {
 		return err
 	}
-	var simulation sync.WaitGroup
-	defer simulation.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	simulation.Go(func() { simulated.Run(ctx) })
+	if err := joinHub(ctx, sources, code, !b.keepsOwnConfig); err != nil {
+		return err
+	}
+	stop := simulate(ctx, simulated)
+	defer stop()
 
 	for powerLasts := firstPowerCutAfter; ; powerLasts = betweenPowerCuts {
-		gateway, err := c.newApp(app.Gateway{}, dir, map[string]string{"listen": anyLoopbackPort}, b.handWritten)
+		gateway, err := c.newApp(app.Gateway{}, sources)
 		if err != nil {
 			return err
 		}
@@ -102,23 +102,15 @@ func (c *chain) runBranch(ctx context.Context, b branch, code string, opened fun
 }
 
 // joinHub does what "siterelay join CODE [--manage] --max-role operator" does.
-func joinHub(ctx context.Context, dataDir, text string, manage bool) error {
+func joinHub(ctx context.Context, sources config.Sources, text string, manage bool) error {
 	code, err := join.ParseCode(text)
 	if err != nil {
 		return err
 	}
-	given, err := join.Redeem(ctx, code)
+	gateway, err := membership.Find(ctx, sources)
 	if err != nil {
 		return err
 	}
-	joined := config.Joined{
-		Site:     given.Site,
-		URL:      given.URL,
-		Pin:      given.Pin,
-		Stream:   given.Stream,
-		Password: given.Password,
-		Manage:   manage,
-		MaxRole:  "operator",
-	}
-	return datafile.Write(config.JoinedFile(dataDir), []byte(joined.Text()))
+	_, err = gateway.Join(ctx, code, membership.Rights{Manage: &manage, MaxRole: new("operator")})
+	return err
 }

@@ -47,7 +47,11 @@ func RunChain(ctx context.Context, flags map[string]string, version string, onRe
 	c := &chain{dir: scratch, version: version}
 	hubDir := filepath.Join(scratch, "hub")
 	c.hub = local.Client{DataDir: func() (string, error) { return hubDir, nil }}
-	hub, err := c.newApp(app.Hub{}, hubDir, hubFlags(flags), "")
+	sources, err := writeConfig(hubDir, hubFlags(flags), "")
+	if err != nil {
+		return err
+	}
+	hub, err := c.newApp(app.Hub{}, sources)
 	if err != nil {
 		return err
 	}
@@ -103,18 +107,21 @@ type chain struct {
 	running      sync.WaitGroup
 }
 
-// newApp gives a hub or a gateway whose one hand-written file is text. No file or variable of this machine reaches it.
-func (c *chain) newApp(role app.Role, dataDir string, flags map[string]string, text string) (*app.App, error) {
+// writeConfig makes text the one hand-written file of a hub or a gateway. No file or variable of this machine reaches it.
+func writeConfig(dataDir string, flags map[string]string, text string) (config.Sources, error) {
 	file := filepath.Join(dataDir, "demo.toml")
 	const defaults = "ice_listen = %q\nmanage = true\n"
 	if err := platform.MakePrivateFolder(dataDir); err != nil {
-		return nil, err
+		return config.Sources{}, err
 	}
 	if err := os.WriteFile(file, fmt.Appendf(nil, defaults+"%s", anyLoopbackPort, text), 0o600); err != nil {
-		return nil, err
+		return config.Sources{}, err
 	}
 	flags["data_dir"] = dataDir
-	sources := config.Sources{File: file, Flags: flags, Env: noVariables}
+	return config.Sources{File: file, Flags: flags, Env: noVariables}, nil
+}
+
+func (c *chain) newApp(role app.Role, sources config.Sources) (*app.App, error) {
 	// The audit lines of a dozen shops would push the links off the screen.
 	onlyErrors := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	return app.New(app.Options{
@@ -122,7 +129,7 @@ func (c *chain) newApp(role app.Role, dataDir string, flags map[string]string, t
 		LoadConfig: func() (*config.Config, error) { return config.Load(sources) },
 		Version:    c.version,
 		Simulated:  true,
-		Log:        onlyErrors.With("at", filepath.Base(dataDir)),
+		Log:        onlyErrors.With("at", filepath.Base(sources.Flags["data_dir"])),
 	})
 }
 

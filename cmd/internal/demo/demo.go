@@ -76,12 +76,20 @@ func Run(ctx context.Context, sources config.Sources, version string, onReady fu
 		return err
 	}
 
-	var simulation sync.WaitGroup
-	defer simulation.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	simulation.Go(func() { simulated.Run(ctx) })
+	stop := simulate(ctx, simulated)
+	defer stop()
 	return gateway.Run(ctx)
+}
+
+// simulate has a shop's devices break and mend, until ctx ends or stop has returned.
+func simulate(ctx context.Context, simulated *shop.Shop) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { simulated.Run(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 // prepareDataDir gives an empty folder a history, and marks a folder as a demo's with an empty config file,

@@ -37,7 +37,7 @@ func (r *Relay) CurrentDevices() iter.Seq[event.Device] {
 	}
 }
 
-// EachDevice yields the Devices of one moment, and whether each was unconfirmed. It holds no lock meanwhile, and copies no list.
+// EachDevice yields the Devices of one moment, and whether each was unconfirmed. It holds no lock meanwhile, and copies one at a time.
 func (r *Relay) EachDevice() iter.Seq2[event.Device, bool] {
 	return func(yield func(event.Device, bool) bool) {
 		var held []*rules.Device

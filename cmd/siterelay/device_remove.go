@@ -93,7 +93,7 @@ func removeEverywhere(inv *inventory.Inventory, ids []string) error {
 func (c *cli) devicesOfGroup(ctx context.Context, inv *inventory.Inventory, group string) ([]string, error) {
 	ids := inv.InGroup(group)
 	if !c.pingGateway(ctx).Hub {
-		shown, _, err := c.groupMembers(ctx, []string{group})
+		shown, err := c.shownInGroup(ctx, group)
 		if err != nil && !errors.Is(err, local.ErrNotRunning) {
 			return nil, err
 		}

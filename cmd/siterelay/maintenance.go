@@ -139,14 +139,14 @@ func (c *cli) currentStates(ctx context.Context) (*siteStatus, error) {
 	return &status, nil
 }
 
-// groupMembers gives the devices of a gateway's groups. unknown names each empty group.
-func (c *cli) groupMembers(ctx context.Context, groups []string) (ids []string, unknown []error, err error) {
+// shownInGroup gives the devices that a running gateway has in a group.
+func (c *cli) shownInGroup(ctx context.Context, group string) ([]string, error) {
 	status, err := c.currentStates(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	ids, unknown = status.groupMembers(nil, groups)
-	return ids, unknown, nil
+	ids, _ := status.groupMembers(nil, []string{group})
+	return ids, nil
 }
 
 // idsAt gives the ids as the gateway or hub knows them. On a hub, a group needs a site, since every shop may have one of that name.

@@ -17,7 +17,6 @@ import (
 	"siterelay/devices"
 	"siterelay/relay"
 	"siterelay/relay/escape"
-	"siterelay/relay/event"
 	"siterelay/relay/hub"
 	"siterelay/relay/trade"
 	"siterelay/relay/trade/board"
@@ -155,7 +154,7 @@ func siteRemarks(site listedSite) string {
 	if site.Expected {
 		remarks += " (expected)"
 	}
-	if slices.Contains(site.Reasons, event.SiteNotJoined) && site.CodeExpires != 0 && site.CodeExpires <= time.Now().UnixMilli() {
+	if site.NotJoined() && site.CodeExpires != 0 && site.CodeExpires <= time.Now().UnixMilli() {
 		remarks += " (code expired)"
 	}
 	if m := site.SiteMaintenance; m != nil {

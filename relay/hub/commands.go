@@ -105,7 +105,7 @@ func refusalByStatus(status event.Site) (refusal backhaul.Outcome, refuses bool)
 		return backhaul.Outcome{Code: commands.SiteDuplicate, Message: ErrDuplicate.Error() + ", so neither is sent anything"}, true
 	case slices.Contains(status.Cannot, "commands"):
 		return backhaul.Outcome{Code: commands.SiteTooOld, Message: "the site's gateway is too old to take commands through the hub: upgrade it, or act on its devices at the site itself"}, true
-	case slices.Contains(status.Reasons, event.SiteNotJoined):
+	case status.NotJoined():
 		return backhaul.Outcome{Code: commands.SiteUnreachable, Message: "the site has not joined yet"}, true
 	case status.State == devices.Offline:
 		return backhaul.Outcome{Code: commands.SiteUnreachable, Message: "the site is offline"}, true
